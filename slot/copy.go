@@ -1,0 +1,77 @@
+package slot
+
+// The ways to keep a row after its slot has moved on. None of the copies holds
+// a TOAST pointer, which would mean nothing in another table.
+
+// CopyHeap returns the row as a heap tuple in the arena: a copy of its bytes if
+// it has any, else newly formed. The transaction fields are unspecified.
+func (s *Slot) CopyHeap(a *Arena) (Tuple, error) { return s.copyTuple(a, heapPrefix) }
+
+// FetchHeap is [Slot.CopyHeap], except that a slot which already holds a heap
+// tuple lends that one, which the caller must not change.
+func (s *Slot) FetchHeap(a *Arena) (Tuple, error) {
+	if s.prefix == heapPrefix && s.selfContained() {
+		return s.bytes, nil
+	}
+	return s.CopyHeap(a)
+}
+
+// CopyMinimal returns the row as a minimal tuple in the arena.
+func (s *Slot) CopyMinimal(a *Arena) (Minimal, error) {
+	m, err := s.copyTuple(a, minimalPrefix)
+	if err != nil {
+		return nil, err
+	}
+	le.PutUint32(m, uint32(len(m)))
+	return m, nil
+}
+
+// selfContained reports whether the slot holds a tuple with no TOAST pointer.
+func (s *Slot) selfContained() bool {
+	return !s.virtual() && s.body().infomask()&HasExternal == 0
+}
+
+func (s *Slot) copyTuple(a *Arena, prefix int) ([]byte, error) {
+	var t []byte
+	if s.selfContained() {
+		b := s.body()
+		t = a.Alloc(prefix + len(b))
+		copy(t[prefix:], b)
+	} else {
+		values, err := s.valuesUpTo(Compressed)
+		if err != nil {
+			return nil, err
+		}
+		t = form(a, s.desc, values, prefix)
+		s.counters.TuplesFormed++
+	}
+	s.counters.BytesCopied += int64(len(t))
+	return t, nil
+}
+
+// CopyFrom makes s a virtual slot with the row of src, whose bytes it keeps in
+// the arena. This is tts_virtual_copyslot: it must deform a tuple whole, and
+// then visits every column twice more.
+func (s *Slot) CopyFrom(src *Slot, a *Arena) error {
+	values, err := src.valuesUpTo(Compressed)
+	if err != nil {
+		return err
+	}
+	s.useOwnValues()
+	s.valid, s.prefix, s.toasted = copy(s.values, values), 0, src.toasted
+	s.materialize(a)
+	return nil
+}
+
+// materialize is tts_virtual_materialize: it ends the slot's borrowing.
+func (s *Slot) materialize(a *Arena) {
+	copied := len(s.values) * DatumSize
+	for i, attr := range s.desc.attrs {
+		if v := &s.values[i]; attr.layout >= bytes16 && !v.IsNull() {
+			b := a.Copy(v.Bytes())
+			*v = ToastDatum(b, v.Toast())
+			copied += len(b)
+		}
+	}
+	s.counters.BytesCopied += int64(copied)
+}

@@ -1,0 +1,115 @@
+package slot
+
+import (
+	"math"
+
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+// deform is slot_deform_heap_tuple: it makes the first n values valid. A
+// column's place depends on all before it, so the slot remembers how far it
+// got and never walks a column twice. Damaged bytes are an error, not a panic.
+func (s *Slot) deform(n int) error {
+	if s.valid >= n {
+		return nil
+	}
+	b := s.body()
+	if s.valid == 0 {
+		if err := s.startDeform(b); err != nil {
+			return err
+		}
+	}
+	data := b[int(b[bodyHoffAt])-heapPrefix:]
+	hasNull := b.infomask()&HasNull != 0
+	attrs, values := s.desc.attrs[:n], s.values[:n]
+	off := s.offset
+	for i := s.valid; i < len(attrs); i++ {
+		if hasNull && b.isNull(i) {
+			values[i] = Datum{}
+			continue
+		}
+		a := attrs[i]
+		if a.layout == varlena {
+			if values[i], off = readVarlena(data, off, a); off < 0 {
+				return s.damaged(i)
+			}
+			s.toasted = s.toasted || values[i].Toast() != Plain
+			continue
+		}
+		at := a.aligned(off)
+		if off = at + int(a.size); off > len(data) {
+			return s.damaged(i)
+		}
+		switch a.layout {
+		case int32le:
+			values[i] = IntDatum(int64(int32(le.Uint32(data[at : at+4]))))
+		case word64le:
+			values[i] = IntDatum(int64(le.Uint64(data[at : at+8])))
+		case byte1:
+			values[i] = IntDatum(int64(data[at]))
+		case int16le:
+			values[i] = IntDatum(int64(int16(le.Uint16(data[at:]))))
+		case float32le:
+			values[i] = FloatDatum(float64(math.Float32frombits(le.Uint32(data[at:]))))
+		default:
+			values[i] = BytesDatum(data[at:off])
+		}
+	}
+	s.counters.ColumnsDeformed += int64(n - s.valid)
+	s.valid, s.offset = n, off
+	return nil
+}
+
+// startDeform checks the header that deform is about to trust.
+func (s *Slot) startDeform(b body) error {
+	columns := s.desc.Len()
+	if len(b) < bodyNullsAt {
+		return pgerr.New(pgerr.DataCorrupted, "tuple is shorter than its header")
+	}
+	if n := int(le.Uint16(b) & columnsBits); n != columns {
+		return pgerr.New(pgerr.DataCorrupted, "tuple has %d columns, expected %d", n, columns)
+	}
+	hoff := int(b[bodyHoffAt])
+	if hoff != headerSize(columns, b.infomask()&HasNull != 0) || hoff-heapPrefix > len(b) {
+		return pgerr.New(pgerr.DataCorrupted, "tuple has an invalid data offset %d", hoff)
+	}
+	s.useOwnValues()
+	s.offset, s.toasted = 0, false
+	return nil
+}
+
+func (s *Slot) damaged(column int) error {
+	return pgerr.New(pgerr.DataCorrupted, "value of column %q overruns its tuple", s.desc.columns[column].Name)
+}
+
+// readVarlena returns the varlena at or after off and where it ends, or -1 if
+// it does not fit in data. Padding is zero and a 1-byte header never is, which
+// is how a reader knows whether to align.
+func readVarlena(data []byte, off int, a attr) (Datum, int) {
+	if off >= len(data) {
+		return Datum{}, -1
+	}
+	var start, end int
+	form := Plain
+	switch first := data[off]; {
+	case first == externalMark:
+		start, form = off+externalHeader, External
+		end = start + externalData
+	case first&1 != 0:
+		start, end = off+1, off+int(first>>1)
+	default:
+		off = a.aligned(off)
+		if start = off + longHeader; start > len(data) {
+			return Datum{}, -1
+		}
+		header := le.Uint32(data[off:])
+		end = off + int(header>>2)
+		if header&compressedBit != 0 {
+			form = Compressed
+		}
+	}
+	if end < start || end > len(data) {
+		return Datum{}, -1
+	}
+	return ToastDatum(data[start:end], form), end
+}

@@ -1,0 +1,59 @@
+package slot
+
+import (
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/pglz"
+)
+
+// Detoaster fetches the values that an access method keeps outside its tuples.
+type Detoaster interface {
+	// Detoast returns the value that an External datum points to, Plain or
+	// Compressed, with its bytes in the arena.
+	Detoast(pointer Datum, a *Arena) (Datum, error)
+}
+
+// SetDetoaster tells the slot how to follow its tuples' TOAST pointers. A scan
+// sets it once, so that those who read its rows never meet one.
+func (s *Slot) SetDetoaster(d Detoaster) { s.detoaster = d }
+
+// detoast replaces the values from first up to end that lie further from Plain
+// than form. Those values are the slot's own: borrowed ones are always Plain.
+func (s *Slot) detoast(first, end int, form Toast) (err error) {
+	for i := first; i < end; i++ {
+		if s.desc.attrs[i].layout != varlena {
+			continue
+		}
+		v := s.values[i]
+		if v.Toast() == External && form < External {
+			if s.detoaster == nil {
+				return pgerr.New(pgerr.DataCorrupted, "column %q points into a TOAST relation that is not at hand", s.desc.columns[i].Name)
+			}
+			if v, err = s.detoaster.Detoast(v, &s.fetched); err != nil {
+				return err
+			}
+		}
+		if v.Toast() == Compressed && form < Compressed {
+			if v, err = decompress(v.Bytes(), &s.fetched); err != nil {
+				return err
+			}
+		}
+		s.values[i] = v
+	}
+	return nil
+}
+
+func decompress(b []byte, a *Arena) (Datum, error) {
+	const sizeBits = 30 // the two above them name the method; pglz is 0
+	if len(b) < 4 {
+		return Datum{}, pglz.ErrCorrupt()
+	}
+	info, data := le.Uint32(b), b[4:]
+	if info>>sizeBits != 0 {
+		return Datum{}, pgerr.Unsupported("a compression method other than pglz")
+	}
+	if int(info) > len(data)*pglz.MaxRatio {
+		return Datum{}, pglz.ErrCorrupt()
+	}
+	raw := a.Alloc(int(info))
+	return BytesDatum(raw), pglz.Decompress(raw, data)
+}
