@@ -1,0 +1,92 @@
+// Package workload generates the tables that the experiments load.
+//
+// A workload is a pure function of the row number, so a run needs no data
+// files and every machine loads the same bytes. Those bytes are exactly what
+// COPY TO prints for the table, which makes each workload a round-trip test
+// as well. The package imports nothing of the engine: any test can use it.
+package workload
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+)
+
+// Format is a COPY format, spelled as in its FORMAT option.
+type Format string
+
+// The formats that workloads are written in.
+const (
+	Text Format = "text"
+	CSV  Format = "csv"
+)
+
+// Column is a column of a workload's table, with its type as SQL spells it.
+type Column struct{ Name, Type string }
+
+// Workload is a table and the rows that fill it.
+type Workload struct {
+	Name    string
+	About   string
+	Columns []Column
+	Rows    int
+	// Keyed marks the SIMD thread's table: unlogged, with a primary key on
+	// its first column.
+	Keyed bool
+
+	fill func(r *row, g int) // adds the fields of row g, counted from 1
+}
+
+// WithRows returns the workload cut, or extended, to n rows.
+func (w Workload) WithRows(n int) Workload {
+	w.Rows = n
+	return w
+}
+
+// Scaled returns the workload with its rows multiplied by scale, and at least one.
+func (w Workload) Scaled(scale float64) Workload {
+	return w.WithRows(max(1, int(math.Round(float64(w.Rows)*scale))))
+}
+
+// ColumnList returns the columns as CREATE TABLE lists them, without a key.
+func (w Workload) ColumnList() string {
+	defs := make([]string, len(w.Columns))
+	for i, c := range w.Columns {
+		defs[i] = c.Name + " " + c.Type
+	}
+	return strings.Join(defs, ", ")
+}
+
+// CreateTable returns the statement that creates the workload's table.
+func (w Workload) CreateTable(name string) string {
+	if w.Keyed {
+		return fmt.Sprintf("CREATE UNLOGGED TABLE %s (%s, PRIMARY KEY (%s))", name, w.ColumnList(), w.Columns[0].Name)
+	}
+	return fmt.Sprintf("CREATE TABLE %s (%s)", name, w.ColumnList())
+}
+
+// Write writes every row to dst.
+func (w Workload) Write(dst io.Writer, format Format) error {
+	const chunk = 256 << 10
+	r := row{format: format}
+	for g := 1; g <= w.Rows; g++ {
+		w.fill(&r, g)
+		r.end()
+		if len(r.buf) >= chunk || g == w.Rows {
+			if _, err := dst.Write(r.buf); err != nil {
+				return err
+			}
+			r.buf = r.buf[:0]
+		}
+	}
+	return nil
+}
+
+// Bytes returns every row.
+func (w Workload) Bytes(format Format) []byte {
+	var b bytes.Buffer
+	_ = w.Write(&b, format) // a Buffer does not fail
+	return b.Bytes()
+}
