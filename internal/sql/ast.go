@@ -1,0 +1,216 @@
+package sql
+
+// A Statement is a pointer to one of the statement types in this file.
+type Statement interface{ statement() }
+
+// Pos is the place of a token as errors report it: a count of characters from
+// the start of the parsed text, the first being 1.
+type Pos int
+
+// Name is an identifier, folded and truncated. A table's has lost its "public."
+// prefix.
+type Name struct {
+	Text string
+	Pos  Pos
+}
+
+// TypeName is a type as written, for slot.LookupType to resolve. Name is in
+// lower case with single spaces: "double precision".
+type TypeName struct {
+	Name string
+	Mods []int
+	Pos  Pos
+}
+
+// CreateTable is CREATE TABLE with a list of columns.
+type CreateTable struct {
+	Name        Name
+	Unlogged    bool
+	IfNotExists bool
+	Using       string // the access method, or ""
+	Columns     []ColumnDef
+	PrimaryKey  *PrimaryKey // wherever it was declared, or nil
+}
+
+// ColumnDef is a column of a new table or, if Like is set, all the columns of
+// an old one.
+type ColumnDef struct {
+	Name        Name
+	Type        TypeName
+	NotNull     bool
+	Default     Expr   // or nil
+	DefaultText string // the source of Default, for [ParseExpr]
+	Like        *Like
+}
+
+// Like is a LIKE clause, with what it includes besides names, types and NOT NULL.
+type Like struct {
+	Table    Name
+	Defaults bool
+	Indexes  bool
+}
+
+// PrimaryKey is a PRIMARY KEY constraint. No column is in it twice.
+type PrimaryKey struct {
+	Name    string // given by CONSTRAINT, or ""
+	Columns []Name
+	Pos     Pos
+}
+
+// CreateTableAs is CREATE TABLE AS or CREATE MATERIALIZED VIEW.
+type CreateTableAs struct {
+	Name        Name
+	MatView     bool
+	Unlogged    bool
+	IfNotExists bool
+	Using       string
+	Columns     []Name // new names for the query's first columns
+	Query       *Select
+	QueryText   string // the source of Query, for [ParseSelect]
+	NoData      bool
+}
+
+// Refresh is REFRESH MATERIALIZED VIEW.
+type Refresh struct {
+	Name   Name
+	NoData bool
+}
+
+// Drop is DROP TABLE or DROP MATERIALIZED VIEW.
+type Drop struct {
+	Names    []Name
+	MatView  bool
+	IfExists bool
+	Cascade  bool
+}
+
+// Truncate is TRUNCATE.
+type Truncate struct{ Names []Name }
+
+// SetAccessMethod is ALTER TABLE or ALTER MATERIALIZED VIEW … SET ACCESS METHOD.
+type SetAccessMethod struct {
+	Name     Name
+	MatView  bool
+	IfExists bool
+	Method   string // "" for DEFAULT
+}
+
+// Insert is INSERT.
+type Insert struct {
+	Table     Name
+	Alias     string
+	Columns   []Name
+	Source    *Select // nil for DEFAULT VALUES
+	Returning []Target
+}
+
+// Select is SELECT, TABLE or VALUES.
+type Select struct {
+	Values  [][]Expr // the rows of VALUES; then only Limit and Offset may be set too
+	Targets []Target
+	From    *From // or nil
+	Where   Expr  // or nil, like the two below
+	Limit   Expr
+	Offset  Expr
+}
+
+// Target is an entry of a select list or of RETURNING.
+type Target struct {
+	Expr  Expr // may be a *Star
+	Alias string
+}
+
+// From is the source of a Select's rows: a table, unless Func or Query is set.
+type From struct {
+	Table   Name
+	Func    *Call
+	Query   *Select
+	Alias   string
+	Columns []Name // new names for the first columns
+}
+
+// Copy is COPY.
+type Copy struct {
+	Table   Name
+	Columns []Name
+	Query   *Select // in place of Table, or nil
+	From    bool
+	Stdio   bool   // STDIN or STDOUT
+	File    string // unless Stdio
+	Options []Option
+}
+
+// Option is an option of COPY. The old syntax is translated to the new.
+type Option struct {
+	Name  string
+	Kind  OptionKind
+	Value string   // of an OptionString or OptionNumber
+	List  []string // of an OptionList
+	Pos   Pos
+}
+
+// OptionKind is the form of an option's argument.
+type OptionKind uint8
+
+// The forms of argument.
+const (
+	OptionNone   OptionKind = iota
+	OptionString            // quoted, or a bare word
+	OptionNumber
+	OptionStar
+	OptionList
+)
+
+// Begin is BEGIN or START TRANSACTION.
+type Begin struct {
+	Tag string // the command tag, which follows the spelling
+}
+
+// Commit is COMMIT or END.
+type Commit struct{}
+
+// Rollback is ROLLBACK or ABORT.
+type Rollback struct{}
+
+// Checkpoint is CHECKPOINT.
+type Checkpoint struct{}
+
+// Set is SET. Name is in lower case; a list of values is joined by ", ".
+type Set struct {
+	Name    string
+	Value   string
+	Default bool // TO DEFAULT, in place of Value
+	Local   bool
+}
+
+// Show is SHOW. Name is in lower case, or "" for ALL.
+type Show struct{ Name string }
+
+// Reset is RESET. Name is in lower case, or "" for ALL.
+type Reset struct{ Name string }
+
+// Explain is EXPLAIN of a *Select, *Insert, *CreateTableAs, *Refresh or, unlike
+// in PostgreSQL, a *Copy.
+type Explain struct {
+	Statement Statement
+	Analyze   bool
+	NoTiming  bool // TIMING OFF or SUMMARY OFF: print nothing that varies between runs
+}
+
+func (*CreateTable) statement()     {}
+func (*CreateTableAs) statement()   {}
+func (*Refresh) statement()         {}
+func (*Drop) statement()            {}
+func (*Truncate) statement()        {}
+func (*SetAccessMethod) statement() {}
+func (*Insert) statement()          {}
+func (*Select) statement()          {}
+func (*Copy) statement()            {}
+func (*Begin) statement()           {}
+func (*Commit) statement()          {}
+func (*Rollback) statement()        {}
+func (*Checkpoint) statement()      {}
+func (*Set) statement()             {}
+func (*Show) statement()            {}
+func (*Reset) statement()           {}
+func (*Explain) statement()         {}

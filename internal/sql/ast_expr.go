@@ -1,0 +1,150 @@
+package sql
+
+// An Expr is a pointer to one of the expression types in this file.
+type Expr interface {
+	// Position returns the place of the node's own token: an operator's, not
+	// its left operand's.
+	Position() Pos
+	height() int
+}
+
+// node is what every expression has.
+type node struct {
+	pos    Pos
+	levels int // of nodes below this one
+}
+
+// Position implements [Expr].
+func (n node) Position() Pos { return n.pos }
+func (n node) height() int   { return n.levels }
+
+// Literal is a constant. A number's Text may begin with "-"; an integer's is
+// decimal and without underscores, however it was written.
+type Literal struct {
+	node
+	Kind LiteralKind
+	Text string
+}
+
+// LiteralKind is the form of a constant.
+type LiteralKind uint8
+
+// The forms of constant.
+const (
+	Null LiteralKind = iota
+	Boolean
+	Integer
+	Decimal
+	String
+)
+
+// ColumnRef is a column's name, perhaps after a table's.
+type ColumnRef struct {
+	node
+	Table, Column string
+}
+
+// Star is * or table.*.
+type Star struct {
+	node
+	Table string
+}
+
+// Default is the keyword DEFAULT in place of a value.
+type Default struct{ node }
+
+// Operator is a prefix operator if Left is nil, else an infix one. "!=" is
+// spelled "<>", and LIKE is "~~".
+type Operator struct {
+	node
+	Name        string
+	Left, Right Expr
+}
+
+// Logic is AND or OR over two or more arguments, or NOT over one.
+type Logic struct {
+	node
+	Op   string
+	Args []Expr
+}
+
+// Is is a test that is never NULL: X IS [NOT] NULL, TRUE, FALSE or UNKNOWN.
+type Is struct {
+	node
+	X    Expr
+	Not  bool
+	What string
+}
+
+// Distinct is IS [NOT] DISTINCT FROM.
+type Distinct struct {
+	node
+	Left, Right Expr
+	Not         bool
+}
+
+// Between is X [NOT] BETWEEN Low AND High.
+type Between struct {
+	node
+	X, Low, High Expr
+	Not          bool
+}
+
+// In is X [NOT] IN (List).
+type In struct {
+	node
+	X    Expr
+	List []Expr
+	Not  bool
+}
+
+// Case is CASE, with or without an operand.
+type Case struct {
+	node
+	X     Expr // or nil, like Else
+	Whens []When
+	Else  Expr
+}
+
+// When is an arm of a Case.
+type When struct{ Cond, Then Expr }
+
+// Cast is CAST, "::", or a string after a type's name.
+type Cast struct {
+	node
+	X    Expr
+	Type TypeName
+}
+
+// Call is a call of a function or an aggregate, or COALESCE or its like.
+type Call struct {
+	node
+	Name string
+	Args []Expr
+	Star bool // count(*)
+}
+
+// Start returns the place where e begins.
+func Start(e Expr) Pos {
+	var first Expr
+	switch e := e.(type) {
+	case *Operator:
+		first = e.Left
+	case *Logic:
+		first = e.Args[0]
+	case *Is:
+		first = e.X
+	case *Distinct:
+		first = e.Left
+	case *Between:
+		first = e.X
+	case *In:
+		first = e.X
+	case *Cast:
+		return min(e.pos, e.Type.Pos, Start(e.X))
+	}
+	if first == nil {
+		return e.Position()
+	}
+	return min(e.Position(), Start(first))
+}
