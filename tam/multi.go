@@ -1,0 +1,93 @@
+package tam
+
+import "github.com/tamsim/tamsim/slot"
+
+// MultiInserter is a [Table] that can take rows in batches. Most need only
+// hand [NewBatcher] a function that writes one.
+type MultiInserter interface {
+	BeginMultiInsert(opts MultiOptions) (MultiInsert, error)
+}
+
+// MultiOptions are the executor's side of a multi-insert.
+type MultiOptions struct {
+	// A batch should end with the row that brings it to MaxRows rows, or to
+	// MaxBytes of the sizes given to Insert. Zero is no limit.
+	MaxRows, MaxBytes int
+	// Buffer is an empty buffer of the kind that the user chose. The AM may
+	// use it or not; the executor closes it.
+	Buffer Buffer
+	// OnFlush is the flush callback, or nil.
+	OnFlush FlushFunc
+}
+
+// FlushFunc is told of every row once its TID is set: once, in the order of
+// insertion, on the caller's goroutine. The ordinal counts rows from 0, and the
+// slot is valid only during the call. Indexes hang on this. An error must end
+// the flush, and be returned from the call that caused it.
+type FlushFunc func(ordinal int64, row *slot.Slot) error
+
+// MultiInsert is a multi-insert under way. It is finished by End or, after any
+// error (End's too), by Abort.
+type MultiInsert interface {
+	// Insert takes a row, which the caller reuses as soon as Insert returns,
+	// and flushes if the AM sees fit. Size is what the row counts toward
+	// MaxBytes: in COPY the length of its line, elsewhere of its tuple.
+	Insert(row *slot.Slot, size int) error
+
+	// Flush stores every row taken so far, and calls back for each.
+	Flush() error
+
+	// End flushes and finishes.
+	End() error
+
+	// Abort finishes, and neither stores nor calls back for the rows that are
+	// waiting. Those already stored die with their transaction.
+	Abort()
+}
+
+// BatchInserter is a [MultiInsert] that takes many rows in one call, with the
+// same outcome as an Insert for each. The tuned design uses it for COPY.
+type BatchInserter interface {
+	InsertBatch(rows *slot.Batch) error
+}
+
+// BeginMultiInsert starts a multi-insert on any table. One that cannot batch
+// gets a fallback that inserts each row as it comes, so callers need not care.
+func BeginMultiInsert(t Table, opts MultiOptions) (MultiInsert, error) {
+	if m, ok := t.(MultiInserter); ok {
+		return m.BeginMultiInsert(opts)
+	}
+	return RowByRow(t, opts.OnFlush), nil
+}
+
+// RowByRow returns a MultiInsert that is nothing but single inserts.
+func RowByRow(t Table, onFlush FlushFunc) MultiInsert {
+	return &rowByRow{table: t, callback: callback{onFlush: onFlush}}
+}
+
+type rowByRow struct {
+	table Table
+	callback
+}
+
+func (r *rowByRow) Insert(row *slot.Slot, _ int) error {
+	if err := r.table.Insert(row); err != nil || r.onFlush == nil {
+		return err
+	}
+	return r.stored(row)
+}
+
+func (*rowByRow) Flush() error { return nil }
+func (*rowByRow) End() error   { return nil }
+func (*rowByRow) Abort()       {}
+
+// callback numbers the rows that it passes to a FlushFunc.
+type callback struct {
+	onFlush FlushFunc
+	ordinal int64
+}
+
+func (c *callback) stored(row *slot.Slot) error {
+	c.ordinal++
+	return c.onFlush(c.ordinal-1, row)
+}

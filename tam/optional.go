@@ -1,0 +1,49 @@
+package tam
+
+import (
+	"io"
+
+	"github.com/tamsim/tamsim/wal"
+)
+
+// Redoer is an AM that logs its changes in [Env.WAL], so that a commit need
+// not wait for its files. That includes Create, unless Create syncs.
+type Redoer interface {
+	// ResourceManagers lists the ids in its records. Those from 129 up are
+	// free for outside use.
+	ResourceManagers() []wal.RmgrID
+
+	// Redo applies one record after a crash. It must do no harm if the change
+	// is there already, or if its relation has been dropped since. The record's
+	// bytes are valid only during the call.
+	Redo(rec *wal.Record) error
+}
+
+// Durable is an AM that claims to keep committed rows through a crash.
+type Durable interface {
+	Durable() bool
+}
+
+// Sizer is an AM that can answer pg_relation_size.
+type Sizer interface {
+	Size(rel Relation) (bytes int64, err error)
+}
+
+// Locator is an AM that keeps each table in a file, for pg_relation_filepath.
+type Locator interface {
+	// Path returns the file's name relative to [Env.Dir].
+	Path(rel Relation) string
+}
+
+// Checker is an AM that can verify its own storage.
+type Checker interface {
+	// Check reports every fault that it finds in rel, each naming its place.
+	// It returns an error only if it could not look.
+	Check(st *Statement, rel Relation, report func(finding string)) error
+}
+
+// Exporter is an AM that can write a table as a heap file for PostgreSQL.
+type Exporter interface {
+	// Export writes the rows that the statement sees, frozen.
+	Export(st *Statement, rel Relation, w io.Writer) error
+}
