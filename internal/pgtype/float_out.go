@@ -1,0 +1,99 @@
+package pgtype
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"math/bits"
+	"strconv"
+)
+
+// CompareFloat orders floats as PostgreSQL does: NaN equals itself and comes last.
+func CompareFloat(a, b float64) int {
+	return cmp.Compare(-b, -a) // package cmp puts NaN first
+}
+
+// AppendFloat appends the fewest digits that identify f among floats of 32 or
+// 64 bits.
+func AppendFloat(dst []byte, f float64, bitSize int) []byte {
+	if bitSize == 64 {
+		if micros, ok := exactMicros(f); ok {
+			if f < 0 {
+				dst = append(dst, '-')
+			}
+			return AppendMicros(AppendInt(dst, int64(micros/1e6)), micros%1e6)
+		}
+	}
+	return appendAnyFloat(dst, f, bitSize)
+}
+
+// exactMicros finds the number of millionths that reads back as |f|, as it
+// does for a price. No two decimals of 15 digits share a float8, so there is no
+// shorter one to search for.
+func exactMicros(f float64) (uint64, bool) {
+	f = math.Abs(f)
+	if f >= 1e-4 && f < 1e9 {
+		micros := int64(f*1e6 + 0.5)
+		return uint64(micros), float64(micros)/1e6 == f
+	}
+	return 0, false
+}
+
+func appendAnyFloat(dst []byte, f float64, bitSize int) []byte {
+	smallestFixed, firstScientific, precision := 1e-4, 1e15, 53
+	if bitSize == 32 {
+		smallestFixed, firstScientific, precision = float64(float32(1e-4)), 1e6, 24
+	}
+	switch abs := math.Abs(f); {
+	case math.IsNaN(f):
+		return append(dst, "NaN"...)
+	case math.IsInf(f, 1):
+		return append(dst, "Infinity"...)
+	case math.IsInf(f, -1):
+		return append(dst, "-Infinity"...)
+	case f == 0, abs >= smallestFixed && abs < firstScientific:
+		return strconv.AppendFloat(dst, f, 'f', -1, bitSize)
+	}
+	// Go's shortest form may lie exactly halfway to the next float, trusting
+	// the reader to round to even. PostgreSQL's never does: 1e23 prints as
+	// 9.999999999999999e+22.
+	out := strconv.AppendFloat(dst, f, 'e', -1, bitSize)
+	for {
+		digits, count, exponent := splitScientific(out[len(dst):])
+		if !isHalfway(digits, exponent, f, precision) {
+			return out
+		}
+		out = strconv.AppendFloat(dst, f, 'e', count, bitSize)
+	}
+}
+
+// splitScientific reads 1.25e+07 as the 3 digits 125, times ten to the 5.
+func splitScientific(s []byte) (digits uint64, count, exponent int) {
+	e := bytes.IndexByte(s, 'e')
+	for _, c := range s[:e] {
+		if IsDigit(c) {
+			digits, count = digits*10+uint64(c-'0'), count+1
+		}
+	}
+	power, _ := ShortInt(s[e+2:])
+	if s[e+1] == '-' {
+		power = -power
+	}
+	return digits, count, int(power) - count + 1
+}
+
+// isHalfway reports whether digits × 10^exponent, a decimal close to f, lies
+// midway between f and a neighbour. For a significand m those points are
+// 2m ± 1 times a power of two, so it is enough to compare odd factors.
+func isHalfway(digits uint64, exponent int, f float64, precision int) bool {
+	if exponent < 0 {
+		return false // f itself has fewer decimals than such a point
+	}
+	odd := digits >> bits.TrailingZeros64(digits)
+	for ; exponent > 0 && odd < 1<<60; exponent-- {
+		odd *= 5
+	}
+	fraction, _ := math.Frexp(math.Abs(f))
+	twice := uint64(math.Ldexp(fraction, precision+1))
+	return odd == twice-1 || odd == twice+1
+}
