@@ -19,11 +19,35 @@ type Store interface {
 	// Set writes one entry.
 	Set(key, value []byte) error
 
+	// Write writes a batch of entries, all or none, for one Set's fixed cost.
+	Write(batch []Entry) error
+
+	// Load starts a bulk load, which pays from some thousands of entries up.
+	Load() (Loader, error)
+
+	// Size estimates the bytes that the entries take on disk.
+	Size() (int64, error)
+
 	// Drop removes every entry and gives the space back.
 	Drop() error
 }
 
-// Entry is a key and its value, valid until the scan's next step.
+// Loader writes entries straight into one sorted file, an sstable, past the
+// log and the memtable. It belongs to one goroutine, and must be ended by
+// Finish or Abort.
+type Loader interface {
+	// Add takes an entry whose key is greater than all before it.
+	Add(key, value []byte) error
+
+	// Finish makes all the entries part of the store at once. They replace
+	// those with equal keys.
+	Finish() error
+
+	// Abort discards the entries. After Finish it does nothing.
+	Abort()
+}
+
+// Entry is a key and its value. One from a scan is valid until the next.
 type Entry struct {
 	Key, Value []byte
 }
