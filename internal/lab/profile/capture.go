@@ -1,0 +1,138 @@
+// Package profile records where a load's time and memory go, and reads the
+// result in PostgreSQL's terms.
+//
+// A load is more than its session's goroutine: input is parsed on a second
+// one, pages and WAL are written on others, and the garbage collector has its
+// own. Labels would miss those, so the whole process is profiled, but only
+// while the load runs. Set-up falls between the recordings, which are merged.
+package profile
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"slices"
+	"strings"
+
+	"github.com/google/pprof/profile"
+)
+
+// Profile is a profile in the form that go tool pprof opens.
+type Profile struct{ p *profile.Profile }
+
+// Record returns the CPU profile of one call of load.
+func Record(load func() error) ([]byte, error) {
+	var raw bytes.Buffer
+	runtime.GC() // set-up's garbage is not the load's cost
+	if err := pprof.StartCPUProfile(&raw); err != nil {
+		return nil, err
+	}
+	err := load()
+	pprof.StopCPUProfile()
+	return raw.Bytes(), err
+}
+
+// CPU merges recordings until they hold the given number of samples.
+func CPU(samples int64, record func() ([]byte, error)) (Profile, error) {
+	// A load too short ever to be sampled must not be repeated for ever.
+	const maxBarren = 1000
+	var parts []*profile.Profile
+	for have, barren := int64(0), 0; have < samples; {
+		raw, err := record()
+		if err != nil {
+			return Profile{}, err
+		}
+		p, err := profile.ParseData(raw)
+		if err != nil {
+			return Profile{}, err
+		}
+		p.Sample = slices.DeleteFunc(p.Sample, isProfiler)
+		if len(p.Sample) > 0 {
+			parts, have, barren = append(parts, p), have+total(p), 0
+		} else if barren++; barren == maxBarren {
+			return Profile{}, errors.New("the load is too short to profile: raise --scale")
+		}
+	}
+	merged, err := profile.Merge(parts)
+	return Profile{merged}, err
+}
+
+// Allocations returns every allocation made during one call of load, and no other.
+func Allocations(load func() error) (Profile, error) {
+	// The runtime's profile counts from the start of the process, so ours is
+	// a difference. Recording is off while each side of it is taken.
+	defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
+	runtime.MemProfileRate = 0
+	before, err := allocationsSoFar()
+	if err != nil {
+		return Profile{}, err
+	}
+	runtime.MemProfileRate = 1
+	err = load()
+	runtime.MemProfileRate = 0
+	if err != nil {
+		return Profile{}, err
+	}
+	after, err := allocationsSoFar()
+	if err != nil {
+		return Profile{}, err
+	}
+	before.Scale(-1)
+	diff, err := profile.Merge([]*profile.Profile{after, before})
+	return Profile{diff}, err
+}
+
+// allocationsSoFar leaves out the columns for memory in use, which would show
+// earlier loads' garbage being freed.
+func allocationsSoFar() (*profile.Profile, error) {
+	runtime.GC() // publishes what was allocated up to here
+	var raw bytes.Buffer
+	if err := pprof.Lookup("allocs").WriteTo(&raw, 0); err != nil {
+		return nil, err
+	}
+	p, err := profile.Parse(&raw)
+	if err != nil {
+		return nil, err
+	}
+	p.SampleType = p.SampleType[:2]
+	for _, s := range p.Sample {
+		s.Value = s.Value[:2]
+	}
+	return p, nil
+}
+
+// Total returns the number of samples in a CPU profile, or of allocations.
+func (p Profile) Total() int64 { return total(p.p) }
+
+// WriteFile saves the profile.
+func (p Profile) WriteFile(path string) error {
+	var raw bytes.Buffer
+	if err := p.p.Write(&raw); err != nil {
+		return err
+	}
+	return os.WriteFile(path, raw.Bytes(), 0o666)
+}
+
+func total(p *profile.Profile) (n int64) {
+	for _, s := range p.Sample {
+		n += s.Value[0]
+	}
+	return n
+}
+
+func isProfiler(s *profile.Sample) bool {
+	return slices.ContainsFunc(stack(s), func(name string) bool { return strings.HasPrefix(name, "runtime/pprof.") })
+}
+
+// stack returns a sample's functions from the leaf up, inlined ones included.
+func stack(s *profile.Sample) []string {
+	var names []string
+	for _, loc := range s.Location {
+		for _, line := range loc.Line {
+			names = append(names, line.Function.Name)
+		}
+	}
+	return names
+}
