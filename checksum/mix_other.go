@@ -1,0 +1,5 @@
+//go:build !(amd64 || arm64) || purego
+
+package checksum
+
+func mix(sums *[lanes]uint32, page *[pageSize]byte, _ Level) uint32 { return mixPlain(sums, page) }
