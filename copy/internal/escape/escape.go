@@ -1,0 +1,144 @@
+package escape
+
+import (
+	"slices"
+
+	"github.com/tamsim/tamsim/internal/counter"
+	"github.com/tamsim/tamsim/internal/simd"
+)
+
+// Method is a way of finding and escaping specials.
+type Method uint8
+
+// The methods; the package comment compares them.
+const (
+	Mask Method = iota
+	Scalar
+	Skip
+)
+
+// Config says how an [Escaper] does its work.
+type Config struct {
+	Method   Method
+	SIMD     simd.Level
+	Counters *counter.Set
+}
+
+// Escaper appends values in one dialect. It belongs to one goroutine.
+type Escaper struct {
+	method   Method
+	vector   bool // assembly may run
+	counters *counter.Set
+
+	escaped *set // bytes that get a prefix
+	trigger *set // bytes that keep a value from being written as it is
+	quote   byte
+}
+
+// NewText returns an Escaper for the text format. The delimiter is ASCII.
+func NewText(cfg Config, delimiter byte) *Escaper {
+	s := newTextSet(delimiter)
+	return newEscaper(cfg, s, s, 0)
+}
+
+// NewCSV returns an Escaper for CSV. The three characters are ASCII.
+func NewCSV(cfg Config, delimiter, quote, escape byte) *Escaper {
+	return newEscaper(cfg, newSet(escape, quote, escape), newSet(0, delimiter, quote, '\n', '\r'), quote)
+}
+
+func newEscaper(cfg Config, escaped, trigger *set, quote byte) *Escaper {
+	return &Escaper{
+		method: cfg.Method, vector: cfg.SIMD.Resolve() != simd.Off, counters: cfg.Counters,
+		escaped: escaped, trigger: trigger, quote: quote,
+	}
+}
+
+// Leaves reports whether every value spelled with these ASCII characters is
+// written as it is.
+func (e *Escaper) Leaves(alphabet string) bool { return !e.trigger.hasAny(alphabet) }
+
+// slack is how far past the end of its output a kernel may store.
+const slack = 64
+
+// room returns dst with space for n bytes of which every one is special.
+func room(dst []byte, n int) []byte { return slices.Grow(dst, 2*n+slack) }
+
+// shortValue is the length below which a call into assembly costs more than
+// looking at the bytes.
+const shortValue = 6
+
+// AppendEscaped appends value with a prefix before each special.
+func (e *Escaper) AppendEscaped(dst, value []byte) []byte {
+	dst = room(dst, len(value))
+	out := dst[len(dst):cap(dst)]
+	var n int
+	switch {
+	case e.method == Mask && e.vector && len(value) >= shortValue:
+		n = spreadVector(out, value, e.escaped)
+		e.counters.BytesScannedVector += int64(len(value))
+	case e.method == Mask:
+		n = spreadPlain(out, value, e.escaped)
+		e.counters.BytesScannedScalar += int64(len(value))
+	case e.method == Skip && len(value) > skipWidth:
+		n = e.escapeSkipping(out, value)
+	default:
+		n = escapeRuns(out, value, e.escaped)
+		e.counters.BytesScannedScalar += int64(len(value))
+	}
+	return dst[:len(dst)+n]
+}
+
+// AppendQuoted appends value as a CSV field in quotes.
+func (e *Escaper) AppendQuoted(dst, value []byte) []byte {
+	return append(e.AppendEscaped(append(dst, e.quote), value), e.quote)
+}
+
+// AppendField appends value as a CSV field, in quotes if its bytes need them.
+func (e *Escaper) AppendField(dst, value []byte) []byte {
+	var clean int
+	switch {
+	case e.method == Mask && e.vector && len(value) >= shortValue:
+		// Copy in the hope that no quotes are needed, which saves a pass.
+		dst = room(dst, len(value))
+		clean = copyCleanVector(dst[len(dst):cap(dst)], value, e.trigger)
+		e.counters.BytesScannedVector += int64(clean)
+		if clean == len(value) {
+			return dst[:len(dst)+clean]
+		}
+	case e.method == Skip && len(value) > skipWidth:
+		clean = e.findSkipping(value)
+	default:
+		clean = find(value, e.trigger)
+		e.counters.BytesScannedScalar += int64(clean)
+	}
+	if clean == len(value) {
+		return append(dst, value...)
+	}
+	return e.AppendQuoted(dst, value)
+}
+
+// escapeSkipping is Skip: vectors while a whole one is left, then bytes.
+func (e *Escaper) escapeSkipping(out, value []byte) int {
+	var read, written, skipped int
+	if e.vector {
+		read, written = skipEscapeVector(out, value, e.escaped)
+		skipped = read - (written - read) // each special was handled by itself
+	} else {
+		read, written = skipEscapePlain(out, value, e.escaped)
+	}
+	e.counters.BytesScannedVector += int64(skipped)
+	e.counters.BytesScannedScalar += int64(len(value) - skipped)
+	return written + escapeRuns(out[written:], value[read:], e.escaped)
+}
+
+// findSkipping is Skip's first pass over a CSV value.
+func (e *Escaper) findSkipping(value []byte) int {
+	var skipped int
+	if e.vector {
+		skipped = skipFindVector(value, e.trigger)
+	}
+	rest := find(value[skipped:], e.trigger)
+	e.counters.BytesScannedVector += int64(skipped)
+	e.counters.BytesScannedScalar += int64(rest)
+	return skipped + rest
+}

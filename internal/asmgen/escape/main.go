@@ -1,0 +1,285 @@
+// Escape generates the AVX2 kernels of COPY TO. Package copy/internal/escape
+// explains them and states their contracts.
+package main
+
+//go:generate go run . -out ../../../copy/internal/escape/kernels_amd64.s
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// The offsets of the fields of escape.set.
+const (
+	nibblesAt  = 0
+	shiftAt    = 16
+	prefixAt   = 32
+	spellingAt = 33 + 256
+)
+
+const (
+	wide     = 32 // Mask's vectors
+	narrow   = 16 // Skip's vectors
+	pageSize = 4096
+)
+
+var highBits, lowNibble, controlBias operand.Mem
+
+func main() {
+	build.ConstraintExpr("!purego")
+	// A shuffle gives 0 for a byte that is not ASCII, which must then differ
+	// from the entry for its high nibble.
+	highBits = constant("highBits", 0x8040201008040201, 0xFFFFFFFFFFFFFFFF)
+	lowNibble = constant("lowNibble", 0x0F0F0F0F0F0F0F0F, 0x0F0F0F0F0F0F0F0F)
+	controlBias = constant("controlBias", 0x7070707070707070, 0x7070707070707070)
+	spreadVector()
+	copyCleanVector()
+	skipEscapeVector()
+	skipFindVector()
+	build.Generate()
+}
+
+// constant declares a 32-byte vector whose two lanes are alike.
+func constant(name string, low, high uint64) operand.Mem {
+	m := build.GLOBL(name, build.RODATA|build.NOPTR)
+	for i, word := range []uint64{low, high, low, high} {
+		build.DATA(8*i, operand.U64(word))
+	}
+	return m
+}
+
+func at(base reg.Register) operand.Mem { return operand.Mem{Base: base} }
+
+func to(label string) operand.LabelRef { return operand.LabelRef(label) }
+
+// kernel holds the registers that every kernel uses.
+type kernel struct {
+	width                     int
+	out, value, left, set     reg.Register
+	nibbles, highBits, nibble reg.VecVirtual
+}
+
+func newKernel(name, signature string, width int) *kernel {
+	build.TEXT(name, build.NOSPLIT, signature)
+	k := &kernel{width: width}
+	k.value = build.Load(build.Param("value").Base(), build.GP64())
+	k.left = build.Load(build.Param("value").Len(), build.GP64())
+	k.set = build.Load(build.Param("s"), build.GP64())
+	k.nibbles, k.highBits, k.nibble = k.table(nibblesAt), k.load(highBits), k.load(lowNibble)
+	return k
+}
+
+func (k *kernel) loadOut() { k.out = build.Load(build.Param("out").Base(), build.GP64()) }
+
+func (k *kernel) vector() reg.VecVirtual {
+	if k.width == wide {
+		return build.YMM()
+	}
+	return build.XMM()
+}
+
+func (k *kernel) load(m operand.Mem) reg.VecVirtual {
+	v := k.vector()
+	build.VMOVDQU(m, v)
+	return v
+}
+
+// table loads 16 bytes of the set into every lane.
+func (k *kernel) table(offset int) reg.VecVirtual {
+	if k.width == narrow {
+		return k.load(at(k.set).Offset(offset))
+	}
+	v := build.YMM()
+	build.VBROADCASTI128(at(k.set).Offset(offset), v)
+	return v
+}
+
+// classify returns a bit for each byte of v that is in the set.
+func (k *kernel) classify(v reg.VecVirtual) reg.GPVirtual {
+	row, bit, mask := k.vector(), k.vector(), build.GP64()
+	build.VPSHUFB(v, k.nibbles, row)
+	build.VPSRLW(operand.U8(4), v, bit)
+	build.VPAND(k.nibble, bit, bit)
+	build.VPSHUFB(bit, k.highBits, bit)
+	build.VPAND(bit, row, row)
+	build.VPCMPEQB(bit, row, row)
+	build.VPMOVMSKB(row, mask.As32())
+	return mask
+}
+
+// next opens the loop: it loads a whole vector, or else leaves for exit.
+func (k *kernel) next(exit string) (v reg.VecVirtual, mask reg.GPVirtual) {
+	build.Label("loop")
+	build.CMPQ(k.left, operand.U8(k.width))
+	build.JB(to(exit))
+	v = k.load(at(k.value))
+	return v, k.classify(v)
+}
+
+// advance closes the loop, n bytes further on.
+func (k *kernel) advance(n operand.Op) {
+	if k.out != nil {
+		build.ADDQ(n, k.out)
+	}
+	build.ADDQ(n, k.value)
+	build.SUBQ(n, k.left)
+	build.JMP(to("loop"))
+}
+
+func (k *kernel) step() { k.advance(operand.U8(k.width)) }
+
+// tail loads what is left, which is less than a vector. Near the end of a page
+// it loads the vector that ends with the value, and realigns it on the stack.
+func (k *kernel) tail() (v reg.VecVirtual, mask reg.GPVirtual) {
+	stack := build.AllocLocal(2 * wide)
+	end := operand.Mem{Base: k.value, Index: k.left, Scale: 1}
+	from, last := build.GP64(), build.GP64()
+	build.Label("tail")
+	build.TESTQ(k.left, k.left)
+	build.JZ(to("done"))
+	build.MOVQ(k.value, from)
+	build.LEAQ(end.Offset(-1), last)
+	build.ANDL(operand.U32(pageSize-1), last.As32())
+	build.CMPL(last.As32(), operand.U32(pageSize-wide))
+	build.JB(to("load"))
+	build.VMOVDQU(k.load(end.Offset(-wide)), stack)
+	build.LEAQ(stack.Offset(wide), from)
+	build.SUBQ(k.left, from)
+	build.Label("load")
+	v = k.load(at(from))
+	mask = k.classify(v)
+	build.BZHIQ(k.left, mask, mask)
+	return v, mask
+}
+
+// distance returns, as result i, how far cursor has moved along a parameter.
+func distance(cursor reg.Register, param string, i int) {
+	build.SUBQ(build.Load(build.Param(param).Base(), build.GP64()), cursor)
+	build.Store(cursor, build.ReturnIndex(i))
+}
+
+// spread writes v with a prefix before each byte in mask, and advances out by
+// the number of prefixes.
+func (k *kernel) spread(v reg.VecVirtual, mask reg.GPVirtual) {
+	build.Comment("Turn control characters into their letters.")
+	text := build.YMM()
+	build.VPADDUSB(controlBias, v, text)
+	build.VPSHUFB(text, k.table(shiftAt), text)
+	build.VPADDB(v, text, text)
+
+	build.Comment("Pair each group of eight bytes with the prefix, and shuffle it apart.")
+	prefix, even, odd, table := build.YMM(), build.YMM(), build.YMM(), build.GP64()
+	build.VPBROADCASTB(at(k.set).Offset(prefixAt), prefix)
+	build.VPUNPCKLQDQ(prefix, text, even)
+	build.VPUNPCKHQDQ(prefix, text, odd)
+	build.LEAQ(operand.NewDataAddr(operand.Symbol{Name: "·spread"}, 0), table)
+	for i, group := range []reg.VecVirtual{even, odd, even, odd} {
+		if i >= 2 {
+			build.VEXTRACTI128(operand.U8(1), group, group.AsX())
+		}
+		bits, x := build.GP64(), build.XMM()
+		build.MOVBLZX(mask.As8(), bits.As32())
+		build.SHRL(operand.U8(8), mask.As32())
+		build.SHLL(operand.U8(4), bits.As32())
+		build.VPSHUFB(operand.Mem{Base: table, Index: bits, Scale: 1}, group.AsX(), x)
+		build.VMOVDQU(x, at(k.out).Offset(8*i))
+		build.POPCNTL(bits.As32(), bits.As32())
+		build.ADDQ(bits, k.out)
+	}
+}
+
+func spreadVector() {
+	k := newKernel("spreadVector", "func(out, value []byte, s *byte) int", wide)
+	k.loadOut()
+	v, mask := k.next("tail")
+	build.TESTL(mask.As32(), mask.As32())
+	build.JNZ(to("specials"))
+	build.VMOVDQU(v, at(k.out))
+	k.step()
+
+	build.Label("specials")
+	k.spread(v, mask)
+	k.step()
+
+	v, mask = k.tail()
+	build.VMOVDQU(v, at(k.out))
+	build.TESTL(mask.As32(), mask.As32())
+	build.JZ(to("done"))
+	k.spread(v, mask)
+
+	build.Label("done")
+	build.ADDQ(k.left, k.out)
+	distance(k.out, "out", 0)
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func copyCleanVector() {
+	k := newKernel("copyCleanVector", "func(out, value []byte, s *byte) int", wide)
+	k.loadOut()
+	v, mask := k.next("tail")
+	build.VMOVDQU(v, at(k.out))
+	build.TESTL(mask.As32(), mask.As32())
+	build.JNZ(to("found"))
+	k.step()
+
+	build.Label("found")
+	build.TZCNTQ(mask, k.left)
+	build.JMP(to("done"))
+
+	v, mask = k.tail()
+	build.VMOVDQU(v, at(k.out))
+	build.BTSQ(k.left, mask)
+	build.TZCNTQ(mask, k.left)
+
+	build.Label("done")
+	build.ADDQ(k.left, k.value)
+	distance(k.value, "value", 0)
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func skipEscapeVector() {
+	k := newKernel("skipEscapeVector", "func(out, value []byte, s *byte) (read, written int)", narrow)
+	k.loadOut()
+	prefix := build.GP32()
+	build.MOVBLZX(at(k.set).Offset(prefixAt), prefix)
+	v, mask := k.next("done")
+	build.VMOVDQU(v, at(k.out))
+	build.TESTL(mask.As32(), mask.As32())
+	build.JNZ(to("special"))
+	k.step()
+
+	build.Label("special")
+	clean, c := mask, build.GP64()
+	build.TZCNTL(mask.As32(), clean.As32())
+	build.MOVBLZX(at(k.value).Idx(clean, 1), c.As32())
+	build.MOVBLZX(at(k.set).Idx(c, 1).Offset(spellingAt), c.As32())
+	build.MOVB(prefix.As8(), at(k.out).Idx(clean, 1))
+	build.INCQ(k.out)
+	build.MOVB(c.As8(), at(k.out).Idx(clean, 1))
+	build.INCQ(clean)
+	k.advance(clean)
+
+	build.Label("done")
+	distance(k.value, "value", 0)
+	distance(k.out, "out", 1)
+	build.RET()
+}
+
+func skipFindVector() {
+	k := newKernel("skipFindVector", "func(value []byte, s *byte) int", narrow)
+	_, mask := k.next("done")
+	build.TESTL(mask.As32(), mask.As32())
+	build.JNZ(to("found"))
+	k.step()
+
+	build.Label("found")
+	build.TZCNTL(mask.As32(), mask.As32())
+	build.ADDQ(mask, k.value)
+
+	build.Label("done")
+	distance(k.value, "value", 0)
+	build.RET()
+}
