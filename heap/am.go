@@ -1,0 +1,99 @@
+package heap
+
+import (
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/tamsim/tamsim/heap/internal/buffer"
+	"github.com/tamsim/tamsim/heap/internal/smgr"
+	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// Open starts the heap for one database. It is a [tam.OpenAM], and the AM has
+// every optional interface.
+func Open(env tam.Env) (tam.AM, error) {
+	pool, err := buffer.New(buffer.Config{
+		Dir:       smgr.NewDir(env.FS, env.Dir),
+		Bytes:     env.SharedBuffers,
+		Checksums: env.DataChecksums,
+		FlushWAL:  env.WAL.Flush,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &am{env: env, pool: pool, lastValue: map[tam.FileNumber]uint32{}}, nil
+}
+
+type am struct {
+	env  tam.Env
+	pool *buffer.Pool
+
+	mu        sync.Mutex
+	lastValue map[tam.FileNumber]uint32 // the newest value id in each TOAST relation
+
+	recovery recovery
+}
+
+var _ interface {
+	tam.Redoer
+	tam.Durable
+	tam.Sizer
+	tam.Locator
+	tam.Checker
+	tam.Exporter
+} = (*am)(nil)
+
+func mainFork(file tam.FileNumber) smgr.ID { return smgr.ID{Number: file, Fork: smgr.Main} }
+
+func (h *am) client(st *tam.Statement) buffer.Client {
+	return buffer.Client{Pool: h.pool, Counters: st.Counters, SIMD: st.SIMD}
+}
+
+// openIfExists returns nil for a fork that is not there.
+func (h *am) openIfExists(id smgr.ID) (*buffer.Fork, error) {
+	f, err := h.pool.Open(id)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return f, err
+}
+
+// Create syncs the new file's name, so it needs no record.
+func (h *am) Create(_ *tam.Statement, rel tam.Relation) error {
+	_, err := h.pool.OpenOrCreate(mainFork(rel.File))
+	return err
+}
+
+func (h *am) Open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (tam.Table, error) {
+	t, err := h.open(st, rel, opts)
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (h *am) Drop(file tam.FileNumber) error {
+	if err := h.dropToast(toastFile(file)); err != nil {
+		return err
+	}
+	return h.pool.Drop(file)
+}
+
+func (h *am) Sync(st *tam.Statement) error { return h.client(st).Sync() }
+
+func (h *am) Close() error { return h.pool.Close() }
+
+func (*am) Durable() bool { return true }
+
+func (*am) Path(rel tam.Relation) string { return mainFork(rel.File).String() }
+
+// Size counts the main fork alone, as pg_relation_size does.
+func (h *am) Size(rel tam.Relation) (int64, error) {
+	f, err := h.pool.Open(mainFork(rel.File))
+	if err != nil {
+		return 0, err
+	}
+	return int64(f.Blocks()) * page.Size, nil
+}

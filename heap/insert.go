@@ -1,0 +1,132 @@
+package heap
+
+import (
+	"github.com/tamsim/tamsim/heap/internal/buffer"
+	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/heapwal"
+	"github.com/tamsim/tamsim/slot"
+)
+
+// Insert is heap_insert: the whole recipe, for one row.
+func (t *table) Insert(row *slot.Slot) error {
+	t.arena.Reset()
+	tuple, err := t.prepare(row)
+	if err != nil {
+		return err
+	}
+	tid, err := t.insertTuple(tuple)
+	row.SetTID(tid)
+	return err
+}
+
+func (t *table) insertTuple(tuple slot.Tuple) (slot.TID, error) {
+	placed, err := t.put([]slot.Tuple{tuple}, nil)
+	return placed.first, err
+}
+
+// prepare returns the row as a tuple that is short enough to store. It may be
+// the slot's own, and must not be changed.
+func (t *table) prepare(row *slot.Slot) (slot.Tuple, error) {
+	tuple, err := row.FetchHeap(&t.arena)
+	if err != nil || len(tuple) <= toastThreshold {
+		return tuple, err
+	}
+	return t.toast(tuple)
+}
+
+// placement is the tuples that one visit put on a page.
+type placement struct {
+	first slot.TID
+	count int
+}
+
+// put stores as many of the tuples as fit on one page, and at least the first.
+// They are what is left of a batch; or, if that is nil, a single insert's one.
+// The numbers are the steps of the recipe in the package comment.
+func (t *table) put(tuples []slot.Tuple, batch *batch) (placement, error) {
+	// 1. Pin and lock.
+	b, err := t.choosePage(len(tuples[0]), batch)
+	if err != nil {
+		return placement{}, err
+	}
+	p := b.Page
+	freezes := t.startsFrozenPage(p, batch != nil)
+	thaws := p.AllVisible() && (batch == nil || !t.opts.Frozen)
+	var flags uint8
+	if thaws {
+		t.pool.Lock(t.vm.pinned)
+	}
+
+	// 2. Change.
+	placed := t.addTuples(b, tuples)
+	var oldBits uint8
+	switch {
+	case freezes:
+		flags = heapwal.AllFrozenSet
+		p.SetAllVisible(true)
+	case thaws:
+		flags = heapwal.AllVisibleCleared
+		p.SetAllVisible(false)
+		oldBits = swapBits(t.vm.pinned.Page, b.Block(), 0)
+	}
+
+	// 3 to 5. Mark dirty, log, stamp.
+	t.record.start(t.st.XID)
+	t.record.register(b, t.heap)
+	if oldBits != 0 {
+		t.record.register(t.vm.pinned, t.vm.fork)
+	}
+	if !t.rel.Unlogged {
+		t.record.describeInsert(placed, flags, batch != nil, placed.count == len(tuples))
+	}
+	if err = t.log(); err != nil {
+		p.Truncate(int(placed.first.Offset) - 1)
+		p.SetAllVisible(p.AllVisible() && !freezes || thaws)
+		if thaws {
+			swapBits(t.vm.pinned.Page, b.Block(), oldBits)
+		}
+	} else if freezes {
+		err = t.markFrozen(b)
+	}
+
+	// 6. Unlock and unpin.
+	if thaws {
+		t.vm.pinned.Unlock()
+	}
+	t.release(b)
+
+	if t.st.Trace != nil && err == nil {
+		t.trace(placed)
+	}
+	return placed, err
+}
+
+// addTuples copies tuples to a locked page while they fit. It stamps the copies,
+// so a tuple that comes straight from another table's page is copied only once.
+func (t *table) addTuples(b *buffer.Buffer, tuples []slot.Tuple) placement {
+	p := b.Page
+	if p.IsNew() {
+		p.Init()
+	}
+	first := slot.TID{Block: b.Block(), Offset: uint16(p.Items() + 1)}
+	tid, xid, cid, infomask := first, uint32(t.st.XID), t.st.CID, t.infomask
+	for _, tuple := range tuples {
+		if page.Align(len(tuple)) > p.FreeSpace() {
+			break
+		}
+		stored := slot.Tuple(p.Add(len(tuple)))
+		copy(stored, tuple)
+		stored.Stamp(xid, cid, tid, infomask)
+		tid.Offset++
+	}
+	return placement{first, int(tid.Offset - first.Offset)}
+}
+
+// trace runs after the page is unlocked, since a listener may be slow.
+func (t *table) trace(placed placement) {
+	t.st.Tracef("page chosen: block %d of %s, because %v; it takes %d", placed.first.Block, t.rel.Name, t.reason, placed.count)
+	for _, line := range t.record.told {
+		t.st.Trace(line)
+	}
+	t.record.told = t.record.told[:0]
+}

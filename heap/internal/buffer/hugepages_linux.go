@@ -1,0 +1,13 @@
+package buffer
+
+import "golang.org/x/sys/unix"
+
+// adviseHugePages asks for one page fault every 2 MB rather than every 4 KB. The
+// first 2 MB are left out, so that a small database stays small. It is only
+// advice: a kernel may refuse it.
+func adviseHugePages(memory []byte) {
+	const hugePage = 2 << 20
+	if len(memory) > hugePage {
+		_ = unix.Madvise(memory[hugePage:], unix.MADV_HUGEPAGE)
+	}
+}

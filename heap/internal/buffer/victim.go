@@ -1,0 +1,122 @@
+package buffer
+
+import (
+	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+// Ring is a few frames that one statement uses over and over. A load or a scan
+// touches each page once; without a ring it would push out every page that
+// others touch often.
+type Ring struct {
+	frames []*Buffer
+	next   int
+}
+
+// NewLoadRing returns a ring for a bulk load. At 16 MB it is long enough that a
+// page's WAL is flushed, and the page written, before its frame is needed.
+func (p *Pool) NewLoadRing() *Ring { return p.newRing(16 << 20 / page.Size) }
+
+func (p *Pool) newRing(frames int) *Ring {
+	return &Ring{frames: make([]*Buffer, min(frames, p.capacity/8))}
+}
+
+// victim returns a clean, unpinned frame. If it has to wait for the writer,
+// which lets go of Pool.mu, it returns none, and should be called again.
+func (c Client) victim(r *Ring) (*Buffer, error) {
+	if r == nil {
+		return c.anyVictim()
+	}
+	b := r.frames[r.next]
+	if b != nil && b.ring == r && b.queued() {
+		c.await(b.job)
+		return nil, nil
+	}
+	// A page that has found other users, or is dirty, stays in the pool.
+	if b == nil || b.ring != r || b.usage > 1 || b.pins.Load() > 0 || b.dirty.Load() {
+		var err error
+		if b, err = c.anyVictim(); b == nil {
+			return nil, err
+		}
+	}
+	r.frames[r.next] = b
+	r.next = (r.next + 1) % len(r.frames)
+	return b, nil
+}
+
+// anyVictim prefers memory that was touched before to memory that was not, and
+// either to an eviction.
+func (c Client) anyVictim() (*Buffer, error) {
+	for len(c.free) > 0 {
+		b := c.free[len(c.free)-1]
+		c.free = c.free[:len(c.free)-1]
+		if b.fork == nil && b.pins.Load() == 0 {
+			return b, nil
+		}
+	}
+	if len(c.frames) < c.capacity {
+		return c.newFrame(), nil
+	}
+	return c.sweep()
+}
+
+// newFrame makes buffers many at a time, to spare the allocator.
+func (p *Pool) newFrame() *Buffer {
+	if len(p.spare) == 0 {
+		p.spare = make([]Buffer, min(256, p.capacity-len(p.frames)))
+	}
+	b := &p.spare[0]
+	b.frame = len(p.frames)
+	b.Page = (*page.Page)(p.pages(b, 1))
+	p.spare, p.frames = p.spare[1:], append(p.frames, b)
+	return b
+}
+
+// pages returns the memory of n frames, from b's on.
+func (p *Pool) pages(b *Buffer, n int) []byte {
+	return p.memory.bytes[b.frame*page.Size:][:n*page.Size]
+}
+
+// sweep is the clock: the hand takes one from each page's usage as it passes,
+// and stops at the first that has none left.
+func (c Client) sweep() (*Buffer, error) {
+	for pinned := 0; pinned < len(c.frames); c.hand = (c.hand + 1) % len(c.frames) {
+		switch b := c.frames[c.hand]; {
+		case b.usage == 0 && b.queued():
+			c.await(b.job)
+			return nil, nil
+		case b.pins.Load() > 0 && !b.queued():
+			pinned++
+		case b.usage > 0:
+			b.usage--
+			pinned = 0
+		case b.dirty.Load():
+			return nil, c.clean(b)
+		default:
+			c.hand = (c.hand + 1) % len(c.frames)
+			return b, nil
+		}
+	}
+	return nil, pgerr.New(pgerr.InsufficientResources, "no unpinned buffers available").
+		WithHint("Raise shared_buffers.")
+}
+
+// clean writes a dirty victim, and with it the dirty pages that follow it: the
+// hand will reach them next, and one long write is cheaper than many short.
+func (c Client) clean(b *Buffer) error {
+	if b.fork.dropped.Load() {
+		b.dirty.Store(false)
+		return nil
+	}
+	j := c.claimRange(b.fork, b.block, b.block+maxRun)
+	c.await(j)
+	return j.err
+}
+
+// evict takes the buffer's page, if it has one, out of the lookup table.
+func (b *Buffer) evict() {
+	if b.fork != nil {
+		delete(b.fork.resident, b.block)
+	}
+	b.fork, b.usage, b.ring, b.job = nil, 0, nil, nil
+}

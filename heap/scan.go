@@ -1,0 +1,112 @@
+package heap
+
+import (
+	"iter"
+
+	"github.com/tamsim/tamsim/heap/internal/buffer"
+	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// Scan yields slots that point into the pool's pages, and copies nothing.
+func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
+	return func(yield func(*slot.Slot, error) bool) {
+		row := t.newSlot()
+		err := t.scanPages(func(b *buffer.Buffer, visible []sighting) bool {
+			for _, s := range visible {
+				row.StoreHeap(s.tuple(b.Page))
+				row.SetTID(slot.TID{Block: b.Block(), Offset: s.item})
+				if !yield(row, nil) {
+					return false
+				}
+			}
+			return true
+		})
+		if err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+func (t *table) newSlot() *slot.Slot {
+	row := slot.New(t.rel.Desc, t.st.Counters)
+	row.SetDetoaster(t)
+	return row
+}
+
+// sighting is a visible tuple's place on its page.
+type sighting struct{ item, start, end uint16 }
+
+func (s sighting) tuple(p *page.Page) slot.Tuple { return p[s.start:s.end:s.end] }
+
+// scanPages calls visit for each page, pinned but not locked, until it returns
+// false. Pages added meanwhile hold nothing that the snapshot sees.
+func (t *table) scanPages(visit func(*buffer.Buffer, []sighting) bool) error {
+	end := t.heap.Blocks()
+	s := scanner{table: t, reader: t.pool.NewReader(t.heap, end)}
+	for block := range end {
+		if more, err := s.scanPage(block, visit); !more {
+			return err
+		}
+	}
+	return nil
+}
+
+type scanner struct {
+	*table
+	reader  *buffer.Reader
+	visible []sighting
+
+	// Neighbours mostly come from one command, so the last verdict is kept.
+	xmin, cid uint32
+	verdict   bool
+}
+
+func (s *scanner) scanPage(block uint32, visit func(*buffer.Buffer, []sighting) bool) (more bool, err error) {
+	if err := s.st.Context.Err(); err != nil {
+		return false, err
+	}
+	b, err := s.reader.Pin(block)
+	if err != nil {
+		return false, err
+	}
+	defer b.Unpin()
+	if err := s.collect(b); err != nil {
+		return false, err
+	}
+	return visit(b, s.visible), nil
+}
+
+// collect is heap_prepare_pagescan: it judges all of a page's tuples under one
+// lock, so that the caller can take its time over them with none.
+func (s *scanner) collect(b *buffer.Buffer) error {
+	s.pool.RLock(b)
+	defer b.RUnlock()
+	p, visible := b.Page, s.visible[:0]
+	for n, items := 1, p.Items(); n <= items; n++ {
+		tuple := p.Tuple(n)
+		if tuple == nil {
+			return pgerr.New(pgerr.DataCorrupted, "corrupted line pointer %d in block %d of relation %q", n, b.Block(), s.heap.Place(b.Block()))
+		}
+		if s.sees(tuple) {
+			start := p.Item(n).Offset()
+			visible = append(visible, sighting{uint16(n), uint16(start), uint16(start + len(tuple))})
+		}
+	}
+	s.visible = visible
+	return nil
+}
+
+func (s *scanner) sees(tuple slot.Tuple) bool {
+	if isFrozen(tuple) {
+		return true
+	}
+	if xmin, cid := tuple.Xmin(), tuple.CID(); xmin != s.xmin || cid != s.cid {
+		s.xmin, s.cid, s.verdict = xmin, cid, s.st.Snapshot.Visible(tam.XID(xmin), cid)
+	}
+	return s.verdict
+}
+
+func isFrozen(tuple slot.Tuple) bool { return tuple.Infomask()&slot.XminFrozen == slot.XminFrozen }

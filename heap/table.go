@@ -1,0 +1,61 @@
+package heap
+
+import (
+	"github.com/tamsim/tamsim/heap/internal/buffer"
+	"github.com/tamsim/tamsim/heap/internal/fsm"
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// table is a relation as one statement has it open.
+type table struct {
+	am   *am
+	st   *tam.Statement
+	rel  tam.Relation
+	opts tam.InsertOptions
+	pool buffer.Client
+	heap *buffer.Fork
+
+	fsm    fsm.Map
+	vm     visibilityMap
+	target uint32     // the block that took the last tuple, or fsm.NoBlock
+	bulk   *bulkState // or nil
+	reason reason     // why the last page was chosen
+
+	infomask uint16     // of new tuples
+	arena    slot.Arena // tuples on their way to a page
+	record   record
+	toaster  *toaster // made for the first long row
+	chunks   *table   // the TOAST relation, once it is needed
+}
+
+func (h *am) open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (*table, error) {
+	heap, err := h.pool.Open(mainFork(rel.File))
+	if err != nil {
+		return nil, err
+	}
+	t := &table{am: h, st: st, rel: rel, opts: opts, pool: h.client(st), heap: heap, target: fsm.NoBlock, infomask: slot.XmaxInvalid}
+	t.fsm = fsm.New(t.pool, heap)
+	t.vm = visibilityMap{pool: t.pool, file: rel.File}
+	if opts.Frozen {
+		t.infomask |= slot.XminFrozen
+	}
+	if opts.Bulk {
+		t.bulk = &bulkState{ring: h.pool.NewLoadRing()}
+	}
+	return t, nil
+}
+
+func (t *table) Close() error {
+	if t.target != fsm.NoBlock && t.st.TargetBlocks != nil {
+		t.st.TargetBlocks[t.rel.File] = t.target
+	}
+	if t.bulk != nil {
+		t.bulk.hold(nil)
+	}
+	t.vm.unpin()
+	if t.chunks != nil {
+		return t.chunks.Close()
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package heap
+
+import (
+	"encoding/binary"
+
+	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/slot"
+)
+
+var le = binary.LittleEndian
+
+const (
+	// toastThreshold is the longest tuple of which four fit on a page. TOAST
+	// shrinks a longer one until it is no longer than this.
+	toastThreshold = 2032
+
+	varlenaHeader = 4
+	rawSizeField  = 4 // before pglz data
+	// A value no longer than an aligned TOAST pointer has nothing to gain.
+	minToastable = 24
+)
+
+// toaster shrinks the rows of one table.
+type toaster struct {
+	*table
+	row        *slot.Slot
+	values     []slot.Datum
+	hopeless   []bool // by column: compression was tried, and did not pay
+	compressor noCompressor
+	scratch    []byte
+}
+
+// toast is heap_toast_insert_or_update. It always picks on the biggest value,
+// prefers compressing to moving out of line, and stops as soon as it can.
+func (t *table) toast(tuple slot.Tuple) (slot.Tuple, error) {
+	if t.toaster == nil {
+		t.toaster = &toaster{table: t, row: t.newSlot(), hopeless: make([]bool, t.rel.Desc.Len())}
+	}
+	s := t.toaster
+	s.row.StoreHeap(tuple)
+	values, err := s.row.Stored()
+	if err != nil {
+		return nil, err
+	}
+	s.values = append(s.values[:0], values...)
+	clear(s.hopeless)
+
+	for _, r := range rounds {
+		if err := s.run(r, toastThreshold-tuple.Hoff()); err != nil {
+			return nil, err
+		}
+	}
+	tuple = slot.Form(&t.arena, t.rel.Desc, s.values)
+	t.st.Counters.TuplesFormed++
+	t.st.Counters.BytesCopied += int64(len(tuple))
+	return tuple, nil
+}
+
+// round is one way to shrink a row, repeated while the row is over a limit.
+type round struct {
+	main     bool // on columns of storage MAIN, which is numeric's, or on the rest
+	compress bool // or else move out of line
+	limit    int
+}
+
+var rounds = [...]round{
+	{compress: true, limit: toastThreshold},
+	{limit: toastThreshold},
+	{main: true, compress: true, limit: toastThreshold},
+	{main: true, limit: page.MaxTupleSize},
+}
+
+// run plays a round. Room is what the threshold leaves for a row's data.
+func (s *toaster) run(r round, room int) (err error) {
+	for err == nil && slot.FormedSize(s.rel.Desc, s.values) > r.limit {
+		i := s.biggest(r)
+		if i < 0 {
+			break
+		}
+		if r.compress {
+			s.compress(i)
+		}
+		// A value that is too long by itself will have to go anyway. Moving it
+		// now may spare the others their compression.
+		if !r.compress || !r.main && storedSize(s.values[i]) > room {
+			s.values[i], err = s.moveOutOfLine(s.values[i])
+		}
+	}
+	return err
+}
+
+// biggest returns the column that a round should work on next, or -1.
+func (s *toaster) biggest(r round) int {
+	column, size := -1, minToastable
+	for i, v := range s.values {
+		typ := s.rel.Desc.Column(i).Type
+		switch {
+		case typ.Len() > 0 || v.IsNull() || v.Toast() == slot.External || (typ.Base() == slot.Numeric) != r.main:
+		case r.compress && (s.hopeless[i] || v.Toast() == slot.Compressed):
+		case storedSize(v) > size:
+			column, size = i, storedSize(v)
+		}
+	}
+	return column
+}
+
+// storedSize returns the length of an inline varlena, with its header.
+func storedSize(v slot.Datum) int {
+	const maxShort = 126
+	n := len(v.Bytes())
+	if v.Toast() == slot.Plain && n <= maxShort {
+		return 1 + n
+	}
+	return varlenaHeader + n
+}
+
+// compress replaces a value if that saves more than padding could take back.
+func (s *toaster) compress(i int) {
+	raw := s.values[i].Bytes()
+	packed, ok := s.compressor.Compress(le.AppendUint32(s.scratch[:0], uint32(len(raw))), raw)
+	s.scratch = packed
+	if s.hopeless[i] = !ok || varlenaHeader+len(packed) >= len(raw)-2; !s.hopeless[i] {
+		s.values[i] = slot.ToastDatum(s.arena.Copy(packed), slot.Compressed)
+	}
+}
+
+// noCompressor finds every value incompressible.
+type noCompressor struct{}
+
+func (noCompressor) Compress(dst, _ []byte) ([]byte, bool) { return dst, false }
