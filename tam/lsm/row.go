@@ -1,0 +1,91 @@
+package lsm
+
+import (
+	"encoding/binary"
+	"fmt"
+	"sync"
+
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+)
+
+var be = binary.BigEndian
+
+const (
+	keySize = 6
+	// There are no blocks, but a ctid has to have one.
+	rowsPerBlock = 1 << 15
+)
+
+func tidOf(number uint64) slot.TID {
+	return slot.TID{Block: uint32(number / rowsPerBlock), Offset: uint16(number%rowsPerBlock) + 1}
+}
+
+func numberOf(tid slot.TID) uint64 { return uint64(tid.Block)*rowsPerBlock + uint64(tid.Offset) - 1 }
+
+func parseKey(key []byte) (slot.TID, error) {
+	if len(key) != keySize {
+		return slot.TID{}, fmt.Errorf("lsm: a key has %d bytes, not %d", len(key), keySize)
+	}
+	return slot.TID{Block: be.Uint32(key), Offset: be.Uint16(key[4:])}, nil
+}
+
+// encode gives the row its TID and returns its entry, in the arena.
+func encode(st *tam.Statement, row *slot.Slot, tid slot.TID, arena *slot.Arena) (tam.Entry, error) {
+	tuple, err := row.CopyHeap(arena)
+	if err != nil {
+		return tam.Entry{}, err
+	}
+	// The key holds the address. Left out of the tuple, it leaves every header
+	// of a statement the same, and those compress to almost nothing.
+	tuple.Stamp(uint32(st.XID), st.CID, slot.TID{}, 0)
+	row.SetTID(tid)
+	key := arena.Alloc(keySize)
+	be.PutUint32(key, tid.Block)
+	be.PutUint16(key[4:], tid.Offset)
+	return tam.Entry{Key: key, Value: tuple}, nil
+}
+
+// decode makes the slot borrow the entry's row.
+func decode(e tam.Entry, row *slot.Slot) error {
+	tid, err := parseKey(e.Key)
+	if err != nil {
+		return err
+	}
+	if len(e.Value) < slot.TupleHeaderSize {
+		return fmt.Errorf("lsm: row %v is shorter than a tuple's header", tid)
+	}
+	row.StoreHeap(e.Value)
+	row.SetTID(tid)
+	return nil
+}
+
+// numbering gives out one table's row numbers to all its statements.
+type numbering struct {
+	mu    sync.Mutex
+	next  uint64
+	known bool
+}
+
+// reserve returns the first of count new numbers. Nothing is kept on disk for
+// it: after a restart, numbers go on from the last key.
+func (n *numbering) reserve(store tam.Store, count int) (uint64, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.known {
+		last, err := store.Last()
+		if err != nil {
+			return 0, err
+		}
+		if last != nil {
+			tid, err := parseKey(last)
+			if err != nil {
+				return 0, err
+			}
+			n.next = numberOf(tid) + 1
+		}
+		n.known = true
+	}
+	n.next += uint64(count)
+	return n.next - uint64(count), nil
+}

@@ -1,0 +1,94 @@
+package lsm
+
+import (
+	"iter"
+
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// table is a relation opened by one statement.
+type table struct {
+	st        *tam.Statement
+	rel       tam.Relation
+	store     tam.Store
+	numbering *numbering
+
+	arena   slot.Arena
+	entries []tam.Entry
+
+	writes, sstables, bytes int64
+}
+
+func newSlot(st *tam.Statement, rel tam.Relation) *slot.Slot { return slot.New(rel.Desc, st.Counters) }
+
+func (t *table) Insert(row *slot.Slot) error { return t.write([]*slot.Slot{row}) }
+
+// write stores rows with one write to the log and the memtable.
+func (t *table) write(rows []*slot.Slot) error {
+	entries, err := t.encode(rows)
+	if err != nil {
+		return err
+	}
+	t.writes++
+	if t.st.Trace != nil {
+		t.st.Tracef("lsm: one write of %d, from %v", len(rows), rows[0].TID())
+	}
+	return t.store.Write(entries)
+}
+
+// encode numbers the rows, and returns entries that last until its next call.
+func (t *table) encode(rows []*slot.Slot) ([]tam.Entry, error) {
+	first, err := t.numbering.reserve(t.store, len(rows))
+	if err != nil {
+		return nil, err
+	}
+	t.arena.Reset()
+	t.entries = t.entries[:0]
+	for i, row := range rows {
+		e, err := encode(t.st, row, tidOf(first+uint64(i)), &t.arena)
+		if err != nil {
+			return nil, err
+		}
+		t.entries = append(t.entries, e)
+	}
+	t.bytes += int64(t.arena.Size())
+	return t.entries, nil
+}
+
+func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
+	return func(yield func(*slot.Slot, error) bool) {
+		row := newSlot(t.st, t.rel)
+		for e, err := range t.store.Scan(nil, nil) {
+			if err == nil {
+				err = decode(e, row)
+			}
+			if err == nil && !t.sees(e.Value) {
+				// Dead rows may go on for long, and the caller is not running.
+				if err = t.st.Context.Err(); err == nil {
+					continue
+				}
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (t *table) sees(tuple slot.Tuple) bool {
+	return t.st.Snapshot.Visible(tam.XID(tuple.Xmin()), tuple.CID())
+}
+
+func (t *table) Close() error {
+	if t.bytes > 0 {
+		t.st.Counters.Add("lsm writes", t.writes)
+		t.st.Counters.Add("lsm sstables", t.sstables)
+		t.st.Counters.Add("lsm bytes", t.bytes)
+	}
+	return nil
+}
