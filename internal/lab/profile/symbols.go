@@ -3,13 +3,13 @@ package profile
 // ours maps this module's packages, types and functions to their roles. A
 // test checks that each still exists.
 var ours = map[string]role{
-	"slot": {stage: Form},
+	"wal": {stage: WAL},
 }
 
 // foreign does the same for the runtime and the libraries.
 var foreign = map[string]role{
-	"syscall":                       {IO, "(kernel)"},
-	"golang.org/x/sys":              {IO, "(kernel)"},
+	"syscall":                       {IO, "(the kernel)"},
+	"golang.org/x/sys":              {IO, "(the kernel)"},
 	"hash/crc32":                    {postgres: "pg_comp_crc32c"},
 	"runtime.memmove":               {postgres: "memcpy"},
 	"runtime.memclrNoHeapPointers":  {postgres: "memset"},

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin && !windows
+
+package report
+
+func fileSystem(string) string { return "" }
