@@ -1,0 +1,256 @@
+package sql
+
+import (
+	"math/big"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+type tokenKind uint8
+
+const (
+	tokEnd     tokenKind = iota
+	tokWord              // a keyword or a bare identifier, in lower case
+	tokQuoted            // a "quoted" identifier
+	tokString            // any form of string constant
+	tokInteger           // in decimal
+	tokDecimal
+	tokOperator
+	tokPunct // :: or any other single character
+)
+
+type token struct {
+	kind       tokenKind
+	text       string // the value: without quotes, escapes or underscores
+	start, end int    // in bytes
+	pos        Pos
+}
+
+// A lexer is a small value, so that a copy of it can look ahead.
+type lexer struct {
+	src   string
+	start int // of the token in hand
+	off   int // of the first byte not yet taken
+	pos   Pos // of start
+}
+
+func newLexer(src string) lexer { return lexer{src: src, pos: 1} }
+
+func isSpace(c byte) bool     { return c == ' ' || '\t' <= c && c <= '\r' }
+func isDigit(c byte) bool     { return '0' <= c && c <= '9' }
+func isHexDigit(c byte) bool  { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'f' }
+func isWordStart(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || c == '_' || c >= 0x80 }
+func isTagPart(c byte) bool   { return isWordStart(c) || isDigit(c) }
+func isWordPart(c byte) bool  { return isTagPart(c) || c == '$' }
+func isOperator(c byte) bool  { return strings.IndexByte("+-*/<>=~!@#%^&|`?", c) >= 0 }
+func isInLine(c byte) bool    { return c != '\n' && c != '\r' }
+
+// at returns the byte n places ahead, or 0 past the end.
+func (l *lexer) at(n int) byte {
+	if l.off+n < len(l.src) {
+		return l.src[l.off+n]
+	}
+	return 0
+}
+
+func (l *lexer) sees(s string) bool { return strings.HasPrefix(l.src[l.off:], s) }
+func (l *lexer) taken() string      { return l.src[l.start:l.off] }
+
+func (l *lexer) skipWhile(match func(byte) bool) {
+	for l.off < len(l.src) && match(l.src[l.off]) {
+		l.off++
+	}
+}
+
+// begin starts a token at the next byte.
+func (l *lexer) begin() { l.narrow(l.off) }
+
+// fail reports a fault in the token taken so far.
+func (l *lexer) fail(what string) {
+	failAt(l.pos, pgerr.New(pgerr.SyntaxError, `%s at or near "%s"`, what, l.taken()))
+}
+
+func (l *lexer) failUnterminated(what string) {
+	l.off = len(l.src)
+	l.fail("unterminated " + what)
+}
+
+func (l *lexer) next() token {
+	l.skipBlanks()
+	kind, text := l.scan()
+	return token{kind, text, l.start, l.off, l.pos}
+}
+
+func (l *lexer) skipBlanks() {
+	for {
+		l.skipWhile(isSpace)
+		l.begin()
+		switch {
+		case l.sees("--"):
+			l.skipWhile(isInLine)
+		case l.sees("/*"):
+			l.skipComment()
+		default:
+			return
+		}
+	}
+}
+
+// skipComment skips a /* comment */. Unlike C's, they nest.
+func (l *lexer) skipComment() {
+	l.off += 2
+	for depth := 1; depth > 0; l.off++ {
+		switch {
+		case l.off >= len(l.src):
+			l.failUnterminated("/* comment")
+		case l.sees("/*"):
+			depth++
+			l.off++
+		case l.sees("*/"):
+			depth--
+			l.off++
+		}
+	}
+}
+
+func (l *lexer) scan() (tokenKind, string) {
+	switch c := l.at(0); {
+	case l.off == len(l.src):
+		return tokEnd, ""
+	case c == '\'':
+		return tokString, l.scanString(false)
+	case c == '"':
+		return tokQuoted, l.scanQuotedIdent()
+	case c == '$':
+		return l.scanDollar()
+	case isDigit(c), c == '.' && isDigit(l.at(1)):
+		return l.scanNumber()
+	case isWordStart(c):
+		return l.scanWord()
+	case isOperator(c):
+		return tokOperator, l.scanOperator()
+	case l.sees("::"), l.sees(":="), l.sees(".."):
+		l.off++
+	}
+	l.off++
+	return tokPunct, l.taken()
+}
+
+func (l *lexer) scanWord() (tokenKind, string) {
+	l.skipWhile(isWordPart)
+	word := lowerASCII(l.taken())
+	switch {
+	case word == "e" && l.sees("'"):
+		return tokString, l.scanString(true)
+	case (word == "b" || word == "x") && l.sees("'"):
+		failAt(l.pos, pgerr.Unsupported("a bit string"))
+	case word == "u" && (l.sees("&'") || l.sees(`&"`)):
+		failAt(l.pos, pgerr.Unsupported("U& quoting"))
+	}
+	return tokWord, word
+}
+
+// lowerASCII folds a name as PostgreSQL does in UTF-8: other letters stay.
+func lowerASCII(s string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r | 0x20
+		}
+		return r
+	}, s)
+}
+
+// scanOperator takes the longest run of operator characters that starts no
+// comment. So that a*-1 works, it gives back trailing signs, unless the run has
+// a character that none of standard SQL's operators has.
+func (l *lexer) scanOperator() string {
+	for isOperator(l.at(0)) && !l.sees("--") && !l.sees("/*") {
+		l.off++
+	}
+	op := l.taken()
+	if len(op) > MaxNameBytes {
+		l.fail("operator too long")
+	}
+	if !strings.ContainsAny(op, "~!@#%^&|`?") {
+		op = op[:max(1, len(strings.TrimRight(op, "+-")))]
+		l.off = l.start + len(op)
+	}
+	if op == "!=" {
+		return "<>"
+	}
+	return op
+}
+
+// skipDigits takes digits, each of which may follow one underscore.
+func (l *lexer) skipDigits(digit func(byte) bool) {
+	for digit(l.at(0)) || l.at(0) == '_' && digit(l.at(1)) {
+		l.off++
+	}
+}
+
+var radixes = map[byte]struct {
+	name  string
+	digit func(byte) bool
+}{
+	'x': {"hexadecimal", isHexDigit},
+	'o': {"octal", func(c byte) bool { return '0' <= c && c <= '7' }},
+	'b': {"binary", func(c byte) bool { return c == '0' || c == '1' }},
+}
+
+func (l *lexer) scanNumber() (tokenKind, string) {
+	if l.at(0) == '0' && radixes[l.at(1)|0x20].name != "" {
+		return tokInteger, l.scanRadix()
+	}
+	kind := tokInteger
+	l.skipDigits(isDigit)
+	if l.sees(".") && !l.sees("..") {
+		kind = tokDecimal
+		if l.off++; isDigit(l.at(0)) {
+			l.skipDigits(isDigit)
+		}
+	}
+	if signed := l.at(1) == '+' || l.at(1) == '-'; l.at(0)|0x20 == 'e' && (signed || isDigit(l.at(1))) {
+		kind = tokDecimal
+		if l.off += 2; signed && !isDigit(l.at(0)) {
+			l.fail("trailing junk after numeric literal")
+		}
+		l.skipDigits(isDigit)
+	}
+	l.refuseJunk()
+	return kind, strings.ReplaceAll(l.taken(), "_", "")
+}
+
+// maxRadixDigits is past what numeric can hold, even in binary. It bounds the
+// cost of converting to decimal.
+const maxRadixDigits = 1 << 19
+
+func (l *lexer) scanRadix() string {
+	radix := radixes[l.at(1)|0x20]
+	l.off += 2
+	l.skipDigits(radix.digit)
+	if len(l.taken()) == 2 {
+		if l.sees("_") {
+			l.off++
+		}
+		if !isWordPart(l.at(0)) {
+			l.fail("invalid " + radix.name + " integer")
+		}
+	}
+	if isWordPart(l.at(0)) {
+		l.skipWhile(isWordPart)
+		l.fail("trailing junk after numeric literal")
+	}
+	if len(l.taken()) > maxRadixDigits {
+		failAt(l.pos, pgerr.New(pgerr.NumericValueOutOfRange, "value overflows numeric format"))
+	}
+	n, _ := new(big.Int).SetString(l.taken(), 0) // Go's spelling is PostgreSQL's
+	return n.String()
+}
+
+func (l *lexer) refuseJunk() {
+	if isWordStart(l.at(0)) {
+		l.skipWhile(isWordPart)
+		l.fail("trailing junk after numeric literal")
+	}
+}

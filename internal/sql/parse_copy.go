@@ -1,0 +1,97 @@
+package sql
+
+func (p *parser) copy() *Copy {
+	c := &Copy{}
+	if p.accept("(") {
+		p.refuse(features{"insert": "COPY (INSERT)", "update": "", "delete": "", "merge": ""})
+		c.Query = p.query()
+		p.expect(")", "to")
+	} else {
+		if p.sees("binary") {
+			c.Options = append(c.Options, p.oldCopyOption())
+		}
+		c.Table, c.Columns = p.tableName(), p.optionalNames()
+		c.From = p.take(p.sees("from") || p.sees("to")).is("from")
+	}
+	p.refuse(features{"program": "COPY with PROGRAM"})
+	if c.Stdio = p.acceptAny("stdin", "stdout"); !c.Stdio {
+		c.File = p.string()
+	}
+	if pos := p.pos(); p.phrase("using", "delimiters") || p.accept("delimiters") {
+		c.Options = append(c.Options, Option{Name: "delimiter", Kind: OptionString, Value: p.string(), Pos: pos})
+	}
+	p.accept("with")
+	if p.sees("(") {
+		c.Options = append(c.Options, parenList(p, p.option)...)
+	} else {
+		for oldCopyOptions[p.tok.spelling()] {
+			c.Options = append(c.Options, p.oldCopyOption())
+		}
+	}
+	p.refuse(features{"where": "COPY with WHERE"})
+	return c
+}
+
+// option parses an entry of a list in parentheses: a name and an argument of
+// any form. Whether they go together is for the statement to say.
+func (p *parser) option() Option {
+	o := Option{Pos: p.pos()}
+	o.Name = p.label()
+	switch {
+	case p.sees(","), p.sees(")"):
+	case p.accept("*"):
+		o.Kind = OptionStar
+	case p.sees("("):
+		o.Kind, o.List = OptionList, parenList(p, p.optionWord)
+	case p.accept("default"):
+		o.Kind, o.Value = OptionString, "default"
+	case p.seesNumber():
+		o.Kind, o.Value = OptionNumber, p.settingValue()
+	default:
+		o.Kind, o.Value = OptionString, p.settingValue()
+	}
+	return o
+}
+
+func (p *parser) optionWord() string {
+	if p.seesNumber() {
+		p.syntaxError()
+	}
+	return p.settingValue()
+}
+
+var oldCopyOptions = wordSet("binary csv freeze header delimiter null quote escape encoding force")
+
+// oldCopyOption translates an option of the syntax without parentheses.
+func (p *parser) oldCopyOption() Option {
+	word := p.advance()
+	o := Option{Name: word.text, Pos: word.pos}
+	switch word.text {
+	case "freeze", "header":
+	case "binary", "csv":
+		o.Name, o.Kind, o.Value = "format", OptionString, word.text
+	case "force":
+		p.oldForceOption(&o)
+	case "encoding":
+		o.Kind, o.Value = OptionString, p.string()
+	default:
+		p.accept("as")
+		o.Kind, o.Value = OptionString, p.string()
+	}
+	return o
+}
+
+func (p *parser) oldForceOption(o *Option) {
+	switch {
+	case p.accept("quote"):
+		o.Name = "force_quote"
+	case p.phrase("not", "null"):
+		o.Name = "force_not_null"
+	default:
+		p.expect("null")
+		o.Name = "force_null"
+	}
+	if o.Kind = OptionStar; !p.accept("*") {
+		o.Kind, o.List = OptionList, list(p, func() string { return p.name().Text })
+	}
+}

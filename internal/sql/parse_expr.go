@@ -1,0 +1,208 @@
+package sql
+
+import "strings"
+
+// precedence is how tightly an operator binds.
+type precedence uint8
+
+const (
+	precNone precedence = iota
+	precOr
+	precAnd
+	precNot
+	precIs      // IS, ISNULL, NOTNULL
+	precCompare // = <> < <= > >=
+	precIn      // IN, BETWEEN, LIKE
+	precOther   // any other operator, such as ||
+	precAdd
+	precMultiply
+	precPower
+	precSign
+	precCast
+)
+
+var precedences = map[string]precedence{
+	"or": precOr, "and": precAnd, "is": precIs, "isnull": precIs, "notnull": precIs,
+	"=": precCompare, "<>": precCompare, "<": precCompare, "<=": precCompare, ">": precCompare, ">=": precCompare,
+	"in": precIn, "between": precIn, "like": precIn, "ilike": precIn, "similar": precIn,
+	"+": precAdd, "-": precAdd, "*": precMultiply, "/": precMultiply, "%": precMultiply,
+	"^": precPower, "::": precCast, "=>": precNone,
+}
+
+// infixPrecedence returns that of the next token, as one that follows an operand.
+func (p *parser) infixPrecedence() precedence {
+	prec, listed := precedences[p.tok.spelling()]
+	switch {
+	case !listed && p.tok.kind == tokOperator:
+		return precOther
+	case p.sees("not") && precedences[p.peek(1).spelling()] == precIn:
+		return precIn
+	case p.sees("at", "time"), p.sees("at", "local"):
+		p.unsupported("AT TIME ZONE")
+	case p.sees("operator", "("), p.sees("overlaps"), p.sees("collate"):
+		p.unsupported(strings.ToUpper(p.tok.text))
+	case p.sees("["):
+		p.unsupported("subscripting")
+	}
+	return prec
+}
+
+// over returns the node for a token at pos with these operands, nil ones aside.
+// Counting levels here limits a+b+c+… too, which the parser does not recurse on.
+func (p *parser) over(pos Pos, operands ...Expr) node {
+	n := node{pos: pos}
+	for _, e := range operands {
+		if e != nil {
+			n.levels = max(n.levels, e.height()+1)
+		}
+	}
+	p.checkDepth(n.levels)
+	return n
+}
+
+func (p *parser) expr() Expr { return p.exprAbove(precNone) }
+
+// plainExpr parses an expression in a place where AND or NOT means something
+// else: after DEFAULT, and after BETWEEN.
+func (p *parser) plainExpr() Expr {
+	if p.sees("not") || p.sees("default") {
+		p.syntaxError()
+	}
+	return p.exprAbove(precIs)
+}
+
+// exprAbove parses an expression whose operators all bind tighter than floor.
+func (p *parser) exprAbove(floor precedence) Expr {
+	p.descend()
+	defer p.ascend()
+	e := p.prefix()
+	for {
+		prec := p.infixPrecedence()
+		if prec <= floor {
+			return e
+		}
+		e = p.infix(e, prec)
+	}
+}
+
+// rightOperand parses what follows an infix operator. Comparisons and their
+// like do not associate: a < b < c is an error.
+func (p *parser) rightOperand(prec precedence) Expr {
+	p.refuse(features{"any": "", "all": "", "some": ""})
+	e := p.exprAbove(prec)
+	if precIs <= prec && prec <= precIn && p.infixPrecedence() == prec {
+		p.syntaxError()
+	}
+	return e
+}
+
+func (p *parser) prefix() Expr {
+	t := p.tok
+	_, listed := precedences[t.spelling()]
+	switch {
+	case p.accept("not"):
+		x := p.exprAbove(precNot)
+		return &Logic{p.over(t.pos, x), "NOT", []Expr{x}}
+	case p.acceptAny("-", "+"):
+		x := p.exprAbove(precSign)
+		if n, ok := x.(*Literal); ok && t.text == "-" && (n.Kind == Integer || n.Kind == Decimal) {
+			return negate(n, t.pos)
+		}
+		return &Operator{p.over(t.pos, x), t.text, nil, x}
+	case t.kind == tokOperator && !listed:
+		p.advance()
+		x := p.exprAbove(precOther)
+		return &Operator{p.over(t.pos, x), t.text, nil, x}
+	}
+	return p.primary()
+}
+
+// negate makes the sign part of a number, so that -2147483648 is an int4.
+func negate(n *Literal, pos Pos) *Literal {
+	text, negative := strings.CutPrefix(n.Text, "-")
+	if !negative {
+		text = "-" + text
+	}
+	return &Literal{node{pos: pos}, n.Kind, text}
+}
+
+func (p *parser) infix(left Expr, prec precedence) Expr {
+	pos := p.pos()
+	switch prec {
+	case precOr, precAnd:
+		return p.logic(left, prec)
+	case precIs:
+		return p.isTest(left)
+	case precIn:
+		return p.membership(left)
+	case precCast:
+		p.advance()
+		return &Cast{p.over(pos, left), left, p.typeName()}
+	}
+	name := p.advance().text
+	right := p.rightOperand(prec)
+	return &Operator{p.over(pos, left, right), name, left, right}
+}
+
+// logic parses a whole run of ANDs or of ORs as one node, which keeps it shallow.
+func (p *parser) logic(left Expr, prec precedence) Expr {
+	op, args := p.tok, []Expr{left}
+	for p.accept(op.text) {
+		args = append(args, p.exprAbove(prec))
+	}
+	return &Logic{p.over(op.pos, args...), strings.ToUpper(op.text), args}
+}
+
+var otherTests = features{
+	"json": "IS JSON", "document": "IS DOCUMENT", "normalized": "IS NORMALIZED",
+	"nfc": "IS NORMALIZED", "nfd": "IS NORMALIZED", "nfkc": "IS NORMALIZED", "nfkd": "IS NORMALIZED",
+}
+
+func (p *parser) isTest(x Expr) Expr {
+	t := p.advance()
+	if !t.is("is") {
+		return &Is{p.over(t.pos, x), x, t.is("notnull"), "NULL"}
+	}
+	not := p.accept("not")
+	if p.phrase("distinct", "from") {
+		y := p.rightOperand(precIs)
+		return &Distinct{p.over(t.pos, x, y), x, y, not}
+	}
+	p.refuse(otherTests)
+	what := p.take(p.sees("null") || p.sees("true") || p.sees("false") || p.sees("unknown"))
+	return &Is{p.over(t.pos, x), x, not, strings.ToUpper(what.text)}
+}
+
+func (p *parser) membership(x Expr) Expr {
+	pos, not := p.pos(), p.accept("not")
+	p.refuse(features{"ilike": "", "similar": "SIMILAR TO"})
+	switch p.advance().text {
+	case "in":
+		items := parenList(p, p.exprNoQuery)
+		n := p.over(pos, items...)
+		n.levels = max(n.levels, p.over(pos, x).levels)
+		return &In{n, x, items, not}
+	case "between":
+		p.refuse(features{"symmetric": "BETWEEN SYMMETRIC"})
+		p.accept("asymmetric")
+		low := p.plainExpr()
+		p.expect("and")
+		high := p.rightOperand(precIn)
+		return &Between{p.over(pos, x, low, high), x, low, high, not}
+	}
+	pattern, name := p.rightOperand(precIn), "~~"
+	p.refuse(features{"escape": "LIKE with ESCAPE"})
+	if not {
+		name = "!~~"
+	}
+	return &Operator{p.over(pos, x, pattern), name, x, pattern}
+}
+
+// exprNoQuery parses an expression just inside a parenthesis, where PostgreSQL
+// would also take a query.
+func (p *parser) exprNoQuery() Expr {
+	if p.tok.startsQuery() && (!p.sees("values") || p.peek(1).is("(")) {
+		p.unsupported("a subquery in an expression")
+	}
+	return p.expr()
+}

@@ -1,0 +1,239 @@
+package sql
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+var literalKinds = map[tokenKind]LiteralKind{tokString: String, tokInteger: Integer, tokDecimal: Decimal}
+
+var otherPrimaries = features{
+	"array": "an array", "current_time": "", "localtime": "", "current_user": "", "current_role": "",
+	"session_user": "", "system_user": "", "user": "", "current_catalog": "", "current_schema": "",
+}
+
+// primary parses an operand that has no operator of its own.
+func (p *parser) primary() Expr {
+	t, at := p.tok, node{pos: p.pos()}
+	if kind, ok := literalKinds[t.kind]; ok {
+		return &Literal{at, kind, p.advance().text}
+	}
+	p.refuse(otherPrimaries)
+	switch {
+	case p.accept("("):
+		e := p.exprNoQuery()
+		p.refuse(features{",": "a row constructor"})
+		p.expect(")")
+		p.refuse(features{".": "field selection"})
+		return e
+	case p.accept("null"):
+		return &Literal{at, Null, ""}
+	case p.acceptAny("true", "false"):
+		return &Literal{at, Boolean, t.text}
+	case p.accept("default"):
+		return &Default{at}
+	case p.acceptAny("current_date", "current_timestamp", "localtimestamp"):
+		p.refuse(features{"(": strings.ToUpper(t.text) + " with a precision"})
+		return &Call{node: at, Name: t.text}
+	case p.accept("case"):
+		return p.caseExpr(t.pos)
+	case p.phrase("cast", "("):
+		x := p.expr()
+		p.expect("as")
+		cast := &Cast{p.over(t.pos, x), x, p.typeName()}
+		p.expect(")")
+		return cast
+	case p.seesTypedLiteral():
+		return p.typedLiteral()
+	case p.seesCall():
+		return p.call()
+	case funcWords[t.spelling()]:
+		p.advance() // it could only have begun a call
+		p.syntaxError()
+	}
+	return p.columnRef()
+}
+
+func (p *parser) caseExpr(pos Pos) Expr {
+	c := &Case{}
+	if !p.sees("when") {
+		c.X = p.expr()
+	}
+	operands := []Expr{c.X}
+	for p.expect("when"); ; p.advance() {
+		cond := p.expr()
+		p.expect("then")
+		then := p.expr()
+		c.Whens, operands = append(c.Whens, When{cond, then}), append(operands, cond, then)
+		if !p.sees("when") {
+			break
+		}
+	}
+	if p.accept("else") {
+		c.Else = p.expr()
+	}
+	p.expect("end")
+	c.node = p.over(pos, append(operands, c.Else)...)
+	return c
+}
+
+func (p *parser) columnRef() Expr {
+	first := p.name()
+	at, table, column := node{pos: first.Pos}, "", first.Text
+	for p.accept(".") {
+		if table != "" && table != "public" {
+			failAt(first.Pos, pgerr.Unsupported("a schema other than public"))
+		}
+		if table = column; p.accept("*") {
+			return &Star{at, table}
+		}
+		column = p.label()
+	}
+	if p.sees("(") && table != "" {
+		failAt(first.Pos, pgerr.Unsupported("a function outside pg_catalog"))
+	}
+	return &ColumnRef{at, table, column}
+}
+
+func (p *parser) seesCall() bool {
+	if p.sees("pg_catalog", ".") {
+		return p.peek(2).isIdent() && p.peek(3).is("(")
+	}
+	return p.tok.isIdent() && !reserved[p.tok.spelling()] && p.peek(1).is("(")
+}
+
+// plainCalls are the columnWords that are called like any function.
+var plainCalls = wordSet("coalesce nullif greatest least substring")
+
+func (p *parser) call() *Call {
+	pos := p.pos()
+	word := p.tok.spelling()
+	if columnWords[word] && !plainCalls[word] {
+		p.unsupported(strings.ToUpper(word))
+	}
+	p.accept("pg_catalog", ".")
+	c := &Call{Name: p.label()}
+	p.expect("(")
+	p.refuse(features{"distinct": "DISTINCT in an aggregate", "variadic": ""})
+	switch {
+	case word == "nullif":
+		c.Args = []Expr{p.expr()}
+		p.expect(",")
+		c.Args = append(c.Args, p.expr())
+	case plainCalls[word]:
+		c.Args = list(p, p.expr)
+		p.refuse(features{"from": "SUBSTRING with FROM", "for": "SUBSTRING with FOR"})
+	case p.accept("*"):
+		c.Star = true
+	case p.accept("all"), !p.sees(")"):
+		c.Args = list(p, p.expr)
+	}
+	p.refuse(features{"order": "ORDER BY", "=>": "a named argument", ":=": "a named argument"})
+	p.expect(")")
+	p.refuse(features{"over": "a window function", "filter": "", "within": "WITHIN GROUP"})
+	c.node = p.over(pos, c.Args...)
+	return c
+}
+
+// typeWords are the keywords that begin a type, and whether it takes modifiers.
+var typeWords = map[string]bool{
+	"bigint": false, "boolean": false, "int": false, "integer": false, "json": false, "real": false, "smallint": false,
+	"bit": true, "char": true, "character": true, "dec": true, "decimal": true, "float": true, "interval": true,
+	"national": true, "nchar": true, "numeric": true, "time": true, "timestamp": true, "varchar": true,
+}
+
+// seesTypedLiteral reports whether a type and a string come next: date '2026-01-01'.
+func (p *parser) seesTypedLiteral() bool {
+	if !p.tok.isIdent() || reserved[p.tok.spelling()] {
+		return false
+	}
+	next := p.peek(1)
+	if typeWords[p.tok.spelling()] {
+		zone := (next.is("with") || next.is("without")) && p.peek(2).is("time")
+		if zone || next.is("(") || next.is("varying") {
+			return true
+		}
+	}
+	return next.kind == tokString || p.sees("double", "precision")
+}
+
+func (p *parser) typedLiteral() Expr {
+	typ := p.typeName()
+	if typ.Name == "character" && typ.Mods == nil {
+		typ.Name = "bpchar" // char 'abc' is not char(1)
+	}
+	value := &Literal{node{pos: p.pos()}, String, p.string()}
+	if typ.Name == "interval" {
+		p.refuse(intervalFields)
+	}
+	return &Cast{p.over(typ.Pos, value), value, typ}
+}
+
+var intervalFields = func() features {
+	fields := features{}
+	for unit := range wordSet("year month day hour minute second") {
+		fields[unit] = "an interval with a field list"
+	}
+	return fields
+}()
+
+func (p *parser) typeName() TypeName {
+	p.refuse(features{"setof": ""})
+	p.accept("pg_catalog", ".")
+	word := p.tok.spelling()
+	takesMods, keyword := typeWords[word]
+	t := TypeName{Pos: p.pos()}
+	t.Name = p.take(keyword || p.tok.isIdent() && !reserved[word] && !columnWords[word]).text
+	switch word {
+	case "double":
+		if p.accept("precision") {
+			t.Name = "double precision"
+		}
+	case "national", "nchar", "char", "character":
+		if word == "national" {
+			p.take(p.sees("char") || p.sees("character"))
+		}
+		if t.Name = "character"; p.accept("varying") {
+			t.Name = "character varying"
+		}
+	case "bit":
+		p.accept("varying")
+	case "interval":
+		p.refuse(intervalFields)
+	case "":
+		if t.Name == "char" {
+			failAt(t.Pos, pgerr.Unsupported(`type "char"`))
+		}
+	}
+	if (takesMods || !keyword) && p.sees("(") {
+		t.Mods = parenList(p, p.typeModifier)
+	}
+	if word == "timestamp" || word == "time" {
+		t.Name += p.timeZoneSuffix()
+	}
+	p.refuse(features{"[": "an array", "array": "an array", ".": "a type outside pg_catalog"})
+	return t
+}
+
+func (p *parser) timeZoneSuffix() string {
+	switch {
+	case p.accept("with", "time"):
+		p.expect("zone")
+		return " with time zone"
+	case p.accept("without", "time"):
+		p.expect("zone")
+	}
+	return ""
+}
+
+func (p *parser) typeModifier() int {
+	sign := 1
+	if p.accept("-") {
+		sign = -1
+	}
+	n, err := strconv.ParseInt(p.tok.text, 10, 32)
+	p.take(p.tok.kind == tokInteger && err == nil)
+	return sign * int(n)
+}

@@ -1,0 +1,150 @@
+package sql
+
+import "github.com/tamsim/tamsim/internal/pgerr"
+
+func (t token) startsQuery() bool {
+	return t.is("select") || t.is("values") || t.is("table") || t.is("with")
+}
+
+func (p *parser) insert() *Insert {
+	ins := &Insert{Table: p.tableName()}
+	if p.accept("as") {
+		ins.Alias = p.name().Text
+	}
+	if p.sees("(") && !p.peek(1).is("(") && (!p.peek(1).startsQuery() || p.peek(1).is("values") && !p.peek(2).is("(")) {
+		ins.Columns = p.optionalNames()
+	}
+	p.refuse(features{"overriding": ""})
+	if ins.Columns != nil || !p.phrase("default", "values") {
+		ins.Source = p.query()
+	}
+	if p.sees("on", "conflict") {
+		p.unsupported("ON CONFLICT")
+	}
+	if p.accept("returning") {
+		p.refuse(features{"with": "RETURNING WITH"})
+		ins.Returning = list(p, p.target)
+	}
+	return ins
+}
+
+var otherClauses = features{
+	"group": "GROUP BY", "having": "", "window": "", "union": "", "intersect": "", "except": "",
+	"order": "ORDER BY", "fetch": "FETCH FIRST", "for": "row locking",
+}
+
+func (p *parser) query() *Select {
+	p.descend()
+	defer p.ascend()
+	var s *Select
+	switch {
+	case p.accept("("):
+		s = p.query()
+		p.expect(")")
+	case p.accept("values"):
+		s = &Select{Values: list(p, func() []Expr { return parenList(p, p.expr) })}
+	case p.accept("table"):
+		s = &Select{Targets: []Target{{Expr: &Star{}}}, From: &From{Table: p.relation()}}
+	default:
+		p.refuse(features{"with": ""})
+		p.expect("select")
+		s = p.selectBody()
+	}
+	p.limits(s)
+	p.refuse(otherClauses)
+	return s
+}
+
+var endsTargets = wordSet(`; ) from where into limit offset group having window union intersect
+	except order fetch for with returning on`)
+
+func (p *parser) selectBody() *Select {
+	s := &Select{}
+	p.refuse(features{"distinct": ""})
+	p.accept("all")
+	if p.tok.kind != tokEnd && !endsTargets[p.tok.spelling()] {
+		s.Targets = list(p, p.target)
+	}
+	p.refuse(features{"into": "SELECT INTO"})
+	if p.accept("from") {
+		s.From = p.from()
+	}
+	if p.accept("where") {
+		s.Where = p.expr()
+	}
+	return s
+}
+
+// limits parses LIMIT and OFFSET, in either order.
+func (p *parser) limits(s *Select) {
+	set := func(clause *Expr, name string, e Expr) {
+		if *clause != nil {
+			failAt(Start(e), pgerr.New(pgerr.SyntaxError, "multiple %s clauses not allowed", name))
+		}
+		*clause = e
+	}
+	for limited, offset := false, false; ; {
+		switch {
+		case !limited && p.accept("limit"):
+			limited = true
+			set(&s.Limit, "LIMIT", p.limitCount())
+		case !offset && p.accept("offset"):
+			offset = true
+			set(&s.Offset, "OFFSET", p.expr())
+			p.acceptAny("row", "rows")
+		default:
+			return
+		}
+	}
+}
+
+func (p *parser) limitCount() Expr {
+	if pos := p.pos(); p.accept("all") {
+		return &Literal{node: node{pos: pos}, Kind: Null}
+	}
+	return p.expr()
+}
+
+func (p *parser) target() Target {
+	if pos := p.pos(); p.accept("*") {
+		return Target{Expr: &Star{node: node{pos: pos}}}
+	}
+	t := Target{Expr: p.expr()}
+	if p.accept("as") || p.tok.isIdent() && !needsAs[p.tok.spelling()] {
+		t.Alias = p.label()
+	}
+	return t
+}
+
+var joins = features{
+	",": "a join", "join": "a join", "inner": "a join", "left": "a join", "right": "a join",
+	"full": "a join", "cross": "a join", "natural": "a join", "tablesample": "",
+}
+
+func (p *parser) from() *From {
+	f := &From{}
+	p.refuse(features{"lateral": ""})
+	switch {
+	case p.accept("("):
+		if !p.tok.startsQuery() && !p.sees("(") {
+			p.from() // only a join may stand in parentheses, and that fails
+			p.syntaxError()
+		}
+		f.Query = p.query()
+		p.expect(")")
+	case p.sees("rows", "from"):
+		p.unsupported("ROWS FROM")
+	case p.seesCall():
+		f.Func = p.call()
+		if p.sees("with", "ordinality") {
+			p.unsupported("WITH ORDINALITY")
+		}
+	default:
+		f.Table = p.relation()
+	}
+	if p.accept("as") || p.tok.isName() {
+		f.Alias, f.Columns = p.name().Text, p.optionalNames()
+	}
+	p.refuse(joins)
+	return f
+}

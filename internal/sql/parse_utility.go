@@ -1,0 +1,221 @@
+package sql
+
+import (
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+func (p *parser) script() []Statement {
+	var all []Statement
+	for p.tok.kind != tokEnd {
+		if p.accept(";") {
+			continue
+		}
+		all = append(all, p.statement())
+		if p.tok.kind != tokEnd {
+			p.expect(";")
+		}
+	}
+	return all
+}
+
+var otherStatements = wordSet(`analyse analyze call close cluster comment deallocate declare delete
+	discard do execute fetch grant import listen load lock merge move notify prepare reassign
+	reindex release revoke savepoint security unlisten update vacuum`)
+
+func (p *parser) statement() Statement {
+	switch {
+	case p.accept("create"):
+		return p.create()
+	case p.phrase("refresh", "materialized", "view"):
+		p.refuse(features{"concurrently": "REFRESH MATERIALIZED VIEW CONCURRENTLY"})
+		return &Refresh{Name: p.tableName(), NoData: p.withNoData()}
+	case p.accept("drop"):
+		return p.drop()
+	case p.accept("truncate"):
+		return p.truncate()
+	case p.accept("alter"):
+		return p.alter()
+	case p.phrase("insert", "into"):
+		return p.insert()
+	case p.accept("copy"):
+		return p.copy()
+	case p.accept("explain"):
+		return p.explain()
+	case p.accept("checkpoint"):
+		return &Checkpoint{}
+	case p.accept("set"):
+		return p.set()
+	case p.accept("show"):
+		return &Show{p.settingOrAll()}
+	case p.accept("reset"):
+		return &Reset{p.settingOrAll()}
+	case p.accept("begin"):
+		p.acceptAny("work", "transaction")
+		return p.begin("BEGIN")
+	case p.phrase("start", "transaction"):
+		return p.begin("START TRANSACTION")
+	case p.acceptAny("commit", "end"):
+		p.transactionEnd()
+		return &Commit{}
+	case p.acceptAny("rollback", "abort"):
+		p.transactionEnd()
+		return &Rollback{}
+	case otherStatements[p.tok.spelling()]:
+		p.unsupported(strings.ToUpper(p.tok.text))
+	}
+	return p.query()
+}
+
+// begin accepts the transaction modes that ask for what tamsim always does.
+func (p *parser) begin(tag string) *Begin {
+	for {
+		switch {
+		case p.phrase("isolation", "level"):
+			p.refuse(features{"serializable": "", "repeatable": "REPEATABLE READ"})
+			p.expect("read")
+			p.take(p.sees("committed") || p.sees("uncommitted"))
+		case p.accept("read"):
+			p.refuse(features{"only": "READ ONLY"})
+			p.expect("write")
+		case p.accept("deferrable"), p.phrase("not", "deferrable"):
+		default:
+			return &Begin{tag}
+		}
+		if p.accept(",") && !p.tok.isIdent() {
+			p.syntaxError()
+		}
+	}
+}
+
+func (p *parser) transactionEnd() {
+	p.acceptAny("work", "transaction")
+	p.refuse(features{"to": "SAVEPOINT", "prepared": "a prepared transaction"})
+	if p.accept("and") {
+		p.refuse(features{"chain": "AND CHAIN"})
+		p.expect("no", "chain")
+	}
+}
+
+var otherSets = features{
+	"transaction": "SET TRANSACTION", "characteristics": "SET SESSION CHARACTERISTICS",
+	"authorization": "SET SESSION AUTHORIZATION", "role": "SET ROLE",
+	"constraints": "SET CONSTRAINTS", "schema": "SET SCHEMA", "xml": "SET XML OPTION",
+}
+
+func (p *parser) set() *Set {
+	s := &Set{Local: p.accept("local")}
+	if !s.Local {
+		p.accept("session")
+	}
+	p.refuse(otherSets)
+	switch {
+	case p.accept("time", "zone"):
+		p.refuse(features{"interval": "a time zone given as an interval"})
+		s.Name, s.Default = "timezone", p.accept("local")
+	case p.accept("names"):
+		s.Name = "client_encoding"
+	default:
+		s.Name = p.setting()
+		p.refuse(features{"from": "SET FROM CURRENT"})
+		p.take(p.sees("to") || p.sees("="))
+	}
+	if s.Default = s.Default || p.accept("default"); !s.Default {
+		s.Value = strings.Join(list(p, p.settingValue), ", ")
+	}
+	return s
+}
+
+func (p *parser) setting() string {
+	parts := []string{p.name().Text}
+	for p.accept(".") {
+		parts = append(parts, p.name().Text)
+	}
+	return lowerASCII(strings.Join(parts, "."))
+}
+
+func (p *parser) settingOrAll() string {
+	switch {
+	case p.accept("all"):
+		return ""
+	case p.accept("time", "zone"):
+		return "timezone"
+	case p.accept("transaction", "isolation", "level"):
+		return "transaction_isolation"
+	case p.accept("session", "authorization"):
+		return "session_authorization"
+	}
+	return p.setting()
+}
+
+func (p *parser) seesNumber() bool { return p.tok.isNumber() || p.sees("-") || p.sees("+") }
+
+// settingValue parses a number, a string or a word.
+func (p *parser) settingValue() string {
+	if p.seesNumber() {
+		sign := ""
+		if p.sees("-") {
+			sign = "-"
+		}
+		p.acceptAny("-", "+")
+		return sign + p.take(p.tok.isNumber()).text
+	}
+	word := p.tok.isIdent() && !reserved[p.tok.spelling()] || p.sees("true") || p.sees("false") || p.sees("on")
+	return p.take(word || p.tok.kind == tokString).text
+}
+
+var explainable = wordSet(`select values table with ( insert update delete merge declare execute
+	create refresh copy`)
+
+func (p *parser) explain() *Explain {
+	e := &Explain{}
+	if p.sees("(") && !p.peek(1).startsQuery() && !p.peek(1).is("(") {
+		for _, o := range parenList(p, p.option) {
+			e.apply(o)
+		}
+	} else {
+		e.Analyze = p.acceptAny("analyze", "analyse")
+		p.accept("verbose")
+	}
+	if !explainable[p.tok.spelling()] {
+		p.syntaxError()
+	}
+	e.Statement = p.statement()
+	if _, plain := e.Statement.(*CreateTable); plain {
+		p.syntaxError() // where AS should have come
+	}
+	return e
+}
+
+// apply takes an option in parentheses. Those that only choose details of
+// PostgreSQL's report are checked and dropped: ours always has the counters.
+func (e *Explain) apply(o Option) {
+	switch o.Name {
+	case "analyze", "analyse":
+		e.Analyze = o.boolean()
+	case "timing", "summary":
+		e.NoTiming = !o.boolean() || e.NoTiming
+	case "verbose", "costs", "buffers", "wal", "settings", "memory":
+		o.boolean()
+	case "format":
+		if o.Value != "text" {
+			failAt(o.Pos, pgerr.Unsupported("an EXPLAIN format other than text"))
+		}
+	case "serialize", "generic_plan":
+		failAt(o.Pos, pgerr.Unsupported("EXPLAIN option "+strings.ToUpper(o.Name)))
+	default:
+		failAt(o.Pos, pgerr.New(pgerr.SyntaxError, `unrecognized EXPLAIN option "%s"`, o.Name))
+	}
+}
+
+func (o Option) boolean() bool {
+	switch value := lowerASCII(o.Value); {
+	case o.Kind == OptionNone, value == "true", value == "on", o.Kind == OptionNumber && value == "1":
+		return true
+	case value == "false", value == "off", o.Kind == OptionNumber && value == "0":
+	default:
+		failAt(0, pgerr.New(pgerr.SyntaxError, "%s requires a Boolean value", o.Name))
+	}
+	return false
+}

@@ -1,0 +1,281 @@
+package sql
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+// The limits on SQL text.
+const (
+	MaxStatementBytes = 16 << 20 // of the text given to Parse
+	MaxDepth          = 1000     // of parentheses, and of the tree
+	MaxNameBytes      = 63       // a longer identifier is truncated
+)
+
+// Parse parses statements separated by semicolons. Empty ones are dropped.
+func Parse(text string) ([]Statement, error) { return ParseNotices(text, nil) }
+
+// ParseNotices is [Parse], and tells notice of each identifier that it truncates.
+func ParseNotices(text string, notice func(*pgerr.Error)) ([]Statement, error) {
+	return parse(text, notice, (*parser).script)
+}
+
+// ParseExpr parses one expression, such as a [ColumnDef]'s DefaultText.
+func ParseExpr(text string) (Expr, error) { return parse(text, nil, (*parser).expr) }
+
+// ParseSelect parses one query, such as a [CreateTableAs]'s QueryText.
+func ParseSelect(text string) (*Select, error) { return parse(text, nil, (*parser).query) }
+
+// CheckSize refuses a statement of n bytes if that is past the limit.
+func CheckSize(n int) error {
+	if n > MaxStatementBytes {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "statement is longer than the limit of %d MB", MaxStatementBytes>>20).
+			WithHint("Use COPY to load many rows.")
+	}
+	return nil
+}
+
+// failure carries the first error out of the recursion, as a panic that parse
+// recovers. So each rule reads like the grammar, with no error to pass on.
+type failure struct{ err *pgerr.Error }
+
+func failAt(pos Pos, err *pgerr.Error) {
+	err.Position = int(pos)
+	panic(failure{err})
+}
+
+func parse[T any](text string, notice func(*pgerr.Error), rule func(*parser) T) (tree T, err error) {
+	if err := CheckSize(len(text)); err != nil {
+		return tree, err
+	}
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			err = r.err
+		default:
+			panic(r)
+		}
+	}()
+	checkEncoding(text)
+	p := &parser{lex: newLexer(text), notice: notice}
+	p.advance()
+	whole := rule(p)
+	if p.tok.kind != tokEnd {
+		p.syntaxError()
+	}
+	return whole, nil
+}
+
+type parser struct {
+	lex     lexer
+	tok     token // the next one, not yet taken
+	lastEnd int   // where the one before it ended
+	depth   int
+	notice  func(*pgerr.Error)
+}
+
+// advance takes a token.
+func (p *parser) advance() token {
+	taken := p.tok
+	p.lastEnd, p.tok = taken.end, p.lex.next()
+	if p.tok.isIdent() && len(p.tok.text) > MaxNameBytes {
+		long := p.tok.text
+		p.tok.text = TruncateName(long)
+		if p.notice != nil {
+			p.notice(pgerr.Notice(pgerr.SeverityNotice, pgerr.NameTooLong,
+				`identifier "%s" will be truncated to "%s"`, long, p.tok.text))
+		}
+	}
+	return taken
+}
+
+// TruncateName cuts name to [MaxNameBytes], between characters.
+func TruncateName(name string) string {
+	n := min(len(name), MaxNameBytes)
+	for 0 < n && n < len(name) && !utf8.RuneStart(name[n]) {
+		n--
+	}
+	return name[:n]
+}
+
+func (p *parser) pos() Pos { return p.tok.pos }
+
+// peek returns the token n places after p.tok.
+func (p *parser) peek(n int) token {
+	lex, tok := p.lex, p.tok
+	for range n {
+		tok = lex.next()
+	}
+	return tok
+}
+
+// sourceFrom returns the text from start to the end of the last token taken.
+func (p *parser) sourceFrom(start int) string { return p.lex.src[start:p.lastEnd] }
+
+// spelling returns a keyword or a symbol as the rules below write it. Names in
+// quotes and constants have none.
+func (t token) spelling() string {
+	if t.kind == tokWord || t.kind == tokOperator || t.kind == tokPunct {
+		return t.text
+	}
+	return ""
+}
+
+func (t token) is(spelling string) bool { return t.spelling() == spelling }
+func (t token) isIdent() bool           { return t.kind == tokWord || t.kind == tokQuoted }
+func (t token) isNumber() bool          { return t.kind == tokInteger || t.kind == tokDecimal }
+
+// isName reports whether t may name a table or a column.
+func (t token) isName() bool {
+	return t.isIdent() && !reserved[t.spelling()] && !funcWords[t.spelling()]
+}
+
+// sees reports whether the next tokens are these.
+func (p *parser) sees(spellings ...string) bool {
+	for i, s := range spellings {
+		if !p.peek(i).is(s) {
+			return false
+		}
+	}
+	return true
+}
+
+// accept takes all of these tokens, or none.
+func (p *parser) accept(spellings ...string) bool {
+	if !p.sees(spellings...) {
+		return false
+	}
+	p.expect(spellings...)
+	return true
+}
+
+// acceptAny takes one of these tokens, or none.
+func (p *parser) acceptAny(spellings ...string) bool {
+	for _, s := range spellings {
+		if p.accept(s) {
+			return true
+		}
+	}
+	return false
+}
+
+// phrase takes the first of these tokens if it is there, and then demands the rest.
+func (p *parser) phrase(spellings ...string) bool {
+	if !p.tok.is(spellings[0]) {
+		return false
+	}
+	p.expect(spellings...)
+	return true
+}
+
+func (p *parser) expect(spellings ...string) {
+	for _, s := range spellings {
+		p.take(p.tok.is(s))
+	}
+}
+
+// take takes a token, which is a syntax error unless ok.
+func (p *parser) take(ok bool) token {
+	if !ok {
+		p.syntaxError()
+	}
+	return p.advance()
+}
+
+func (p *parser) syntaxError() {
+	if p.tok.kind == tokEnd {
+		failAt(p.pos(), pgerr.New(pgerr.SyntaxError, "syntax error at end of input"))
+	}
+	p.lex.fail("syntax error")
+}
+
+func (p *parser) unsupported(feature string) { failAt(p.pos(), pgerr.Unsupported(feature)) }
+
+// features maps a token to the feature of PostgreSQL that it begins. An empty
+// name stands for the keyword itself.
+type features map[string]string
+
+// refuse fails if the next token begins one of these features.
+func (p *parser) refuse(beyond features) {
+	if name, ok := beyond[p.tok.spelling()]; ok {
+		if name == "" {
+			name = strings.ToUpper(p.tok.text)
+		}
+		p.unsupported(name)
+	}
+}
+
+// descend counts a level of recursion; ascend undoes it.
+func (p *parser) descend() {
+	p.checkDepth(p.depth)
+	p.depth++
+}
+
+func (p *parser) ascend() { p.depth-- }
+
+func (p *parser) checkDepth(depth int) {
+	if depth > MaxDepth {
+		failAt(p.pos(), pgerr.New(pgerr.StatementTooComplex, "statement is nested deeper than the limit of %d levels", MaxDepth))
+	}
+}
+
+// list parses one or more items, separated by commas.
+func list[T any](p *parser, item func() T) []T {
+	items := []T{item()}
+	for p.accept(",") {
+		items = append(items, item())
+	}
+	return items
+}
+
+// parenList parses a list in parentheses.
+func parenList[T any](p *parser, item func() T) []T {
+	p.expect("(")
+	items := list(p, item)
+	p.expect(")")
+	return items
+}
+
+func (p *parser) name() Name {
+	t := p.take(p.tok.isName())
+	return Name{t.text, t.pos}
+}
+
+// label parses a name in a place where any keyword will do.
+func (p *parser) label() string { return p.take(p.tok.isIdent()).text }
+
+func (p *parser) string() string { return p.take(p.tok.kind == tokString).text }
+
+// optionalNames parses a list of columns, if there is one.
+func (p *parser) optionalNames() []Name {
+	if !p.sees("(") {
+		return nil
+	}
+	return parenList(p, p.name)
+}
+
+func (p *parser) tableName() Name {
+	name := p.name()
+	if p.accept(".") {
+		table := p.label()
+		if name.Text != "public" || p.sees(".") {
+			failAt(name.Pos, pgerr.Unsupported("a schema other than public"))
+		}
+		name.Text = table
+	}
+	return name
+}
+
+// relation parses a table that might have heirs. Here none has, so ONLY
+// changes nothing.
+func (p *parser) relation() Name {
+	if p.accept("only") {
+		return p.tableName()
+	}
+	name := p.tableName()
+	p.accept("*")
+	return name
+}
