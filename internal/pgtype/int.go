@@ -89,10 +89,10 @@ func ShortInt(text []byte) (v int64, ok bool) {
 	}
 	// The odd digits go first, so that the rest are whole words.
 	head := (len(text)-1)&7 + 1
-	n, ok := eightDigits(padDigits(text[:head]))
+	n, ok := EightDigits(padDigits(text[:head]))
 	for text = text[head:]; ok && len(text) >= 8; text = text[8:] {
 		var low uint64
-		low, ok = eightDigits(binary.LittleEndian.Uint64(text) ^ zeros)
+		low, ok = EightDigits(binary.LittleEndian.Uint64(text) ^ zeros)
 		n = n*1e8 + low
 	}
 	return sign * int64(n), ok
@@ -114,15 +114,15 @@ func padDigits(s []byte) uint64 {
 // any larger one into its top bit.
 func AllDigits(w uint64) bool { return (w|(w+0x76*eachByte))&highBits == 0 }
 
-// eightDigits returns the number that a word of digit values spells. Each
+// EightDigits returns the number that a word of digit values spells. Each
 // multiplication joins neighbours: digits to pairs, to fours, to all eight.
-func eightDigits(w uint64) (n uint64, ok bool) {
+func EightDigits(w uint64) (n uint64, ok bool) {
 	n = (w * (10<<8 + 1) >> 8) & 0x00FF00FF00FF00FF
 	n = (n * (100<<16 + 1) >> 16) & 0x0000FFFF0000FFFF
 	return n * (10000<<32 + 1) >> 32, AllDigits(w)
 }
 
-// spreadDigits is the inverse of eightDigits, for n below 1e8. It divides all
+// spreadDigits is the inverse of EightDigits, for n below 1e8. It divides all
 // lanes at once, by multiplying with a reciprocal.
 func spreadDigits(n uint64) uint64 {
 	fours := n/10000 | n%10000<<32

@@ -1,0 +1,174 @@
+package slot
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/pgtype/datetime"
+	"github.com/tamsim/tamsim/internal/pgtype/numeric"
+)
+
+// typeNames holds each type's name as PostgreSQL prints it, then its aliases.
+var typeNames = [...][]string{
+	Bool:        {"boolean", "bool"},
+	Int2:        {"smallint", "int2"},
+	Int4:        {"integer", "int4", "int"},
+	Int8:        {"bigint", "int8"},
+	Float4:      {"real", "float4"},
+	Float8:      {"double precision", "float8", "float"},
+	Numeric:     {"numeric", "decimal", "dec"},
+	Text:        {"text"},
+	Varchar:     {"character varying", "varchar", "char varying"},
+	Char:        {"bpchar", "character", "char"},
+	Bytea:       {"bytea"},
+	Date:        {"date"},
+	Timestamp:   {"timestamp without time zone", "timestamp"},
+	TimestampTZ: {"timestamp with time zone", "timestamptz"},
+	UUID:        {"uuid"},
+	JSON:        {"json"},
+}
+
+// otherTypes are PostgreSQL's, but not ours.
+var otherTypes = append(strings.Fields(`aclitem bigserial bit box cid cidr circle datemultirange daterange inet
+	int2vector int4multirange int4range int8multirange int8range interval jsonb jsonpath line lseg macaddr macaddr8
+	money name nummultirange numrange oid oidvector path pg_lsn pg_snapshot point polygon refcursor regclass
+	regcollation regconfig regdictionary regnamespace regoper regoperator regproc regprocedure regrole regtype
+	serial serial2 serial4 serial8 smallserial tid time timetz tsmultirange tsquery tsrange tstzmultirange tstzrange
+	tsvector txid_snapshot varbit xid xid8 xml`), "bit varying", "time with time zone", "time without time zone")
+
+// maxCharLength is the largest n of char(n) and varchar(n).
+const maxCharLength = 10 << 20
+
+// LookupType returns the type that SQL calls name, in lower case, with the
+// numbers that follow it in parentheses. As in SQL, char alone is char(1).
+func LookupType(name string, mods ...int) (Type, error) {
+	i := slices.IndexFunc(typeNames[:], func(names []string) bool { return slices.Contains(names, name) })
+	switch t := Type(i); {
+	case i < 0 && slices.Contains(otherTypes, name):
+		return 0, pgerr.Unsupported("type " + name)
+	case i < 0:
+		return 0, pgerr.New(pgerr.UndefinedObject, `type "%s" does not exist`, name)
+	case len(mods) == 0 && t == Char && name != "bpchar":
+		return t.withLength(1)
+	case len(mods) == 0:
+		return t, nil
+	case t == Numeric:
+		return numericType(mods)
+	case t != Varchar && t != Char && t != Timestamp && t != TimestampTZ && name != "float":
+		return 0, pgerr.New(pgerr.SyntaxError, `type modifier is not allowed for type "%s"`, name)
+	case len(mods) > 1:
+		return 0, modifierError("invalid type modifier")
+	case t == Float8:
+		return floatType(mods[0])
+	case t == Varchar, t == Char:
+		return t.withLength(mods[0])
+	default:
+		return t.withPrecision(mods[0])
+	}
+}
+
+func modifierError(format string, args ...any) error {
+	return pgerr.New(pgerr.InvalidParameterValue, format, args...)
+}
+
+func numericType(mods []int) (Type, error) {
+	if len(mods) > 2 {
+		return 0, modifierError("invalid NUMERIC type modifier")
+	}
+	var precisionAndScale [2]int
+	copy(precisionAndScale[:], mods)
+	mod, err := numeric.Typmod(precisionAndScale[0], precisionAndScale[1])
+	if err != nil {
+		return 0, err
+	}
+	return Numeric.withMod(mod), nil
+}
+
+func floatType(bits int) (Type, error) {
+	switch {
+	case bits < 1:
+		return 0, modifierError("precision for type float must be at least 1 bit")
+	case bits <= 24:
+		return Float4, nil
+	case bits <= 53:
+		return Float8, nil
+	}
+	return 0, modifierError("precision for type float must be less than 54 bits")
+}
+
+func (t Type) withLength(n int) (Type, error) {
+	name := "char"
+	if t == Varchar {
+		name = "varchar"
+	}
+	switch {
+	case n < 1:
+		return 0, modifierError("length for type %s must be at least 1", name)
+	case n > maxCharLength:
+		return 0, modifierError("length for type %s cannot exceed %d", name, maxCharLength)
+	}
+	return t.withMod(int32(n) + longHeader), nil
+}
+
+// length returns the n of char(n) or varchar(n). By history, the modifier
+// counts a varlena header too.
+func (t Type) length() int { return int(t.Mod()) - longHeader }
+
+func (t Type) withPrecision(decimals int) (Type, error) {
+	switch {
+	case decimals >= 0:
+		return t.withMod(int32(min(decimals, datetime.MaxPrecision))), nil
+	case t == TimestampTZ:
+		return 0, modifierError("TIMESTAMP(%d) WITH TIME ZONE precision must not be negative", decimals)
+	}
+	return 0, modifierError("TIMESTAMP(%d) precision must not be negative", decimals)
+}
+
+func (t Type) valid() bool { return t.Base() >= Bool && t.Base() <= JSON }
+
+// String returns the type as PostgreSQL's format_type prints it.
+func (t Type) String() string {
+	if !t.valid() {
+		return "unknown"
+	}
+	name := typeNames[t.Base()][0]
+	switch base := t.Base(); {
+	case t == base:
+		return name
+	case base == Numeric:
+		precision, scale := numeric.SplitTypmod(t.Mod())
+		return fmt.Sprintf("numeric(%d,%d)", precision, scale)
+	case base == Char:
+		return fmt.Sprintf("character(%d)", t.length())
+	case base == Varchar:
+		return fmt.Sprintf("%s(%d)", name, t.length())
+	}
+	return strings.Replace(name, " ", fmt.Sprintf("(%d) ", t.Mod()), 1)
+}
+
+// MarshalText returns what [Type.String] does.
+func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// UnmarshalText reads a type as SQL writes it, such as numeric(8,2).
+func (t *Type) UnmarshalText(text []byte) error {
+	name, rest, modified := strings.Cut(strings.ToLower(string(text)), "(")
+	list, suffix, closed := strings.Cut(rest, ")")
+	var mods []int
+	if modified {
+		for number := range strings.SplitSeq(list, ",") {
+			mod, err := strconv.Atoi(strings.TrimSpace(number))
+			if err != nil || !closed {
+				return pgerr.New(pgerr.SyntaxError, `invalid type name "%s"`, text)
+			}
+			mods = append(mods, mod)
+		}
+	}
+	found, err := LookupType(strings.Join(strings.Fields(name+" "+suffix), " "), mods...)
+	if err == nil {
+		*t = found
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package slot
+
+import (
+	"github.com/tamsim/tamsim/internal/pgtype"
+	"github.com/tamsim/tamsim/internal/pgtype/datetime"
+	"github.com/tamsim/tamsim/internal/pgtype/numeric"
+)
+
+// Parse is the type's input function: it reads text, which must be valid UTF-8,
+// and applies the modifier. The result borrows from text or from the arena.
+func (t Type) Parse(text []byte, a *Arena) (Datum, error) {
+	switch t.Base() {
+	case Bool:
+		v, err := pgtype.ParseBool(text)
+		return BoolDatum(v), err
+	case Int2:
+		return intResult(pgtype.ParseInt(text, 16))
+	case Int4:
+		return intResult(pgtype.ParseInt(text, 32))
+	case Int8:
+		return intResult(pgtype.ParseInt(text, 64))
+	case Float4:
+		return floatResult(pgtype.ParseFloat(text, 32))
+	case Float8:
+		return floatResult(pgtype.ParseFloat(text, 64))
+	case Numeric:
+		return bytesResult(numeric.Parse(text, t.Mod(), a))
+	case Varchar, Char:
+		return t.Fit(BytesDatum(text), false, a)
+	case Bytea:
+		return bytesResult(pgtype.ParseBytea(text, a))
+	case Date:
+		date, err := datetime.ParseDate(text)
+		return IntDatum(int64(date)), err
+	case Timestamp:
+		ts, err := datetime.ParseTimestamp(text)
+		return IntDatum(datetime.Round(ts, t.Mod())), err
+	case TimestampTZ:
+		ts, err := datetime.ParseTimestampTZ(text)
+		return IntDatum(datetime.Round(ts, t.Mod())), err
+	case UUID:
+		return bytesResult(pgtype.ParseUUID(text, a))
+	case JSON:
+		return BytesDatum(text), pgtype.ValidateJSON(text)
+	}
+	return BytesDatum(text), nil
+}
+
+func intResult(v int64, err error) (Datum, error)     { return IntDatum(v), err }
+func floatResult(v float64, err error) (Datum, error) { return FloatDatum(v), err }
+func bytesResult(v []byte, err error) (Datum, error)  { return BytesDatum(v), err }
+
+// Fit applies t's modifier to a value of its base type. A string that is too
+// long is cut short in an explicit cast, and is otherwise an error.
+func (t Type) Fit(d Datum, explicit bool, a *Arena) (Datum, error) {
+	switch base := t.Base(); {
+	case t == base, d.IsNull():
+		return d, nil
+	case base == Numeric:
+		return bytesResult(numeric.Numeric(d.Bytes()).Fit(t.Mod(), a))
+	case base == Timestamp, base == TimestampTZ:
+		return IntDatum(datetime.Round(d.Int(), t.Mod())), nil
+	}
+	text := d.Bytes()
+	if explicit {
+		text = pgtype.Truncate(text, t.length())
+	}
+	if t.Base() == Char {
+		return bytesResult(pgtype.FitChar(text, t.length(), a))
+	}
+	return bytesResult(pgtype.FitVarchar(text, t.length()))
+}
+
+// AppendText is the type's output function. The datum must not be NULL. It may
+// overwrite dst's spare capacity a little beyond what it appends.
+func (t Type) AppendText(dst []byte, d Datum) []byte {
+	switch t.Base() {
+	case Bool:
+		if d.Bool() {
+			return append(dst, 't')
+		}
+		return append(dst, 'f')
+	case Int2, Int4, Int8:
+		return pgtype.AppendInt(dst, d.Int())
+	case Float4:
+		return pgtype.AppendFloat(dst, d.Float(), 32)
+	case Float8:
+		return pgtype.AppendFloat(dst, d.Float(), 64)
+	case Numeric:
+		return numeric.Numeric(d.Bytes()).AppendText(dst)
+	case Bytea:
+		return pgtype.AppendBytea(dst, d.Bytes())
+	case Date:
+		return datetime.AppendDate(dst, int32(d.Int()))
+	case Timestamp:
+		return datetime.AppendTimestamp(dst, d.Int())
+	case TimestampTZ:
+		return datetime.AppendTimestampTZ(dst, d.Int())
+	case UUID:
+		return pgtype.AppendUUID(dst, d.Bytes())
+	}
+	return append(dst, d.Bytes()...)
+}
