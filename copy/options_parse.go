@@ -34,7 +34,8 @@ type Option struct {
 func ParseOptions(opts []Option, dir Direction) (Options, error) {
 	p := optionParser{Options: Options{Encoding: charset.UTF8.String()}, dir: dir, given: map[string]bool{}}
 	for _, o := range opts {
-		if p.given[o.Name] {
+		// Of a second FORMAT, PostgreSQL first says that it lacks a value.
+		if p.given[o.Name] && (o.Name != "format" || o.Kind != OptionNone) {
 			return Options{}, pgerr.New(pgerr.SyntaxError, "conflicting or redundant options")
 		}
 		p.given[o.Name] = true

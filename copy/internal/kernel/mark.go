@@ -1,0 +1,112 @@
+package kernel
+
+import (
+	"math/bits"
+
+	"github.com/tamsim/tamsim/internal/simd"
+)
+
+// BlockSize is the number of bytes that one set of masks describes.
+const BlockSize = 64
+
+// Mark is the end of a field: a delimiter, CR or LF that is not quoted or
+// escaped. It holds the position, below MaxPos, and two flags.
+type Mark uint32
+
+// The flags of a Mark.
+const (
+	Dirty   Mark = 1 // the field has quotes or escapes to take out
+	LineEnd Mark = 2 // the byte is CR or LF
+
+	markFlagBits = 2
+)
+
+// MaxPos is the first position that a Mark cannot hold.
+const MaxPos = 1 << (32 - markFlagBits)
+
+// Pos returns the position of the byte.
+func (m Mark) Pos() uint32 { return uint32(m) >> markFlagBits }
+
+// Carry is what one block tells the next. At a line's start it is zero.
+type Carry struct {
+	escaped uint64 // 1 after an acting escape
+	inside  uint64 // all ones within quotes
+	dirty   uint64 // 1 within a dirty field
+
+	// QuotedLineEnds is not zero once a CR or LF has been seen within quotes.
+	QuotedLineEnds uint64
+}
+
+// Marker finds the marks of one dialect.
+type Marker struct {
+	syntax  syntax
+	level   simd.Level
+	classes [256]uint32 // for the twin: a byte of it to each mask
+}
+
+// syntax is the dialect as the assembly reads it. A character that the dialect
+// lacks is zero, which verified input never holds.
+type syntax struct {
+	text                     uint64 // all ones if an escape protects any byte, as in text
+	delimiter, quote, escape byte
+}
+
+// NewMarker returns a Marker for CSV or, if quote is zero, for text. In CSV,
+// escape is zero if quotes are escaped by doubling them.
+func NewMarker(delimiter, quote, escape byte, level simd.Level) *Marker {
+	m := &Marker{syntax: syntax{delimiter: delimiter, quote: quote, escape: escape}, level: level.Resolve()}
+	if quote == 0 {
+		m.syntax.text = ^uint64(0)
+	}
+	m.classes[delimiter] |= 1
+	m.classes['\r'] |= 1 << 8
+	m.classes['\n'] |= 1 << 8
+	m.classes[quote] |= 1 << 16
+	m.classes[escape] |= 1 << 24
+	return m
+}
+
+// Append appends the marks of src, whole blocks that start at position pos.
+// There must be room in marks for len(src) + Slack more.
+func (m *Marker) Append(marks []Mark, src []byte, pos uint32, c *Carry) []Mark {
+	if m.level == simd.Off {
+		return m.appendPlain(marks, src, pos, c)
+	}
+	n := len(marks)
+	return marks[:n+markVector(marks[n:n+len(src)+Slack], src, pos, &m.syntax, c)]
+}
+
+func (m *Marker) appendPlain(marks []Mark, src []byte, pos uint32, c *Carry) []Mark {
+	for ; len(src) >= BlockSize; src, pos = src[BlockSize:], pos+BlockSize {
+		delimiters, lineEnds, quotes, escapes := m.classify((*[BlockSize]byte)(src))
+
+		var escaped, dirty uint64
+		escaped, c.escaped = findEscaped(escapes, c.escaped)
+		inside := findInside(quotes, escaped, c.inside)
+		c.inside = uint64(int64(inside) >> 63)
+		c.QuotedLineEnds |= lineEnds & inside
+		ends := (delimiters | lineEnds) &^ (inside | escaped&m.syntax.text)
+		dirty, c.dirty = findDirty(quotes|escapes&m.syntax.text, ends, c.dirty)
+
+		for ; ends != 0; ends &= ends - 1 {
+			i := uint(bits.TrailingZeros64(ends)) % BlockSize
+			marks = append(marks, Mark(pos+uint32(i))<<markFlagBits|Mark(lineEnds>>i&1)<<1|Mark(dirty>>i&1))
+		}
+	}
+	return marks
+}
+
+// classify stands in for the vector comparisons. Eight look-ups, each shifted
+// by its position, add up to one byte of all four masks.
+func (m *Marker) classify(block *[BlockSize]byte) (delimiters, lineEnds, quotes, escapes uint64) {
+	t := &m.classes
+	for i := 0; i <= BlockSize-8; i += 8 {
+		b := block[i : i+8 : i+8]
+		x := uint64(t[b[0]] | t[b[1]]<<1 | t[b[2]]<<2 | t[b[3]]<<3 | t[b[4]]<<4 | t[b[5]]<<5 | t[b[6]]<<6 | t[b[7]]<<7)
+		delimiters = delimiters>>8 | x<<56
+		lineEnds = lineEnds>>8 | x>>8<<56
+		quotes = quotes>>8 | x>>16<<56
+		escapes = escapes>>8 | x>>24<<56
+	}
+	return delimiters, lineEnds, quotes, escapes
+}

@@ -1,0 +1,22 @@
+// Package scan finds the rows and fields of COPY's text and CSV formats.
+//
+// An [Input] is a window on the stream, with a mirror of the same size behind it:
+//
+//	| rows taken | verified ... | unverified | free | mirror                  |
+//	0            start          Len                 mirror
+//
+// A [Field] is a stretch of that buffer. One without quotes or escapes is the
+// input itself. Any other is decoded into the mirror, at its own offset: it can
+// only shrink, so it fits, and the raw line survives for an error to quote.
+//
+// There are two ways to a row. The scalar way is PostgreSQL's: a state machine
+// finds the line's end (line.go) and a second pass splits it (split.go). It knows
+// every rule and raises every error; the proposed patches only let it skip ahead
+// (policy.go). The mask way (mask.go) gets field and line ends from a kernel,
+// takes the rows that are well formed, and leaves any other to the scalar way.
+//
+// Both can stop at any byte and go on when more input comes, so the cost of a
+// row does not depend on how reads cut it.
+//
+// PostgreSQL's counterparts are CopyReadLineText and CopyReadAttributes*.
+package scan

@@ -1,0 +1,238 @@
+package scan
+
+import (
+	"errors"
+	"io"
+
+	"github.com/tamsim/tamsim/copy/internal/kernel"
+	"github.com/tamsim/tamsim/internal/counter"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/simd"
+)
+
+// Method is a way to scan.
+type Method uint8
+
+// The methods. The copy package describes them.
+const (
+	Scalar Method = iota
+	V3
+	V42
+	PG19
+	Mask
+)
+
+// Column is what a scanner must know of a column.
+type Column struct {
+	Name       string
+	HasDefault bool
+}
+
+// Config describes the input.
+type Config struct {
+	CSV                      bool
+	Delimiter, Quote, Escape byte
+	Null, Default            string
+	HasDefault               bool // whether Default is in use
+	Columns                  []Column
+
+	MaxRowBytes int
+	Method      Method
+	SIMD        simd.Level
+	Counters    *counter.Set
+}
+
+// Field is a stretch of [Input.Buf], or has one of the lengths below.
+type Field = kernel.Field
+
+// The lengths of fields that have no bytes.
+const (
+	Null    = -1 - iota // the NULL marker
+	Default             // the DEFAULT marker
+	Missing             // the line ended before this field
+)
+
+// Row is a raw line, without its line end, and the number of its last line.
+type Row struct {
+	Field
+	Line int64
+}
+
+// Rows is what a scanner appends to: one Field a column for each Row.
+type Rows struct {
+	Rows   []Row
+	Fields []Field
+}
+
+// Fault is an error in the input, and where it is.
+type Fault struct {
+	Err       error
+	Row       Row   // as much of the line as there is, up to the fault
+	Whole     bool  // the line was read to its end, so the fault is in a field
+	QuoteLine int64 // where a quote opened that has run past a line end or is still open; or 0
+}
+
+func (f *Fault) Error() string { return f.Err.Error() }
+
+// ErrStarved asks for [Input.Fill], after which the call can be made again.
+var ErrStarved = errors.New("scan: more input needed")
+
+// Scanner scans one Input.
+type Scanner struct {
+	Config
+	in *Input
+
+	start int   // of the next row
+	line  int64 // the number of the last line taken
+	style lineStyle
+	ended bool // by the end-of-copy marker
+
+	defaultLen int32     // len(Default), or a length that no field has
+	lineStops  [256]bool // the bytes that mean something to findLine
+	fieldStops [256]bool // and to split
+
+	search   search
+	policy   policy // nil if lines are never searched with vectors
+	vectored bool   // the policy's choice for this line
+	masker   *masker
+}
+
+// New returns a Scanner of in.
+func New(in *Input, cfg Config) *Scanner {
+	s := &Scanner{Config: cfg, in: in, defaultLen: Missing, policy: newPolicy(cfg.Method)}
+	s.SIMD = cfg.SIMD.Resolve()
+	s.vectored = cfg.Method == V3 || cfg.Method == PG19
+	if cfg.HasDefault {
+		s.defaultLen = int32(len(cfg.Default))
+	}
+	opener := s.Quote
+	if !s.CSV {
+		s.Quote, s.Escape, opener = 0, '\\', '\\'
+	} else if s.Escape == s.Quote {
+		s.Escape = 0 // a doubled quote is a close and an open, to all but the decoder
+	}
+	for _, c := range []byte{'\r', '\n', s.Quote, s.Escape} {
+		s.lineStops[c] = true
+	}
+	s.fieldStops[s.Delimiter], s.fieldStops[opener] = true, true
+
+	if cfg.Method == Mask {
+		s.masker = newMasker(s)
+	}
+	return s
+}
+
+// Shift moves the input that is not yet taken to buf, and leaves the rows taken
+// so far to the old buffer. A row in progress is scanned again from its start.
+func (s *Scanner) Shift(buf []byte) {
+	s.in.Shift(s.start, buf)
+	s.start, s.search = 0, search{}
+	if s.masker != nil {
+		s.masker.restart(0)
+	}
+}
+
+// Taken returns the number of bytes that Shift would drop.
+func (s *Scanner) Taken() int { return s.start }
+
+// Scan appends up to limit rows to out. If it appends fewer it says why:
+// [ErrStarved], [io.EOF] or a [*Fault].
+func (s *Scanner) Scan(out *Rows, limit int) error {
+	for limit += len(out.Rows); len(out.Rows) < limit; {
+		// The first line, which sets the style of line ends, goes the scalar way.
+		if s.masker != nil && s.style != unknownStyle && s.search.pos <= s.start && !s.ended {
+			if starved := s.maskRows(out, limit); starved {
+				return ErrStarved
+			} else if len(out.Rows) == limit {
+				break
+			}
+		}
+		if err := s.scalarRow(out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Scanner) scalarRow(out *Rows) error {
+	row, err := s.Line()
+	if err != nil {
+		return err
+	}
+	fields, count, err := s.Split(out.Fields, row)
+	if err != nil {
+		return err
+	}
+	// A table without columns takes empty lines.
+	if count > len(s.Columns) && row.Len > 0 {
+		return s.fieldFault(row, badFormat("extra data after last expected column"))
+	}
+	// A missing field is not an error yet: a bad value before it comes first.
+	for ; count < len(s.Columns); count++ {
+		fields = append(fields, Field{Len: Missing})
+	}
+	out.Rows, out.Fields = append(out.Rows, row), fields
+	return nil
+}
+
+// Line takes the next line the scalar way. Its errors are those of Scan; with
+// io.EOF comes an empty row that has the next line's number.
+func (s *Scanner) Line() (Row, error) {
+	if s.ended {
+		return Row{Line: s.line + 1}, io.EOF
+	}
+	end, err := s.findLine()
+	row := Row{Field{Start: uint32(s.start), Len: int32(end - s.start)}, s.line + 1 + s.search.quotedLines}
+	if err != nil {
+		return row, s.noLine(row, err)
+	}
+	s.countLine()
+	s.search = search{pos: s.search.pos, firstLine: s.line + 1}
+	s.start, s.line = s.search.pos, row.Line
+	if s.masker != nil {
+		s.masker.skipTo(s.start)
+	}
+	return row, nil
+}
+
+// noLine turns findLine's error into Line's.
+func (s *Scanner) noLine(row Row, err error) error {
+	if errors.Is(err, ErrStarved) {
+		return err
+	}
+	s.countLine()
+	if s.ended = errors.Is(err, io.EOF); s.ended {
+		return err
+	}
+	fault := &Fault{Err: err, Row: row}
+	if s.search.inQuote || s.search.quotedLines > 0 {
+		fault.QuoteLine = s.line + 1
+	}
+	return fault
+}
+
+// countLine counts the line just searched, and asks the policy about the next.
+func (s *Scanner) countLine() {
+	size := s.search.pos - s.start
+	s.Counters.BytesScannedVector += int64(s.search.skipped)
+	s.Counters.BytesScannedScalar += int64(size - s.search.skipped)
+	if s.policy != nil {
+		s.vectored = s.policy.next(s.vectored, size, s.search.specials)
+	}
+}
+
+// fieldFault returns a fault in the line that was taken last.
+func (s *Scanner) fieldFault(row Row, err error) *Fault {
+	fault := &Fault{Err: err, Row: row, Whole: true}
+	if row.Line > s.search.firstLine {
+		fault.QuoteLine = s.search.firstLine
+	}
+	return fault
+}
+
+func badFormat(message string) *pgerr.Error { return pgerr.New(pgerr.BadCopyFileFormat, "%s", message) }
+
+// RowTooLong returns the error for a row of more than limit bytes.
+func RowTooLong(limit int) *pgerr.Error {
+	return pgerr.New(pgerr.ProgramLimitExceeded, "row of COPY input is longer than tamsim.max_row_bytes (%d bytes)", limit)
+}

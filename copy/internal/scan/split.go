@@ -1,0 +1,165 @@
+package scan
+
+import (
+	"github.com/tamsim/tamsim/copy/internal/charset"
+	"github.com/tamsim/tamsim/copy/internal/kernel"
+)
+
+// Split appends the fields of the row that [Scanner.Line] has just returned, but
+// no more than there are columns, and returns how many it has. An error is a [*Fault].
+func (s *Scanner) Split(fields []Field, row Row) (_ []Field, count int, err error) {
+	pos := int(row.Start)
+	line := s.in.Buf[:pos+int(row.Len)]
+	for ; pos <= len(line); pos, count = pos+1, count+1 {
+		start := pos
+		for uint(pos) < uint(len(line)) && !s.fieldStops[line[pos]] {
+			pos++
+		}
+		f := Field{Start: uint32(start), Len: int32(pos - start)}
+		if pos < len(line) && line[pos] != s.Delimiter {
+			f, pos, err = s.decode(line, start, pos, count)
+		} else if s.mayBeMarker(f) {
+			f, err = s.orMarker(f, f, count)
+		}
+		if err != nil {
+			fault := s.fieldFault(row, err)
+			if pos > len(line) {
+				fault.QuoteLine = s.search.firstLine
+			}
+			return nil, 0, fault
+		}
+		if count < len(s.Columns) {
+			fields = append(fields, f)
+		}
+	}
+	return fields, count, nil
+}
+
+func (s *Scanner) mayBeMarker(raw Field) bool {
+	return raw.Len == int32(len(s.Null)) || raw.Len == s.defaultLen
+}
+
+// orMarker returns the marker that raw spells, if any, or else value.
+func (s *Scanner) orMarker(raw, value Field, column int) (Field, error) {
+	switch text := raw.In(s.in.Buf); {
+	case string(text) == s.Null:
+		return Field{Len: Null}, nil
+	case !s.HasDefault || string(text) != s.Default || column >= len(s.Columns):
+		return value, nil
+	case !s.Columns[column].HasDefault:
+		return value, badFormat("unexpected default marker in COPY data").
+			WithDetail(`Column "%s" has no default value.`, s.Columns[column].Name)
+	}
+	return Field{Len: Default}, nil
+}
+
+// decode decodes into the mirror the field at start, whose first quote or
+// escape is at pos. It returns where the field ends: past the line's end if a
+// quote is left open.
+func (s *Scanner) decode(line []byte, start, pos, column int) (f Field, end int, err error) {
+	at := s.in.mirror() + start
+	dst := s.in.Buf[at:]
+	n := copy(dst, line[start:pos])
+	if s.CSV { // in which anything quoted is data, and never a marker
+		if n, end = s.unquote(dst, n, line, pos); end > len(line) {
+			err = badFormat("unterminated CSV quoted field")
+		}
+		return Field{Start: uint32(at), Len: int32(n)}, end, err
+	}
+
+	n, end, numeric := s.unescape(dst, n, line, pos)
+	raw := Field{Start: uint32(start), Len: int32(end - start)}
+	if end < len(line) && line[end] == '\\' {
+		end++ // a backslash that ends the input is dropped
+	}
+	f = Field{Start: uint32(at), Len: int32(n)}
+	if s.mayBeMarker(raw) {
+		f, err = s.orMarker(raw, f, column)
+	}
+	if numeric && f.Len > 0 && err == nil { // a number can spell any byte
+		if valid := kernel.ValidPrefix(dst[:n], s.SIMD); valid < n {
+			err = charset.InvalidUTF8(dst[valid:n])
+		}
+	}
+	return f, end, err
+}
+
+// unquote decodes the CSV field from line[pos:] to dst[n:], and returns where it
+// has got to in both.
+func (s *Scanner) unquote(dst []byte, n int, line []byte, pos int) (int, int) {
+	delimiter, quote, escape := s.Delimiter, s.Quote, s.Escape
+	if escape == 0 {
+		escape = quote
+	}
+	for inQuote := false; ; pos++ {
+		if pos >= len(line) {
+			if inQuote {
+				pos++
+			}
+			return n, pos
+		}
+		c := line[pos]
+		switch {
+		case c == escape && inQuote && pos+1 < len(line) && (line[pos+1] == quote || line[pos+1] == escape):
+			pos++
+			c = line[pos]
+		case c == quote:
+			inQuote = !inQuote
+			continue
+		case c == delimiter && !inQuote:
+			return n, pos
+		}
+		dst[n] = c
+		n++
+	}
+}
+
+// unescape is unquote for text. It also reports whether it met a byte written
+// as a number.
+func (s *Scanner) unescape(dst []byte, n int, line []byte, pos int) (_, _ int, numeric bool) {
+	for delimiter := s.Delimiter; pos < len(line) && line[pos] != delimiter; pos++ {
+		c := line[pos]
+		if c == '\\' {
+			if pos+1 == len(line) {
+				break
+			}
+			pos++
+			var simple bool
+			if c, simple = kernel.Escaped(line[pos]); !simple {
+				c, pos = numericEscape(line, pos)
+				numeric = true
+			}
+		}
+		dst[n] = c
+		n++
+	}
+	return n, pos, numeric
+}
+
+// numericEscape reads up to three octal digits at pos, or an x and up to two
+// hexadecimal ones. It returns the byte and the position of the last digit.
+func numericEscape(line []byte, pos int) (value byte, last int) {
+	base, first := byte(8), pos
+	if line[pos] == 'x' {
+		base, first = 16, pos+1
+	}
+	next := first
+	for ; next < min(pos+3, len(line)) && digitValue(line[next]) < base; next++ {
+		value = value*base + digitValue(line[next])
+	}
+	if next == first {
+		return line[pos], pos
+	}
+	return value, next - 1
+}
+
+// digitValue returns 16 for a byte that is no hexadecimal digit.
+func digitValue(c byte) byte {
+	switch {
+	case c-'0' < 10:
+		return c - '0'
+	case c|0x20-'a' < 6:
+		return c | 0x20 - 'a' + 10
+	}
+	return 16
+}

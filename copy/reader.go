@@ -1,0 +1,276 @@
+package copy
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/tamsim/tamsim/copy/internal/charset"
+	"github.com/tamsim/tamsim/copy/internal/scan"
+	"github.com/tamsim/tamsim/internal/counter"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/simd"
+	"github.com/tamsim/tamsim/slot"
+)
+
+// Scanner names a way to find the lines and fields of text and CSV:
+//
+//	scalar  PostgreSQL 18: a byte-wise search for the line's end, then a pass to split it
+//	v3      skips 16 bytes at a time to the next special; backs off where they are dense
+//	v4.2    the same, but samples the start of the input and decides once
+//	pg19    the same, but stops for good at the first special or short line
+//	mask    finds all ends, 64 bytes at a time, by arithmetic on bit masks
+type Scanner string
+
+var scanMethods = map[Scanner]scan.Method{
+	"scalar": scan.Scalar, "v3": scan.V3, "v4.2": scan.V42, "pg19": scan.PG19, "mask": scan.Mask,
+}
+
+// Scanners lists the scanners.
+func Scanners() []Scanner { return []Scanner{"scalar", "v3", "v4.2", "pg19", "mask"} }
+
+// ReaderConfig describes a COPY FROM. Its functions are called, and its
+// counters written, by the goroutine that calls [Reader.Read].
+type ReaderConfig struct {
+	Table   string // for messages
+	Desc    *slot.Desc
+	Columns []string // that the input holds; none means all
+	Options Options
+
+	// Defaults gives each of the table's columns its default, or nil if it has
+	// none. Around a bad row, one may be evaluated more than once a row.
+	Defaults []func() (slot.Datum, error)
+
+	Scanner     Scanner // "" means mask
+	SIMD        simd.Level
+	MaxRowBytes int                // 0 means 64 MB
+	Counters    *counter.Set       // may be nil
+	Notice      func(*pgerr.Error) // may be nil
+}
+
+const (
+	defaultMaxRowBytes = 64 << 20
+
+	// A batch is large enough to be worth handing to another goroutine. It is
+	// filled a chunk at a time, which stays in the cache from scan to conversion.
+	batchValues  = 32 << 10
+	chunkValues  = 2 << 10
+	minChunkRows = 16
+)
+
+// Batch is rows of the table's full width. It owns every byte that they point
+// to, until it is passed to [Reader.Read] again. The zero value is ready.
+type Batch struct {
+	slot.Batch
+
+	table  string
+	binary bool
+	input  []byte
+	rows   []scan.Row
+	arena  slot.Arena
+}
+
+// Line returns the number of the input line on which row i ends. In binary, it
+// counts rows.
+func (b *Batch) Line(i int) int64 { return b.rows[i].Line }
+
+// Context returns the CONTEXT for an error in row i, which quotes its line.
+func (b *Batch) Context(i int) string {
+	if b.binary {
+		return lineContext(b.table, b.Line(i))
+	}
+	return lineContext(b.table, b.Line(i)) + quoted(b.rows[i].In(b.input))
+}
+
+// extend adds n rows of unset values, and returns them.
+func (b *Batch) extend(n int) []slot.Datum {
+	at, more := len(b.Values), n*b.Desc.Len()
+	b.Values = slices.Grow(b.Values, more)[:at+more]
+	return b.Values[at:]
+}
+
+// Reader reads the rows of one COPY FROM.
+type Reader struct {
+	cfg        ReaderConfig
+	columns    []inputColumn // that the input holds, in its order
+	omitted    []inputColumn // the table's others
+	in         *scan.Input
+	scanner    *scan.Scanner // nil in binary
+	binary     binaryInput
+	fields     []scan.Field // of one chunk
+	run        columnRun
+	started    bool // the header has been read
+	yielded    bool // and a row
+	rejected   int64
+	lastReject place // of the last row converted, if ON_ERROR skipped it
+	err        error // what follows the rows returned so far
+}
+
+// NewReader returns a Reader of src. It does not read yet.
+func NewReader(src io.Reader, cfg ReaderConfig) (*Reader, error) {
+	cfg.MaxRowBytes = min(cmp.Or(cfg.MaxRowBytes, defaultMaxRowBytes), scan.MaxRowBytes)
+	cfg.Counters = cmp.Or(cfg.Counters, new(counter.Set))
+	if cfg.Notice == nil {
+		cfg.Notice = func(*pgerr.Error) {}
+	}
+	method, ok := scanMethods[cmp.Or(cfg.Scanner, "mask")]
+	switch {
+	case !ok:
+		return nil, pgerr.New(pgerr.InvalidParameterValue, `COPY scanner "%s" not recognized`, cfg.Scanner)
+	case cfg.Options.Delimiter == 0:
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "COPY options must come from ParseOptions")
+	}
+	encoding, err := charset.Lookup(cfg.Options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{cfg: cfg}
+	if err := r.planColumns(); err != nil {
+		return nil, err
+	}
+	if cfg.Options.Format == Binary {
+		r.in = scan.NewBinaryInput(src)
+	} else {
+		r.in = scan.NewInput(src, encoding, cfg.SIMD)
+		r.scanner = scan.New(r.in, r.scanConfig(method))
+	}
+	return r, nil
+}
+
+func (r *Reader) scanConfig(method scan.Method) scan.Config {
+	o := r.cfg.Options
+	cfg := scan.Config{
+		CSV: o.Format == CSV, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape,
+		Null: o.Null, Default: o.Default, HasDefault: o.HasDefault,
+		MaxRowBytes: r.cfg.MaxRowBytes, Method: method, SIMD: r.cfg.SIMD, Counters: r.cfg.Counters,
+	}
+	for _, c := range r.columns {
+		cfg.Columns = append(cfg.Columns, scan.Column{Name: c.Name, HasDefault: c.byDefault != nil})
+	}
+	return cfg
+}
+
+// Read refills b with at least one row, or else returns an error, which is
+// [io.EOF] after the last row. The rows before a bad one come first, and its
+// error on the next call. Read waits for input only while it has no row.
+//
+// It does not check NOT NULL. After the end-of-copy marker it reads no further.
+func (r *Reader) Read(b *Batch) error {
+	b.Desc, b.table, b.binary = r.cfg.Desc, r.cfg.Table, r.scanner == nil
+	b.Values, b.Sizes, b.rows = b.Values[:0], b.Sizes[:0], b.rows[:0]
+	if r.err == nil {
+		r.err = r.fill(b)
+	}
+	if b.Len() > 0 {
+		if !r.yielded && !b.binary {
+			r.warnOfBOM()
+		}
+		r.yielded = true
+		return nil
+	}
+	if errors.Is(r.err, io.EOF) {
+		r.reportRejected()
+	}
+	return r.err
+}
+
+// fill adds rows to b, and returns what ends the input if it gets there.
+func (r *Reader) fill(b *Batch) error {
+	r.shift(b)
+	for width := max(1, b.Desc.Len()); b.Len()*width < batchValues; {
+		switch err := r.readChunk(b, max(chunkValues/width, minChunkRows)); {
+		case err == nil:
+		case !errors.Is(err, scan.ErrStarved):
+			return err
+		case b.Len() > 0:
+			return nil
+		default:
+			if r.taken() > 0 { // a header, or rejected rows, which must not pile up
+				r.shift(b)
+			}
+			r.in.Fill()
+			b.input = r.in.Buf
+		}
+	}
+	return nil
+}
+
+// shift moves the input that is left to the start of b, which has no rows.
+func (r *Reader) shift(b *Batch) {
+	if r.scanner != nil {
+		r.scanner.Shift(b.input)
+	} else {
+		r.in.Shift(r.binary.start, b.input)
+		r.binary.start = 0
+	}
+	b.input = r.in.Buf
+	b.arena.Reset()
+}
+
+func (r *Reader) taken() int {
+	if r.scanner != nil {
+		return r.scanner.Taken()
+	}
+	return r.binary.start
+}
+
+// readChunk takes up to limit rows of the input at hand through every stage.
+func (r *Reader) readChunk(b *Batch, limit int) error {
+	if r.scanner == nil {
+		return r.readBinary(b, limit)
+	}
+	if !r.started {
+		if err := r.readHeader(); err != nil {
+			return r.scanError(err)
+		}
+		r.started = true
+	}
+	first := len(b.rows)
+	chunk := scan.Rows{Rows: b.rows, Fields: r.fields[:0]}
+	scanErr := r.scanner.Scan(&chunk, limit)
+	b.rows, r.fields = chunk.Rows, chunk.Fields
+	if err := r.convert(b, first); err != nil {
+		return err
+	}
+	return r.scanError(scanErr)
+}
+
+func (r *Reader) readHeader() error {
+	if r.cfg.Options.Header == HeaderOff {
+		return nil
+	}
+	row, err := r.scanner.Line()
+	if r.cfg.Options.Header != HeaderMatch || err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	// Input that has ended is matched as an empty line.
+	names, count, err := r.scanner.Split(nil, row)
+	if err != nil {
+		return err
+	}
+	if err := r.matchHeader(names, count); err != nil {
+		return &scan.Fault{Err: err, Row: row, Whole: true}
+	}
+	return nil
+}
+
+func (r *Reader) matchHeader(names []scan.Field, count int) error {
+	if count != len(r.columns) {
+		return pgerr.New(pgerr.BadCopyFileFormat, "wrong number of fields in header line: got %d, expected %d", count, len(r.columns))
+	}
+	for i, c := range r.columns {
+		name := r.cfg.Options.Default
+		if names[i].Len >= 0 {
+			name = string(names[i].In(r.in.Buf))
+		}
+		got := `"` + name + `"`
+		if names[i].Len == scan.Null {
+			got = `null value ("` + r.cfg.Options.Null + `")`
+		} else if name == c.Name {
+			continue
+		}
+		return pgerr.New(pgerr.BadCopyFileFormat, `column name mismatch in header line field %d: got %s, expected "%s"`, i+1, got, c.Name)
+	}
+	return nil
+}

@@ -1,0 +1,223 @@
+package copy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tamsim/tamsim/copy/internal/scan"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/slot"
+)
+
+// inputColumn is a column of the table, and how it gets its values.
+type inputColumn struct {
+	slot.Column
+	position                int // in the table
+	forceNull, forceNotNull bool
+	byDefault               func() (slot.Datum, error) // may be nil
+	loop                    columnLoop
+}
+
+func (r *Reader) planColumns() error {
+	cfg := &r.cfg
+	positions, err := resolveColumns(cfg.Table, cfg.Desc, cfg.Columns)
+	if err != nil {
+		return err
+	}
+	forceNotNull, err := cfg.Options.ForceNotNull.resolve("force_not_null", cfg.Table, cfg.Desc, positions)
+	if err != nil {
+		return err
+	}
+	forceNull, err := cfg.Options.ForceNull.resolve("force_null", cfg.Table, cfg.Desc, positions)
+	if err != nil {
+		return err
+	}
+	r.columns = make([]inputColumn, len(positions))
+	for p := range cfg.Desc.Len() {
+		c := inputColumn{Column: cfg.Desc.Column(p), position: p}
+		if p < len(cfg.Defaults) {
+			c.byDefault = cfg.Defaults[p]
+		}
+		i := slices.Index(positions, p)
+		if i < 0 {
+			r.omitted = append(r.omitted, c)
+			continue
+		}
+		c.forceNull, c.forceNotNull = forceNull[i], forceNotNull[i]
+		c.loop = loopFor(c.Type)
+		if c.forceNull || c.forceNotNull {
+			c.loop = func(_ *columnRun, row int) int { return row } // every value needs a closer look
+		}
+		r.columns[i] = c
+	}
+	return nil
+}
+
+// convert gives values to the rows of b from first on, whose fields are r.fields.
+//
+// Going down a column keeps one type's code hot and its branches predictable,
+// but meets errors out of order. So at any error it starts again, row by row.
+func (r *Reader) convert(b *Batch, first int) error {
+	rows := b.rows[first:]
+	if len(rows) == 0 {
+		return nil
+	}
+	values := b.extend(len(rows))
+	var err error
+	if r.lastReject.column = ""; !r.convertColumns(b, values, len(rows)) {
+		var kept int
+		kept, err = r.convertRows(b, values, rows)
+		rows = rows[:kept]
+		b.rows, b.Values = b.rows[:first+kept], b.Values[:(first+kept)*b.Desc.Len()]
+	}
+	b.Sizes = slices.Grow(b.Sizes, len(rows))[:first+len(rows)]
+	for i, sizes := 0, b.Sizes[first:]; i < len(sizes); i++ {
+		sizes[i] = rows[i].Len
+	}
+	return err
+}
+
+// convertColumns fills in values a column at a time, and reports whether all were good.
+func (r *Reader) convertColumns(b *Batch, values []slot.Datum, rows int) bool {
+	run, width := &r.run, b.Desc.Len()
+	run.rows, run.fieldStep, run.valueStep = rows, len(r.columns), width
+	run.input, run.arena, run.level = b.input, &b.arena, r.cfg.SIMD.Resolve()
+	for i := range r.columns {
+		c := &r.columns[i]
+		run.typ, run.fields, run.values = c.Type, r.fields[i:], values[c.position:]
+		for row := c.loop(run, 0); row < rows; row = c.loop(run, row+1) {
+			var err error
+			if run.values[row*width], _, err = r.convertField(b, c, run.fields[row*run.fieldStep]); err != nil {
+				return false
+			}
+		}
+	}
+	for i := 0; i < rows && len(r.omitted) > 0; i++ {
+		if r.fillOmitted(b, values[i*width:]) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// convertRows fills in values a row at a time, as PostgreSQL does, up to the
+// first error. It closes the gaps that rejected rows leave, and returns how many
+// it kept.
+func (r *Reader) convertRows(b *Batch, values []slot.Datum, rows []scan.Row) (kept int, err error) {
+	for i, row := range rows {
+		ok, err := r.convertRow(b, values[kept*b.Desc.Len():], row, r.fields[i*len(r.columns):])
+		if err != nil {
+			return kept, err
+		}
+		if ok {
+			rows[kept] = row
+			kept++
+		}
+	}
+	return kept, nil
+}
+
+func (r *Reader) convertRow(b *Batch, values []slot.Datum, row scan.Row, fields []scan.Field) (ok bool, err error) {
+	r.lastReject.column = ""
+	for i := range r.columns {
+		c := &r.columns[i]
+		var text []byte
+		if values[c.position], text, err = r.convertField(b, c, fields[i]); err == nil {
+			continue
+		}
+		at := place{row: row, whole: true, column: c.Name, value: text}
+		switch {
+		case fields[i].Len == scan.Missing:
+			at.column = ""
+		case fields[i].Len == scan.Default:
+		case r.cfg.Options.IgnoreErrors && isBadValue(err):
+			if err = r.reject(at); err == nil {
+				return false, nil
+			}
+		}
+		return false, r.locate(err, at)
+	}
+	if err := r.fillOmitted(b, values); err != nil {
+		return false, r.locate(err, place{row: row, whole: true})
+	}
+	return true, nil
+}
+
+// convertField knows every rule for one field. It also returns the field's text.
+func (r *Reader) convertField(b *Batch, c *inputColumn, f scan.Field) (d slot.Datum, text []byte, err error) {
+	switch f.Len {
+	case scan.Missing:
+		return d, nil, pgerr.New(pgerr.BadCopyFileFormat, `missing data for column "%s"`, c.Name)
+	case scan.Default:
+		d, err = c.defaultValue(b)
+		return d, []byte(r.cfg.Options.Default), err
+	case scan.Null:
+		if !c.forceNotNull {
+			return d, nil, nil
+		}
+		text = b.arena.Alloc(len(r.cfg.Options.Null))
+		copy(text, r.cfg.Options.Null)
+	default:
+		if text = f.In(b.input); c.forceNull && string(text) == r.cfg.Options.Null {
+			return d, nil, nil
+		}
+	}
+	d, err = c.Type.Parse(text, &b.arena)
+	return d, text, err
+}
+
+// fillOmitted gives one row's values to the columns that the input leaves out.
+func (r *Reader) fillOmitted(b *Batch, values []slot.Datum) (err error) {
+	for i := range r.omitted {
+		c := &r.omitted[i]
+		if values[c.position], err = c.defaultValue(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *inputColumn) defaultValue(b *Batch) (slot.Datum, error) {
+	if c.byDefault == nil {
+		return slot.Datum{}, nil
+	}
+	d, err := c.byDefault()
+	if bytes := d.Bytes(); len(bytes) > 0 { // which the next call may overwrite
+		d = slot.BytesDatum(b.arena.Copy(bytes))
+	}
+	return d, err
+}
+
+// isBadValue tells the errors that ON_ERROR skips from a spelling that is valid
+// but unsupported, or past a limit, which must not be dropped in silence.
+func isBadValue(err error) bool { return strings.HasPrefix(string(pgerr.From(err).Code), "22") }
+
+// reject counts a row that ON_ERROR skips. It fails past REJECT_LIMIT.
+func (r *Reader) reject(at place) error {
+	r.rejected++
+	r.lastReject.column, r.lastReject.value = at.column, append(r.lastReject.value[:0], at.value...)
+	if r.cfg.Options.LogVerbosity == LogVerbose {
+		n := pgerr.Notice(pgerr.SeverityNotice, pgerr.SuccessfulCompletion,
+			`skipping row due to data type incompatibility at line %d for column "%s"%s`, at.row.Line, at.column, quoted(at.value))
+		n.Context = "COPY " + r.cfg.Table
+		r.cfg.Notice(n)
+	}
+	if limit := r.cfg.Options.RejectLimit; limit > 0 && r.rejected > limit {
+		return pgerr.New(pgerr.InvalidTextRepresentation, "skipped more than REJECT_LIMIT (%d) rows due to data type incompatibility", limit)
+	}
+	return nil
+}
+
+// reportRejected says, once, how many rows were skipped.
+func (r *Reader) reportRejected() {
+	if r.rejected == 0 || r.cfg.Options.LogVerbosity == LogSilent {
+		return
+	}
+	rows := "rows were"
+	if r.rejected == 1 {
+		rows = "row was"
+	}
+	r.cfg.Notice(pgerr.Notice(pgerr.SeverityNotice, pgerr.SuccessfulCompletion,
+		"%d %s skipped due to data type incompatibility", r.rejected, rows))
+	r.rejected = 0
+}

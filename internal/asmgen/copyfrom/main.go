@@ -1,0 +1,147 @@
+// Copyfrom writes the AVX2 kernels of COPY FROM. Their contracts, and plain
+// twins that explain the arithmetic, are in copy/internal/kernel.
+package main
+
+//go:generate go run . -out ../../../copy/internal/kernel/kernels_amd64.s
+
+import (
+	"fmt"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const vectorSize = 32
+
+func main() {
+	build.ConstraintExpr("!purego")
+	mark()
+	cut()
+	digits()
+	unescape()
+	unquote()
+	skip()
+	verify()
+	build.Generate()
+}
+
+// pointer loads a parameter that is a pointer, as the memory that it points to.
+func pointer(name string) operand.Mem {
+	return operand.Mem{Base: build.Load(build.Param(name), build.GP64())}
+}
+
+// slice is pointer, for a slice.
+func slice(name string) operand.Mem {
+	return operand.Mem{Base: build.Load(build.Param(name).Base(), build.GP64())}
+}
+
+func length(name string) reg.Register { return build.Load(build.Param(name).Len(), build.GP64()) }
+
+func clone(from operand.Op) reg.GPVirtual {
+	r := build.GP64()
+	build.MOVQ(from, r)
+	return r
+}
+
+func load(from operand.Mem) reg.VecVirtual {
+	v := build.YMM()
+	build.VMOVDQU(from, v)
+	return v
+}
+
+// splat returns a vector with the same byte in every lane.
+func splat(c byte) reg.VecVirtual {
+	v := build.YMM()
+	build.VPBROADCASTB(constant(c), v)
+	return v
+}
+
+var constants = map[byte]operand.Mem{}
+
+func constant(c byte) operand.Mem {
+	if _, ok := constants[c]; !ok {
+		constants[c] = build.ConstData(fmt.Sprintf("byte%02x", c), operand.U8(c))
+	}
+	return constants[c]
+}
+
+// splatParam is splat, of a parameter.
+func splatParam(name string, v reg.VecVirtual) reg.VecVirtual {
+	build.VPBROADCASTB(address(name), v)
+	return v
+}
+
+func address(param string) operand.Mem {
+	resolved, err := build.Param(param).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return resolved.Addr
+}
+
+// table returns 16 bytes in both halves of a vector, for VPSHUFB to look up.
+func table(from operand.Mem) reg.VecVirtual {
+	v := build.YMM()
+	build.VBROADCASTI128(from, v)
+	return v
+}
+
+// op returns the result of a three-operand vector instruction.
+func op(instruction func(...operand.Op), a, b operand.Op) reg.VecVirtual {
+	v := build.YMM()
+	instruction(a, b, v)
+	return v
+}
+
+// equals sets each byte of v that is one of chars.
+func equals(v reg.VecVirtual, chars ...reg.VecVirtual) reg.VecVirtual {
+	equal := op(build.VPCMPEQB, v, chars[0])
+	for _, c := range chars[1:] {
+		build.VPOR(op(build.VPCMPEQB, v, c), equal, equal)
+	}
+	return equal
+}
+
+// matches is equals, with a bit to each byte.
+func matches(v reg.VecVirtual, chars ...reg.VecVirtual) reg.GPVirtual {
+	bits := build.GP64()
+	build.VPMOVMSKB(equals(v, chars...), bits.As32())
+	return bits
+}
+
+// finish returns from a kernel that has used the wide registers.
+func finish(result reg.Register) {
+	build.Store(result, build.ReturnIndex(0))
+	build.VZEROUPPER()
+	build.RET()
+}
+
+// prefixXOR replaces bits with their running XOR: a carry-less product with all ones.
+func prefixXOR(bits reg.GPVirtual, ones reg.VecVirtual) {
+	x := build.XMM()
+	build.VMOVQ(bits, x)
+	build.VPCLMULQDQ(operand.U8(0), ones.AsX(), x, x)
+	build.VMOVQ(x, bits)
+}
+
+// findEscaped returns the escaped bytes, and replaces escapes with those that act.
+func findEscaped(escapes reg.GPVirtual, carry reg.Register) (escaped reg.GPVirtual) {
+	odd, runs, code := clone(operand.U64(0xAAAAAAAAAAAAAAAA)), build.GP64(), build.GP64()
+	build.ANDNQ(escapes, carry, runs)
+	build.LEAQ(operand.Mem{Base: runs, Index: runs, Scale: 1}, code)
+	build.ORQ(odd, code)
+	build.SUBQ(runs, code)
+	build.XORQ(odd, code)
+	escaped = clone(escapes)
+	build.ORQ(carry, escaped)
+	build.XORQ(code, escaped)
+	build.ANDQ(code, escapes)
+	return escaped
+}
+
+// These have no masked forms, so avo gives them a signature that op does not take.
+func vpand(ops ...operand.Op)  { build.VPAND(ops[0], ops[1], ops[2]) }
+func vpandn(ops ...operand.Op) { build.VPANDN(ops[0], ops[1], ops[2]) }
+func vpor(ops ...operand.Op)   { build.VPOR(ops[0], ops[1], ops[2]) }
+func vpxor(ops ...operand.Op)  { build.VPXOR(ops[0], ops[1], ops[2]) }

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// search starts a loop over the whole vectors of src. It returns the present
+// vector's memory, and a function that ends the loop. The label "stop" follows.
+func search(size int) (at operand.Mem, end func()) {
+	src, limit, pos := slice("src"), length("src"), build.GP64()
+	build.XORQ(pos, pos)
+	build.ANDQ(operand.I8(-size), limit)
+	build.JZ(operand.LabelRef("stop"))
+	build.Label("vector")
+	return src.Idx(pos, 1), func() {
+		build.ADDQ(operand.U8(size), pos)
+		build.CMPQ(pos, limit)
+		build.JB(operand.LabelRef("vector"))
+		build.Label("stop")
+	}
+}
+
+// skip keeps to 16 bytes, as the patches do.
+func skip() {
+	build.TEXT("skipVector", build.NOSPLIT, "func(src []byte, a, b byte) int")
+	chars := []reg.VecVirtual{splatParam("a", build.XMM()), splatParam("b", build.XMM()), build.XMM(), build.XMM()}
+	build.VPBROADCASTB(constant('\r'), chars[2])
+	build.VPBROADCASTB(constant('\n'), chars[3])
+
+	at, end := search(16)
+	v, hits, bits := build.XMM(), build.XMM(), build.GP64()
+	build.VMOVDQU(at, v)
+	build.VPCMPEQB(v, chars[0], hits)
+	for _, c := range chars[1:] {
+		equal := build.XMM()
+		build.VPCMPEQB(v, c, equal)
+		build.VPOR(equal, hits, hits)
+	}
+	build.VPMOVMSKB(hits, bits.As32())
+	build.TESTQ(bits, bits)
+	build.JNZ(operand.LabelRef("hit"))
+	end()
+	build.Store(at.Index, build.ReturnIndex(0))
+	build.RET()
+
+	build.Label("hit")
+	build.TZCNTQ(bits, bits)
+	build.ADDQ(bits, at.Index)
+	build.JMP(operand.LabelRef("stop"))
+}
+
+func verify() {
+	build.TEXT("verifyVector", build.NOSPLIT, "func(src []byte, tables *[3][16]byte) int")
+	tables := pointer("tables")
+	firstHigh, firstLow, secondHigh := table(tables), table(tables.Offset(16)), table(tables.Offset(32))
+	nibble, top, third, fourth := splat(0x0F), splat(0x80), splat(0xE0-0x80), splat(0xF0-0x80)
+	zero, previous := splat(0), splat(0)
+	lookUpHigh := func(table, v reg.VecVirtual) reg.VecVirtual {
+		return op(build.VPSHUFB, op(vpand, nibble, op(build.VPSRLW, operand.U8(4), v)), table)
+	}
+
+	at, end := search(vectorSize)
+	v, bits := load(at), build.GP32()
+	faults := op(build.VPCMPEQB, zero, v)
+	build.VPMOVMSKB(op(vpor, op(vpor, previous, v), faults), bits)
+	build.TESTL(bits, bits)
+	build.JZ(operand.LabelRef("valid"))
+
+	build.Comment("Not all ASCII: line each byte up with the three before it")
+	seam := build.YMM()
+	build.VPERM2I128(operand.U8(0x21), v, previous, seam)
+	back := func(n uint8) reg.VecVirtual {
+		shifted := build.YMM()
+		build.VPALIGNR(operand.U8(16-n), seam, v, shifted)
+		return shifted
+	}
+	first := back(1)
+	pairs := op(vpand, lookUpHigh(firstHigh, first), op(build.VPSHUFB, op(vpand, nibble, first), firstLow))
+	build.VPAND(lookUpHigh(secondHigh, v), pairs, pairs)
+	expected := op(vpor, op(build.VPSUBUSB, third, back(2)), op(build.VPSUBUSB, fourth, back(3)))
+	build.VPXOR(op(vpand, top, expected), pairs, pairs)
+	build.VPOR(pairs, faults, faults)
+	build.VPTEST(faults, faults)
+	build.JNZ(operand.LabelRef("stop"))
+
+	build.Label("valid")
+	build.VMOVDQA(v, previous)
+	end()
+	finish(at.Index)
+}
