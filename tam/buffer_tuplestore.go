@@ -1,0 +1,54 @@
+package tam
+
+import "github.com/tamsim/tamsim/slot"
+
+// NewTuplestoreBuffer returns a buffer of minimal tuples in a tuplestore, which
+// spills to a file past work_mem.
+//
+// A row that arrives as a tuple is never taken apart, but it is copied twice:
+// into a minimal tuple here, and into a heap tuple at the flush.
+func NewTuplestoreBuffer(env BufferEnv) Buffer {
+	return &tuplestoreBuffer{
+		slotArray: slotArray{env: env},
+		store:     slot.NewTuplestore(env.Counters, env.WorkMem, env.CreateTemp),
+	}
+}
+
+type tuplestoreBuffer struct {
+	slotArray
+	store *slot.Tuplestore
+	rows  int
+}
+
+func (b *tuplestoreBuffer) Add(row *slot.Slot) (int, error) {
+	b.rows++
+	err := b.store.Put(row)
+	return b.store.Held(), err
+}
+
+// Drain writes a batch that spilled in pieces, since it does not fit in memory.
+func (b *tuplestoreBuffer) Drain(write WriteFunc) error {
+	defer func() {
+		b.store.Clear()
+		b.rows, b.used = 0, 0
+	}()
+	piece := 0
+	for ; b.rows > 0; b.rows-- {
+		row := b.next()
+		if _, err := b.store.Next(row); err != nil {
+			return err
+		}
+		piece += row.Size()
+		if b.rows > 1 && piece+b.used*slotSize < maxHeld {
+			continue
+		}
+		if err := write(b.take()); err != nil {
+			return err
+		}
+		b.store.Release()
+		piece = 0
+	}
+	return nil
+}
+
+func (b *tuplestoreBuffer) Close() error { return b.store.Close() }
