@@ -1,0 +1,206 @@
+package wal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math/bits"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/tamsim/tamsim/checksum"
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+// Config says where a log is and how it is written.
+type Config struct {
+	FS       vfs.FS
+	Dir      string // pg_wal
+	SystemID uint64 // ties the segments to one database; 0 reads anyone's
+
+	// SegmentSize is a power of two from 1 MB to 1 GB. Zero means 16 MB, or,
+	// for a [Reader], whatever the files say.
+	SegmentSize int
+
+	// NoFullPageWrites leaves out the images that repair torn pages.
+	NoFullPageWrites bool
+}
+
+const defaultSegmentSize = 16 << 20
+
+func validSegmentSize(n int) bool {
+	return 1<<20 <= n && n <= 1<<30 && bits.OnesCount(uint(n)) == 1
+}
+
+// directory is the log's files. A segment is known by the LSN at which it
+// starts, and the methods accept any LSN inside it.
+type directory struct {
+	Config
+	timeline uint32
+}
+
+func newDirectory(cfg Config) (*directory, error) {
+	if cfg.SegmentSize == 0 {
+		cfg.SegmentSize = defaultSegmentSize
+	}
+	if !validSegmentSize(cfg.SegmentSize) {
+		return nil, pgerr.New(pgerr.InvalidParameterValue,
+			"WAL segment size must be a power of two between 1 MB and 1 GB, not %d bytes", cfg.SegmentSize)
+	}
+	return &directory{cfg, timeline}, nil
+}
+
+func (d *directory) segmentOffset(at LSN) int64 { return int64(at) & int64(d.SegmentSize-1) }
+func (d *directory) segmentStart(at LSN) LSN    { return at - LSN(d.segmentOffset(at)) }
+func (d *directory) nextSegment(at LSN) LSN     { return d.segmentStart(at) + LSN(d.SegmentSize) }
+
+// name returns a segment's file name: the timeline, the high half of the LSN,
+// and the segment's number within those 4 GB.
+func (d *directory) name(at LSN) string {
+	return fmt.Sprintf("%08X%08X%08X", d.timeline, uint32(at>>32), uint32(at)/uint32(d.SegmentSize))
+}
+
+func (d *directory) path(at LSN) string { return d.FS.PathJoin(d.Dir, d.name(at)) }
+
+func parseName(name string) (timeline, high, number uint32, ok bool) {
+	if len(name) != 24 || strings.Trim(name, "0123456789ABCDEF") != "" {
+		return 0, 0, 0, false
+	}
+	_, err := fmt.Sscanf(name, "%8X%8X%8X", &timeline, &high, &number)
+	return timeline, high, number, err == nil
+}
+
+// segments lists the segments in order, those kept for reuse included.
+func (d *directory) segments() ([]LSN, error) {
+	names, err := d.FS.List(d.Dir)
+	var starts []LSN
+	for _, name := range names {
+		if timeline, high, number, ok := parseName(name); ok && timeline == d.timeline {
+			starts = append(starts, LSN(high)<<32+LSN(number)*LSN(d.SegmentSize))
+		}
+	}
+	slices.Sort(starts)
+	return starts, fileError("read directory", d.Dir, err)
+}
+
+// readFile fills buf from the start of a file. What is missing reads as zeros.
+func (d *directory) readFile(path string, buf []byte) error {
+	file, err := d.FS.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		clear(buf)
+		return nil
+	}
+	if err == nil {
+		err = errors.Join(readAt(file, buf, 0), file.Close())
+	}
+	return fileError("read file", path, err)
+}
+
+// readAt fills buf, with zeros where the file ends.
+func readAt(file vfs.File, buf []byte, offset int64) error {
+	n, err := file.ReadAt(buf, offset)
+	clear(buf[n:])
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func (d *directory) firstHeader(path string) (pageHeader, error) {
+	header := make([]byte, longHeaderSize)
+	err := d.readFile(path, header)
+	return parsePageHeader(header), err
+}
+
+// begun reports whether a segment has been written to under its present name.
+func (d *directory) begun(start LSN) (bool, error) {
+	h, err := d.firstHeader(d.path(start))
+	return d.checkPageHeader(h, start) == nil, err
+}
+
+// update opens a segment for writing, creating it if need be, and calls do.
+func (d *directory) update(at LSN, do func(vfs.File) error) error {
+	file, err := d.FS.OpenReadWrite(d.path(at), vfs.WriteCategoryUnspecified)
+	if err == nil {
+		err = errors.Join(do(file), file.Close())
+	}
+	return fileError("write to file", d.path(at), err)
+}
+
+// allocate makes sure that a segment exists at its full size, with the disk
+// space set aside. PostgreSQL: XLogFileInit.
+func (d *directory) allocate(at LSN) error {
+	size := int64(d.SegmentSize)
+	return d.update(at, func(file vfs.File) error {
+		if info, err := file.Stat(); err != nil || info.Size() >= size {
+			return err
+		}
+		if err := file.Preallocate(0, size); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+		_, err := file.WriteAt([]byte{0}, size-1)
+		return err
+	})
+}
+
+// remove deletes a file, if it exists.
+func (d *directory) remove(path string) error {
+	if err := d.FS.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return fileError("remove file", path, err)
+	}
+	return nil
+}
+
+// sync makes the files' names durable.
+func (d *directory) sync() error {
+	dir, err := d.FS.OpenDir(d.Dir)
+	if err == nil {
+		err = errors.Join(dir.Sync(), dir.Close())
+	}
+	return fileError("fsync directory", d.Dir, err)
+}
+
+// The seal is a small file that a clean Close leaves, holding the end of the
+// log and a CRC. It vouches that all before that end is durable and that
+// nothing was written after it. Losing it only costs the next Open some time.
+const sealSize = 12
+
+func (d *directory) sealPath() string { return d.FS.PathJoin(d.Dir, "closed") }
+
+func (d *directory) writeSeal(end LSN) error {
+	file, err := d.FS.Create(d.sealPath(), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	seal := le.AppendUint64(nil, uint64(end))
+	_, err = file.Write(le.AppendUint32(seal, checksum.CRC32C(0, seal)))
+	return errors.Join(err, file.Close())
+}
+
+// readSeal returns the end of a cleanly closed log, or 0.
+func (d *directory) readSeal() (LSN, error) {
+	seal := make([]byte, sealSize)
+	if err := d.readFile(d.sealPath(), seal); err != nil || le.Uint32(seal[8:]) != checksum.CRC32C(0, seal[:8]) {
+		return 0, err
+	}
+	return LSN(le.Uint64(seal)), nil
+}
+
+// fileError describes a failed operation on a file. It passes nil through.
+func fileError(verb, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = onPath.Err // our message has the path already
+	}
+	e := pgerr.New(pgerr.IOError, "could not %s %q: %w", verb, path, err)
+	if errors.Is(err, syscall.ENOSPC) {
+		e.Code, e.Hint = pgerr.DiskFull, "Check free disk space."
+	}
+	return e
+}

@@ -1,0 +1,259 @@
+package wal
+
+import (
+	"cmp"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tamsim/tamsim/internal/counter"
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+// Log is a write-ahead log. Its methods may be called concurrently.
+//
+// Records go into a ring of memory, from which a writer takes them to the
+// files. Three positions chase each other, and only ever move forward:
+//
+//	flushed <= written <= inserted <= reserved
+//
+// The last is the end of the disk space that has been set aside.
+type Log struct {
+	dir     *directory
+	writer  *writer
+	started atomic.Bool // by Create or at the end of Replay; then writer is set
+
+	insertLock sync.Mutex // guards the next four; taken before any other lock
+	assembler  assembler
+	prev       LSN // start of the latest record
+	reserved   LSN
+	sealed     bool // the directory holds a seal
+
+	inserted atomicLSN  // end of the latest record
+	nameLock sync.Mutex // for creating and renaming segments
+}
+
+type atomicLSN struct{ value atomic.Uint64 }
+
+func (a *atomicLSN) Load() LSN   { return LSN(a.value.Load()) }
+func (a *atomicLSN) Store(l LSN) { a.value.Store(uint64(l)) }
+
+// Create makes an empty log, ready for records. It deletes any log that is in
+// the directory already.
+func Create(cfg Config) (*Log, error) {
+	l, err := Open(cfg)
+	if err != nil {
+		return nil, err
+	}
+	if err := cfg.FS.MkdirAll(cfg.Dir, 0o700); err != nil {
+		return nil, fileError("create directory", cfg.Dir, err)
+	}
+	old, err := l.dir.segments()
+	if err != nil {
+		return nil, err
+	}
+	for _, start := range old {
+		if err := l.dir.remove(l.dir.path(start)); err != nil {
+			return nil, err
+		}
+	}
+	if err := l.dir.remove(l.dir.sealPath()); err != nil {
+		return nil, err
+	}
+	first := l.dir.nextSegment(0) // so that LSN 0 can mean "none"
+	l.start(first, 0, first, nil)
+	return l, nil
+}
+
+// Open opens an existing log. It takes no records until [Log.Replay] has found
+// its end.
+func Open(cfg Config) (*Log, error) {
+	dir, err := newDirectory(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return &Log{dir: dir, assembler: assembler{fullPageWrites: !cfg.NoFullPageWrites}}, nil
+}
+
+// start makes the log writable at end. Tail is the last page up to there.
+func (l *Log) start(redo, prev, end LSN, tail []byte) {
+	l.insertLock.Lock()
+	defer l.insertLock.Unlock()
+	l.assembler.redo, l.prev = redo, prev
+	l.inserted.Store(end)
+	l.writer = startWriter(l.dir, end, tail)
+	l.started.Store(true)
+}
+
+// Insert appends a record and returns its end, which the caller must store in
+// each of the record's pages before unlocking it. The record is not durable
+// until [Log.Flush]. The counters may be nil. PostgreSQL: XLogInsert.
+//
+// If there is no disk space for the record, Insert fails and the log is as it
+// was. But once a write or a sync has failed, nobody knows what the files
+// hold, and every later Insert fails too.
+func (l *Log) Insert(r *Record, c *counter.Set) (end LSN, err error) {
+	if err := r.validate(); err != nil {
+		return 0, err
+	}
+	l.insertLock.Lock()
+	images, err := l.insertRecord(r)
+	l.insertLock.Unlock()
+	if err != nil {
+		return 0, err
+	}
+	if c != nil {
+		c.WALRecords++
+		c.WALBytes += int64(r.Length)
+		c.WALImages += int64(images)
+	}
+	return r.End, nil
+}
+
+// insertRecord does the part of Insert that needs the lock.
+// PostgreSQL: XLogInsertRecord.
+func (l *Log) insertRecord(r *Record) (images int, err error) {
+	if !l.started.Load() {
+		return 0, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot make new WAL entries during recovery")
+	}
+	if err := l.writer.failure(); err != nil {
+		return 0, err
+	}
+	record, images := l.assembler.assemble(r, l.prev)
+	at := l.inserted.Load()
+	end := l.dir.advance(at, align(len(record)))
+	if end > l.reserved {
+		if err := l.reserve(at, end); err != nil {
+			return 0, err
+		}
+	}
+	if err := l.copyRecord(record, at); err != nil {
+		return 0, err
+	}
+	r.LSN, r.End, r.Prev, r.Length = l.dir.skipHeader(at), end, l.prev, len(record)
+	l.prev = r.LSN
+	l.inserted.Store(end)
+	l.writer.offer(at, end)
+	return images, nil
+}
+
+// reserve sets aside the segments for the bytes from at to end. A full disk
+// must show here, where a record can still be refused, and not in the writer.
+func (l *Log) reserve(at, end LSN) error {
+	l.nameLock.Lock()
+	defer l.nameLock.Unlock()
+	if l.sealed {
+		// The writer syncs the directory before its first write.
+		if err := l.dir.remove(l.dir.sealPath()); err != nil {
+			return err
+		}
+		l.sealed = false
+	}
+	for start := max(l.reserved, l.dir.segmentStart(at)); start < end; start = l.reserved {
+		if err := l.dir.allocate(start); err != nil {
+			if start >= at { // it holds no record: give back what space it got
+				_ = l.dir.remove(l.dir.path(start))
+			}
+			return err
+		}
+		l.reserved = l.dir.nextSegment(start)
+	}
+	return nil
+}
+
+// copyRecord puts a record into the ring, around the page headers.
+// PostgreSQL: CopyXLogRecordToWAL.
+func (l *Log) copyRecord(record []byte, at LSN) error {
+	for done := 0; done < len(record); {
+		if at.pageOffset() == 0 {
+			if err := l.writer.makeRoom(at); err != nil {
+				return err
+			}
+			remaining := 0
+			if done > 0 {
+				remaining = len(record) - done
+			}
+			l.dir.putPageHeader(l.writer.restOfPage(at), at, remaining)
+			at = l.dir.skipHeader(at)
+		}
+		room := l.writer.restOfPage(at)
+		n := min(len(room), len(record)-done)
+		le.PutUint64(room[align(n)-8:], 0) // padding, where the copy leaves any
+		copy(room, record[done:])
+		at, done = at+LSN(n), done+n
+	}
+	return nil
+}
+
+// Flush returns once the log is durable up to the given position. Callers who
+// wait at the same time share one sync. During [Log.Replay] it does nothing,
+// since what is replayed is durable already. PostgreSQL: XLogFlush.
+func (l *Log) Flush(upTo LSN) error {
+	if !l.started.Load() {
+		return nil
+	}
+	return l.writer.flush(min(upTo, l.inserted.Load()), &l.inserted)
+}
+
+// InsertLSN returns the end of the latest record.
+func (l *Log) InsertLSN() LSN { return l.inserted.Load() }
+
+// BeginCheckpoint moves the redo pointer to the end of the log and returns it.
+// From here on, each page's next change logs its image.
+func (l *Log) BeginCheckpoint() (redo LSN) {
+	l.insertLock.Lock()
+	defer l.insertLock.Unlock()
+	l.assembler.redo = l.inserted.Load()
+	return l.assembler.redo
+}
+
+// Recycle gives up the segments that end at or before the given position. It
+// renames them to serve again, since rewriting a file is cheaper than growing
+// one, until spare bytes lie ready; the rest it deletes.
+// PostgreSQL: RemoveOldXlogFiles.
+func (l *Log) Recycle(before LSN, spare int64) error {
+	if !l.started.Load() {
+		return nil
+	}
+	l.nameLock.Lock()
+	defer l.nameLock.Unlock()
+	segments, err := l.dir.segments()
+	if err != nil || len(segments) == 0 {
+		return err
+	}
+	// The writer still holds the segment with the last flushed byte.
+	before = min(before, l.writer.flushed.Load()-1)
+	unused := l.dir.nextSegment(l.inserted.Load() - 1)
+	next := max(unused, l.dir.nextSegment(segments[len(segments)-1]))
+	for _, old := range segments {
+		if l.dir.nextSegment(old) > before {
+			break
+		}
+		if int64(l.dir.nextSegment(next)-unused) <= spare {
+			err = fileError("rename file", l.dir.path(old), l.dir.FS.Rename(l.dir.path(old), l.dir.path(next)))
+			next = l.dir.nextSegment(next)
+		} else {
+			err = l.dir.remove(l.dir.path(old))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close flushes the log and releases its files.
+func (l *Log) Close() error {
+	l.insertLock.Lock()
+	defer l.insertLock.Unlock()
+	if !l.started.Load() || l.writer.stopped() {
+		return nil
+	}
+	end := l.inserted.Load()
+	if err := cmp.Or(l.writer.flush(end, &l.inserted), l.writer.stop()); err != nil {
+		return err
+	}
+	if !l.sealed {
+		_ = l.dir.writeSeal(end) // the log is complete without it
+	}
+	return nil
+}

@@ -1,0 +1,218 @@
+package wal
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+const readSize = 64 << 10
+
+// PostgreSQL's record that skips the rest of its segment.
+const (
+	rmgrXLOG   RmgrID = 0
+	infoSwitch        = 0x40
+)
+
+// Reader reads a log's records in order: ours, or PostgreSQL 18's on its
+// latest timeline. PostgreSQL: XLogReaderState.
+type Reader struct {
+	dir       *directory
+	sealed    LSN // the end, if the log was closed cleanly
+	syncFirst bool
+
+	prev, end LSN    // of the latest record
+	raw       []byte // its bytes
+	decoder   decoder
+	stopped   *flaw // why there is no next one
+
+	file     vfs.File // the segment that holds window, or nil
+	window   []byte   // pages read ahead
+	windowAt LSN
+}
+
+// flaw is a failed check: the end of the log, unless there is proof of more.
+type flaw struct {
+	at     LSN // how far the reader got
+	reason error
+}
+
+func (f *flaw) Error() string { return f.reason.Error() }
+
+// NewReader returns a reader whose first record is the one at from. If from
+// is 0, it is the oldest from which the segments run unbroken to the end.
+func NewReader(cfg Config, from LSN) (*Reader, error) {
+	dir, err := surveyDirectory(cfg)
+	if err != nil {
+		return nil, err
+	}
+	r, err := newReader(dir, from)
+	if err != nil || from != 0 {
+		return r, err
+	}
+	if err := r.seekOldest(); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func newReader(dir *directory, from LSN) (*Reader, error) {
+	sealed, err := dir.readSeal()
+	return &Reader{dir: dir, sealed: sealed, end: from, window: make([]byte, readSize)}, err
+}
+
+// Next returns the next record, which is valid until the next call. At the end
+// of the log it returns [io.EOF]. A record that must once have been intact and
+// is not gets an error that names its file and offset.
+// PostgreSQL: XLogReadRecord.
+func (r *Reader) Next() (*Record, error) {
+	if r.stopped == nil {
+		record, err := r.readRecord()
+		if r.stopped, _ = errors.AsType[*flaw](err); r.stopped == nil {
+			return record, err
+		}
+	}
+	if r.end < r.sealed {
+		return nil, r.damage("The log was closed at %v.", r.sealed)
+	}
+	later := r.dir.nextSegment(r.stopped.at)
+	switch begun, err := r.dir.begun(later); {
+	case err != nil:
+		return nil, err
+	case begun:
+		return nil, r.damage("The log goes on in segment %s.", r.dir.name(later))
+	}
+	return nil, io.EOF
+}
+
+// damage reports the flaw that stopped the reader, with the proof that it is
+// not the end of the log.
+func (r *Reader) damage(proof string, args ...any) error {
+	at := r.dir.skipHeader(r.end)
+	if r.dir.segmentStart(at) != r.dir.segmentStart(r.stopped.at) {
+		at = r.stopped.at
+	}
+	offset := r.dir.segmentOffset(at)
+	return pgerr.New(pgerr.DataCorrupted, "invalid WAL record at %v in file %q, block %d, offset %d: %v",
+		r.dir.skipHeader(r.end), r.dir.path(at), offset/pageSize, offset, r.stopped).WithDetail(proof, args...)
+}
+
+func (r *Reader) readRecord() (*Record, error) {
+	start, end, err := r.gather()
+	if err != nil {
+		return nil, err
+	}
+	last := end - 1
+	if prev := LSN(le.Uint64(r.raw[prevOffset:])); prev >= start || r.prev != 0 && prev != r.prev {
+		return nil, &flaw{last, fmt.Errorf("record with incorrect prev-link %v", prev)}
+	}
+	if le.Uint32(r.raw[crcOffset:]) != recordCRC(r.raw) {
+		return nil, &flaw{last, errors.New("incorrect resource manager data checksum")}
+	}
+	record, err := r.decoder.decode(r.raw)
+	if err != nil {
+		return nil, &flaw{last, err}
+	}
+	if record.Rmgr == rmgrXLOG && record.Info&0xF0 == infoSwitch {
+		end = r.dir.nextSegment(last)
+	}
+	record.LSN, record.End = start, end
+	r.prev, r.end = start, end
+	return record, nil
+}
+
+// gather collects the next record's bytes from its pages into r.raw. The buffer
+// grows only as pages prove valid, so a garbage length costs no memory.
+func (r *Reader) gather() (start, end LSN, err error) {
+	start = r.dir.skipHeader(r.end)
+	page, h, err := r.readPage(start.pageStart())
+	if err != nil {
+		return 0, 0, err
+	}
+	if start%8 != 0 || start.pageOffset() < r.dir.headerSize(start) || start != r.end && h.flags&pageContinues != 0 {
+		return 0, 0, &flaw{start, errors.New("no record starts here")}
+	}
+	length := int(le.Uint32(page[start.pageOffset():]))
+	if length < recordHeaderSize || length > maxRecordLength {
+		return 0, 0, &flaw{start, fmt.Errorf("invalid record length %d", length)}
+	}
+	r.raw = r.raw[:0]
+	for at := start; ; at = r.dir.skipHeader(at) {
+		n := min(length-len(r.raw), pageSize-at.pageOffset())
+		r.raw = append(r.raw, page[at.pageOffset():][:n]...)
+		if at += LSN(align(n)); len(r.raw) == length {
+			return start, at, nil
+		}
+		switch page, h, err = r.readPage(at); {
+		case err != nil:
+			return 0, 0, err
+		case h.flags&(pageOverwrites|pageContinues) == pageOverwrites:
+			r.end = at
+			return r.gather()
+		case h.flags&pageContinues == 0 || h.remaining != length-len(r.raw):
+			return 0, 0, &flaw{at, fmt.Errorf("invalid contrecord length %d (expected %d)", h.remaining, length-len(r.raw))}
+		}
+	}
+}
+
+// readPage returns the page at address, and its checked header.
+func (r *Reader) readPage(address LSN) ([]byte, pageHeader, error) {
+	if err := r.moveWindow(address - address%readSize); err != nil {
+		return nil, pageHeader{}, err
+	}
+	page := r.window[address-r.windowAt:][:pageSize]
+	h := parsePageHeader(page)
+	if err := r.dir.checkPageHeader(h, address); err != nil {
+		return nil, h, &flaw{address, err}
+	}
+	return page, h, nil
+}
+
+func (r *Reader) moveWindow(to LSN) error {
+	if r.file != nil && r.windowAt == to {
+		return nil
+	}
+	if r.file == nil || r.dir.segmentStart(r.windowAt) != r.dir.segmentStart(to) {
+		if err := r.openSegment(to); err != nil {
+			return err
+		}
+	}
+	r.windowAt = to
+	if err := readAt(r.file, r.window, r.dir.segmentOffset(to)); err != nil {
+		return errors.Join(fileError("read file", r.dir.path(to), err), r.Close())
+	}
+	return nil
+}
+
+func (r *Reader) openSegment(at LSN) error {
+	if err := r.Close(); err != nil {
+		return err
+	}
+	file, err := r.dir.FS.Open(r.dir.path(at))
+	if errors.Is(err, fs.ErrNotExist) {
+		return &flaw{at, errors.New("the file is missing")}
+	}
+	if err != nil {
+		return fileError("open file", r.dir.path(at), err)
+	}
+	r.file = file
+	if r.syncFirst {
+		return r.dir.update(at, vfs.File.SyncData)
+	}
+	return nil
+}
+
+// Close releases the reader's file.
+func (r *Reader) Close() error {
+	if r.file == nil {
+		return nil
+	}
+	err := r.file.Close()
+	r.file = nil
+	return fileError("close file", r.dir.path(r.windowAt), err)
+}
