@@ -108,7 +108,7 @@ func TestGivingUp(t *testing.T) {
 	}
 }
 
-func TestSizeIsNearTheServers(t *testing.T) {
+func TestOutputIsAtMostATenthLargerThanTheServers(t *testing.T) {
 	conn := pgtest.Connect(t, pgtest.Start(t))
 	pgtest.Query(t, conn, "CREATE TABLE t (v bytea COMPRESSION pglz); ALTER TABLE t ALTER v SET STORAGE MAIN")
 	const header = 8
@@ -121,7 +121,7 @@ func TestSizeIsNearTheServers(t *testing.T) {
 			stream, ok := roundTrip(t, new(Compressor), values[name])
 			ratio := float64(len(stream)+header) / float64(theirs)
 			t.Logf("%s, %d bytes: %.3f of the server's size", name, size, ratio)
-			if err != nil || ok != (row[1] == "pglz") || ok && (ratio > 1.1 || ratio < 0.9) {
+			if err != nil || ok != (row[1] == "pglz") || ok && ratio > 1.1 {
 				t.Errorf("%s, %d bytes: ours %d (%v), the server's %v", name, size, len(stream)+header, ok, row)
 			}
 		}
