@@ -51,6 +51,9 @@ func appendAnyFloat(dst []byte, f float64, bitSize int) []byte {
 		return append(dst, "Infinity"...)
 	case math.IsInf(f, -1):
 		return append(dst, "-Infinity"...)
+	case bitSize == 32 && abs == 0x1p-12:
+		// Its shortest forms tie, and here alone strconv would not take the even one.
+		return strconv.AppendFloat(dst, f, 'f', 11, bitSize)
 	case f == 0, abs >= smallestFixed && abs < firstScientific:
 		return strconv.AppendFloat(dst, f, 'f', -1, bitSize)
 	}

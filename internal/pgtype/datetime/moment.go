@@ -16,6 +16,7 @@ const (
 	timePart
 	zonePart
 	daylightPart
+	changingPart // a zone abbreviation whose offset has changed
 	meridiemPart
 	eraPart
 	weekdayPart

@@ -94,7 +94,8 @@ func (m *moment) readCompact(s string) {
 		return
 	}
 	year := s[:len(s)-4]
-	m.year, _ = m.cutInt(year, badValue)
+	wide, _ := strconv.ParseInt(year, 10, 64)
+	m.year = int(int32(wide)) // PostgreSQL lets it wrap around
 	m.month, m.day = pairAt(s, len(year)), pairAt(s, len(year)+2)
 	m.shortYear = m.shortYear || len(year) == 2
 	m.supply(dateParts)

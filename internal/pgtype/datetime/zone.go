@@ -29,7 +29,7 @@ func (z zone) offsetAt(local int64) (seconds int, ok bool) {
 	if z.location == nil {
 		return z.offset, z.name == ""
 	}
-	wall := (local-julianDayZero*microsPerDay)/microsPerSecond + (julianDayZero-unixEpoch)*secondsPerDay
+	wall := time.UnixMicro(local).Unix() - unixEpoch*secondsPerDay
 	offsetOf := func(unix int64) int {
 		_, offset := time.Unix(unix, 0).In(z.location).Zone()
 		return offset
@@ -48,18 +48,12 @@ func (m *moment) readOffset(s string) {
 	}
 	var hms [3]int
 	var rest string
-	hms[0], rest = m.cutInt(s[1:], badOffset)
+	hms[0], rest = m.cutOffsetPart(s[1:])
 	if rest == "" && len(s) > len("+hh") {
 		hms[0], hms[1] = hms[0]/100, hms[0]%100
 	}
 	for i := 1; i < len(hms) && hasAt(rest, 0, ":"); i++ {
-		if rest = rest[1:]; hasAt(rest, 0, "-") && hasAt(rest, 1, digits) {
-			if hms[i], rest = m.cutInt(rest[1:], badOffset); hms[i] != 0 {
-				m.fail(badOffset)
-			}
-		} else {
-			hms[i], rest = m.cutInt(rest, badOffset)
-		}
+		hms[i], rest = m.cutOffsetPart(rest[1:])
 	}
 	if hms[0] > maxOffsetHours || hms[1] > 59 || hms[2] > 59 {
 		m.fail(badOffset)
@@ -69,6 +63,17 @@ func (m *moment) readOffset(s string) {
 		m.zone.offset = -m.zone.offset
 	}
 	m.supply(zonePart)
+}
+
+// cutOffsetPart is cutInt, for which a negative number is out of range.
+func (m *moment) cutOffsetPart(s string) (n int, rest string) {
+	if !hasAt(s, 0, "-") || !hasAt(s, 1, digits) {
+		return m.cutInt(s, badOffset)
+	}
+	if n, rest = m.cutInt(s[1:], badOffset); n != 0 {
+		m.fail(badOffset)
+	}
+	return n, rest
 }
 
 // readZoneWord reads a word that is no keyword.
@@ -81,6 +86,7 @@ func (m *moment) readZoneWord(s string) {
 		m.zone.offset = a.offset
 	case slices.Contains(changingAbbreviations, s):
 		m.zone = zone{name: s}
+		m.supply(changingPart)
 	case slices.Contains(oneWordZones, s):
 		m.zone = zone{name: s, location: loadLocation(s)}
 	default:
@@ -92,43 +98,44 @@ func (m *moment) readZoneWord(s string) {
 // posixZone matches a zone in the style of POSIX: any name, hours west of UTC,
 // and perhaps a name for summer time.
 var posixZone = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[^-+\d]+([-+]?)(\d+)(?::(\d+))?(?::(\d+))?([^-+\d:][^-+\d]*([-+]?\d+(:\d+){0,2})?)?$`)
+	return regexp.MustCompile(`^[^-+\d]+([-+]?)(\d+)(?::(\d+))?(?::(\d+))?([^-+\d]+([-+]?\d+(:\d+){0,2})?)?$`)
 })
 
 // readZoneName reads europe/paris or utc+3.
 func (m *moment) readZoneName(s string) {
-	m.zone = zone{name: s}
-	if area, _, _ := strings.Cut(s, "/"); slices.Contains(zoneAreas, area) {
+	area, _, _ := strings.Cut(s, "/")
+	listed := slices.Contains(zoneAreas, area)
+	if m.zone = (zone{name: s}); listed {
 		m.zone.location = loadLocation(s)
 	}
 	if m.zone.location == nil {
-		m.readPOSIXZone(s)
+		switch match := posixZone().FindStringSubmatch(s); {
+		case match != nil:
+			m.readPOSIXZone(match[1], match[2:5], match[5])
+		case listed:
+			m.fail(unsupportedZone) // it may exist, in a spelling that we did not try
+		default:
+			m.fail(unknownZone)
+		}
 	}
 	m.supply(zonePart)
 }
 
-func (m *moment) readPOSIXZone(s string) {
-	match := posixZone().FindStringSubmatch(s)
-	if match == nil {
-		if area, _, _ := strings.Cut(s, "/"); slices.Contains(zoneAreas, area) {
-			m.fail(unsupportedZone) // it may exist under a spelling that we did not try
-		}
-		m.fail(unknownZone)
-		return
-	}
+func (m *moment) readPOSIXZone(sign string, hms []string, summer string) {
 	west := 0
 	for i, limit := range [...]int{7*24 - 1, 59, 60} {
-		n, _ := m.cutInt(match[2+i], unknownZone)
+		n, _ := m.cutInt(hms[i], unknownZone)
 		if west = west*60 + n; n > limit {
 			m.fail(unknownZone)
 		}
 	}
-	if match[1] == "-" {
+	if summer != "" {
+		m.fail(unsupportedZone)
+	}
+	if sign == "-" {
 		west = -west
 	}
-	if summer := match[5]; summer == "" {
-		m.zone.location = time.FixedZone(s, -west)
-	}
+	m.zone.location = time.FixedZone(m.zone.name, -west)
 }
 
 // locations caches the zones that were found, by their lower-case names.
