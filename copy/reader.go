@@ -130,9 +130,9 @@ func NewReader(src io.Reader, cfg ReaderConfig) (*Reader, error) {
 		return nil, err
 	}
 	if cfg.Options.Format == Binary {
-		r.in = scan.NewBinaryInput(src)
+		r.in = scan.NewBinaryInput(src, cfg.MaxRowBytes)
 	} else {
-		r.in = scan.NewInput(src, encoding, cfg.SIMD)
+		r.in = scan.NewInput(src, encoding, cfg.MaxRowBytes, cfg.SIMD)
 		r.scanner = scan.New(r.in, r.scanConfig(method))
 	}
 	return r, nil

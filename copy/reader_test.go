@@ -123,7 +123,7 @@ func (e *endless) Read(b []byte) (int, error) {
 	return n, nil
 }
 
-// Scanning the row again after each read would take these tests hours.
+// The reads are tiny, so a scanner that began the row again after each would take minutes.
 func TestEndlessRowIsRefused(t *testing.T) {
 	for options, start := range map[string]string{"format=csv": "a\n\"", "": "a\n", "format=binary": binaryInput("\x00\x01\x00\x00\x00\x01a\x00\x01\x7f")} {
 		cfg := table(t, "t", options)
@@ -206,7 +206,7 @@ func TestScannersCountTheirBytes(t *testing.T) {
 		cfg := table(t, "t", "")
 		cfg.Scanner, cfg.Counters = c.scanner, &counts
 		readAll(t, strings.NewReader(input), cfg)
-		// So may a read's end, once a line.
+		// A line that a read cuts has such a tail too, hence the slack.
 		vector := int(counts.BytesScannedVector)
 		if slack := c.vector / 50; vector < c.vector-slack || vector > c.vector+slack || vector+int(counts.BytesScannedScalar) != len(input) {
 			t.Errorf("%s on %.20q: %d by vector and %d by scalar, want %d of %d by vector", c.scanner, input, vector, counts.BytesScannedScalar, c.vector, len(input))

@@ -45,9 +45,10 @@ func Unescape(dst, src []byte, level simd.Level) int {
 func unescapePlain(dst, src []byte) int {
 	n := 0
 	for i := 0; i < len(src); i++ {
-		c, ok := src[i], true
+		c := src[i]
 		if c == '\\' {
 			i++
+			var ok bool
 			if c, ok = Escaped(src[i]); !ok {
 				return -1
 			}

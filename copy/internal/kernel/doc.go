@@ -18,6 +18,9 @@
 // ordinary ones. The tricks for quotes, escapes and UTF-8 are those that the
 // simdjson project made known.
 //
+// A row goes through [ValidPrefix], [Marker.Append], [Cut], then [Unescape] or
+// [Unquote] for its dirty fields, and [Digits] for its integers.
+//
 // PostgreSQL has no counterpart, but [Skip] is the loop of the proposed patches.
 package kernel
 

@@ -42,16 +42,19 @@ type Input struct {
 	level    simd.Level
 	filled   int // Len, plus the start of a character that a read has cut
 	readSize int
+	maxRow   int    // past which the window need not double
 	raw      []byte // a read before it is converted
 }
 
 // NewInput returns an Input of text in the given encoding.
-func NewInput(src io.Reader, c charset.Charset, level simd.Level) *Input {
-	return &Input{src: src, charset: c, level: level.Resolve(), readSize: minRead}
+func NewInput(src io.Reader, c charset.Charset, maxRow int, level simd.Level) *Input {
+	return &Input{src: src, charset: c, maxRow: maxRow, level: level.Resolve(), readSize: minRead}
 }
 
 // NewBinaryInput returns an Input that takes bytes as they come.
-func NewBinaryInput(src io.Reader) *Input { return &Input{src: src, binary: true, readSize: minRead} }
+func NewBinaryInput(src io.Reader, maxRow int) *Input {
+	return &Input{src: src, binary: true, maxRow: maxRow, readSize: minRead}
+}
 
 // mirror returns the offset of the mirror. Each half ends in the kernels' slack.
 func (in *Input) mirror() int { return len(in.Buf) / 2 }
@@ -74,7 +77,7 @@ func newBuffer(window int) []byte { return make([]byte, 2*(window+kernel.Slack))
 func (in *Input) room(n int) []byte {
 	if in.filled+n+kernel.Slack > in.mirror() {
 		old := in.Buf[:in.filled]
-		in.Buf = newBuffer(min(2*in.filled, MaxRowBytes) + n + n/8)
+		in.Buf = newBuffer(max(in.filled, min(2*in.filled, in.maxRow)) + n + n/8)
 		copy(in.Buf, old)
 	}
 	return in.Buf[in.filled : in.filled+n]
