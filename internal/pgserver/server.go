@@ -106,11 +106,16 @@ func (s *Server) Command(ctx context.Context, program string, args ...string) *e
 
 // Connect opens a session.
 func (s *Server) Connect(ctx context.Context) (*pgconn.PgConn, error) {
+	return s.ConnectWithNotices(ctx, nil)
+}
+
+// ConnectWithNotices opens a session whose notices go to onNotice.
+func (s *Server) ConnectWithNotices(ctx context.Context, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
 	config, err := pgconn.ParseConfig("user=postgres dbname=postgres port=5432 sslmode=disable")
 	if err != nil {
 		return nil, err
 	}
-	config.Host, config.Fallbacks = s.dir, nil
+	config.Host, config.Fallbacks, config.OnNotice = s.dir, nil, onNotice
 	clear(config.RuntimeParams) // from PGOPTIONS, PGTZ and the like
 	return pgconn.ConnectConfig(ctx, config)
 }
