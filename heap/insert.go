@@ -110,8 +110,10 @@ func (t *table) addTuples(b *buffer.Buffer, tuples []slot.Tuple) placement {
 	}
 	first := slot.TID{Block: b.Block(), Offset: uint16(p.Items() + 1)}
 	tid, xid, cid, infomask := first, uint32(t.st.XID), t.st.CID, t.infomask
+	// No tuple is short enough to outnumber a page's line pointers.
+	room := p.FreeSpace() + page.ItemSize
 	for _, tuple := range tuples {
-		if page.Align(len(tuple)) > p.FreeSpace() {
+		if room -= page.ItemSize + page.Align(len(tuple)); room < 0 {
 			break
 		}
 		stored := slot.Tuple(p.Add(len(tuple)))

@@ -46,6 +46,7 @@ func (s sighting) tuple(p *page.Page) slot.Tuple { return p[s.start:s.end:s.end]
 func (t *table) scanPages(visit func(*buffer.Buffer, []sighting) bool) error {
 	end := t.heap.Blocks()
 	s := scanner{table: t, reader: t.pool.NewReader(t.heap, end)}
+	defer s.reader.Wait()
 	for block := range end {
 		if more, err := s.scanPage(block, visit); !more {
 			return err

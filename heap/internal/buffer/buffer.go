@@ -20,14 +20,15 @@ type Buffer struct {
 	dirty   atomic.Bool
 	loaded  atomic.Bool // until it is, the loader holds the content lock
 
-	// Guarded by Pool.mu, and steady while the buffer is pinned.
+	// Guarded by Pool.mu, and steady while the buffer is pinned or queued.
 	fork  *Fork
 	block uint32
 
 	// Guarded by Pool.mu.
-	usage uint8 // turns of the clock hand that the page will survive
-	ring  *Ring // that may reuse the frame
-	job   *job  // the last one that claimed the page
+	next  *Buffer // in its chain of the directory
+	usage uint8   // turns of the clock hand that the page will survive
+	ring  *Ring   // that may reuse the frame
+	job   *job    // the last one that claimed the page
 
 	frame int
 }
@@ -60,11 +61,11 @@ func (b *Buffer) MarkDirty() {
 	}
 }
 
-// Fork is an open file and those of its pages that are in the pool.
+// Fork is an open file whose pages go through the pool.
 type Fork struct {
 	*smgr.File
 
-	resident map[uint32]*Buffer // guarded by Pool.mu
-	dropped  atomic.Bool
-	behind   atomic.Uint32 // where write-behind goes on
+	salt    uint32 // spreads forks over the directory
+	dropped atomic.Bool
+	behind  atomic.Uint32 // where write-behind goes on
 }

@@ -75,7 +75,7 @@ func (c Client) lookup(f *Fork, block uint32, ring *Ring) (b *Buffer, mine bool,
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
-		if b = f.resident[block]; b != nil {
+		if b = c.directory.find(f, block); b != nil {
 			b.pins.Add(1)
 			if b.usage == 0 || ring == nil && b.usage < maxUsage {
 				b.usage++
@@ -93,9 +93,9 @@ func (c Client) lookup(f *Fork, block uint32, ring *Ring) (b *Buffer, mine bool,
 	if err != nil {
 		return nil, false, err
 	}
-	b.evict()
-	b.fork, b.block, b.usage, b.ring = f, block, 1, ring
-	f.resident[block] = b
+	c.directory.evict(b)
+	c.directory.assign(b, f, block)
+	b.usage, b.ring = 1, ring
 	b.pins.Add(1)
 	b.loaded.Store(false)
 	b.content.Lock() // nobody else has a pin, so this does not wait
@@ -117,7 +117,7 @@ func (p *Pool) finishLoad(b *Buffer, ok bool) {
 		b.loaded.Store(true)
 	} else {
 		p.mu.Lock()
-		b.evict()
+		p.directory.evict(b)
 		p.mu.Unlock()
 	}
 	b.content.Unlock()
@@ -159,7 +159,7 @@ func (c Client) fault(block uint32, p *page.Page) error {
 // wrong with it there. It passes over a page that is about to be overwritten.
 func (c Client) Audit(f *Fork, block uint32, scratch *page.Page) (fault, err error) {
 	c.mu.Lock()
-	b := f.resident[block]
+	b := c.directory.find(f, block)
 	stale := b != nil && (b.dirty.Load() || b.queued())
 	c.mu.Unlock()
 	if stale {

@@ -17,7 +17,6 @@ func reserve(size int) (arena, error) {
 	if err != nil {
 		return arena{}, pgerr.New(pgerr.OutOfMemory, "could not map %d bytes for shared_buffers: %w", size, err)
 	}
-	adviseHugePages(bytes)
 	return arena{bytes}, nil
 }
 

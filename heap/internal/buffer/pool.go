@@ -15,6 +15,9 @@ import (
 // minFrames is PostgreSQL's least shared_buffers.
 const minFrames = 16
 
+// goldenRatio scatters small numbers over 32 bits.
+const goldenRatio = 0x9E3779B9
+
 // Config is what a pool needs.
 type Config struct {
 	Dir       *smgr.Dir
@@ -28,16 +31,18 @@ type Pool struct {
 	Config
 	capacity int // in frames
 	memory   arena
+	faulting sync.WaitGroup // the goroutines that touch it ahead of use
 
 	opening sync.Mutex // held across the file operations on forks; taken before mu
 	forks   map[smgr.ID]*Fork
 
-	mu     sync.Mutex
-	frames []*Buffer // those that have ever been used
-	spare  []Buffer  // made for frames that have not
-	free   []*Buffer // emptied by a drop
-	hand   int       // the clock's, in frames
-	writer writer
+	mu        sync.Mutex
+	directory directory
+	frames    []*Buffer // those that have ever been used
+	spare     []Buffer  // made for frames that have not
+	free      []*Buffer // emptied by a drop
+	hand      int       // the clock's, in frames
+	writer    writer
 
 	syncing sync.Mutex
 }
@@ -46,8 +51,10 @@ type Pool struct {
 func New(cfg Config) (*Pool, error) {
 	p := &Pool{Config: cfg, capacity: max(int(cfg.Bytes/page.Size), minFrames), forks: map[smgr.ID]*Fork{}}
 	p.writer.finished.L = &p.mu
+	p.directory = newDirectory(p.capacity)
 	var err error
 	p.memory, err = reserve(p.capacity * page.Size)
+	adviseHugePages(p.memory.bytes)
 	return p, err
 }
 
@@ -70,7 +77,7 @@ func (p *Pool) open(id smgr.ID, create bool) (*Fork, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Fork{File: file, resident: map[uint32]*Buffer{}}
+	f := &Fork{File: file, salt: (uint32(id.Number)*uint32(smgr.Forks) + uint32(id.Fork)) * goldenRatio}
 	f.behind.Store(file.Blocks())
 	p.forks[id] = f
 	return f, nil
@@ -105,18 +112,14 @@ func (p *Pool) forget(f *Fork) {
 	defer p.mu.Unlock()
 	f.dropped.Store(true)
 	p.drain()
-	for _, b := range f.resident {
-		p.discard(b)
+	// Backward, so that frames are reused in order, and many can be read at once.
+	for _, b := range slices.Backward(p.frames) {
+		if b.fork == f {
+			p.directory.evict(b)
+			b.dirty.Store(false)
+			p.free = append(p.free, b)
+		}
 	}
-	// In order, so that the next scan to take them can read many at once.
-	slices.SortFunc(p.free, func(a, b *Buffer) int { return b.frame - a.frame })
-}
-
-// discard empties a frame and puts it first in line for reuse.
-func (p *Pool) discard(b *Buffer) {
-	b.evict()
-	b.dirty.Store(false)
-	p.free = append(p.free, b)
 }
 
 // Close waits for the writer and closes every file. It writes nothing more.
@@ -128,8 +131,9 @@ func (p *Pool) Close() (err error) {
 		f.dropped.Store(true)
 	}
 	p.drain()
+	p.faulting.Wait()
+	clear(p.directory)
 	for _, f := range forks {
-		clear(f.resident)
 		err = errors.Join(err, f.Close())
 	}
 	// If someone still holds a page, a leak is better than a fault.

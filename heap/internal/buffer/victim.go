@@ -60,10 +60,18 @@ func (c Client) anyVictim() (*Buffer, error) {
 	return c.sweep()
 }
 
-// newFrame makes buffers many at a time, to spare the allocator.
+const hugePage = 2 << 20
+
+// newFrame takes memory into use, 2 MB at a time. The first touch of memory
+// costs more than filling it, so a pool that keeps growing has another goroutine
+// touch the next stretch.
 func (p *Pool) newFrame() *Buffer {
 	if len(p.spare) == 0 {
-		p.spare = make([]Buffer, min(256, p.capacity-len(p.frames)))
+		p.spare = make([]Buffer, min(hugePage/page.Size, p.capacity-len(p.frames)))
+		ahead := p.memory.bytes[(len(p.frames)+len(p.spare))*page.Size:]
+		if len(p.frames) > 0 && len(ahead) > 0 {
+			p.faulting.Go(func() { prefault(ahead[:min(len(ahead), hugePage)]) })
+		}
 	}
 	b := &p.spare[0]
 	b.frame = len(p.frames)
@@ -82,14 +90,14 @@ func (p *Pool) pages(b *Buffer, n int) []byte {
 func (c Client) sweep() (*Buffer, error) {
 	for pinned := 0; pinned < len(c.frames); c.hand = (c.hand + 1) % len(c.frames) {
 		switch b := c.frames[c.hand]; {
-		case b.usage == 0 && b.queued():
-			c.await(b.job)
-			return nil, nil
-		case b.pins.Load() > 0 && !b.queued():
+		case b.pins.Load() > 0:
 			pinned++
 		case b.usage > 0:
 			b.usage--
 			pinned = 0
+		case b.queued():
+			c.await(b.job)
+			return nil, nil
 		case b.dirty.Load():
 			return nil, c.clean(b)
 		default:
@@ -111,12 +119,4 @@ func (c Client) clean(b *Buffer) error {
 	j := c.claimRange(b.fork, b.block, b.block+maxRun)
 	c.await(j)
 	return j.err
-}
-
-// evict takes the buffer's page, if it has one, out of the lookup table.
-func (b *Buffer) evict() {
-	if b.fork != nil {
-		delete(b.fork.resident, b.block)
-	}
-	b.fork, b.usage, b.ring, b.job = nil, 0, nil, nil
 }

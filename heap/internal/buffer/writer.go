@@ -2,7 +2,6 @@ package buffer
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync"
 
@@ -28,13 +27,16 @@ type writer struct {
 // job is an order to write some pages of one fork.
 type job struct {
 	fork    *Fork
-	pages   []*Buffer // by block number; the job holds a pin on each
+	pages   []*Buffer // by block number
 	simd    simd.Level
 	growing bool // a load is extending the fork
 	done    bool
 	err     error
 }
 
+// queued reports whether the writer still needs the page, which then cannot be
+// evicted. Whoever wants its frame waits rather than looks elsewhere, or the
+// writer's pace would decide what stays in the pool.
 func (b *Buffer) queued() bool { return b.job != nil && !b.job.done }
 
 // WriteBehind tells the pool that a load has reached a block. Pages well behind
@@ -55,7 +57,7 @@ func (c Client) WriteBehind(f *Fork, block uint32) {
 func (c Client) claimRange(f *Fork, first, end uint32) *job {
 	pages := make([]*Buffer, 0, min(end-first, 4*maxRun))
 	for block := first; block < end; block++ {
-		if b := f.resident[block]; b != nil && b.dirty.Load() && b.pins.Load() == 0 {
+		if b := c.directory.find(f, block); b != nil && b.dirty.Load() && b.pins.Load() == 0 {
 			pages = append(pages, b)
 		}
 	}
@@ -67,7 +69,6 @@ func (c Client) claimRange(f *Fork, first, end uint32) *job {
 func (c Client) claim(f *Fork, pages []*Buffer) *job {
 	j := &job{fork: f, pages: pages, simd: c.SIMD}
 	for _, b := range pages {
-		b.pins.Add(1)
 		b.dirty.Store(false)
 		b.job = j
 	}
@@ -103,11 +104,10 @@ func (p *Pool) work() {
 		p.mu.Unlock()
 		err := p.write(j, growing)
 		p.mu.Lock()
-		for _, b := range j.pages {
-			if err != nil {
+		if err != nil {
+			for _, b := range j.pages {
 				b.dirty.Store(true) // whoever needs it written will try again
 			}
-			b.Unpin()
 		}
 		j.done, j.err, j.pages = true, err, nil
 		w.failure = cmp.Or(err, w.failure)
@@ -184,11 +184,16 @@ func (c Client) writeAll(forks []*Fork) error {
 	// The pages of an earlier failure are dirty again, and are claimed below.
 	// Those of a job still queued are not, so its failure must be ours.
 	c.writer.failure = nil
+	dirty := map[*Fork][]*Buffer{}
+	for _, b := range c.frames {
+		if b.dirty.Load() {
+			dirty[b.fork] = append(dirty[b.fork], b)
+		}
+	}
 	for _, f := range forks {
-		dirty := slices.DeleteFunc(slices.Collect(maps.Values(f.resident)), func(b *Buffer) bool { return !b.dirty.Load() })
-		if len(dirty) > 0 && !f.dropped.Load() {
-			slices.SortFunc(dirty, func(a, b *Buffer) int { return cmp.Compare(a.block, b.block) })
-			c.claim(f, dirty)
+		if pages := dirty[f]; len(pages) > 0 && !f.dropped.Load() {
+			slices.SortFunc(pages, func(a, b *Buffer) int { return cmp.Compare(a.block, b.block) })
+			c.claim(f, pages)
 		}
 	}
 	c.drain()

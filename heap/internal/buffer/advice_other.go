@@ -1,5 +1,7 @@
-//go:build unix && !linux
+//go:build !linux
 
 package buffer
 
 func adviseHugePages([]byte) {}
+
+func prefault([]byte) {}
