@@ -1,0 +1,204 @@
+package tamtest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/tamsim/tamsim/internal/kv"
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/wal"
+)
+
+// database is the least of the engine that an AM needs around it: a real WAL
+// and store, and the order of commits, checkpoints and recovery. The fates of
+// transactions stay in memory, where no crash of the file system reaches them.
+type database struct {
+	open tam.OpenAM
+
+	fs    *vfs.MemFS
+	log   *wal.Log
+	store *kv.DB
+	am    tam.AM
+
+	redo, checkpointEnd wal.LSN
+	lastFile            tam.FileNumber
+
+	mu    sync.Mutex
+	fates []tam.Status // by XID
+}
+
+const (
+	dataDir       = "/data"
+	sharedBuffers = 1 << 20 // so small that pages are evicted
+	// markRmgr is the id of the engine's own records. Here they only mark
+	// commits and checkpoints.
+	markRmgr wal.RmgrID = 128
+	firstXID            = 3
+)
+
+func (d *database) walConfig() wal.Config {
+	return wal.Config{FS: d.fs, Dir: dataDir + "/pg_wal", SystemID: 1, SegmentSize: 1 << 20}
+}
+
+func (d *database) create() {
+	d.fs, d.lastFile, d.fates = vfs.NewCrashableMem(), 16384, make([]tam.Status, firstXID)
+	must("making the data directory", errors.Join(d.fs.MkdirAll(d.walConfig().Dir, 0o700), d.fs.MkdirAll(dataDir+"/base", 0o700)))
+	for _, name := range []string{"/", dataDir} {
+		dir, err := d.fs.OpenDir(name)
+		must("opening the data directory", err)
+		must("syncing the data directory", errors.Join(dir.Sync(), dir.Close()))
+	}
+	d.start(wal.Create)
+	d.checkpoint()
+}
+
+func (d *database) start(openLog func(wal.Config) (*wal.Log, error)) {
+	var err error
+	d.log, err = openLog(d.walConfig())
+	must("opening the WAL", err)
+	d.store = kv.New(d.fs, dataDir+"/kv", func(error) {})
+	d.am, err = d.open(tam.Env{
+		FS: d.fs, Dir: dataDir, WAL: d.log, Transactions: d, Store: d.store.Store,
+		SharedBuffers: sharedBuffers, DataChecksums: true,
+	})
+	must("opening the AM", err)
+}
+
+func (d *database) close() {
+	am, store, log := d.am, d.store, d.log
+	d.am, d.store, d.log = nil, nil, nil
+	var err error
+	if closer, ok := am.(io.Closer); ok {
+		err = closer.Close()
+	}
+	if log != nil {
+		err = errors.Join(err, store.Close(), log.Close())
+	}
+	must("Close", err)
+}
+
+// mark writes a record and flushes the WAL through it.
+func (d *database) mark(xid tam.XID) wal.LSN {
+	end, err := d.log.Insert(&wal.Record{Rmgr: markRmgr, XID: xid, Main: []byte{0}}, new(tam.Counters))
+	must("writing the WAL", errors.Join(err, d.log.Flush(end)))
+	return end
+}
+
+func (d *database) checkpoint() {
+	redo := d.log.BeginCheckpoint()
+	must("Sync", errors.Join(d.am.Sync(d.reader()), d.store.Sync()))
+	d.redo, d.checkpointEnd = redo, d.mark(0)
+}
+
+// reopen is a clean shutdown and a start.
+func (d *database) reopen() {
+	d.checkpoint()
+	d.close()
+	d.recover()
+}
+
+// crash keeps what was synced, and that percentage of the 4 KB blocks and the
+// directory entries that were not. Then it recovers.
+func (d *database) crash(unsynced int) {
+	disk := d.fs.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: unsynced, RNG: rand.New(rand.NewPCG(1, 0))})
+	d.close()
+	d.fs = disk
+	d.recover()
+}
+
+func (d *database) recover() {
+	for xid, fate := range d.fates {
+		if fate == tam.InProgress {
+			d.fates[xid] = tam.Aborted
+		}
+	}
+	d.start(wal.Open)
+	redoer, _ := d.am.(tam.Redoer)
+	must("recovery", d.log.Replay(d.redo, d.checkpointEnd, func(rec *wal.Record) error {
+		if redoer != nil && slices.Contains(redoer.ResourceManagers(), rec.Rmgr) {
+			return redoer.Redo(rec)
+		}
+		return nil
+	}))
+}
+
+// Status implements [tam.Transactions].
+func (d *database) Status(xid tam.XID) tam.Status {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.fates[xid]
+}
+
+// statement returns a command with a snapshot of this moment.
+func (d *database) statement(xid tam.XID, cid uint32) *tam.Statement {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return &tam.Statement{
+		Context: context.Background(), XID: xid, CID: cid,
+		Snapshot: snapshot{slices.Clone(d.fates), xid, cid}, Counters: new(tam.Counters),
+		TargetBlocks: map[tam.FileNumber]uint32{},
+	}
+}
+
+func (d *database) reader() *tam.Statement { return d.statement(0, 0) }
+
+type snapshot struct {
+	fates []tam.Status
+	xid   tam.XID
+	cid   uint32
+}
+
+func (s snapshot) Visible(xid tam.XID, cid uint32) bool {
+	if xid == s.xid {
+		return cid < s.cid
+	}
+	return int(xid) < len(s.fates) && s.fates[xid] == tam.Committed
+}
+
+type transaction struct {
+	d   *database
+	xid tam.XID
+	cid uint32
+}
+
+func (d *database) begin() *transaction {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.fates = append(d.fates, tam.InProgress)
+	return &transaction{d: d, xid: tam.XID(len(d.fates) - 1)}
+}
+
+// next starts the transaction's next command.
+func (tx *transaction) next() *tam.Statement {
+	tx.cid++
+	return tx.d.statement(tx.xid, tx.cid-1)
+}
+
+func (tx *transaction) commit() {
+	d := tx.d
+	if _, logs := d.am.(tam.Redoer); !logs {
+		must("Sync", d.am.Sync(tx.next()))
+	}
+	must("syncing the store", d.store.Sync())
+	d.mark(tx.xid)
+	tx.end(tam.Committed)
+}
+
+func (tx *transaction) end(fate tam.Status) {
+	tx.d.mu.Lock()
+	defer tx.d.mu.Unlock()
+	tx.d.fates[tx.xid] = fate
+}
+
+// committed runs f as the one statement of a transaction.
+func (d *database) committed(f func(*tam.Statement)) {
+	tx := d.begin()
+	f(tx.next())
+	tx.commit()
+}

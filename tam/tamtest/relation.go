@@ -1,0 +1,161 @@
+package tamtest
+
+import (
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// relation is a table, with the statements that the rules run on it.
+type relation struct {
+	d *database
+	tam.Relation
+	options tam.InsertOptions
+	source  source
+}
+
+// describe returns a relation that is not created yet.
+func (d *database) describe() *relation {
+	d.lastFile += 4 // an AM may use the next number, and the engine the one after
+	return &relation{d: d, Relation: tam.Relation{Name: "t", File: d.lastFile, Desc: desc}}
+}
+
+func (d *database) newRelation() *relation {
+	r := d.describe()
+	d.committed(r.create)
+	return r
+}
+
+func (r *relation) create(st *tam.Statement) { must("Create", r.d.am.Create(st, r.Relation)) }
+
+// with lends f the open table.
+func (r *relation) with(st *tam.Statement, f func(tam.Table)) {
+	t, err := r.d.am.Open(st, r.Relation, r.options)
+	must("Open", err)
+	failed := attempt(func() { f(t) })
+	err = t.Close()
+	if failed != nil { // which says more than an error that follows from it
+		panic(failure{failed})
+	}
+	must("Close", err)
+}
+
+// insert inserts the rows singly, and returns the TIDs that they were given.
+func (r *relation) insert(st *tam.Statement, rows span) (given []seen) {
+	r.with(st, func(t tam.Table) {
+		r.source.each(rows, func(row *slot.Slot) {
+			row.SetTID(slot.TID{})
+			must("Insert", t.Insert(row))
+			given = append(given, seen{rows.from + len(given), row.TID()})
+		})
+	})
+	return given
+}
+
+// tooMany is more rows than any rule inserts.
+const tooMany = 10 * many
+
+// each lends f the rows that the statement sees.
+func (r *relation) each(st *tam.Statement, f func(*slot.Slot)) {
+	r.with(st, func(t tam.Table) {
+		count := 0
+		for row, err := range t.Scan() {
+			must("Scan", err)
+			if count++; count > tooMany {
+				failf("the scan does not end")
+			}
+			f(row)
+		}
+	})
+}
+
+func (r *relation) scan(st *tam.Statement) (rows []seen) {
+	r.each(st, func(row *slot.Slot) { rows = append(rows, see(row)) })
+	return rows
+}
+
+// expect fails unless a new statement sees just these rows.
+func (r *relation) expect(when string, want ...span) {
+	expectRows(when+", the table", r.scan(r.d.reader()), want...)
+}
+
+// batching is one way to run a multi-insert.
+type batching struct {
+	name              string
+	newBuffer         tam.NewBuffer
+	maxRows, maxBytes int
+	bulk              bool
+}
+
+// usual leaves some rows waiting at the end of a statement.
+var usual = batching{"in batches of 50", tam.NewHeapBuffer, 50, 0, false}
+
+var batchings = []batching{
+	usual,
+	{"in batches of 1", tam.NewVirtualBuffer, 1, 0, false},
+	{"in virtual batches of 4096 bytes", tam.NewVirtualBuffer, 0, 4096, true},
+	{"in one batch that spills", tam.NewTuplestoreBuffer, 0, 0, true},
+}
+
+// multiInsert is a multi-insert under way, which records its callbacks.
+type multiInsert struct {
+	tam.MultiInsert
+	source   *source
+	called   []seen
+	ordinals []int64
+	// onFlush, if set, decides what a callback returns.
+	onFlush func(ordinal int64) error
+}
+
+// multiInsert lends f a multi-insert, which f must finish.
+func (r *relation) multiInsert(st *tam.Statement, how batching, f func(*multiInsert)) *multiInsert {
+	m := &multiInsert{source: &r.source}
+	buffer := how.newBuffer(newBufferEnv(st.Counters, new(tempFiles)))
+	defer func() { _ = buffer.Close() }() // its files are in memory
+	bulk := *r
+	bulk.options.Bulk, bulk.options.SkipFSM = how.bulk, how.bulk
+	bulk.with(st, func(t tam.Table) {
+		var err error
+		m.MultiInsert, err = tam.BeginMultiInsert(t, tam.MultiOptions{
+			MaxRows: how.maxRows, MaxBytes: how.maxBytes, Buffer: buffer, OnFlush: m.callback,
+		})
+		must("BeginMultiInsert", err)
+		f(m)
+	})
+	return m
+}
+
+func (m *multiInsert) callback(ordinal int64, row *slot.Slot) error {
+	m.called, m.ordinals = append(m.called, see(row)), append(m.ordinals, ordinal)
+	if m.onFlush != nil {
+		return m.onFlush(ordinal)
+	}
+	return nil
+}
+
+func (m *multiInsert) add(rows span) {
+	m.source.each(rows, func(row *slot.Slot) {
+		row.SetTID(slot.TID{})
+		must("Insert", m.Insert(row, row.Size()))
+	})
+}
+
+// finish flushes first, so that only one rule is about End doing so.
+func (m *multiInsert) finish() {
+	must("Flush", m.Flush())
+	must("End", m.End())
+}
+
+// load multi-inserts the rows.
+func (r *relation) load(st *tam.Statement, how batching, rows span) *multiInsert {
+	return r.multiInsert(st, how, func(m *multiInsert) { m.add(rows); m.finish() })
+}
+
+// fill inserts the rows, the first few singly.
+func (r *relation) fill(st *tam.Statement, rows span) {
+	const singly = 10
+	r.insert(st, span{rows.from, rows.from + singly})
+	r.load(st, usual, span{rows.from + singly, rows.to})
+}
+
+// commit fills the table in a transaction of its own.
+func (r *relation) commit(rows span) { r.d.committed(func(st *tam.Statement) { r.fill(st, rows) }) }

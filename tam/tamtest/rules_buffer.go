@@ -1,0 +1,144 @@
+package tamtest
+
+import (
+	"errors"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// tempFiles makes a buffer's temporary files, and counts those that are open.
+type tempFiles struct{ open int }
+
+type tempFile struct {
+	vfs.File
+	of *tempFiles
+}
+
+func (t *tempFiles) create() (slot.SpillFile, error) {
+	file, err := vfs.NewMem().OpenReadWrite("temp", vfs.WriteCategoryUnspecified)
+	t.open++
+	return tempFile{file, t}, err
+}
+
+func (f tempFile) Close() error {
+	f.of.open--
+	return f.File.Close()
+}
+
+// newBufferEnv has PostgreSQL's least work_mem, which a few long rows exceed.
+func newBufferEnv(c *tam.Counters, files *tempFiles) tam.BufferEnv {
+	return tam.BufferEnv{Desc: desc, Counters: c, WorkMem: 64 << 10, CreateTemp: files.create}
+}
+
+// subjectBuffer is a buffer under test.
+type subjectBuffer struct {
+	tam.Buffer
+	files  tempFiles
+	source source
+	closed bool
+}
+
+func (b *subjectBuffer) close() {
+	if !b.closed {
+		b.closed = true
+		must("Close", b.Close())
+	}
+}
+
+// add adds the rows, and returns the most memory that was held.
+func (b *subjectBuffer) add(rows span) (most int) {
+	b.source.each(rows, func(row *slot.Slot) {
+		held, err := b.Add(row)
+		must("Add", err)
+		most = max(most, held)
+	})
+	return most
+}
+
+func (b *subjectBuffer) drain() (drained []seen) {
+	must("Drain", b.Drain(func(rows []*slot.Slot) error {
+		if len(rows) == 0 {
+			failf("write was called with no rows")
+		}
+		for _, row := range rows {
+			drained = append(drained, see(row))
+		}
+		return nil
+	}))
+	return drained
+}
+
+func (b *subjectBuffer) passes(rows span) {
+	b.add(rows)
+	expectInOrder("what was drained", b.drain(), rows)
+}
+
+func checkBufferOrder(b *subjectBuffer) { b.passes(span{0, many}) }
+
+func checkBufferBorrowing(b *subjectBuffer) {
+	b.source.unkind = true
+	b.passes(nth(0))
+}
+
+// detoaster is the TOAST relation of a scan that has come to one row.
+type detoaster struct{ value []byte }
+
+func (d *detoaster) Detoast(_ slot.Datum, a *slot.Arena) (slot.Datum, error) {
+	if d.value == nil {
+		return slot.Datum{}, errors.New("the pointer was followed after Add had returned")
+	}
+	return slot.BytesDatum(a.Copy(d.value)), nil
+}
+
+func checkBufferToast(b *subjectBuffer) {
+	const id, pointerSize = incompressible, 16
+	arena := new(slot.Arena)
+	values := valuesOf(id, arena)
+	toast := &detoaster{values[bodyColumn].Bytes()}
+	values[bodyColumn] = slot.ToastDatum(make([]byte, pointerSize), slot.External)
+	row := slot.New(desc, nil)
+	row.SetDetoaster(toast)
+	row.StoreHeap(slot.Form(arena, desc, values))
+	_, err := b.Add(row)
+	must("Add", err)
+	toast.value = nil
+	expectRows("what was drained", b.drain(), span{id, id + 1})
+}
+
+func checkBufferReuse(b *subjectBuffer) {
+	for _, rows := range []span{nth(0), {0, 1}, {0, 3 * some}, nth(1)} {
+		b.passes(rows)
+	}
+}
+
+func checkBufferError(b *subjectBuffer) {
+	b.add(span{0, 5 * some})
+	calls := 0
+	err := b.Drain(func([]*slot.Slot) error { calls++; return errRefused })
+	if !errors.Is(err, errRefused) || calls != 1 {
+		failf("write failed, and Drain called it %d times and returned %v", calls, err)
+	}
+}
+
+// checkBufferHeld guards the flush at 16 MB, which bounds a statement's memory.
+func checkBufferHeld(b *subjectBuffer) {
+	long := span{incompressible, incompressible + 1}
+	if first := b.add(long); first < longBody/2 && b.files.open == 0 {
+		failf("it claims to hold a row of over %d bytes in %d", longBody, first)
+	}
+	full := b.add(span{0, 5 * some})
+	b.drain()
+	if again := b.add(long); again > full {
+		failf("it held at most %d bytes of %d rows, and %d with one row after Drain", full, 5*some+1, again)
+	}
+}
+
+func checkBufferClose(b *subjectBuffer) {
+	b.add(span{0, 5 * some})
+	if b.close(); b.files.open != 0 {
+		failf("%d are left open", b.files.open)
+	}
+}
