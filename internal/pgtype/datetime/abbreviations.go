@@ -12,7 +12,7 @@ var abbreviations = func() map[string]abbreviation {
 	all := map[string]abbreviation{}
 	// By minutes east of UTC. A star marks daylight saving time.
 	for minutes, names := range map[int]string{
-		-600: "hst taht",
+		-600: "hst taht", //nolint:misspell // Tahiti
 		-570: "mart",
 		-540: "akst gamt",
 		-480: "akdt* pst",
