@@ -237,26 +237,42 @@ func TestAFaultAtAnyOperationLosesNothing(t *testing.T) {
 	}
 }
 
-func TestAFailedFlushStopsWritesButNotReads(t *testing.T) {
-	var failures atomic.Int64
-	db := kv.New(errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if op.Kind == errorfs.OpFileWrite && strings.HasSuffix(op.Path, ".sst") {
-			return syscall.ENOSPC
+// fullFor is a disk with no room for the files of one of Pebble's activities.
+type fullFor struct {
+	vfs.FS
+	category vfs.DiskWriteCategory
+}
+
+func (f fullFor) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	file, err := f.FS.Create(name, category)
+	if category == f.category && err == nil {
+		file = errorfs.WrapFile(file, errorfs.InjectorFunc(func(errorfs.Op) error { return syscall.ENOSPC }))
+	}
+	return file, err
+}
+
+func TestAFailureInTheBackgroundStopsWritesButNotReads(t *testing.T) {
+	for _, category := range []vfs.DiskWriteCategory{"pebble-memtable-flush", "pebble-compaction"} {
+		var failures atomic.Int64
+		mem := vfs.NewMem()
+		db := kv.New(fullFor{mem, category}, "kv", func(error) { failures.Add(1) })
+		s, written := db.Store(1), 0
+		var err error
+		for err == nil && written < 100_000 {
+			// Each batch rewrites the first key, so that sstables overlap.
+			if err = errors.Join(s.Write(append(entries(written, 100, 1000), entries(0, 1, 1)...)), db.Sync()); err == nil {
+				written += 100
+			}
 		}
-		return nil
-	})), "kv", func(error) { failures.Add(1) })
-	s, written := db.Store(1), 0
-	var err error
-	for ; err == nil && written < 100_000; written += 100 {
-		err = s.Write(entries(written, 100, 1000))
-	}
-	if err == nil || pgerr.From(err).Code != pgerr.DiskFull {
-		t.Fatalf("writing ended with %v", err)
-	}
-	if n := count(t, s); n < written-100 {
-		t.Errorf("read %d keys of %d", n, written-100)
-	}
-	if s.Set(nil, nil) == nil || db.Sync() == nil || db.Close() == nil || failures.Load() != 1 {
-		t.Errorf("after %d calls of fail, something succeeded", failures.Load())
+		if err == nil || pgerr.From(err).Code != pgerr.DiskFull {
+			t.Fatalf("%s: writing ended with %v", category, err)
+		}
+		before := count(t, s)
+		if s.Set(nil, nil) == nil || db.Sync() == nil || db.Close() == nil || failures.Load() != 1 {
+			t.Errorf("%s: after %d calls of fail, something succeeded", category, failures.Load())
+		}
+		if after := count(t, open(t, mem, "kv").Store(1)); min(before, after) < written {
+			t.Errorf("%s: of %d keys, read %d, and %d after reopening", category, written, before, after)
+		}
 	}
 }

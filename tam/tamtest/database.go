@@ -36,11 +36,12 @@ type database struct {
 const (
 	dataDir       = "/data"
 	sharedBuffers = 1 << 20 // so small that pages are evicted
-	// markRmgr is the id of the engine's own records. Here they only mark
-	// commits and checkpoints.
-	markRmgr wal.RmgrID = 128
-	firstXID            = 3
+	firstXID      = 3
 )
+
+// markRmgr is the id of the engine's own records. Here they only mark commits
+// and checkpoints.
+const markRmgr wal.RmgrID = 128
 
 func (d *database) walConfig() wal.Config {
 	return wal.Config{FS: d.fs, Dir: dataDir + "/pg_wal", SystemID: 1, SegmentSize: 1 << 20}
