@@ -205,7 +205,9 @@ func TestAFaultAtAnyOperationLosesNothing(t *testing.T) {
 		"dead disk": func(_ errorfs.Op, n, at int64) bool { return n >= at },
 	}
 	stride := int64(7)
-	if os.Getenv("TAMSIM_LONG") != "" {
+	if testing.Short() {
+		stride = 31
+	} else if os.Getenv("TAMSIM_LONG") != "" {
 		stride = 1
 	}
 	for name, strikes := range faults {
