@@ -1,0 +1,168 @@
+package sniff
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxTitleRows is how far down a header is looked for.
+const maxTitleRows = 50
+
+// layout is what the sample's lower half, which is surely data, looks like.
+type layout struct {
+	*sample
+	typed []bool // for each field: most of its cells are numbers, dates or the like
+	full  int    // the most cells that a row of the usual width fills
+}
+
+func newLayout(s *sample) layout {
+	l := layout{sample: s, typed: make([]bool, s.width)}
+	for i := range l.typed {
+		votes := 0
+		for _, r := range s.rows[len(s.rows)/2:] {
+			if c := r.cell(i); isValue(c) {
+				votes += 2
+			} else if isWord(c) {
+				votes--
+			}
+		}
+		l.typed[i] = votes > 0
+	}
+	for _, r := range s.rows {
+		if len(r.cells) == s.width {
+			l.full = max(l.full, r.filled())
+		}
+	}
+	return l
+}
+
+// isWord reports whether a cell could be a name.
+func isWord(cell string) bool { return cell != "" && !isValue(cell) && !isNullWord([]byte(cell)) }
+
+// spans reports whether r is wide enough to be part of the table. A header may
+// leave its first cell empty, above the rows' numbers.
+func (l layout) spans(r row) bool {
+	return 2*r.filled() > l.full || l.width == 2 && r.cell(0) == "" && r.cell(1) != ""
+}
+
+// looksLikeHeader judges row i by how it differs from the data.
+func (l layout) looksLikeHeader(i int) bool {
+	r := l.rows[i]
+	if !l.spans(r) {
+		return false
+	}
+	if !slices.Contains(l.typed, true) {
+		return !l.sharesCells(i)
+	}
+	var words, values int
+	for j, typed := range l.typed {
+		if c := r.cell(j); typed && isWord(c) {
+			words++
+		} else if typed && isValue(c) {
+			values++
+		}
+	}
+	next := l.rows[min(i+1, len(l.rows)-1)]
+	aboveRowNumbers := r.cell(0) == "" && values == 0 && (next.cell(0) == "0" || next.cell(0) == "1")
+	return words > values || aboveRowNumbers || countsYears(r) && !countsYears(next)
+}
+
+// sharesCells reports whether a later row, other than a repeat of it, has one
+// of row i's cells in the same place.
+func (l layout) sharesCells(i int) bool {
+	return slices.ContainsFunc(l.rows[i+1:], func(other row) bool {
+		for j, c := range l.rows[i].cells {
+			if c != "" && c == other.cell(j) {
+				return !slices.Equal(other.cells, l.rows[i].cells)
+			}
+		}
+		return false
+	})
+}
+
+// countsYears reports whether r is like "country, 2019, 2020".
+func countsYears(r row) bool {
+	first := slices.IndexFunc(r.cells, isValue)
+	if first < 1 || len(r.cells)-first < 2 {
+		return false
+	}
+	start, _ := strconv.Atoi(r.cells[first])
+	for i, c := range r.cells[first:] {
+		if c != strconv.Itoa(start+i) && isValue(c) {
+			return false
+		}
+	}
+	return 1900 <= start && start <= 2100
+}
+
+// outranks reports whether row i is the header, and an earlier row that also
+// looks like one is a title.
+func (l layout) outranks(i, earlier int) bool {
+	r, e := l.rows[i], l.rows[earlier]
+	switch {
+	case r.filled() < e.filled() && len(e.cells) == l.width:
+		return false
+	case !slices.Contains(l.typed, true):
+		// Among words alone, a wrong choice would drop a row of data.
+		return len(e.cells) < l.width && len(r.cells) == l.width
+	}
+	return r.filled() > e.filled() || i == earlier+1 && r.line > e.lastLine+1 || strings.HasPrefix(e.cell(0), "#")
+}
+
+// findHeader returns the index of the header, or -1.
+func (l layout) findHeader() int {
+	best := -1
+	for i, r := range l.rows[:min(len(l.rows), maxTitleRows)] {
+		switch {
+		case !l.looksLikeHeader(i):
+			if l.spans(r) && len(r.cells) >= l.width && (best >= 0 || r.filled() >= l.full) {
+				return best // the data has begun
+			}
+		case best < 0 || l.outranks(i, best):
+			best = i
+		default:
+			return best
+		}
+	}
+	return best
+}
+
+// findNames returns the index of the first row that mostly holds names of the
+// target's columns, or -1.
+func (f *File) findNames(l layout) int {
+	return slices.IndexFunc(l.rows[:min(len(l.rows), maxTitleRows)], func(r row) bool {
+		matches := 0
+		for _, c := range r.cells {
+			if matchColumn(f.options.Target, c) >= 0 {
+				matches++
+			}
+		}
+		return l.spans(r) && 2*matches >= r.filled()
+	})
+}
+
+// locateTable returns the index of the table's first row, and whether that is
+// a header. Without a header, a row is a title only if it has no delimiter:
+// "1,," is data.
+func (f *File) locateTable(s *sample) (first int, header bool) {
+	l, o := newLayout(s), &f.options
+	at := -1
+	if o.Target != nil {
+		at = f.findNames(l)
+	}
+	// For an existing table, a first row of words is not a header by default.
+	if at < 0 && (o.Target == nil || o.Columns != nil || slices.Contains(l.typed, true)) {
+		at = l.findHeader()
+	}
+	if first = at; at < 0 {
+		first = max(0, slices.IndexFunc(s.rows, func(r row) bool { return len(r.cells) > 1 || s.width == 1 }))
+	}
+	if o.Skip != nil {
+		first = 0
+	}
+	if o.Header != nil {
+		return first, *o.Header
+	}
+	return first, at == first
+}
