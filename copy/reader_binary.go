@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/tamsim/tamsim/copy/internal/hint"
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/slot"
@@ -90,7 +91,7 @@ func (r *Reader) checkBinaryHeader(head []byte) error {
 	case len(head) < flags:
 		return r.short(unknown)
 	case string(head[:flags]) != inputSignature:
-		return badFormat(unknown)
+		return pgerr.New(pgerr.BadCopyFileFormat, unknown).WithHint("%s", hint.NotBinary(string(head[:flags])))
 	case len(head) < length:
 		return r.short("invalid COPY file header (missing flags)")
 	case int32At(head, flags)&withOIDs != 0:
@@ -169,7 +170,7 @@ func (r *Reader) receiveRow(b *Batch, values []slot.Datum, size int, at *place) 
 			continue
 		}
 		if values[c.position], err = c.Type.Receive(row[pos:pos+n], &b.arena); err != nil {
-			at.column = c.Name
+			at.column, at.value = c.Name, row[pos:pos+n]
 			return err
 		}
 		pos += n
