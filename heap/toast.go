@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/pglz"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -26,7 +27,7 @@ type toaster struct {
 	row        *slot.Slot
 	values     []slot.Datum
 	hopeless   []bool // by column: compression was tried, and did not pay
-	compressor noCompressor
+	compressor pglz.Compressor
 	scratch    []byte
 }
 
@@ -123,8 +124,3 @@ func (s *toaster) compress(i int) {
 		s.values[i] = slot.ToastDatum(s.arena.Copy(packed), slot.Compressed)
 	}
 }
-
-// noCompressor finds every value incompressible.
-type noCompressor struct{}
-
-func (noCompressor) Compress(dst, _ []byte) ([]byte, bool) { return dst, false }
