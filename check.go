@@ -1,0 +1,78 @@
+package tamsim
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/tamsim/tamsim/internal/control"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/wal"
+)
+
+// Finding is one fault that [DB.Check] found.
+type Finding struct {
+	Table   string // "" if it is not in a table
+	Message string // names the place: a file, a block, a key
+}
+
+func (f Finding) String() string {
+	if f.Table == "" {
+		return f.Message
+	}
+	return f.Table + ": " + f.Message
+}
+
+// Check verifies the control file, the WAL since the last checkpoint, each
+// table's storage, and each index against its table. It goes on past a fault,
+// and returns an error only if it was kept from looking.
+func (db *DB) Check(ctx context.Context) ([]Finding, error) {
+	var findings []Finding
+	if err := db.checkWAL(); err != nil {
+		findings = append(findings, Finding{Message: pgerr.From(err).Message})
+	}
+	session := db.engine.NewSession()
+	for _, t := range db.engine.Catalog.Tables(nil) {
+		report := func(message string) { findings = append(findings, Finding{t.Name, message}) }
+		err := session.Check(ctx, t.Name, report)
+		if err == nil {
+			continue
+		}
+		switch e := pgerr.From(err); e.Code {
+		case pgerr.UndefinedTable: // dropped meanwhile
+		case pgerr.QueryCanceled, pgerr.AdminShutdown, pgerr.LockNotAvailable:
+			return findings, e
+		default:
+			report(e.Message)
+		}
+	}
+	return findings, nil
+}
+
+// checkWAL reads what recovery would read if the process died now.
+func (db *DB) checkWAL() error {
+	e := &db.engine
+	db.checkpointer.mu.Lock() // so that no segment is recycled under the reader
+	defer db.checkpointer.mu.Unlock()
+	last, err := control.Read(e.FS, db.dir)
+	if err != nil {
+		return err
+	}
+	want := e.WAL.InsertLSN()
+	if err := e.WAL.Flush(want); err != nil {
+		return err
+	}
+	r, err := wal.NewReader(db.walConfig(last), last.Redo)
+	if err != nil {
+		return err
+	}
+	for at := last.Redo; at < want && err == nil; {
+		var rec *wal.Record
+		if rec, err = r.Next(); err == nil {
+			at = rec.End
+		} else if errors.Is(err, io.EOF) {
+			err = pgerr.New(pgerr.DataCorrupted, "the WAL is readable only up to %v, but was flushed up to %v", at, want)
+		}
+	}
+	return errors.Join(err, r.Close())
+}

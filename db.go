@@ -1,0 +1,142 @@
+package tamsim
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/tamsim/tamsim/internal/catalog"
+	"github.com/tamsim/tamsim/internal/control"
+	"github.com/tamsim/tamsim/internal/disk"
+	"github.com/tamsim/tamsim/internal/exec"
+	"github.com/tamsim/tamsim/internal/index"
+	"github.com/tamsim/tamsim/internal/kv"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/xact"
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/wal"
+)
+
+// DB is an open database. It is safe for concurrent use.
+type DB struct {
+	dir          string
+	throwAway    bool
+	engine       exec.Engine
+	checkpointer checkpointer
+
+	closers   []func() error // in the order of opening
+	closeOnce sync.Once
+}
+
+// Open opens the database in dir, recovering it if it was not closed, or makes
+// one if dir is missing or empty. If dir is "", the database is in a temporary
+// directory that Close removes.
+func Open(dir string, opts ...Option) (*DB, error) {
+	db := &DB{dir: dir}
+	if err := db.open(newConfig(opts)); err != nil {
+		_ = db.release() // the first error is the one that explains
+		return nil, pgerr.From(err)
+	}
+	return db, nil
+}
+
+func (db *DB) open(cfg *config) (err error) {
+	e := &db.engine
+	if e.Settings, err = cfg.resolve(); err != nil {
+		return err
+	}
+	if db.dir == "" {
+		if err := db.makeThrowAway(cfg.fs); err != nil {
+			return err
+		}
+	}
+	e.FS = disk.NewGuard(cfg.fs, e.Settings.Fsync)
+	last, err := db.claimDirectory(cfg)
+	if err != nil {
+		return err
+	}
+	if err := db.wire(cfg, last); err != nil {
+		return err
+	}
+	return db.recover(last)
+}
+
+func (db *DB) makeThrowAway(fs vfs.FS) (err error) {
+	if db.dir, err = os.MkdirTemp("", "tamsim-"); err != nil {
+		return err
+	}
+	db.throwAway = true
+	db.onClose(func() error { return errors.Join(fs.RemoveAll(db.dir), os.RemoveAll(db.dir)) })
+	return nil
+}
+
+// wire opens each layer as of the last checkpoint, from the bottom up.
+func (db *DB) wire(cfg *config, last control.File) (err error) {
+	e := &db.engine
+	if e.Temp, err = disk.OpenTempDir(e.FS, db.path(tempDir)); err != nil {
+		return err
+	}
+	if e.WAL, err = wal.Open(db.walConfig(last)); err != nil {
+		return err
+	}
+	db.onClose(e.WAL.Close)
+	if e.Transactions, err = xact.Open(e.FS, db.path(xactDir), e.WAL, last.Transactions); err != nil {
+		return err
+	}
+	e.Catalog = catalog.New(e.WAL, last.Catalog)
+
+	stores := kv.New(e.FS, db.path(pebbleDir), e.FS.Fail)
+	db.onClose(stores.Close)
+	e.SyncStores = stores.Sync
+	e.Indexes = index.NewManager(stores.Store, e.Transactions)
+
+	env := tam.Env{
+		FS: e.FS, Dir: db.dir, WAL: e.WAL, Transactions: e.Transactions, Store: stores.Store,
+		SharedBuffers: e.Settings.SharedBuffers, DataChecksums: last.DataChecksums,
+	}
+	e.AMs, e.Buffers = map[string]tam.AM{}, cfg.buffers
+	for _, name := range slices.Sorted(maps.Keys(cfg.ams)) {
+		if e.AMs[name], err = cfg.ams[name](env); err != nil {
+			return err
+		}
+		if closer, ok := e.AMs[name].(io.Closer); ok {
+			db.onClose(closer.Close)
+		}
+	}
+
+	db.checkpointer.start(e, db.dir, last)
+	e.Checkpointer = &db.checkpointer
+	return nil
+}
+
+func (db *DB) path(name string) string { return db.engine.FS.PathJoin(db.dir, name) }
+
+func (db *DB) onClose(f func() error) { db.closers = append(db.closers, f) }
+
+func (db *DB) release() (err error) {
+	for _, f := range slices.Backward(db.closers) {
+		err = errors.Join(err, f())
+	}
+	return err
+}
+
+// Close cancels running statements, rolls back open transactions, and writes a
+// checkpoint so that the next Open has nothing to recover. Even if it fails,
+// no commit is lost.
+func (db *DB) Close() (err error) {
+	db.closeOnce.Do(func() {
+		db.engine.CloseSessions()
+		if !db.throwAway {
+			err = db.checkpointer.shutdown()
+		}
+		if err = errors.Join(err, db.release()); err != nil {
+			err = pgerr.From(err)
+		}
+	})
+	return err
+}

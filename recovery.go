@@ -1,0 +1,93 @@
+package tamsim
+
+import (
+	"slices"
+
+	"github.com/tamsim/tamsim/internal/catalog"
+	"github.com/tamsim/tamsim/internal/control"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/walrec"
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/wal"
+)
+
+// recover brings the database from its last checkpoint to the end of the WAL.
+// Each step can be repeated, and the control file changes only after the last,
+// so a crash in here just starts it over.
+func (db *DB) recover(last control.File) error {
+	e := &db.engine
+
+	// 1. Repeat history: that of failed transactions too, since later records
+	// build on the pages that they changed.
+	redo, err := db.dispatcher()
+	if err != nil {
+		return err
+	}
+	if err := e.WAL.Replay(last.Redo, last.End, redo); err != nil {
+		return err
+	}
+
+	// 2. Whatever did not commit is aborted. That is all the undo there is.
+	e.Transactions.EndRecovery()
+	crashed := !db.checkpointer.clean()
+
+	// 3. Remove the storage of unfinished and superseded DDL. That of an
+	// access method which this program lacks waits for one that has it.
+	state := e.Catalog.State()
+	strays := slices.DeleteFunc(state.Strays, func(s catalog.Storage) bool { return e.AMs[s.AM] == nil })
+	if err := e.RemoveStrays(strays); err != nil {
+		return err
+	}
+	if !crashed && len(strays) == 0 {
+		return nil
+	}
+
+	// 4. Unlogged tables may be in any state, so they start again empty.
+	st := ownStatement(e)
+	for _, t := range state.Tables {
+		if crashed && t.Unlogged {
+			if err := db.empty(st, t); err != nil {
+				return err
+			}
+		}
+	}
+	return db.checkpointer.run(st, true)
+}
+
+func (db *DB) empty(st *tam.Statement, t *catalog.Table) error {
+	if err := db.engine.RemoveStorage(t.Storage); err != nil {
+		return err
+	}
+	return db.engine.AMs[t.Storage.AM].Create(st, t.Relation())
+}
+
+// dispatcher returns a function that hands each record to whoever can redo it.
+func (db *DB) dispatcher() (func(*wal.Record) error, error) {
+	e := &db.engine
+	redoers := map[wal.RmgrID]func(*wal.Record) error{}
+	for kind := range walrec.Names {
+		redoers[kind.Rmgr] = func(rec *wal.Record) error {
+			e.Transactions.Redo(rec)
+			return e.Catalog.Redo(rec)
+		}
+	}
+	for name, am := range e.AMs {
+		r, ok := am.(tam.Redoer)
+		if !ok {
+			continue
+		}
+		for _, id := range r.ResourceManagers() {
+			if redoers[id] != nil {
+				return nil, pgerr.New(pgerr.ObjectInUse, "access method %q claims resource manager %d, which is taken", name, id)
+			}
+			redoers[id] = r.Redo
+		}
+	}
+	return func(rec *wal.Record) error {
+		if redo := redoers[rec.Rmgr]; redo != nil {
+			return redo(rec)
+		}
+		return pgerr.New(pgerr.UndefinedObject, "the WAL record at %v belongs to unknown resource manager %d", rec.LSN, rec.Rmgr).
+			WithHint("Recover the database with the program whose access method wrote it.")
+	}, nil
+}
