@@ -2,6 +2,7 @@ package tamsim_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -60,10 +61,10 @@ func (s session) expect(sql, want string) {
 	}
 }
 
-func (s session) refuse(sql, code string) *tamsim.Error {
+func (s session) refuse(sql, code string) {
 	s.t.Helper()
 	_, err := s.Exec(s.t.Context(), sql)
-	return wantCode(s.t, err, code)
+	_ = wantCode(s.t, fmt.Errorf("%s: %w", sql, err), code)
 }
 
 func (s session) copyIn(sql, data string) (result tamsim.Result, err error) {

@@ -13,11 +13,11 @@ func newManager() *Manager {
 	return &Manager{running: map[tam.XID]*Tx{}, locks: map[string]*tableLock{}}
 }
 
-// ask requests a lock on another goroutine, and returns once it is granted,
+// ask requests the lock of one table on another goroutine, and returns once it is granted,
 // refused or waiting.
-func ask(t *testing.T, tx *Tx, name string, mode Mode) chan error {
+func ask(t *testing.T, tx *Tx, mode Mode) chan error {
 	outcome := make(chan error, 1)
-	go func() { outcome <- tx.Lock(t.Context(), name, mode, time.Minute) }()
+	go func() { outcome <- tx.Lock(t.Context(), "t", mode, time.Minute) }()
 	synctest.Wait()
 	return outcome
 }
@@ -41,10 +41,10 @@ func TestDDLIsNotStarved(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newManager()
 		early, ddl, late := m.Begin(), m.Begin(), m.Begin()
-		expect(t, ask(t, early, "t", Share), "granted")
-		ddlLock := ask(t, ddl, "t", Exclusive)
-		lateLock := ask(t, late, "t", Share)
-		expect(t, ask(t, early, "t", Share), "granted")
+		expect(t, ask(t, early, Share), "granted")
+		ddlLock := ask(t, ddl, Exclusive)
+		lateLock := ask(t, late, Share)
+		expect(t, ask(t, early, Share), "granted")
 		expect(t, lateLock, "waiting")
 
 		early.End(tam.Committed)
@@ -61,10 +61,10 @@ func TestDDLIsNotStarved(t *testing.T) {
 func TestTimeoutLetsTheQueueMove(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newManager()
-		expect(t, ask(t, m.Begin(), "t", Share), "granted")
-		ddlLock := ask(t, m.Begin(), "t", Exclusive)
+		expect(t, ask(t, m.Begin(), Share), "granted")
+		ddlLock := ask(t, m.Begin(), Exclusive)
 		time.Sleep(time.Second)
-		lateLock := ask(t, m.Begin(), "t", Share)
+		lateLock := ask(t, m.Begin(), Share)
 		time.Sleep(time.Minute - time.Second)
 		expect(t, ddlLock, "55P03")
 		expect(t, lateLock, "granted")
@@ -75,10 +75,10 @@ func TestDeadlockFailsOneSide(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newManager()
 		a, b := m.Begin(), m.Begin()
-		expect(t, ask(t, a, "t", Share), "granted")
-		expect(t, ask(t, b, "t", Share), "granted")
-		upgrade := ask(t, a, "t", Exclusive)
-		expect(t, ask(t, b, "t", Exclusive), "40P01")
+		expect(t, ask(t, a, Share), "granted")
+		expect(t, ask(t, b, Share), "granted")
+		upgrade := ask(t, a, Exclusive)
+		expect(t, ask(t, b, Exclusive), "40P01")
 		b.End(tam.Aborted)
 		expect(t, upgrade, "granted")
 	})
