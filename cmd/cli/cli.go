@@ -1,0 +1,154 @@
+// Package cli is the tamsim command, as a library. A program that calls [Main]
+// with an access method, an insert buffer or an experiment of its own gets
+// every verb, with its additions in them:
+//
+//	func main() { cli.Main(cli.WithAM("mine", mine.Open)) }
+//
+// Each verb is one file. All keep the same rules: results go to standard
+// output; progress, notices and errors to standard error; the status is 1 for
+// a failure and 2 for a wrong call; Ctrl-C cancels the command's context.
+//
+// PostgreSQL's counterparts are psql, pg_waldump and the other client programs.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// verbs lists the commands, in the order of the help text.
+var verbs = []func(*app) *cobra.Command{
+	(*app).sqlVerb,
+	(*app).loadVerb,
+}
+
+// app is what every verb has at hand.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	interrupts     interrupts
+
+	extensions   []tamsim.Option // what the program added
+	ams, buffers []string        // the names of those
+}
+
+// Option adds something to the command.
+type Option func(*app)
+
+// WithAM adds an access method, for CREATE TABLE … USING name.
+func WithAM(name string, open tam.OpenAM) Option {
+	return func(a *app) {
+		a.extensions, a.ams = append(a.extensions, tamsim.WithAM(name, open)), append(a.ams, name)
+	}
+}
+
+// WithBuffer adds an insert buffer, as a value of tamsim.insert_buffer.
+func WithBuffer(name string, newBuffer tam.NewBuffer) Option {
+	return func(a *app) {
+		a.extensions, a.buffers = append(a.extensions, tamsim.WithBuffer(name, newBuffer)), append(a.buffers, name)
+	}
+}
+
+// Main runs the command line of the process, and exits.
+func Main(options ...Option) {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	for _, option := range options {
+		option(a)
+	}
+	os.Exit(a.run(a.interrupts.watch(), os.Args[1:]))
+}
+
+// The exit statuses.
+const (
+	exitOK = iota
+	exitFailure
+	exitUsage
+)
+
+// errReported ends a verb with status 1 when it has already said why.
+var errReported = errors.New("failed")
+
+// usageError is a wrong call that a verb finds for itself.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+// run runs one command line and returns its exit status.
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.root()
+	root.SetArgs(args)
+	started := false
+	noteStart(root, &started)
+	cmd, err := root.ExecuteContextC(ctx)
+	_, wrongCall := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+		return exitOK
+	case wrongCall || !started:
+		fmt.Fprintf(a.stderr, "%s: %v\nRun '%[1]s --help' for usage.\n", cmd.CommandPath(), err)
+		return exitUsage
+	case errors.Is(err, errReported), errors.Is(err, syscall.EPIPE):
+	default:
+		a.report(err)
+	}
+	return exitFailure
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "tamsim",
+		Short: "A model of PostgreSQL 18's insert path, from COPY input to heap pages and WAL",
+		Example: `  tamsim bench                  compare the insert designs and COPY scanners
+  tamsim load -D db data.csv    load a file, whatever its dialect
+  tamsim sql -D db              type SQL at a prompt`,
+		SilenceErrors: true, SilenceUsage: true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = info.Main.Version
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	for _, verb := range verbs {
+		root.AddCommand(verb(a))
+	}
+	return root
+}
+
+// noteStart makes every command set started when it runs, which tells its
+// errors from those that cobra finds in the call.
+func noteStart(cmd *cobra.Command, started *bool) {
+	if run := cmd.RunE; run != nil {
+		cmd.RunE = func(cmd *cobra.Command, args []string) error {
+			*started = true
+			return run(cmd, args)
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		noteStart(sub, started)
+	}
+}
+
+// report prints an error as psql's verbose mode does. One that has no SQLSTATE
+// is not given one.
+func (a *app) report(err error) {
+	e := pgerr.From(err)
+	if _, coded := errors.AsType[*pgerr.Error](err); !coded && e.Code == pgerr.InternalError {
+		fmt.Fprintf(a.stderr, "%s:  %s\n", e.Severity, e.Message)
+		return
+	}
+	fmt.Fprint(a.stderr, e.Verbose())
+}

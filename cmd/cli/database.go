@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/pgerr"
+)
+
+// database says which database a verb opens, and with what settings.
+type database struct {
+	dir      string   // "" for a throw-away one
+	settings []string // name=value
+}
+
+// databaseFlags adds -D and --set to a verb.
+func databaseFlags(cmd *cobra.Command) *database {
+	d := new(database)
+	cmd.Flags().StringVarP(&d.dir, "data-dir", "D", "", "the data directory `DIR`")
+	cmd.Flags().StringArrayVar(&d.settings, "set", nil, "start with a setting, given as `name=value`; may be repeated")
+	return d
+}
+
+// openOptions returns what the program added, and the settings from --set.
+func (a *app) openOptions(settings []string) ([]tamsim.Option, error) {
+	options := slices.Clone(a.extensions)
+	for _, s := range settings {
+		name, value, ok := strings.Cut(s, "=")
+		if !ok {
+			return nil, usagef("--set needs name=value, not %q", s)
+		}
+		options = append(options, tamsim.WithSetting(strings.TrimSpace(name), strings.TrimSpace(value)))
+	}
+	return options, nil
+}
+
+// withDB opens the database, creating it if need be, calls use, and closes it.
+func (a *app) withDB(d *database, use func(*tamsim.DB) error) error {
+	options, err := a.openOptions(d.settings)
+	if err != nil {
+		return err
+	}
+	db, err := tamsim.Open(d.dir, options...)
+	if err != nil {
+		return err
+	}
+	err = use(db)
+	closeErr := db.Close()
+	if err == nil {
+		return closeErr
+	}
+	return err
+}
+
+// withExistingDB is withDB for a verb to which a new, empty database would be
+// a wrong answer.
+func (a *app) withExistingDB(d *database, use func(*tamsim.DB) error) error {
+	if d.dir == "" {
+		return usagef("-D DIR is required")
+	}
+	if d.isNew() {
+		return pgerr.New(pgerr.UndefinedFile, "there is no database in %q", d.dir)
+	}
+	return a.withDB(d, use)
+}
+
+// isNew reports whether opening d would create a database.
+func (d *database) isNew() bool {
+	entries, err := os.ReadDir(d.dir)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
+}

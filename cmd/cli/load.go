@@ -1,0 +1,230 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/sniff"
+	"github.com/tamsim/tamsim/internal/sql"
+	"github.com/tamsim/tamsim/slot"
+)
+
+func (a *app) loadVerb() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "load [-D DIR] [--table T] FILE",
+		Short: "Detect a file's dialect and types, and load it",
+		Long: `Load a delimited text file (- is standard input) into a new table, or into an
+existing one by the names in its header. It says what it detected, and a flag
+overrides each guess. It creates DIR; without -D, the database is thrown away
+at the end.`,
+		Example: `  tamsim load -D db sales.csv
+  tamsim load -D db --table sales --date-order dmy --type zip=text more.csv.gz`,
+		DisableFlagsInUseLine: true,
+		Args:                  cobra.ExactArgs(1),
+	}
+	database, options := databaseFlags(cmd), sniffFlags(cmd)
+	table := cmd.Flags().String("table", "", "load into table `T` (default: the file's name)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := options.Check(); err != nil {
+			return usageError{err}
+		}
+		l := loader{app: a, table: *table, options: *options}
+		if l.table == "" {
+			l.table = sniff.TableName(filepath.Base(args[0]))
+		}
+		return l.run(cmd.Context(), database, args[0])
+	}
+	return cmd
+}
+
+// sniffFlags adds the flags that override what is detected in a file.
+func sniffFlags(cmd *cobra.Command) *sniff.Options {
+	o, flags := &sniff.Options{Types: map[string]slot.Type{}}, cmd.Flags()
+	flags.StringVar(&o.Encoding, "encoding", "", "the file's encoding `NAME`, such as utf-8, utf-16le or windows-1252")
+	flags.StringVar(&o.Delimiter, "delimiter", "", "the `CHAR` between fields, or tab, or none")
+	flags.StringVar(&o.Quote, "quote", "", "the `CHAR` around fields, or none")
+	flags.StringVar(&o.Escape, "escape", "", "the `CHAR` before a quote inside quotes")
+	flags.Func("skip", "the table starts after `N` lines", setPointer(&o.Skip, strconv.Atoi))
+	flags.Int64Var(&o.LastLine, "last-line", 0, "the table ends with line `N`")
+	flags.BoolFunc("header", "the first row holds names; --header=false says that it does not", setPointer(&o.Header, strconv.ParseBool))
+	flags.BoolFunc("trim", "take spaces off unquoted text; --trim=false keeps them", setPointer(&o.Trim, strconv.ParseBool))
+	flags.BoolVar(&o.Pad, "pad", false, "fill short rows with NULL")
+	flags.Func("null", "the one `TEXT` that, beside an empty field, means NULL", setPointer(&o.Null, func(s string) (string, error) { return s, nil }))
+	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK`: point or comma")
+	flags.StringVar(&o.DateOrder, "date-order", "", "the `ORDER` of dates like 05/04/22: dmy, mdy or ymd")
+	flags.StringSliceVar(&o.Columns, "columns", nil, "the columns' `NAMES` in the file's order; - leaves one out")
+	flags.Func("type", "give a new table's column a type, as `COLUMN=TYPE`; may be repeated", func(s string) error {
+		at := strings.LastIndexByte(s, '=')
+		if at < 0 {
+			return errors.New("it must be COLUMN=TYPE")
+		}
+		var typ slot.Type
+		err := typ.UnmarshalText([]byte(strings.ToLower(s[at+1:])))
+		o.Types[s[:at]] = typ
+		return err
+	})
+	return o
+}
+
+// setPointer returns the setter of a flag whose absence differs from its zero.
+func setPointer[T any](target **T, parse func(string) (T, error)) func(string) error {
+	return func(s string) error {
+		v, err := parse(s)
+		*target = &v
+		return err
+	}
+}
+
+// loader is one run of the load verb.
+type loader struct {
+	*app
+	table   string
+	options sniff.Options
+	session *tamsim.Session
+	shown   string // the plan that was printed last
+}
+
+func (l *loader) run(ctx context.Context, d *database, path string) (err error) {
+	in := l.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Close() }() // it was only read
+		in = file
+	}
+	_, statErr := os.Stat(d.dir)
+	created, opened := d.dir != "" && errors.Is(statErr, os.ErrNotExist), false
+	err = l.withDB(d, func(db *tamsim.DB) error {
+		opened = true
+		return l.loadInto(ctx, db, in)
+	})
+	if err != nil && created && opened {
+		_ = os.RemoveAll(d.dir) // the load's error is the one to report
+	}
+	if err == nil && d.dir == "" {
+		fmt.Fprintln(l.stderr, "The database was thrown away; -D DIR keeps it.")
+	}
+	return err
+}
+
+// findTable looks for the table by its exact name, then as SQL would fold it.
+// A new table gets the folded name if that needs no quotes.
+func (l *loader) findTable(db *tamsim.DB) error {
+	folded := strings.ToLower(l.table)
+	for _, name := range []string{l.table, folded} {
+		if info, err := db.Table(name); err == nil {
+			if l.table, l.options.Target = name, info.Desc; len(l.options.Types) > 0 {
+				return usagef("--type is for a new table, and %q exists", name)
+			}
+			return nil
+		}
+	}
+	if sql.QuoteIdent(folded) == folded {
+		l.table = folded
+	}
+	return nil
+}
+
+// loadInto guesses from the start of the file. If the data then proves a guess
+// wrong, and the file can be read again, it surveys all of it and starts over.
+func (l *loader) loadInto(ctx context.Context, db *tamsim.DB, in io.Reader) error {
+	if err := l.findTable(db); err != nil {
+		return err
+	}
+	l.session = db.Session()
+	defer l.session.Close()
+	source := newProgress(ctx, in, l.stderr)
+	defer source.clear()
+
+	file, err := sniff.Detect(source, l.options)
+	if err == nil {
+		err = l.load(ctx, file, source)
+	}
+	if err == nil || !source.canSeek() || !strings.HasPrefix(string(pgerr.From(err).Code), dataExceptions) {
+		return err
+	}
+	file, surveyErr := sniff.Survey(source, l.options)
+	if surveyErr != nil {
+		return surveyErr
+	}
+	if l.plan(file) == l.shown {
+		return err
+	}
+	if source.clear(); l.shown != "" {
+		e := pgerr.From(err)
+		l.report(pgerr.Notice(pgerr.SeverityNotice, pgerr.SuccessfulCompletion, "starting over with what the whole file shows").
+			WithDetail("Line %d: %s.", e.Line, e.Message))
+	}
+	return l.load(ctx, file, source)
+}
+
+// dataExceptions is the class of SQLSTATEs for bad data.
+const dataExceptions = "22"
+
+// plan returns what is printed before a load.
+func (l *loader) plan(file *sniff.File) string {
+	lines := slices.Clone(file.Findings())
+	if l.options.Target == nil {
+		lines = append(lines, "", file.CreateTable(l.table)+";")
+	} else {
+		lines = append(lines, "", fmt.Sprintf("Appending to the table %s.", sql.QuoteIdent(l.table)))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// load creates the table and fills it in one transaction.
+func (l *loader) load(ctx context.Context, file *sniff.File, source *progress) error {
+	source.clear()
+	l.shown = l.plan(file)
+	fmt.Fprintln(l.stdout, l.shown)
+
+	statements := file.Copy(l.table)
+	if l.options.Target == nil {
+		statements = file.CreateTable(l.table) + "; " + statements
+	}
+	var result tamsim.Result
+	start := time.Now()
+	err := l.session.Run(ctx, statements, tamsim.Client{
+		CopyIn: func(tamsim.CopyInfo) (io.Reader, error) { return file, nil },
+		Notice: func(e *tamsim.Error) { l.report(e) },
+		Done: func(r tamsim.Result) error {
+			result = r
+			return nil
+		},
+	})
+	if source.clear(); err != nil {
+		return file.Explain(err)
+	}
+	l.summarize(file, &result.Counters, time.Since(start))
+	return nil
+}
+
+func (l *loader) summarize(file *sniff.File, counters *tamsim.Counters, elapsed time.Duration) {
+	noun := "rows"
+	if counters.Rows == 1 {
+		noun = "row"
+	}
+	fmt.Fprintf(l.stdout, "Loaded %d %s into %s in %.3f s.\n", counters.Rows, noun, sql.QuoteIdent(l.table), elapsed.Seconds())
+	for _, line := range file.Omissions() {
+		fmt.Fprintf(l.stdout, "Note: %s\n", line)
+	}
+	for name, n := range counters.All() {
+		if n != 0 {
+			fmt.Fprintf(l.stdout, "  %-24s %12d\n", name, n)
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/psql"
+)
+
+// sqlSource is one -c or -f.
+type sqlSource struct {
+	text   string
+	isFile bool
+}
+
+type sqlFlags struct {
+	sources                []sqlSource // in the order given
+	options                psql.Options
+	cpuProfile, memProfile string
+}
+
+func (a *app) sqlVerb() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "sql [-D DIR] [-c SQL]... [-f FILE]...",
+		Short: "Run SQL from the command line, a script or a prompt",
+		Long: `Run SQL, as psql does. With neither -c nor -f, it reads standard input, with a
+prompt if that is a terminal. It creates DIR; without -D, the database is
+thrown away at the end.`,
+		Example: `  tamsim sql -D db -c 'CREATE TABLE t (a int, b text)'
+  tamsim sql -D db -c 'COPY t FROM STDIN (FORMAT csv)' < rows.csv
+  tamsim sql -D db --trace -c "INSERT INTO t VALUES (1, 'x'), (2, 'y')"`,
+		DisableFlagsInUseLine: true,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return usagef("unexpected argument %q: SQL goes after -c, a script after -f, the directory after -D", args[0])
+			}
+			return nil
+		},
+	}
+	database, f := databaseFlags(cmd), newSQLFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return withMemProfile(f.memProfile, func() error {
+			return withCPUProfile(f.cpuProfile, func() error {
+				return a.withDB(database, func(db *tamsim.DB) error { return a.runSQL(cmd.Context(), db, f) })
+			})
+		})
+	}
+	return cmd
+}
+
+func newSQLFlags(cmd *cobra.Command) *sqlFlags {
+	f, flags := new(sqlFlags), cmd.Flags()
+	add := func(isFile bool) func(string) error {
+		return func(text string) error {
+			f.sources = append(f.sources, sqlSource{text, isFile})
+			return nil
+		}
+	}
+	flags.FuncP("command", "c", "run `SQL`, as one transaction; may be repeated", add(false))
+	flags.FuncP("file", "f", "run the script in `FILE` (- is standard input); may be repeated", add(true))
+	flags.BoolVarP(&f.options.Quiet, "quiet", "q", false, "do not print command tags")
+	flags.BoolVarP(&f.options.Unaligned, "no-align", "A", false, "print rows without padding")
+	flags.BoolVarP(&f.options.TuplesOnly, "tuples-only", "t", false, "print rows without header and count")
+	flags.StringVarP(&f.options.Separator, "field-separator", "F", "|", "what -A puts between fields")
+	flags.BoolVar(&f.options.Timing, "timing", false, "print the time that each command takes")
+	flags.BoolVar(&f.options.Trace, "trace", false, "narrate each step of an insert, on standard error")
+	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
+	flags.StringVar(&f.memProfile, "memprofile", "", "write an allocation profile to `FILE`")
+	return f
+}
+
+func (a *app) runSQL(ctx context.Context, db *tamsim.DB, f *sqlFlags) (err error) {
+	session := db.Session()
+	defer session.Close()
+	shell := psql.New(session, f.options, a.stdout, a.stderr)
+	switch {
+	case len(f.sources) > 0:
+		err = a.runSources(ctx, shell, f.sources)
+	case isTerminal(a.stdin):
+		err = a.prompt(ctx, shell)
+	default:
+		err = shell.Script(ctx, "", cancelable(ctx, a.stdin))
+	}
+	switch {
+	case errors.Is(err, psql.ErrQuit):
+		err = nil
+	case errors.Is(err, psql.ErrFailed):
+		return errReported
+	}
+	if err == nil && session.Status() != tamsim.TxIdle {
+		a.report(psql.UnfinishedTransaction())
+	}
+	return err
+}
+
+func (a *app) runSources(ctx context.Context, shell *psql.Shell, sources []sqlSource) (err error) {
+	stdin := cancelable(ctx, a.stdin)
+	for _, source := range sources {
+		switch {
+		case !source.isFile:
+			err = shell.Command(ctx, source.text, stdin)
+		case source.text == "-":
+			err = shell.Script(ctx, "", stdin)
+		default:
+			err = runScriptFile(ctx, shell, source.text)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runScriptFile(ctx context.Context, shell *psql.Shell, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(shell.Script(ctx, path, cancelable(ctx, file)), file.Close())
+}
