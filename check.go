@@ -3,7 +3,6 @@ package tamsim
 import (
 	"context"
 	"errors"
-	"io"
 
 	"github.com/tamsim/tamsim/internal/control"
 	"github.com/tamsim/tamsim/internal/pgerr"
@@ -66,12 +65,11 @@ func (db *DB) checkWAL() error {
 	if err != nil {
 		return err
 	}
+	r.Require(want)
 	for at := last.Redo; at < want && err == nil; {
 		var rec *wal.Record
 		if rec, err = r.Next(); err == nil {
 			at = rec.End
-		} else if errors.Is(err, io.EOF) {
-			err = pgerr.New(pgerr.DataCorrupted, "the WAL is readable only up to %v, but was flushed up to %v", at, want)
 		}
 	}
 	return errors.Join(err, r.Close())

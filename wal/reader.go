@@ -24,6 +24,7 @@ const (
 type Reader struct {
 	dir       *directory
 	sealed    LSN // the end, if the log was closed cleanly
+	required  LSN
 	syncFirst bool
 
 	prev, end LSN    // of the latest record
@@ -66,6 +67,10 @@ func newReader(dir *directory, from LSN) (*Reader, error) {
 	return &Reader{dir: dir, sealed: sealed, end: from, window: make([]byte, readSize)}, err
 }
 
+// Require tells the reader that the log was flushed up to through, so that an
+// earlier end is damage.
+func (r *Reader) Require(through LSN) { r.required = through }
+
 // Next returns the next record, which is valid until the next call. At the end
 // of the log it returns [io.EOF]. A record that must once have been intact and
 // is not gets an error that names its file and offset.
@@ -76,6 +81,9 @@ func (r *Reader) Next() (*Record, error) {
 		if r.stopped, _ = errors.AsType[*flaw](err); r.stopped == nil {
 			return record, err
 		}
+	}
+	if r.end < r.required {
+		return nil, r.damage("The log was flushed up to %v.", r.required)
 	}
 	if r.end < r.sealed {
 		return nil, r.damage("The log was closed at %v.", r.sealed)

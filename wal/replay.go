@@ -32,7 +32,8 @@ func (l *Log) Replay(from, through LSN, apply func(*Record) error) error {
 			return err
 		}
 	}
-	tail, err := r.replay(through, apply)
+	r.Require(through)
+	tail, err := r.replay(apply)
 	if closeErr := r.Close(); err != nil || closeErr != nil {
 		return cmp.Or(err, closeErr)
 	}
@@ -46,7 +47,7 @@ func (l *Log) Replay(from, through LSN, apply func(*Record) error) error {
 }
 
 // replay applies every record, and returns the last page up to the end.
-func (r *Reader) replay(through LSN, apply func(*Record) error) (tail []byte, err error) {
+func (r *Reader) replay(apply func(*Record) error) (tail []byte, err error) {
 	for {
 		record, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -58,9 +59,6 @@ func (r *Reader) replay(through LSN, apply func(*Record) error) (tail []byte, er
 		if err := apply(record); err != nil {
 			return nil, err
 		}
-	}
-	if r.end < through {
-		return nil, r.damage("The control file needs the log up to %v.", through)
 	}
 	if r.end.pageOffset() == 0 {
 		return nil, nil

@@ -10,7 +10,9 @@
 package disk
 
 import (
+	"errors"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -36,7 +38,11 @@ func (g *Guard) Err() error {
 	if cause == nil {
 		return nil
 	}
-	return pgerr.New(pgerr.IOError, "the database takes no more writes after a storage failure: %w", *cause).
+	code := pgerr.IOError
+	if errors.Is(*cause, syscall.ENOSPC) {
+		code = pgerr.DiskFull
+	}
+	return pgerr.New(code, "the database takes no more writes after a storage failure: %w", *cause).
 		WithHint("Remove the cause, then open the database again: recovery restores every commit.")
 }
 
