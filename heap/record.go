@@ -5,6 +5,7 @@ import (
 
 	"github.com/tamsim/tamsim/heap/internal/buffer"
 	"github.com/tamsim/tamsim/heap/internal/smgr"
+	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/heapwal"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -15,7 +16,7 @@ type record struct {
 	wal.Record
 	refs    [2]wal.BlockRef
 	buffers [2]*buffer.Buffer
-	data    []byte
+	data    *[page.Size]byte
 	told    []string // trace lines that wait for the pages to be unlocked
 }
 
@@ -39,11 +40,10 @@ func (r *record) describeInsert(placed placement, flags uint8, batched, last boo
 		if last {
 			flags |= heapwal.LastInMulti
 		}
-		data := r.data[:0]
-		for item := first; item < first+placed.count; item++ {
-			data = heapwal.AppendTuple(data, p.Tuple(item))
+		if r.data == nil {
+			r.data = new([page.Size]byte)
 		}
-		r.Rmgr, r.Info, r.data, ref.Data = heapwal.Heap2, heapwal.MultiInsert, data, data
+		r.Rmgr, r.Info, ref.Data = heapwal.Heap2, heapwal.MultiInsert, heapwal.PutTuples(r.data, p, first)
 		r.Main = heapwal.AppendMultiInsert(r.Main, first, placed.count, flags)
 	} else {
 		r.Rmgr, r.Info, ref.Data = heapwal.Heap, heapwal.Insert, p.Tuple(first)[heapwal.BodyAt:]

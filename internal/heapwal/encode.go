@@ -3,6 +3,7 @@ package heapwal
 import (
 	"encoding/binary"
 
+	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -54,12 +55,27 @@ func AppendMultiInsert(main []byte, first, count int, flags uint8) []byte {
 	return main
 }
 
-// AppendTuple appends one tuple to the block data of a MULTI_INSERT.
-func AppendTuple(data, tuple []byte) []byte {
-	if len(data)&1 != 0 {
-		data = append(data, 0)
+// PutTuples returns the block data of a MULTI_INSERT of a page's items from first
+// on, built in buf. It fits, since a tuple is shorter here than on its page.
+func PutTuples(buf *[page.Size]byte, p *page.Page, first int) []byte {
+	const short = 16
+	end := 0
+	for n, last := first, p.Items(); n <= last; n++ {
+		item := p.Item(n)
+		from, size := item.Offset()+BodyAt, item.Length()-BodyAt
+		buf[end] = 0 // padding, if the end is odd
+		at := end + end&1 + 2
+		le.PutUint16(buf[at-2:], uint16(size-bodyHeader))
+		// For the narrowest rows a call to copy costs more than the copying. The
+		// excess is overwritten by the next tuple, or cut off.
+		if size <= short && from+short <= page.Size {
+			*(*[short]byte)(buf[at:]) = [short]byte(p[from:])
+		} else {
+			copy(buf[at:], p[from:from+size])
+		}
+		end = at + size
 	}
-	return append(le.AppendUint16(data, uint16(len(tuple)-BodyAt-bodyHeader)), tuple[BodyAt:]...)
+	return buf[:end]
 }
 
 // AppendVisible appends the main data of a VISIBLE that sets bits in the map.

@@ -5,16 +5,38 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/wal"
 )
 
-func TestMultiInsertRoundTrip(t *testing.T) {
-	var data []byte
-	var bodies [][]byte
-	for _, length := range []int{24, 25, 31} {
-		tuple := bytes.Repeat([]byte{byte(length)}, length)
-		data, bodies = AppendTuple(data, tuple), append(bodies, tuple[BodyAt:])
+// blockData returns the logged form of tuples of these lengths, and their bodies.
+func blockData(lengths ...int) (data []byte, bodies [][]byte) {
+	var p page.Page
+	p.Init()
+	for _, length := range lengths {
+		tuple := p.Add(length)
+		copy(tuple, bytes.Repeat([]byte{byte(length)}, length))
+		bodies = append(bodies, tuple[BodyAt:])
 	}
+	return PutTuples(new([page.Size]byte), &p, 1), bodies
+}
+
+func TestPutTuplesAtEveryShortLength(t *testing.T) {
+	for length := 24; length < 60; length++ {
+		got, bodies := blockData(length, length, length)
+		var want []byte
+		for _, body := range bodies {
+			want = append(want, make([]byte, len(want)%2)...)
+			want = append(le.AppendUint16(want, uint16(length-23)), body...)
+		}
+		if !bytes.Equal(got, want) {
+			t.Errorf("length %d: got % x, want % x", length, got, want)
+		}
+	}
+}
+
+func TestMultiInsertRoundTrip(t *testing.T) {
+	data, bodies := blockData(24, 25, 31)
 	for first, info := range map[int]uint8{1: MultiInsert | InitPage, 9: MultiInsert} {
 		rec := wal.Record{Rmgr: Heap2, Info: info, Main: AppendMultiInsert(nil, first, 3, LastInMulti), Blocks: []wal.BlockRef{{Data: data}}}
 		var c Change
@@ -32,9 +54,9 @@ func TestMultiInsertRoundTrip(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	tuple := make([]byte, 32)
-	f.Add(uint8(Heap), uint8(Insert), AppendInsert(nil, 3, 0), tuple[BodyAt:])
-	f.Add(uint8(Heap2), uint8(MultiInsert), AppendMultiInsert(nil, 2, 1, 0), AppendTuple(nil, tuple))
+	data, bodies := blockData(32)
+	f.Add(uint8(Heap), uint8(Insert), AppendInsert(nil, 3, 0), bodies[0])
+	f.Add(uint8(Heap2), uint8(MultiInsert), AppendMultiInsert(nil, 2, 1, 0), data)
 	f.Add(uint8(Heap2), uint8(Visible), AppendVisible(nil, 3), []byte(nil))
 	f.Fuzz(func(t *testing.T, rmgr, info uint8, main, data []byte) {
 		rec := wal.Record{Rmgr: wal.RmgrID(rmgr), Info: info, Main: main, Blocks: []wal.BlockRef{{Data: data}, {}}}
