@@ -33,10 +33,20 @@ func (st *statement) planCopyFrom(n *sql.Copy) (plan, error) {
 	}
 	src := &stream{ctx: st.Context}
 	var scanned tam.Counters // apart, since reading and inserting overlap
+	// The reader counts the rows that it skipped as soon as the input ends, when
+	// the load may yet fail. That notice, the only one without a context, waits.
+	var skipped *pgerr.Error
+	notify := func(notice *pgerr.Error) {
+		if notice.Severity == pgerr.SeverityNotice && notice.Context == "" {
+			skipped = notice
+		} else {
+			st.session.notify(st.client, notice)
+		}
+	}
 	reader, err := pgcopy.NewReader(src, pgcopy.ReaderConfig{
 		Table: t.Name, Desc: t.Desc(), Columns: texts(n.Columns), Options: options, Defaults: defaults,
 		Scanner: st.settings.Scanner, SIMD: st.SIMD, MaxRowBytes: st.settings.MaxRowBytes, Counters: &scanned,
-		Notice: func(notice *pgerr.Error) { st.session.notify(st.client, notice) },
+		Notice: notify,
 	})
 	fresh := st.session.tx.isNew(t)
 	switch {
@@ -63,6 +73,9 @@ func (st *statement) planCopyFrom(n *sql.Copy) (plan, error) {
 		writes: true,
 		run: func() (string, error) {
 			err := st.withSource(n, options, cmp.Or(len(n.Columns), len(t.Columns)), load)
+			if err == nil && skipped != nil {
+				st.session.notify(st.client, skipped)
+			}
 			return countTag("COPY", st.Counters.Rows), err
 		},
 		explain: func() []string {
