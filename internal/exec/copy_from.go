@@ -66,7 +66,11 @@ func (st *statement) planCopyFrom(n *sql.Copy) (plan, error) {
 		defer st.Counters.Merge(&scanned)
 		return st.insertInto(t, path, func(k *sink) error {
 			// A trace must keep its order, and a volatile default see the rows before.
-			return newLoader(k).load(reader, st.Trace == nil && !volatile)
+			l := newLoader(k)
+			l.emptyIsNull = func(column string) bool {
+				return options.Format == pgcopy.CSV && options.Null == "" && (n.Columns == nil || slices.Contains(texts(n.Columns), column))
+			}
+			return l.load(reader, st.Trace == nil && !volatile)
 		})
 	}
 	return plan{
@@ -123,6 +127,8 @@ type loader struct {
 	row   *slot.Slot
 	whole tam.BatchInserter // nil unless batches are handed over whole
 
+	emptyIsNull func(column string) bool // an empty field of the input makes it NULL
+
 	// The callback knows a row by its ordinal, and the user by its line. These
 	// are the lines of the rows that it has yet to accept, from firstLine on.
 	lines     []int64
@@ -167,9 +173,18 @@ func (l *loader) insertBatch(b *pgcopy.Batch) error {
 	l.st.Counters.Rows += int64(good)
 	if good < b.Len() {
 		l.row.StoreVirtual(b.Row(good))
-		return inContext(l.nullViolation(nullColumn, l.row), b.Line(good), b.Context(good))
+		return inContext(l.withNullHint(l.nullViolation(nullColumn, l.row), nullColumn), b.Line(good), b.Context(good))
 	}
 	return l.st.breathe()
+}
+
+// withNullHint says where the NULL in a column of text came from.
+func (l *loader) withNullHint(err error, column int) error {
+	c := l.target.Columns[column]
+	if !l.emptyIsNull(c.Name) || !slices.Contains([]slot.Type{slot.Text, slot.Varchar, slot.Char}, c.Type.Base()) {
+		return err
+	}
+	return pgerr.From(err).WithHint("In CSV, an empty field is NULL. To read it as an empty string, use FORCE_NOT_NULL (%s).", sql.QuoteIdent(c.Name))
 }
 
 // beforeNull returns how many rows come before the first that breaks NOT NULL,

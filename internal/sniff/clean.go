@@ -62,7 +62,7 @@ func (c *column) reshape() {
 // cleanLine returns where the line at data[start:] ends, before its LF or CRLF,
 // or -1 if it is not clean.
 func (f *File) cleanLine(data []byte, start int) int {
-	if c := data[start]; c == ' ' || c == utf8BOM[0] || c == '\x1a' {
+	if mayNotBeARow(data[start:]) {
 		return -1
 	}
 	at, filled := start, false
@@ -84,6 +84,18 @@ func (f *File) cleanLine(data []byte, start int) int {
 		return -1
 	}
 	return at
+}
+
+// mayNotBeARow reports whether a line starts as a blank one, a fence or a row of
+// totals does.
+func mayNotBeARow(line []byte) bool {
+	switch line[0] {
+	case ' ', '\x1a', '`', 0xEF: // the last starts a byte order mark
+		return true
+	case '"':
+		return startsWithTotal(line[1:])
+	}
+	return startsWithTotal(line)
 }
 
 const (

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/internal/pgtype"
@@ -185,7 +186,7 @@ func (c *column) misfit(v []byte, line int64, needs slot.Type) error {
 	switch {
 	case c.given == 0:
 		e.WithDetail("The type was inferred from the rows above.").WithHint("Use %s.", c.typeFlag(needs))
-	case len(c.ways) == 1:
+	case len(c.ways) == 1 && !bytes.ContainsFunc(v, unicode.IsLetter):
 		e.WithHint("The column is read as %s; see --decimal and --date-order.", c.convention(c.ways[0].style))
 	}
 	return c.at(line, e)
@@ -193,11 +194,14 @@ func (c *column) misfit(v []byte, line int64, needs slot.Type) error {
 
 // typeFlag returns the flag that gives the column a type, as a shell takes it.
 func (c *column) typeFlag(typ slot.Type) string {
-	arg := fmt.Sprintf("%s=%s", c.name, typ)
-	if strings.Trim(strings.ToLower(arg), "abcdefghijklmnopqrstuvwxyz0123456789_=") != "" {
-		arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+	return "--type " + shellWord(fmt.Sprintf("%s=%s", c.name, typ))
+}
+
+func shellWord(s string) string {
+	if strings.Trim(strings.ToLower(s), "abcdefghijklmnopqrstuvwxyz0123456789_=,-") == "" {
+		return s
 	}
-	return "--type " + arg
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }
 
 func (c *column) at(line int64, e *pgerr.Error) error {

@@ -19,6 +19,7 @@ type row struct {
 	line, lastLine int64
 	cells          []string // without surrounding spaces
 	padded         int      // how many had some
+	quoted         bool     // every cell is
 	spaced         bool     // each delimiter has a space after it
 }
 
@@ -70,12 +71,13 @@ func (f *File) takeSample(d dialect) (*sample, error) {
 }
 
 func newRow(s *splitter, line int64) row {
-	r := row{line: line, lastLine: s.line, spaced: len(s.fields) > 1}
+	r := row{line: line, lastLine: s.line, quoted: true, spaced: len(s.fields) > 1}
 	for i, f := range s.fields {
 		cell := strings.TrimSpace(string(f.text))
 		if len(cell) < len(f.text) && !f.quoted {
 			r.padded++
 		}
+		r.quoted = r.quoted && f.quoted
 		r.spaced = r.spaced && (i == 0 || f.quoted || len(f.text) == 0 || f.text[0] == ' ')
 		r.cells = append(r.cells, cell)
 	}

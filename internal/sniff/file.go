@@ -43,6 +43,7 @@ type File struct {
 	lines    lineMap
 
 	blankLines, repeatedHeaders int64
+	totals                      struct{ line, copyLine int64 } // of the last row that starts with "Total"
 }
 
 // Detect judges a stream by its first megabyte.
@@ -99,6 +100,10 @@ func (f *File) detectTable() error {
 	}
 	f.detectPaddingAndNull(rows)
 	f.noteTable(s.rows[:first], rows[0])
+	if hasHeader && o.Skip == nil && len(rows) > 2 && newLayout(s).holdsUnits(rows[1]) {
+		f.note("units", fmt.Sprint("--skip ", rows[0].line-1, " keeps it"), "line %d, %s, is skipped", rows[1].line, rows[1].excerpt())
+		f.skip = rows[1].lastLine
+	}
 	if err := f.planColumns(rows, s.width); err != nil {
 		return err
 	}
@@ -114,6 +119,10 @@ func (f *File) detectTable() error {
 	return nil
 }
 
+// emptyQuotes is NULL in a file that quotes everything, and so has no other way
+// to write it.
+const emptyQuotes = `""`
+
 func (f *File) detectPaddingAndNull(rows []row) {
 	if o := &f.options; o.Trim != nil {
 		f.trim = *o.Trim
@@ -124,6 +133,8 @@ func (f *File) detectPaddingAndNull(rows []row) {
 		f.null = *o.Null
 	} else if slices.ContainsFunc(rows, func(r row) bool { return slices.Contains(r.cells, `\N`) }) {
 		f.null = `\N`
+	} else if !slices.ContainsFunc(rows, func(r row) bool { return !r.quoted }) {
+		f.null = emptyQuotes
 	}
 }
 
@@ -134,7 +145,7 @@ func (f *File) learn(limit int64) error {
 		err = f.advance(s)
 		f.out, f.lines.marks = f.out[:0], f.lines.marks[:0]
 	}
-	f.lines, f.blankLines, f.repeatedHeaders = lineMap{}, 0, 0
+	f.lines, f.blankLines, f.repeatedHeaders, f.totals.line = lineMap{}, 0, 0, 0
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
@@ -214,8 +225,13 @@ func (f *File) Explain(err error) error {
 	}
 	line := f.lines.fileLine(e.Line)
 	i := slices.IndexFunc(f.columns, func(c *column) bool { return c.name == e.Column })
-	switch e.Hint = ""; {
-	case e.Code == pgerr.CharacterNotInRepertoire && !strings.HasSuffix(e.Message, "0x00"):
+	if i < 0 || strings.Contains(e.Hint, "NULL") || strings.Contains(e.Hint, "tamsim load") {
+		e.Hint = "" // only a hint about the value itself holds here
+	}
+	switch {
+	case e.Code == pgerr.CharacterNotInRepertoire && strings.HasSuffix(e.Message, ": 0x00"):
+		e.Hint = `Text cannot hold a NUL byte. Remove them, as in tr -d '\000' < FILE | tamsim load -`
+	case e.Code == pgerr.CharacterNotInRepertoire:
 		e.Hint = "Name the file's encoding, as in --encoding windows-1252."
 	case i >= 0 && f.options.Target == nil:
 		e.Hint = fmt.Sprintf("To keep such values, use %s.", f.columns[i].typeFlag(slot.Text))

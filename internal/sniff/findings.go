@@ -24,6 +24,8 @@ func (s *source) encodingName() string {
 	return strings.TrimSuffix(strings.Replace(fmt.Sprint(s.encoding), "Windows ", "Windows-", 1), " (Ignore BOM)")
 }
 
+func (r row) excerpt() string { return excerpt(strings.TrimSpace(strings.Join(r.cells, " "))) }
+
 func (f *File) noteTable(titles []row, first row) {
 	d, encoding := f.dialect, f.source.encodingName()
 	if f.source.gzip {
@@ -42,7 +44,7 @@ func (f *File) noteTable(titles []row, first row) {
 		f.note("quote", "--quote, --escape", "%s, escaped by %s", characterName(d.quote), characterName(d.escape))
 	}
 	for _, r := range titles {
-		f.note("title", "--skip", "line %d, %s", r.line, excerpt(strings.TrimSpace(strings.Join(r.cells, " "))))
+		f.note("title", "--skip", "line %d, %s", r.line, r.excerpt())
 	}
 	if f.header != nil {
 		f.note("header", "--header=false", "line %d", first.line)
@@ -55,7 +57,7 @@ func (f *File) noteTable(titles []row, first row) {
 	if f.null != "" {
 		f.note("NULL", "--null", "%s", f.null)
 	}
-	if f.options.Null == nil && f.null != "" && d.delimiter == '\t' {
+	if f.options.Null == nil && f.null == `\N` && d.delimiter == '\t' {
 		f.note("escapes", "", "other backslashes are kept as text; COPY reads PostgreSQL's own format")
 	}
 }

@@ -96,6 +96,17 @@ func countsYears(r row) bool {
 	return 1900 <= start && start <= 2100
 }
 
+// holdsUnits reports whether r, under a header, is like ",,kg,$": it has words,
+// and only where the data has none.
+func (l layout) holdsUnits(r row) bool {
+	for i, c := range r.cells {
+		if c != "" && (i >= l.width || !l.typed[i] || !isWord(c) || c == "t" || c == "f") {
+			return false
+		}
+	}
+	return l.width > 1
+}
+
 // outranks reports whether row i is the header, and an earlier row that also
 // looks like one is a title.
 func (l layout) outranks(i, earlier int) bool {

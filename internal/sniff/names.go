@@ -114,7 +114,7 @@ func (f *File) matchTarget() error {
 				e = pgerr.New(pgerr.DuplicateColumn, "the file has two columns for %q", target.Column(i).Name)
 			}
 			return e.WithDetail("The table's columns are %s.", listNames(target)).
-				WithHint("List the table's names in the file's order with --columns a,b,c; a - leaves one out. For a new table, use --table.")
+				WithHint("Use --columns=%s, where each - leaves a column out or stands for a name to fill in. For a new table, use --table.", f.matchedNames())
 		}
 		c.name, c.given, used[i] = target.Column(i).Name, target.Column(i).Type, true
 	}
@@ -124,6 +124,22 @@ func (f *File) matchTarget() error {
 		}
 	}
 	return nil
+}
+
+// matchedNames returns a value for --columns that keeps what matches the target.
+func (f *File) matchedNames() string {
+	var names []string
+	for _, c := range f.fields {
+		if c == nil {
+			continue
+		}
+		name := "-"
+		if i := matchColumn(f.options.Target, c.name); i >= 0 && !slices.Contains(names, f.options.Target.Column(i).Name) {
+			name = f.options.Target.Column(i).Name
+		}
+		names = append(names, name)
+	}
+	return shellWord(strings.Join(names, ","))
 }
 
 // matchColumn returns the column that a name stands for, or -1. It compares

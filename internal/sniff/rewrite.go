@@ -39,7 +39,9 @@ func (f *File) advance(s *splitter) error {
 		return io.EOF
 	}
 	line := s.line + 1
-	if err := s.next(); err != nil {
+	if err := s.next(); errors.Is(err, io.EOF) && f.totals.line > 0 && f.totals.copyLine == f.lines.lines {
+		return totalsError(f.totals.line)
+	} else if err != nil {
 		return err
 	}
 	switch {
@@ -48,12 +50,25 @@ func (f *File) advance(s *splitter) error {
 	case f.repeatsHeader(s.fields):
 		f.repeatedHeaders++
 	default:
-		start := len(f.out)
-		if err := f.rewrite(s.fields, line); err != nil {
-			f.out = f.out[:start]
-			return err
-		}
-		f.lines.addRow(line, f.out[start:])
+		return f.addRow(s.fields, line)
+	}
+	return nil
+}
+
+// addRow outputs a row whole, or not at all. "Total" marks a row of totals if
+// it stands in a column that is not text, or else if the row proves the last.
+func (f *File) addRow(fields []field, line int64) error {
+	label := f.totalsLabel(fields)
+	if label != nil && label.typ() != slot.Text && label.typ() != 0 {
+		return totalsError(line)
+	}
+	start := len(f.out)
+	if err := f.rewrite(fields, line); err != nil {
+		f.out = f.out[:start]
+		return err
+	}
+	if f.lines.addRow(line, f.out[start:]); label != nil {
+		f.totals.line, f.totals.copyLine = line, f.lines.lines
 	}
 	return nil
 }
@@ -97,7 +112,7 @@ func (f *File) appendField(c *column, field field, line int64) (err error) {
 		v = bytes.TrimSpace(v)
 	}
 	switch {
-	case isText && field.quoted:
+	case isText && field.quoted && (len(v) > 0 || f.null != emptyQuotes):
 	case len(v) == 0 || string(v) == f.null:
 		return nil
 	case !isText && f.options.Null == nil && isNullWord(v):

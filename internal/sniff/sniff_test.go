@@ -104,7 +104,9 @@ func TestEveryWayOfSavingGivesTheSameRows(t *testing.T) {
 		"decimal comma":      swap(",", ";", ".", ","), "quoted decimal comma": swap("1234.50", `"1234,50"`, "7.25", `"7,25"`),
 		"thousands": swap("1234.50", `"1,234.50"`), "German thousands": swap("1234.50", "1.234,50", ",", ";", ".", ","),
 		"backslash escapes": swap(`""XL""`, `\"XL\"`), "bare quotes": swap(`"Mug ""XL"""`, `Mug "XL"`), "NA": swap("031,,", "031,NA,"),
-		"day first": dates("25/03/2024", "5/4/2024", "01/12/2023"), "month first": dates("3/25/24", "4/5/24", "12/1/23"),
+		"units": swap("sold\n", "sold\n,,,EUR,\n"), "Markdown fence": "```csv\n" + clean + "```\n",
+		"all quoted": strings.TrimSuffix(`"`+swap(`,"Mug ""XL""",`, `","Mug ""XL""","`, ",", `","`, "\n", "\"\n\""), `"`),
+		"day first":  dates("25/03/2024", "5/4/2024", "01/12/2023"), "month first": dates("3/25/24", "4/5/24", "12/1/23"),
 		"dotted dates": dates("25.03.2024", "05.04.2024", "01.12.2023"), "month names": dates("25-MAR-24", `"April 5, 2024"`, "1 Dec 2023"),
 	} {
 		if got, err := load(text, Options{}); got != want || err != nil {
@@ -135,6 +137,9 @@ func TestGuesses(t *testing.T) {
 		{"tel,ip,v,land\n+4420794601,10.100.100.100,1.2.10,NA\n", Options{}, "tel text|ip text|v text|land text|\n+4420794601|10.100.100.100|1.2.10|NA|"},
 		{"a,b,c\n2024-01-02,2024-01-02T03:04:05+01:00,TRUE\n1/13/2024 3:04 PM,,false\n", Options{},
 			"a timestamp without time zone|b timestamp with time zone|c boolean|\n2024-01-02 00:00:00|2024-01-02 02:04:05+00|t|\n2024-01-13 15:04:00|∅|f|"},
+		{"a,b,c\n(1.50),2.5-,(1)\n", Options{}, "a numeric|b numeric|c text|\n-1.50|-2.5|(1)|"},
+		{"a,b\nTotal,1\nShell,2\n", Options{}, "a text|b integer|\nTotal|1|\nShell|2|"},
+		{"a,b\nShell,2\nTotal,1\n", Options{LastLine: 3}, "a text|b integer|\nShell|2|\nTotal|1|"},
 		{"a,b\n1.234,x\n", Options{}, "a numeric|b text|\n1.234|x|"},
 		{"a;b\n1.234;2,5\n", Options{}, "a integer|b numeric|\n1234|2.5|"},
 		{"a,b\n01/02/2024,13/02/2024\n", Options{}, "a date|b date|\n2024-02-01|2024-02-13|"},
@@ -169,11 +174,14 @@ func TestRefusalsNameTheLineAndTheFlag(t *testing.T) {
 	expectRefusal(t, "a;b\nx;1,234\n", Options{}, 2, "--decimal point for 1234, or --decimal comma for 1.234")
 	expectRefusal(t, "a;b\nx;1.234\n", Options{}, 2, "--decimal")
 	expectRefusal(t, "a,b\n1,2\n3,4\nend\n", Options{}, 4, "--last-line 3")
+	expectRefusal(t, "a,b\nx,2\ny,4\nTOTAL,6\n\n", Options{}, 4, "--last-line 3")
+	expectRefusal(t, "a,b\n1,2\n3,4\nTotal:,6\nend\n", Options{}, 4, "--last-line 3")
+	expectRefusal(t, "a,b\n1,x\x00\n", Options{}, 2, "NUL")
 	expectRefusal(t, "a,b\n1,x\n2,y\n3,y,z\n", Options{}, 4, "in quotes")
 	expectRefusal(t, "a,b\n1,x\n2,\"y\n3,z\n", Options{}, 3, "--quote none")
 	expectRefusal(t, "a,b\n1,é\n2,\xe9t\n", Options{}, 3, "--encoding")
 	expectRefusal(t, "a,b\n1,\xe9\n2,\x81\n", Options{}, 3, "--encoding")
-	expectRefusal(t, "a,c\n1,2\n", target, 0, "--columns")
+	expectRefusal(t, "a,c\n1,2\n", target, 0, "--columns=a,-,")
 	expectRefusal(t, "T\n\na,b\n1,\"x\ny\"\n\n2,\"x\r\ny\"\n3,z\n\n4,z\n99999,z\n", target, 12, "out of range")
 	expectRefusal(t, compress(t, "a,b\n1,2\n")[:20], Options{}, 0, "cut short")
 	expectRefusal(t, "PK\x03\x04", Options{}, 0, "Excel")

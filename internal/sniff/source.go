@@ -152,7 +152,7 @@ func utf16ByZeros(head string) encoding.Encoding {
 			zeros[i%2]++
 		}
 	}
-	switch enough := len(head) / 20; {
+	switch enough := 1 + len(head)/20; {
 	case zeros[1] > enough+4*zeros[0]:
 		return utf16LE
 	case zeros[0] > enough+4*zeros[1]:

@@ -66,6 +66,9 @@ func (s *style) spellNumber(dst, v []byte) ([]byte, slot.Type) {
 			dst, v = append(dst, '-'), rest
 		}
 	}
+	if amount, ok := s.cutAccountingMinus(v); ok && !plus && len(dst) == start {
+		dst, v = append(dst, '-'), amount
+	}
 	first := len(dst)
 	dst, rest := s.appendGroups(dst, v)
 	whole := dst[first:]
@@ -85,6 +88,18 @@ func (s *style) spellNumber(dst, v []byte) ([]byte, slot.Type) {
 		return dst, slot.Text
 	}
 	return append(dst, rest...), slot.Numeric
+}
+
+// cutAccountingMinus reads (18.00) and 18.00-. Without a fraction they are more
+// likely a footnote or a range.
+func (s *style) cutAccountingMinus(v []byte) (amount []byte, ok bool) {
+	switch last := len(v) - 1; {
+	case last > 0 && v[last] == '-':
+		amount = v[:last]
+	case last > 1 && v[0] == '(' && v[last] == ')':
+		amount = v[1:last]
+	}
+	return amount, amount != nil && (s.certain || bytes.IndexByte(amount, s.decimal) > 0)
 }
 
 // appendGroups appends the digits that v starts with, leaving out what sets

@@ -44,11 +44,11 @@ func (s *Scene) badValue() string {
 }
 
 func badNumber(t slot.Type, value string) string {
-	const currency, thousands = `[$€£¥%]`, `^[-+]?\d{1,3}([,' ]\d{3})+(\.\d+)?$`
+	const currency, thousands = `[$€£¥]`, `^[-+]?\d{1,3}([,' ]\d{3})+(\.\d+)?$`
 	bare := strings.TrimSpace(regexp.MustCompile(currency).ReplaceAllString(value, ""))
 	switch {
 	case bare != value && matches(`^[-+]?\d[\d,.' ]*$`, bare):
-		return "A number cannot have a currency or percent sign, or a mark between its thousands. Remove them, or load the column as text."
+		return "A number cannot have a currency sign, or a mark between its thousands. Remove them, or load the column as text."
 	case isFractional(t) && matches(`^[-+]?[1-9]\d{0,2},\d{3}$`, value):
 		return "The comma is a decimal comma or a mark between thousands, and COPY reads neither. Rewrite the number, or use tamsim load with --decimal."
 	case matches(thousands, value) && !strings.HasPrefix(value, "0"):
@@ -72,6 +72,9 @@ func badDate(t slot.Type, value string) string {
 	}
 	n, err := strconv.ParseInt(value, 10, 64)
 	switch {
+	case err == nil && 20000 < n && n < 80000:
+		day := time.Date(1899, time.December, 30+int(n), 0, 0, 0, 0, time.UTC)
+		return fmt.Sprintf("The value looks like a spreadsheet's number for %s. Export it again with the column formatted as a date.", day.Format(time.DateOnly))
 	case err != nil || value[0] != '1':
 	case len(value) == 10:
 		return epoch("seconds", time.Unix(n, 0))
