@@ -56,6 +56,9 @@ func (db *DB) claimDirectory(cfg *config) (last control.File, err error) {
 	if err == nil && create {
 		err = db.create(cfg)
 	}
+	if err == nil {
+		err = db.finishCreating()
+	}
 	if err != nil {
 		return last, err
 	}
@@ -76,10 +79,10 @@ func (db *DB) needsCreating() (bool, error) {
 	switch {
 	case err != nil:
 		return false, err
-	case len(names) == 0 || slices.Contains(names, creatingFile):
-		return true, nil
 	case slices.Contains(names, control.Name):
 		return false, nil
+	case len(names) == 0 || slices.Contains(names, creatingFile):
+		return true, nil
 	}
 	return false, pgerr.New(pgerr.ObjectNotInPrerequisiteState,
 		"directory %q is not empty, and is not a tamsim data directory", db.dir).
@@ -89,7 +92,7 @@ func (db *DB) needsCreating() (bool, error) {
 
 // makeDurableDir makes dir and its missing parents so that a crash keeps them.
 func makeDurableDir(fsys vfs.FS, dir string) error {
-	parent := fsys.PathDir(strings.TrimRight(dir, `/`))
+	parent := parentOf(fsys, dir)
 	if _, err := fsys.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
 		return err
 	}
@@ -123,6 +126,9 @@ func (db *DB) create(cfg *config) error {
 			return err
 		}
 	}
+	if err := disk.SyncDir(fsys, db.dir); err != nil {
+		return err
+	}
 
 	first := control.File{
 		SystemID: rand.Uint64(), WALSegmentSize: set.WALSegmentSize, DataChecksums: set.DataChecksums,
@@ -133,14 +139,28 @@ func (db *DB) create(cfg *config) error {
 		return err
 	}
 	first.Redo = log.BeginCheckpoint()
-	if err := errors.Join(finishCheckpoint(fsys, db.dir, log, &first, set, new(Counters)), log.Close()); err != nil {
-		return err
-	}
-	if err := fsys.Remove(db.path(creatingFile)); err != nil {
-		return err
-	}
-	return disk.SyncDir(fsys, db.dir)
+	return errors.Join(finishCheckpoint(fsys, db.dir, log, &first, set, new(Counters)), log.Close())
 }
+
+// finishCreating removes the mark of a new directory, once its name and its
+// control file's are durable: whoever made them may have died before syncing.
+// If a crash brings the mark back, this runs again.
+func (db *DB) finishCreating() error {
+	fsys := db.engine.FS
+	if _, err := fsys.Stat(db.path(creatingFile)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	// A parent that we may not read is not one in which we made the directory.
+	if err := disk.SyncDir(fsys, parentOf(fsys, db.dir)); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return err
+	}
+	if err := disk.SyncDir(fsys, db.dir); err != nil {
+		return err
+	}
+	return fsys.Remove(db.path(creatingFile))
+}
+
+func parentOf(fsys vfs.FS, dir string) string { return fsys.PathDir(strings.TrimRight(dir, `/`)) }
 
 func (db *DB) walConfig(last control.File) wal.Config {
 	return wal.Config{

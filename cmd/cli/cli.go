@@ -31,6 +31,8 @@ import (
 var verbs = []func(*app) *cobra.Command{
 	(*app).sqlVerb,
 	(*app).loadVerb,
+	(*app).inspectVerb,
+	(*app).checkVerb,
 }
 
 // app is what every verb has at hand.

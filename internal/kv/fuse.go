@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/tamsim/tamsim/internal/disk"
 )
 
 // fuse is the file system that Pebble sees. The first write or sync to fail
@@ -37,8 +39,8 @@ type fuse struct {
 // flushCategory is how Pebble labels the files that a flush creates.
 const flushCategory vfs.DiskWriteCategory = "pebble-memtable-flush"
 
-func newFuse(disk vfs.FS, fail func(error)) *fuse {
-	return &fuse{FS: disk, memory: vfs.NewMem(), fail: fail}
+func newFuse(inner vfs.FS, fail func(error)) *fuse {
+	return &fuse{FS: inner, memory: vfs.NewMem(), fail: fail}
 }
 
 // err returns what blew the fuse, or nil.
@@ -72,6 +74,11 @@ func (f *fuse) try(op func() error) bool {
 func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }
 
 func (f *fuse) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	// Pebble switches manifests by creating a marker, and syncs both names at
+	// once. A crash could keep the marker and lose the manifest that it names.
+	if strings.HasPrefix(f.PathBase(name), "marker.manifest.") {
+		f.try(func() error { return disk.SyncDir(f.FS, f.PathDir(name)) })
+	}
 	return f.create(name, category, func() (vfs.File, error) { return f.FS.Create(name, category) })
 }
 

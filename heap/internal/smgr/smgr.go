@@ -24,6 +24,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -63,6 +64,7 @@ type Dir struct {
 	fs            vfs.FS
 	parent, path  string
 	segmentBlocks uint32
+	durable       atomic.Bool // path exists, and will after a crash
 }
 
 // NewDir returns the relation files of the data directory at path.
@@ -94,10 +96,12 @@ func (d *Dir) Open(id ID) (*File, error) {
 // Create returns a new, empty fork, whose name is durable. That lets recovery
 // take a missing file for a dropped one.
 func (d *Dir) Create(id ID) (*File, error) {
-	if _, err := d.fs.Stat(d.path); errors.Is(err, fs.ErrNotExist) {
+	// That the directory is there does not prove that its maker got to sync it.
+	if !d.durable.Load() {
 		if err := errors.Join(d.fs.MkdirAll(d.path, 0o700), d.sync(d.parent)); err != nil {
 			return nil, failure("create", id, 0, err)
 		}
+		d.durable.Store(true)
 	}
 	f := &File{dir: d, id: id}
 	if err := f.addSegment(); err != nil {

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim"
+)
+
+func (a *app) checkVerb() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check -D DIR",
+		Short: "Verify checksums, pages, WAL and indexes",
+		Long: `Verify the control file, the WAL since the last checkpoint, every page's checksum
+and structure, every long value, and each index against its table.
+
+Each finding is a line of output, and any finding makes the status 1. A database
+that was not closed is recovered first; nothing else is changed or repaired.`,
+		Args: cobra.NoArgs,
+	}
+	d := databaseFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.withExistingDB(d, func(db *tamsim.DB) error {
+			findings, err := db.Check(cmd.Context())
+			for _, finding := range findings {
+				fmt.Fprintln(a.stdout, finding)
+			}
+			switch {
+			case err != nil:
+				return err
+			case len(findings) > 0:
+				fmt.Fprintf(a.stderr, "The database is damaged. Findings: %d.\n", len(findings))
+				return errReported
+			}
+			_, err = fmt.Fprintf(a.stdout, "No damage found. Tables checked: %d.\n", len(db.Tables()))
+			return err
+		})
+	}
+	return cmd
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"path/filepath"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/inspect"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/wal"
+)
+
+func (a *app) inspectVerb() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "inspect",
+		Short: "Show a heap page or the WAL, of tamsim or of PostgreSQL 18",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return usagef("say what to inspect: page or wal") },
+	}
+	cmd.AddCommand(a.inspectPage(), a.inspectWAL())
+	return cmd
+}
+
+func (a *app) inspectPage() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "page {FILE | -D DIR TABLE} [BLOCK]",
+		Short: "Show a page's header, a map of its bytes, and its tuples",
+		Long: `Show a page's header, a map of its bytes, and its tuples. BLOCK is 0 unless given.
+
+With -D the database is opened, and recovered if need be, to find the table's
+file and types. A FILE is only read, and may be PostgreSQL 18's; --types says
+how to decode its tuples.`,
+		Example: `  tamsim inspect page -D db orders 3
+  tamsim inspect page $PGDATA/base/5/16384 --types 'int, numeric(10,2), text'`,
+		Args: cobra.RangeArgs(1, 2),
+	}
+	d := databaseFlags(cmd)
+	types := cmd.Flags().String("types", "", "decode the tuples by this `LIST` of column types")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		number, err := strconv.ParseUint(append(args, "0")[1], 10, 32)
+		if err != nil {
+			return usagef("BLOCK must be a block number, not %q", args[1])
+		}
+		path, desc, err := a.findRelation(d, args[0])
+		if err != nil {
+			return err
+		}
+		if *types != "" {
+			if desc, err = inspect.ParseTypes(*types); err != nil {
+				return usagef("--types: %s", pgerr.From(err).Message)
+			}
+		}
+		block, err := inspect.ReadBlock(path, uint32(number))
+		if err != nil {
+			return err
+		}
+		return block.Print(a.stdout, desc)
+	}
+	return cmd
+}
+
+// findRelation returns the file and the columns of a table in d. Without a
+// database, name is the file.
+func (a *app) findRelation(d *database, name string) (path string, desc *slot.Desc, err error) {
+	if d.dir == "" {
+		return name, nil, nil
+	}
+	var table tamsim.TableInfo
+	err = a.withExistingDB(d, func(db *tamsim.DB) (err error) {
+		table, err = db.Table(name)
+		return err
+	})
+	if err == nil && table.Path == "" {
+		err = pgerr.New(pgerr.WrongObjectType, "table %q has no pages: its access method is %s", name, table.AM)
+	}
+	return filepath.Join(d.dir, table.Path), table.Desc, err
+}
+
+func (a *app) inspectWAL() *cobra.Command {
+	var log inspect.Log
+	cmd := &cobra.Command{
+		Use:   "wal DIR",
+		Short: "List the WAL's records, or their totals by kind",
+		Long: `List the WAL's records, or their totals by kind.
+
+DIR is a data directory or its pg_wal, of tamsim or of PostgreSQL 18. It is only
+read. SELECT pg_current_wal_insert_lsn() gives positions for --start and --end.`,
+		Example: `  tamsim inspect wal db --stats
+  tamsim inspect wal db --start 0/1000100 --limit 20`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	cmd.Flags().StringVarP(&log.Dir, "data-dir", "D", "", "another way to give `DIR`")
+	stats := cmd.Flags().Bool("stats", false, "print totals by kind of record")
+	cmd.Flags().FuncP("start", "s", "leave out records before this `LSN`", setLSN(&log.Start))
+	cmd.Flags().FuncP("end", "e", "leave out records from this `LSN` on", setLSN(&log.End))
+	cmd.Flags().IntVarP(&log.Limit, "limit", "n", 0, "stop after `N` records")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case (log.Dir == "") == (len(args) == 0):
+			return usagef("name one directory")
+		case log.Limit < 0:
+			return usagef("--limit must not be negative")
+		case len(args) == 1:
+			log.Dir = args[0]
+		}
+		if *stats {
+			return log.PrintTotals(cmd.Context(), a.stdout)
+		}
+		return log.PrintRecords(cmd.Context(), a.stdout)
+	}
+	return cmd
+}
+
+func setLSN(lsn *wal.LSN) func(string) error {
+	return func(text string) (err error) {
+		*lsn, err = inspect.ParseLSN(text)
+		return err
+	}
+}
