@@ -63,14 +63,19 @@ func TestEveryMappedSymbolExists(t *testing.T) {
 	}
 }
 
+// withStacks makes a profile. In a stack, ~ is this module, and + marks inlining.
 func withStacks(stacks map[string]int64) Profile {
 	p := new(profile.Profile)
 	for stack, n := range stacks {
-		var lines []profile.Line
-		for _, name := range slices.Backward(strings.Fields(strings.ReplaceAll(stack, "~", module))) {
-			lines = append(lines, profile.Line{Function: &profile.Function{Name: name}})
+		sample := &profile.Sample{Value: []int64{n}}
+		for _, frame := range slices.Backward(strings.Fields(strings.ReplaceAll(stack, "~", module))) {
+			location := new(profile.Location)
+			for _, name := range slices.Backward(strings.Split(frame, "+")) {
+				location.Line = append(location.Line, profile.Line{Function: &profile.Function{Name: name}})
+			}
+			sample.Location = append(sample.Location, location)
 		}
-		p.Sample = append(p.Sample, &profile.Sample{Value: []int64{n}, Location: []*profile.Location{{Line: lines}}})
+		p.Sample = append(p.Sample, sample)
 	}
 	return Profile{p}
 }
@@ -79,7 +84,7 @@ func TestSummary(t *testing.T) {
 	sum := withStacks(map[string]int64{
 		"main.main ~/internal/lab/rig.SQL.func1 ~.(*Session).Run ~/wal.(*Log).Insert runtime.memmove": 5,
 		"~/wal.(*Log).Flush syscall.pwrite syscall.Syscall6 internal/runtime/syscall/linux.Syscall6":  3,
-		"runtime.gcBgMarkWorker": 2,
+		"runtime.gcBgMarkWorker+runtime.inlined":                                                      2,
 	}).Summarize()
 
 	stages := slices.DeleteFunc(sum.Stages, func(s StageShare) bool { return s.Share == 0 })

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/google/pprof/profile"
 )
 
 // Summary is a CPU profile as a report shows it.
@@ -45,7 +47,7 @@ func (p Profile) Summarize() *Summary {
 	sum := &Summary{Samples: p.Total(), Flame: &Frame{Name: "all", Stage: Other}}
 	byStage, byLeaf := map[Stage]int64{}, map[string]int64{}
 	for _, s := range p.p.Sample {
-		leaf := sum.Flame.add(tidy(stack(s)), s.Value[0])
+		leaf := sum.Flame.add(tidy(s), s.Value[0])
 		byStage[leaf.Stage] += s.Value[0]
 		byLeaf[leaf.symbol] += s.Value[0]
 	}
@@ -89,20 +91,26 @@ const module = "github.com/tamsim/tamsim"
 
 var typeArguments = regexp.MustCompile(`\[.*\]`)
 
-// tidy turns a stack to run from the root down. It drops the laboratory's own
-// frames, and ends a system call at its name instead of the common trampoline.
-func tidy(stack []string) []string {
-	if i := slices.IndexFunc(stack, isHarness); i > 0 {
-		stack = stack[:i]
+// tidy returns a sample's stack from the root down, without the laboratory's
+// own frames. It ends at a name that says something: a system call's, not its
+// trampoline's, and a function's, not that of a nameless helper inlined in it.
+func tidy(s *profile.Sample) []string {
+	names := stack(s)
+	for i, symbol := range names {
+		names[i] = typeArguments.ReplaceAllString(symbol, "")
 	}
-	for len(stack) > 1 && strings.Contains(stack[0], "Syscall") {
-		stack = stack[1:]
+	if i := slices.IndexFunc(names, isHarness); i > 0 {
+		names = names[:i]
 	}
-	slices.Reverse(stack)
-	for i, symbol := range stack {
-		stack[i] = typeArguments.ReplaceAllString(symbol, "")
+	for depth := 1; len(names) > 1; depth++ {
+		inlined := depth < len(s.Location[0].Line)
+		if !strings.Contains(names[0], "Syscall") && (!inlined || lookup(names[0]).postgres != "") {
+			break
+		}
+		names = names[1:]
 	}
-	return stack
+	slices.Reverse(names)
+	return names
 }
 
 func isHarness(symbol string) bool {

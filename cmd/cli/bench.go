@@ -1,0 +1,239 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim/internal/lab"
+	"github.com/tamsim/tamsim/internal/lab/page"
+	"github.com/tamsim/tamsim/internal/lab/report"
+	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/sniff"
+)
+
+// The scales when --scale is not given.
+const (
+	bareScale   = 0.02
+	namedScale  = 0.1
+	versusScale = 1
+)
+
+// bench is a call of the bench verb.
+type bench struct {
+	*app
+	config                            lab.Config
+	list                              bool
+	format, html, script, file, pgBin string
+	dialect                           *sniff.Options
+}
+
+func (a *app) benchVerb() *cobra.Command {
+	b := &bench{app: a}
+	cmd := &cobra.Command{
+		Use:   "bench [EXPERIMENT...]",
+		Short: "Compare and profile designs",
+		Long: `Compare designs on the real engine, in interleaved rounds, and say which won and
+why. With no experiment, it runs multi-insert and copy-from at a small scale.`,
+		Example: `  tamsim bench --list
+  tamsim bench multi-insert --only wide --html report.html
+  tamsim bench multi-insert --sweep tamsim.batch_rows=10,100,1000
+  tamsim bench --script load.sql
+  tamsim bench --file data.csv
+  tamsim bench --vs-postgres /usr/lib/postgresql/18/bin --only copy-from`,
+		RunE: b.run,
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.BoolVar(&b.list, "list", false, "list the experiments")
+	f.Float64Var(&b.config.Scale, "scale", 0, fmt.Sprintf("multiply the rows by `X` (default %v; bare, %v; --vs-postgres, %v)", namedScale, bareScale, versusScale))
+	f.IntVar(&b.config.Rounds, "rounds", 9, "time each contender `N` times")
+	f.StringSliceVar(&b.config.Only, "only", nil, "run only the cases whose names hold one of these `WORDS`")
+	f.StringVar(&b.config.Dir, "dir", "", "keep the files under `DIR` while they are needed")
+	f.StringArrayVar(&b.config.Set, "set", nil, "give every contender a setting, as `name=value`; may be repeated")
+	f.StringVar(&b.config.Sweep, "sweep", "", "compare the values of a setting, given as `name=a,b,c`")
+	f.StringVar(&b.format, "format", "text", "print the report as `FORMAT`: text, markdown, json or benchstat")
+	f.StringVar(&b.html, "html", "", "also write it, with charts and flame graphs, to `FILE`")
+	f.StringVar(&b.config.ProfileDir, "profile", "", "write CPU and allocation profiles to `DIR`")
+	f.Int64Var(&b.config.ProfileSamples, "samples", 300, "repeat a load until its CPU profile has `N` samples; 0 for none")
+	f.StringVar(&b.script, "script", "", "time the SQL in `FILE`, from its line \"-- timed\" if it has one")
+	f.StringVar(&b.pgBin, "vs-postgres", "", "race the PostgreSQL 18 whose programs are in `BIN`")
+	f.StringVar(&b.file, "file", "", "use the rows of `DATA`, read as by load, whose flags follow")
+	b.dialect = sniffFlags(cmd)
+	return cmd
+}
+
+func (b *bench) run(cmd *cobra.Command, names []string) error {
+	if b.list {
+		b.printList()
+		return nil
+	}
+	write, err := report.Format(b.format)
+	if err != nil {
+		return usageError{err}
+	}
+	experiments, err := b.choose(names)
+	if err != nil {
+		return err
+	}
+	bare := experiments == nil
+	if bare {
+		experiments = b.known()[:2]
+	}
+	if err := b.applyDefaults(cmd, bare); err != nil {
+		return err
+	}
+	r, err := b.measure(cmd.Context(), experiments)
+	if r == nil {
+		return err
+	}
+	// What was measured before a failure is still worth having.
+	err = cmp.Or(err, write(b.stdout, r), b.writeHTML(r))
+	if err == nil && bare && b.format == "text" {
+		fmt.Fprint(b.stdout, "\nNext: --list shows every experiment, --scale 1 runs one at full size, and\n--html FILE draws it, with flame graphs.\n")
+	}
+	return err
+}
+
+// known returns the built-in experiments and the program's own.
+func (b *bench) known() []lab.Experiment {
+	all := lab.Builtin()
+	for _, e := range b.experiments {
+		if i := indexOfExperiment(all, e.Name); i >= 0 {
+			all[i] = e
+		} else {
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+func indexOfExperiment(all []lab.Experiment, name string) int {
+	return slices.IndexFunc(all, func(e lab.Experiment) bool { return e.Name == name })
+}
+
+func (b *bench) printList() {
+	for _, e := range b.known() {
+		report.Wrap(b.stdout, fmt.Sprintf("%-16s ", e.Name), cmp.Or(e.Question, "-"))
+	}
+}
+
+// choose returns the experiments that the call asks for.
+func (b *bench) choose(names []string) (chosen []lab.Experiment, err error) {
+	known := b.known()
+	for _, name := range names {
+		i := indexOfExperiment(known, name)
+		switch {
+		case i < 0 && strings.HasSuffix(name, ".sql"):
+			return nil, usagef("to time a script, use --script %s", name)
+		case i < 0:
+			return nil, usagef("there is no experiment %q; --list shows them", name)
+		}
+		chosen = append(chosen, known[i])
+	}
+	if b.script != "" {
+		text, err := os.ReadFile(b.script)
+		if err != nil {
+			return nil, err
+		}
+		script := lab.Script{Name: filepath.Base(b.script), Question: "Which design runs this script fastest?"}
+		script.Setup, script.Load = lab.SplitScript(string(text))
+		chosen = append(chosen, script.Experiment())
+	}
+
+	var file *lab.File
+	if b.file != "" {
+		if names != nil {
+			return nil, usagef("--file runs its own comparisons: choose among them with --only copy-from, copy-to or multi-insert")
+		}
+		file = &lab.File{Path: b.file, Options: *b.dialect, Found: func(finding string) { b.say(finding + "\n") }}
+	}
+	switch {
+	case b.pgBin != "":
+		self, err := os.Executable()
+		return append(chosen, lab.Versus{Bin: b.pgBin, Executable: self, File: file}.Experiment()), err
+	case file != nil:
+		chosen = append(chosen, file.Experiment())
+	}
+	return chosen, nil
+}
+
+// applyDefaults fills in what depends on the kind of run, and finds now what
+// would otherwise fail at the end of a long one.
+func (b *bench) applyDefaults(cmd *cobra.Command, bare bool) error {
+	c := &b.config
+	scale := namedScale
+	switch {
+	case b.pgBin != "":
+		scale = versusScale
+		if info, err := os.Stat("/dev/shm"); err == nil && info.IsDir() {
+			c.Dir = cmp.Or(c.Dir, "/dev/shm") // in RAM, so that the disk does not decide
+		}
+	case bare:
+		scale = bareScale
+	}
+	if !cmd.Flags().Changed("scale") {
+		c.Scale = scale
+	}
+	switch {
+	case c.ProfileSamples < 0, c.ProfileSamples == 0 && c.ProfileDir != "":
+		return usagef("--samples must be at least 1 for a profile")
+	case c.ProfileDir == "" && b.html == "" && !cmd.Flags().Changed("samples"):
+		c.ProfileSamples = 0
+	}
+	c.Options, c.AMs, c.Buffers = b.extensions, b.ams, b.buffers
+	c.Progress = b.progress
+	if b.html == "" {
+		return nil
+	}
+	if info, err := os.Stat(b.html); err == nil && info.IsDir() {
+		return usagef("--html needs a file's name, and %s is a directory", b.html)
+	}
+	return os.MkdirAll(filepath.Dir(b.html), 0o777)
+}
+
+func (b *bench) measure(ctx context.Context, experiments []lab.Experiment) (*report.Report, error) {
+	r, err := lab.Run(ctx, b.config, experiments...)
+	b.say("")
+	if usage, ok := errors.AsType[lab.UsageError](err); ok {
+		if e, ok := errors.AsType[*pgerr.Error](usage); ok {
+			return nil, usagef("%s", strings.TrimSpace(e.Message+". "+e.Hint))
+		}
+		return nil, usageError{usage}
+	}
+	return r, err
+}
+
+func (b *bench) writeHTML(r *report.Report) error {
+	if b.html == "" {
+		return nil
+	}
+	f, err := os.Create(b.html)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(page.Write(f, r), f.Close())
+}
+
+// progress keeps one line up to date, on a terminal only.
+func (b *bench) progress(line string) {
+	if isTerminal(b.stderr) {
+		b.say(fmt.Sprintf("%.79s", line))
+	}
+}
+
+// say prints text in place of the progress line.
+func (b *bench) say(text string) {
+	if isTerminal(b.stderr) {
+		text = "\r\x1b[K" + text
+	}
+	_, _ = io.WriteString(b.stderr, text) // nowhere to report a failure
+}
