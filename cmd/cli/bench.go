@@ -22,7 +22,7 @@ import (
 
 // The scales when --scale is not given.
 const (
-	bareScale   = 0.02
+	bareScale   = 0.04
 	namedScale  = 0.1
 	versusScale = 1
 )
@@ -86,7 +86,7 @@ func (b *bench) run(cmd *cobra.Command, names []string) error {
 	}
 	bare := experiments == nil
 	if bare {
-		experiments = b.known()[:2]
+		experiments = lab.Starters()
 	}
 	if err := b.applyDefaults(cmd, bare); err != nil {
 		return err
@@ -151,8 +151,11 @@ func (b *bench) choose(names []string) (chosen []lab.Experiment, err error) {
 
 	var file *lab.File
 	if b.file != "" {
-		if names != nil {
+		if len(names) > 0 {
 			return nil, usagef("--file runs its own comparisons: choose among them with --only copy-from, copy-to or multi-insert")
+		}
+		if err := b.dialect.Check(); err != nil {
+			return nil, usageError{err}
 		}
 		file = &lab.File{Path: b.file, Options: *b.dialect, Found: func(finding string) { b.say(finding + "\n") }}
 	}
@@ -178,7 +181,8 @@ func (b *bench) applyDefaults(cmd *cobra.Command, bare bool) error {
 			c.Dir = cmp.Or(c.Dir, "/dev/shm") // in RAM, so that the disk does not decide
 		}
 	case bare:
-		scale = bareScale
+		// In loads this small, waiting for the disk would drown the designs.
+		scale, c.Set = bareScale, append([]string{"fsync=off"}, c.Set...)
 	}
 	if !cmd.Flags().Changed("scale") {
 		c.Scale = scale

@@ -23,12 +23,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/lab"
 	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/tam"
 )
 
 // verbs lists the commands, in the order of the help text.
 var verbs = []func(*app) *cobra.Command{
+	(*app).benchVerb,
 	(*app).sqlVerb,
 	(*app).loadVerb,
 	(*app).inspectVerb,
@@ -43,6 +45,7 @@ type app struct {
 
 	extensions   []tamsim.Option // what the program added
 	ams, buffers []string        // the names of those
+	experiments  []lab.Experiment
 }
 
 // Option adds something to the command.

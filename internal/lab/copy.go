@@ -48,11 +48,11 @@ func (s *session) longFiles() (all []data) {
 	return all
 }
 
-// copyFiles adds the shapes that reviewers feared for: short lines, many short
-// values, and many quotes.
+// copyFiles adds an ordinary table, and the shapes that reviewers feared for:
+// short lines, many short values, and many quotes.
 func (s *session) copyFiles() []data {
 	all := s.longFiles()
-	for _, w := range []workload.Workload{workload.Narrow(), workload.Wide(), workload.JSON()} {
+	for _, w := range []workload.Workload{workload.Narrow(), workload.Mixed(), workload.Wide(), workload.JSON()} {
 		all = append(all, s.data(w, workload.CSV))
 	}
 	return all

@@ -35,6 +35,20 @@ func Builtin() []Experiment {
 	}
 }
 
+// Starters returns a first look: multi-insert, and copy-from on its best, worst
+// and most ordinary cases.
+func Starters() []Experiment {
+	starters := Builtin()[:2]
+	starters[1] = simple(starters[1].Name, starters[1].Question, func(s *session) []plan {
+		plans := copyFrom(s)
+		plans[0].cases = slices.DeleteFunc(plans[0].cases, func(c benchCase) bool {
+			return !slices.Contains([]string{"long-clean/text", "long-special/csv", "mixed/csv"}, c.name)
+		})
+		return plans
+	})
+	return starters
+}
+
 func simple(name, question string, plans func(*session) []plan) Experiment {
 	return Experiment{name, question, func(_ context.Context, s *session) ([]plan, error) { return plans(s), nil }}
 }

@@ -24,14 +24,21 @@ func (p *plan) findings(e report.Experiment) (findings []string) {
 			if one, other := c.Result(pair[0]), c.Result(pair[1]); one != nil && other != nil {
 				comparison := stats.Compare(other.Wall, one.Wall)
 				points = append(points, stats.Point{Label: c.Name, Verdict: comparison.Verdict})
-				standings = append(standings, report.Standing(comparison)+" on "+c.Name)
+				if comparison.Verdict != stats.TooClose {
+					standings = append(standings, report.Standing(comparison)+" on "+c.Name)
+				}
 			}
 		}
 		switch {
 		case points == nil:
 		case p.axis != "":
 			findings = append(findings, fmt.Sprintf("%s against %s, by %s: %s.", pair[0], pair[1], p.axis, stats.Crossover(points)))
+		case standings == nil:
+			findings = append(findings, fmt.Sprintf("%s against %s: %s in every case.", pair[0], pair[1], stats.TooClose))
 		default:
+			if len(standings) < len(points) {
+				standings = append(standings, string(stats.TooClose)+" on the rest")
+			}
 			findings = append(findings, fmt.Sprintf("%s against %s: %s.", pair[0], pair[1], strings.Join(standings, "; ")))
 		}
 	}

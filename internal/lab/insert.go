@@ -8,7 +8,10 @@ import (
 	"github.com/tamsim/tamsim/internal/lab/workload"
 )
 
-var insertCounters = []string{"WAL records", "WAL bytes", "buffer pins", "flushes", "tuples formed", "columns deformed", "bytes copied"}
+var (
+	insertCounters = []string{"WAL records", "WAL bytes", "buffer pins", "flushes", "tuples formed", "columns deformed", "bytes copied"}
+	seriesCounters = []string{"WAL records", "WAL bytes", "buffer pins", "page locks", "flushes", "bytes copied"}
+)
 
 // designs returns the four designs, and one more for each buffer from outside.
 func (s *session) designs() []contender {
@@ -108,7 +111,7 @@ func accessMethods(s *session) []plan {
 }
 
 func concurrent(s *session) []plan {
-	p := plan{axis: "rows a statement", contenders: s.designs(), explain: insertCounters, theirs: published{notes: []string{concurrentNote}}}
+	p := plan{axis: "rows a statement", contenders: s.designs(), explain: seriesCounters, theirs: published{notes: []string{concurrentNote}}}
 	for _, rows := range []int{1, 10, 100, 1000, 10_000} {
 		// A commit costs about as much as some hundreds of rows.
 		load := series{rows: rows, statements: s.scaled(500_000 / (rows + 500)), sessions: 10}

@@ -27,7 +27,7 @@ func sweepBatch(s *session) []plan {
 
 // sweepStatement runs each step in one transaction, or commits would hide all else.
 func sweepStatement(s *session) []plan {
-	p := plan{axis: "rows a statement", contenders: s.designs(), explain: insertCounters}
+	p := plan{axis: "rows a statement", contenders: s.designs(), explain: seriesCounters}
 	for _, rows := range []int{1, 2, 4, 10, 30, 100, 1000, 10_000} {
 		// A statement costs about as much as some tens of rows.
 		load := series{rows: rows, statements: s.scaled(2_000_000 / (rows + 50))}

@@ -126,21 +126,18 @@ func layOut(t Table) layout {
 		}
 	}
 	cells := slices.Clone(l.widths)
-	for i, c := range t.Columns {
-		l.widths[i] = max(cells[i], width(c.Name))
-	}
-	if l.fits() {
-		return l
-	}
-	for i, c := range t.Columns {
-		l.widths[i] = cells[i]
-		for _, word := range strings.Fields(c.Name) {
-			l.widths[i] = max(l.widths[i], width(word))
+	for room := lineWidth; room > 0; room /= 2 {
+		for i, c := range t.Columns {
+			l.widths[i] = cells[i]
+			for _, line := range fold(c.Name, room) {
+				l.widths[i] = max(l.widths[i], width(line))
+			}
+		}
+		if l.fits() {
+			return l
 		}
 	}
-	if !l.fits() {
-		l.gap = 1
-	}
+	l.gap = 1
 	for !l.fits() && slices.Max(l.widths) > 6 { // a number is never cut
 		l.widths[slices.Index(l.widths, slices.Max(l.widths))]--
 	}
