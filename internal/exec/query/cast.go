@@ -172,7 +172,7 @@ func (f *frame) timeConversion(from, to slot.Type) unary {
 	case from == slot.Date:
 		return func(d slot.Datum) slot.Datum { return f.integer(datetime.DateToTimestamp(int32(d.Int()))) }
 	case to == slot.Date:
-		return func(d slot.Datum) slot.Datum { return slot.IntDatum(int64(datetime.TimestampToDate(d.Int()))) }
+		return func(d slot.Datum) slot.Datum { return f.date(datetime.TimestampToDate(d.Int()), nil) }
 	}
 	return identity
 }

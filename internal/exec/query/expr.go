@@ -75,9 +75,9 @@ func newBinder(env *Env) *binder { return &binder{env: env, frame: &frame{ctx: e
 
 func (b *binder) fail(pos sql.Pos, err error) expr {
 	if b.err == nil {
-		e := pgerr.From(err)
+		e := *pgerr.From(err) // a copy, in case err is shared
 		e.Position = cmp.Or(e.Position, int(pos))
-		b.err = e
+		b.err = &e
 	}
 	return constant(unknown, null)
 }

@@ -80,10 +80,7 @@ func (in *insertion) valuesList(q *selection, list [][]sql.Expr) {
 		}
 		cells, q.failed = append(cells, evals(shaped)...), cmp.Or(q.failed, merge(shaped...).failed)
 	}
-	for i, c := range in.desc.Columns() {
-		q.targets = append(q.targets, in.frame.column(i, c.Type))
-	}
-	in.readValues(q, cells)
+	in.readValues(q, cells, in.desc)
 }
 
 func (in *insertion) valuesRow(row []sql.Expr) []expr {

@@ -90,7 +90,7 @@ func Returning(ins *sql.Insert, desc *slot.Desc, env *Env) (*Projection, error) 
 
 func (b *binder) projection(targets []expr, desc *slot.Desc) *Projection {
 	b.frame.keepConstants()
-	return &Projection{b.frame, evals(targets), make([]slot.Datum, len(targets)), slot.New(desc, b.env.Counters)}
+	return &Projection{b.frame, evals(targets), make([]slot.Datum, desc.Len()), slot.New(desc, b.env.Counters)}
 }
 
 // Desc describes the projection's rows.

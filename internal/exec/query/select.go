@@ -171,11 +171,12 @@ func (b *binder) values(q *selection, list [][]sql.Expr) {
 			entries[i] = append(entries[i], x)
 		}
 	}
+	columns := make([]slot.Column, len(entries))
 	for i, column := range entries {
-		if t := b.unify("VALUES", column); t.Base() >= unknown {
+		columns[i] = slot.Column{Name: fmt.Sprint("column", i+1), Type: b.unify("VALUES", column)}
+		if t := columns[i].Type; t.Base() >= unknown {
 			b.fail(column[0].pos, pgerr.Unsupported("a VALUES column of type "+typeName(t)))
 		}
-		q.targets, q.names = append(q.targets, b.frame.column(i, column[0].typ)), append(q.names, fmt.Sprint("column", i+1))
 	}
 	var cells []eval
 	for row := range list {
@@ -183,20 +184,22 @@ func (b *binder) values(q *selection, list [][]sql.Expr) {
 			cells, q.failed = append(cells, column[row].eval), cmp.Or(q.failed, column[row].failed)
 		}
 	}
-	b.readValues(q, cells)
+	if b.err == nil {
+		b.readValues(q, cells, slot.NewDesc(columns...))
+	}
 }
 
-// readValues makes q's source a VALUES list with the types of q's targets.
-func (b *binder) readValues(q *selection, cells []eval) {
-	if b.err != nil {
-		return
-	}
-	q.width = len(q.targets)
-	desc := b.outputs(q.targets, make([]string, q.width))
-	p := b.projection(q.targets, desc)
-	q.source = func() rows { return p.each(slices.Chunk(cells, desc.Len())) }
+// readValues makes q return cells, a row of desc at a time.
+func (b *binder) readValues(q *selection, cells []eval, desc *slot.Desc) {
+	p := b.projection(nil, desc)
+	q.source, q.width = func() rows { return p.each(slices.Chunk(cells, desc.Len())) }, desc.Len()
 	if len(cells) > q.width {
 		q.explain = []string{`Values Scan on "*VALUES*"`}
+	}
+	// Later stages need a frame of their own, or they would free these rows.
+	b.frame = &frame{ctx: b.env.Ctx}
+	for i, c := range desc.Columns() {
+		q.targets, q.names = append(q.targets, b.frame.column(i, c.Type)), append(q.names, c.Name)
 	}
 }
 
