@@ -64,7 +64,7 @@ func (t *table) choosePage(length int, batch *batch) (*buffer.Buffer, error) {
 			}
 		}
 		var b *buffer.Buffer
-		if b, err = t.lockPage(block, batch != nil); err != nil {
+		if b, err = t.lockPage(block); err != nil {
 			break
 		}
 		// Even a page that we just added may have been filled by another session.
@@ -152,19 +152,18 @@ func (t *table) offer(first, end uint32) error {
 			return err
 		}
 	}
-	// PostgreSQL stops one short, so a lone page is never published.
-	return t.fsm.Publish(first, end-1)
+	return t.fsm.Publish(first, end)
 }
 
 // lockPage is step 1 of the recipe. Only a locked page can tell whether its
 // place in the visibility map is needed too; if so it lets go, to pin that.
-func (t *table) lockPage(block uint32, batched bool) (*buffer.Buffer, error) {
+func (t *table) lockPage(block uint32) (*buffer.Buffer, error) {
 	b, err := t.pin(block)
 	if err != nil {
 		return nil, err
 	}
 	t.pool.Lock(b)
-	if (b.Page.AllVisible() || t.startsFrozenPage(b.Page, batched)) && !t.vm.covers(block) {
+	if (b.Page.AllVisible() || t.startsFrozenPage(b.Page)) && !t.vm.covers(block) {
 		b.Unlock()
 		if err := t.vm.pin(block); err != nil {
 			t.unpin(b)

@@ -50,7 +50,7 @@ func (t *table) put(tuples []slot.Tuple, batch *batch) (placement, error) {
 		return placement{}, err
 	}
 	p := b.Page
-	freezes := t.startsFrozenPage(p, batch != nil)
+	freezes := batch != nil && t.startsFrozenPage(p) // a single insert takes no note
 	thaws := p.AllVisible() && (batch == nil || !t.opts.Frozen)
 	var flags uint8
 	if thaws {

@@ -73,9 +73,9 @@ func swapBits(mapPage *page.Page, block uint32, bits uint8) uint8 {
 }
 
 // startsFrozenPage reports whether a page is about to hold frozen tuples and no
-// others. As in PostgreSQL, only a multi-insert takes note.
-func (t *table) startsFrozenPage(p *page.Page, batched bool) bool {
-	return t.opts.Frozen && batched && p.Items() == 0
+// others.
+func (t *table) startsFrozenPage(p *page.Page) bool {
+	return t.opts.Frozen && p.Items() == 0
 }
 
 // markFrozen is visibilitymap_set, for a heap page that the caller has locked.

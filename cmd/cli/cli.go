@@ -35,6 +35,8 @@ var verbs = []func(*app) *cobra.Command{
 	(*app).loadVerb,
 	(*app).inspectVerb,
 	(*app).checkVerb,
+	(*app).exportVerb,
+	(*app).crosscheckVerb,
 }
 
 // app is what every verb has at hand.

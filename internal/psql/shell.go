@@ -48,16 +48,22 @@ type Options struct {
 	Done func(tamsim.Result) error
 }
 
+// Session is what a shell needs of a [tamsim.Session].
+type Session interface {
+	Run(ctx context.Context, sql string, c tamsim.Client) error
+	Status() tamsim.TxStatus
+}
+
 // Shell runs statements in one session and prints their results.
 type Shell struct {
-	session        *tamsim.Session
+	session        Session
 	options        Options
 	stdout, stderr io.Writer
 	splitter       sql.Splitter
 }
 
 // New returns a shell.
-func New(session *tamsim.Session, options Options, stdout, stderr io.Writer) *Shell {
+func New(session Session, options Options, stdout, stderr io.Writer) *Shell {
 	return &Shell{session: session, options: options, stdout: stdout, stderr: stderr}
 }
 

@@ -182,9 +182,6 @@ func (m *Map) searchPage(a address, category uint8) (slot int, best uint8, err e
 // Publish tells the upper levels about the blocks from first up to end, and
 // sends the next searches of their map pages back to the start.
 func (m *Map) Publish(first, end uint32) error {
-	if first >= end {
-		return nil
-	}
 	from, _ := leafOf(first)
 	last, _ := leafOf(end - 1)
 	for a := from; a.number <= last.number; a.number++ {

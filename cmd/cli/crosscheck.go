@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/crosscheck"
+)
+
+func (a *app) crosscheckVerb() *cobra.Command {
+	var bin, file string
+	var seed uint64
+	var settings []string
+	cmd := &cobra.Command{
+		Use:   "crosscheck --pg-bin BIN [-f FILE]",
+		Short: "Compare rows, pages and WAL with a real PostgreSQL 18",
+		Long: `Start a scratch PostgreSQL 18, run the same loads there and here, and compare
+every table's rows, pages and heap WAL records. The status is 1 if they differ.
+
+With -f, run your own script in place of the standard loads. It starts under
+the design pg18, and may SET another.`,
+		Example: "  tamsim crosscheck --pg-bin \"$(pg_config --bindir)\"\n  tamsim crosscheck --pg-bin /usr/lib/postgresql/18/bin -f load.sql",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if bin == "" {
+				return usagef("--pg-bin BIN is required")
+			}
+			options, err := a.openOptions(settings)
+			if err != nil {
+				return err
+			}
+			trials, done, err := a.trials(file, seed)
+			if err != nil {
+				return err
+			}
+			return errors.Join(a.crosscheck(cmd.Context(), bin, trials, options), done())
+		},
+	}
+	cmd.Flags().StringVar(&bin, "pg-bin", "", "the directory `BIN` that holds PostgreSQL 18's initdb and postgres")
+	cmd.Flags().StringVarP(&file, "file", "f", "", "run the script in `FILE`; - for standard input")
+	cmd.Flags().Uint64Var(&seed, "seed", 1, "pick other rows for the standard loads")
+	cmd.Flags().StringArrayVar(&settings, "set", nil, "start tamsim with a setting, given as `name=value`; may be repeated")
+	return cmd
+}
+
+// crosscheckTrial is a script to run on both sides.
+type crosscheckTrial struct {
+	name   string
+	script io.Reader
+}
+
+// trials returns the scripts to run, and a function to call when they have.
+func (a *app) trials(file string, seed uint64) (trials []crosscheckTrial, done func() error, err error) {
+	done = func() error { return nil }
+	switch file {
+	case "":
+		for _, load := range crosscheck.Loads(seed) {
+			trials = append(trials, crosscheckTrial{load.Name, strings.NewReader(load.Script)})
+		}
+		return trials, done, nil
+	case "-":
+		return []crosscheckTrial{{"standard input", a.stdin}}, done, nil
+	}
+	f, err := os.Open(file)
+	return []crosscheckTrial{{file, f}}, f.Close, err
+}
+
+func (a *app) crosscheck(ctx context.Context, bin string, trials []crosscheckTrial, options []tamsim.Option) (err error) {
+	judge, err := crosscheck.Start(ctx, bin)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, judge.Close()) }()
+	fmt.Fprintf(a.stdout, "Comparing with PostgreSQL %s. Masked:\n  %s\n\n", judge.Version, strings.Join(crosscheck.Masks, "\n  "))
+	fmt.Fprintf(a.stdout, verdictLine, "", "rows", "pages", "records", "")
+	differing := 0
+	for _, trial := range trials {
+		verdict, err := judge.Run(ctx, trial.script, options...)
+		if err != nil {
+			return err
+		}
+		if printVerdict(a.stdout, trial.name, verdict); !verdict.Agrees() {
+			differing++
+		}
+	}
+	if differing > 0 {
+		fmt.Fprintf(a.stdout, "\nDifferences in %d of %d.\n", differing, len(trials))
+		return errReported
+	}
+	fmt.Fprintln(a.stdout, "\nNo differences.")
+	return nil
+}
+
+const verdictLine = "  %-20s %8v %7v %8v%s\n"
+
+func printVerdict(w io.Writer, name string, v crosscheck.Verdict) {
+	fmt.Fprintln(w, name)
+	for _, refusal := range v.Refused {
+		fmt.Fprintln(w, "  on both:", refusal)
+	}
+	if v.Stopped != nil {
+		fmt.Fprintln(w, "  DIFFERENT:", v.Stopped)
+	}
+	for _, t := range v.Tables {
+		switch {
+		case len(t.Differences) > 0:
+			fmt.Fprintf(w, "  %s is DIFFERENT\n", t.Name)
+		case t.Compressed:
+			fmt.Fprintf(w, verdictLine, t.Name, t.Rows, "-", "-", "  same rows; compressed")
+		default:
+			fmt.Fprintf(w, verdictLine, t.Name, t.Rows, t.Pages, t.Records, "  identical")
+		}
+		for _, d := range t.Differences {
+			fmt.Fprintf(w, "    %v\n", strings.ReplaceAll(d.String(), "\n", "\n  "))
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/sql"
+)
+
+func (a *app) exportVerb() *cobra.Command {
+	var output string
+	cmd := &cobra.Command{
+		Use:   "export -D DIR TABLE --output FILE",
+		Short: "Write a table as a heap file that PostgreSQL 18 opens",
+		Long: `Write a table's live rows, frozen, as a heap file, and print the steps that
+attach it to a PostgreSQL 18 table. Past 1 GB it goes on in FILE.1, FILE.2 and
+so on. It overwrites no file.`,
+		Args: cobra.ExactArgs(1),
+	}
+	d := databaseFlags(cmd)
+	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if output == "" {
+			return usagef("--output FILE is required")
+		}
+		return a.withExistingDB(d, func(db *tamsim.DB) error { return a.export(cmd.Context(), db, args[0], output) })
+	}
+	return cmd
+}
+
+const attachSteps = `Wrote %d pages to %s. To attach them in PostgreSQL 18, in a UTF8 database:
+
+1. Make an empty table with the same columns and no index, and find its file:
+     CREATE TABLE %s (%s);
+     SELECT pg_relation_filepath(%s);
+2. Stop the server cleanly: pg_ctl stop
+3. Copy %[2]s over that file, keeping its owner%[6]s.
+4. Start the server. Add any indexes now.
+`
+
+func (a *app) export(ctx context.Context, db *tamsim.DB, table, path string) error {
+	info, err := db.Table(table)
+	if err != nil {
+		return err
+	}
+	out := &segmentWriter{path: path, limit: 1 << 30}
+	if err = out.next(); err == nil {
+		err = db.Export(ctx, table, out)
+	}
+	if err = out.finish(err); err != nil {
+		return err
+	}
+	var columns []string
+	for _, c := range info.Desc.Columns() {
+		columns = append(columns, sql.QuoteIdent(c.Name)+" "+c.Type.String())
+	}
+	name, more := sql.QuoteIdent(table), ""
+	if len(out.files) > 1 {
+		more = fmt.Sprintf(", and each %s.N to that file's name with .N", path)
+	}
+	fmt.Fprintf(a.stdout, attachSteps, out.written/page.Size, path, name, strings.Join(columns, ", "), sql.QuoteLiteral(name), more)
+	return nil
+}
+
+// segmentWriter cuts a relation into files as PostgreSQL does.
+type segmentWriter struct {
+	path           string
+	limit, written int64
+	files          []*os.File
+}
+
+func (w *segmentWriter) next() error {
+	name := w.path
+	if len(w.files) > 0 {
+		name = fmt.Sprintf("%s.%d", w.path, len(w.files))
+	}
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
+		w.files = append(w.files, f)
+	}
+	return err
+}
+
+func (w *segmentWriter) Write(p []byte) (n int, err error) {
+	for n < len(p) && err == nil {
+		room := int64(len(w.files))*w.limit - w.written
+		if room == 0 {
+			err = w.next()
+			continue
+		}
+		var wrote int
+		wrote, err = w.files[len(w.files)-1].Write(p[n:][:min(int64(len(p)-n), room)])
+		n, w.written = n+wrote, w.written+int64(wrote)
+	}
+	return n, err
+}
+
+// finish closes the files. After any error it removes them: half a table would
+// pass for a whole one.
+func (w *segmentWriter) finish(err error) error {
+	for _, f := range w.files {
+		if closeErr := f.Close(); err == nil {
+			err = closeErr
+		}
+	}
+	for i := 0; err != nil && i < len(w.files); i++ {
+		err = errors.Join(err, os.Remove(w.files[i].Name()))
+	}
+	return err
+}
