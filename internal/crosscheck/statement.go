@@ -77,7 +77,8 @@ func (t *twins) runBoth(ctx context.Context, text string, client tamsim.Client) 
 	if err != nil {
 		e := pgerr.From(err)
 		if ours = (outcome{string(e.Code), e.Message}); e.Code == pgerr.FeatureNotSupported {
-			return ours, theirs, fmt.Errorf("tamsim cannot run %s: %w", excerpt(text), e)
+			e.Context = "statement " + excerpt(text)
+			return ours, theirs, e
 		}
 	}
 	theirs, err = t.runOnServer(ctx, text, input.Name())

@@ -76,7 +76,9 @@ func (s *Server) create(ctx context.Context) (err error) {
 	}
 	initdb := s.Command(ctx, "initdb", "-D", s.DataDir(), "-U", "postgres", "-A", "trust",
 		"-E", "UTF8", "--locale=C", "--no-sync", "--no-instructions")
-	if out, err := initdb.CombinedOutput(); err != nil {
+	if out, err := initdb.CombinedOutput(); errors.Is(err, os.ErrPermission) {
+		return fmt.Errorf("the server's user must be able to reach %s and %s (see TMPDIR): %w", s.bin, s.dir, err)
+	} else if err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, out)
 	}
 	return s.Restart(ctx)
