@@ -123,19 +123,19 @@ func (d *directory) begun(start LSN) (bool, error) {
 }
 
 // update opens a segment for writing, creating it if need be, and calls do.
-func (d *directory) update(at LSN, do func(vfs.File) error) error {
-	file, err := d.FS.OpenReadWrite(d.path(at), vfs.WriteCategoryUnspecified)
+func (d *directory) update(path string, do func(vfs.File) error) error {
+	file, err := d.FS.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
 	if err == nil {
 		err = errors.Join(do(file), file.Close())
 	}
-	return fileError("write to file", d.path(at), err)
+	return fileError("write to file", path, err)
 }
 
 // allocate makes sure that a segment exists at its full size, with the disk
 // space set aside. PostgreSQL: XLogFileInit.
-func (d *directory) allocate(at LSN) error {
+func (d *directory) allocate(path string) error {
 	size := int64(d.SegmentSize)
-	return d.update(at, func(file vfs.File) error {
+	return d.update(path, func(file vfs.File) error {
 		if info, err := file.Stat(); err != nil || info.Size() >= size {
 			return err
 		}

@@ -100,7 +100,7 @@ func dataPage(lsn LSN) []byte {
 // overwrite changes a log's bytes behind its back.
 func overwrite(fs vfs.FS, at LSN, data []byte) {
 	dir := must(newDirectory(config(fs)))
-	check(dir.update(at, func(file vfs.File) error {
+	check(dir.update(dir.path(at), func(file vfs.File) error {
 		must(file.WriteAt(data, dir.segmentOffset(at)))
 		return file.Sync()
 	}))

@@ -28,8 +28,8 @@ type Log struct {
 	reserved   LSN
 	sealed     bool // the directory holds a seal
 
-	inserted atomicLSN  // end of the latest record
-	nameLock sync.Mutex // for creating and renaming segments
+	inserted atomicLSN // end of the latest record
+	supply   supply
 }
 
 type atomicLSN struct{ value atomic.Uint64 }
@@ -133,31 +133,8 @@ func (l *Log) insertRecord(r *Record) (images int, err error) {
 	l.prev = r.LSN
 	l.inserted.Store(end)
 	l.writer.offer(at, end)
+	l.prepareAhead(at, end)
 	return images, nil
-}
-
-// reserve sets aside the segments for the bytes from at to end. A full disk
-// must show here, where a record can still be refused, and not in the writer.
-func (l *Log) reserve(at, end LSN) error {
-	l.nameLock.Lock()
-	defer l.nameLock.Unlock()
-	if l.sealed {
-		// The writer syncs the directory before its first write.
-		if err := l.dir.remove(l.dir.sealPath()); err != nil {
-			return err
-		}
-		l.sealed = false
-	}
-	for start := max(l.reserved, l.dir.segmentStart(at)); start < end; start = l.reserved {
-		if err := l.dir.allocate(start); err != nil {
-			if start >= at { // it holds no record: give back what space it got
-				_ = l.dir.remove(l.dir.path(start))
-			}
-			return err
-		}
-		l.reserved = l.dir.nextSegment(start)
-	}
-	return nil
 }
 
 // copyRecord puts a record into the ring, around the page headers.
@@ -206,47 +183,16 @@ func (l *Log) BeginCheckpoint() (redo LSN) {
 	return l.assembler.redo
 }
 
-// Recycle gives up the segments that end at or before the given position. It
-// renames them to serve again, since rewriting a file is cheaper than growing
-// one, until spare bytes lie ready; the rest it deletes.
-// PostgreSQL: RemoveOldXlogFiles.
-func (l *Log) Recycle(before LSN, spare int64) error {
-	if !l.started.Load() {
-		return nil
-	}
-	l.nameLock.Lock()
-	defer l.nameLock.Unlock()
-	segments, err := l.dir.segments()
-	if err != nil || len(segments) == 0 {
-		return err
-	}
-	// The writer still holds the segment with the last flushed byte.
-	before = min(before, l.writer.flushed.Load()-1)
-	unused := l.dir.nextSegment(l.inserted.Load() - 1)
-	next := max(unused, l.dir.nextSegment(segments[len(segments)-1]))
-	for _, old := range segments {
-		if l.dir.nextSegment(old) > before {
-			break
-		}
-		if int64(l.dir.nextSegment(next)-unused) <= spare {
-			err = fileError("rename file", l.dir.path(old), l.dir.FS.Rename(l.dir.path(old), l.dir.path(next)))
-			next = l.dir.nextSegment(next)
-		} else {
-			err = l.dir.remove(l.dir.path(old))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Close flushes the log and releases its files.
 func (l *Log) Close() error {
 	l.insertLock.Lock()
 	defer l.insertLock.Unlock()
 	if !l.started.Load() || l.writer.stopped() {
 		return nil
+	}
+	l.supply.preparing.Wait()
+	if l.supply.prepared {
+		_ = l.dir.remove(l.dir.preparedPath()) // it only takes space
 	}
 	end := l.inserted.Load()
 	if err := cmp.Or(l.writer.flush(end, &l.inserted), l.writer.stop()); err != nil {

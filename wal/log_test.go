@@ -7,9 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tamsim/tamsim/internal/counter"
@@ -184,6 +186,21 @@ func TestRecycle(t *testing.T) {
 	check(readAll(cfg, 0, func(*Record) { got++ }))
 	if got != want {
 		t.Errorf("read %d records, want the %d new ones and none of the old", got, want)
+	}
+}
+
+func TestNextSegmentIsPreparedAhead(t *testing.T) {
+	fs, full := failing(vfs.NewMem(), errorfs.OpFilePreallocate, syscall.ENOSPC)
+	l := create(t, config(fs))
+	insert(l, filled(1, testSegment/2))
+	l.supply.preparing.Wait()
+	full.Store(true)
+	insert(l, filled(2, testSegment/2)) // needs no more space
+	full.Store(false)
+	insert(l, filled(3, testSegment/2))
+	check(l.Close())
+	if names := must(fs.List("/")); len(names) != 3 || slices.Contains(names, "xlogtemp") {
+		t.Errorf("files %v, want two segments and the seal", names)
 	}
 }
 

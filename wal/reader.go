@@ -210,7 +210,7 @@ func (r *Reader) openSegment(at LSN) error {
 	}
 	r.file = file
 	if r.syncFirst {
-		return r.dir.update(at, vfs.File.SyncData)
+		return r.dir.update(r.dir.path(at), vfs.File.SyncData)
 	}
 	return nil
 }

@@ -78,6 +78,9 @@ func (r *Reader) replay(apply func(*Record) error) (tail []byte, err error) {
 // old one would pass every check: a change of a forgotten transaction, applied
 // to pages that have since taken another course.
 func (d *directory) erase(end, last LSN) error {
+	if err := d.remove(d.preparedPath()); err != nil {
+		return err
+	}
 	// From the back, so that a crash here leaves no gap that looks like damage.
 	for start := d.segmentStart(last); start >= max(end, 1); start -= LSN(d.SegmentSize) {
 		if err := d.remove(d.path(start)); err != nil {
@@ -90,7 +93,7 @@ func (d *directory) erase(end, last LSN) error {
 	if d.segmentOffset(end) == 0 {
 		return nil
 	}
-	return d.update(end, func(file vfs.File) error {
+	return d.update(d.path(end), func(file vfs.File) error {
 		return zeroRange(file, d.segmentOffset(end), int64(d.SegmentSize))
 	})
 }

@@ -111,10 +111,13 @@ func (c *Compressor) index(src []byte, at int) uint32 {
 // last period stands for all the others; that makes runs cheap.
 func (c *Compressor) indexMatch(src []byte, at, offset, length int) {
 	end := at + length
-	if length == maxMatch && offset < length && end+minMatch < len(src) && src[end] == src[end-offset] {
+	if end+4 > len(src) {
+		return // no search follows
+	}
+	if length == maxMatch && offset < length && src[end] == src[end-offset] {
 		at = end - offset - 1
 	}
-	for at++; at < min(end, len(src)-3); at++ {
+	for at++; at < end; at++ {
 		c.index(src, at)
 	}
 }
