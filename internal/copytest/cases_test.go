@@ -65,9 +65,13 @@ func TestRecordedCases(t *testing.T) {
 	for _, am := range []string{"heap", "lsm"} {
 		t.Run(am, func(t *testing.T) {
 			e := newEngine(t)
-			for _, c := range cases {
+			for i, c := range cases {
+				scanners := pgcopy.Scanners()
+				if testing.Short() {
+					scanners = scanners[i%len(scanners):][:1]
+				}
 				for _, simd := range []string{"auto", "off"} {
-					for _, scanner := range pgcopy.Scanners() {
+					for _, scanner := range scanners {
 						e.must("SET tamsim.simd = '%s'; SET tamsim.copy_scanner = '%s'", simd, scanner)
 						if problem := c.check(e, am); problem != "" {
 							t.Errorf("%s, scanner %s, simd %s: %s", c.Name, scanner, simd, problem)

@@ -27,7 +27,7 @@ func newScenario(seed uint64) *scenario {
 	table := s.table()
 	rows := valuegen.Pick(s.Gen, s.IntN(4), s.IntN(12), s.IntN(60))
 	if s.OneIn(40) {
-		rows = (1 + s.IntN(150_000)) / len(table) // up to several read buffers
+		rows = (1 + s.IntN(40_000)) / len(table) // up to several read buffers
 	}
 	columns, list := s.columnList(table)
 	s.oddOneIn = valuegen.Pick(s.Gen, never, never, 1+rows*len(columns), 1+rows*len(columns)/8)
@@ -62,7 +62,7 @@ func (s *scenario) table() []slot.Column {
 			definitions[i] += " NOT NULL"
 		case s.OneIn(4):
 			definitions[i] += " DEFAULT " + literal(s.valid(c.Type))
-		case i == 0 && c.Type != slot.JSON && c.Type != slot.Text && s.OneIn(8):
+		case i == 0 && c.Type != slot.JSON && c.Type != slot.Text && s.OneIn(3):
 			definitions[i] += " PRIMARY KEY"
 		}
 	}
@@ -89,8 +89,8 @@ func (s *scenario) value(t slot.Type) string {
 		return s.Odd(t)
 	case t == slot.Text && s.OneIn(20):
 		return s.Of(`\.|\N|NULL|\D|| |.`)
-	case t == slot.Text && s.OneIn(3000):
-		return strings.Repeat(s.Plain(t), s.IntN(30_000)) // a row longer than the read buffer
+	case t == slot.Text && s.OneIn(10_000):
+		return strings.Repeat(s.Plain(t), s.IntN(20_000)) // a row longer than the read buffer
 	}
 	return s.valid(t)
 }

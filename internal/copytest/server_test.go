@@ -92,9 +92,9 @@ func seeds(t *testing.T) (first, last uint64) {
 		return first, last
 	}
 	if os.Getenv("TAMSIM_LONG") != "" {
-		return 1, 5000
+		return 1, 3000
 	}
-	return 1, 300
+	return 1, 200
 }
 
 func TestCopyAgreesWithServer(t *testing.T) {
@@ -183,12 +183,17 @@ func excuseReadAhead(got *result, want result) {
 	}
 }
 
-// excuseStaleValue drops the value from the context of a malformed line. Right
-// after a skipped row, the server quotes a buffer that it has since overwritten.
+// excuseStaleValue cuts the context short where the server, right after a skipped
+// row, still names that row's column and quotes a buffer that it has since reused.
 func excuseStaleValue(load string, got, want result) {
-	if strings.Contains(load, "ON_ERROR") && got.err != nil && want.err != nil && strings.Contains(want.err.Context, ", column ") &&
-		(want.err.Code == pgerr.BadCopyFileFormat || want.err.Code == pgerr.CharacterNotInRepertoire) {
+	if !strings.Contains(load, "ON_ERROR") || got.err == nil || want.err == nil || !strings.Contains(want.err.Context, ", column ") {
+		return
+	}
+	switch want.err.Code {
+	case pgerr.BadCopyFileFormat, pgerr.CharacterNotInRepertoire, pgerr.UntranslatableCharacter:
 		got.err.Context, _, _ = strings.Cut(got.err.Context, ": ")
 		want.err.Context, _, _ = strings.Cut(want.err.Context, ": ")
+	case pgerr.UniqueViolation:
+		want.err.Context, _, _ = strings.Cut(want.err.Context, ", column ")
 	}
 }

@@ -27,7 +27,13 @@ func Pick[T any](g Gen, choices ...T) T { return choices[g.IntN(len(choices))] }
 func (g Gen) OneIn(n int) bool { return g.IntN(n) == 0 }
 
 // Of returns one of the alternatives, which bars separate.
-func (g Gen) Of(alternatives string) string { return Pick(g, strings.Split(alternatives, "|")...) }
+func (g Gen) Of(alternatives string) string {
+	for skip := g.IntN(strings.Count(alternatives, "|") + 1); skip > 0; skip-- {
+		_, alternatives, _ = strings.Cut(alternatives, "|")
+	}
+	chosen, _, _ := strings.Cut(alternatives, "|")
+	return chosen
+}
 
 // String returns n characters from the alphabet.
 func (g Gen) String(alphabet string, n int) string {
