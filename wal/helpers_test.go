@@ -58,8 +58,8 @@ func insert(l *Log, main []byte) *Record {
 	return r
 }
 
-func readAll(cfg Config, from LSN, visit func(*Record)) error {
-	r, err := NewReader(cfg, from)
+func readAll(cfg Config, visit func(*Record)) error {
+	r, err := NewReader(cfg, 0)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func fill(l *Log) (records []*Record) {
 func TestRoundTrip(t *testing.T) {
 	cfg := config(vfs.NewMem())
 	want := fill(create(t, cfg))
-	check(readAll(Config{FS: cfg.FS, Dir: cfg.Dir}, 0, func(got *Record) {
+	check(readAll(Config{FS: cfg.FS, Dir: cfg.Dir}, func(got *Record) {
 		if len(got.Blocks) == 0 {
 			got.Blocks = nil
 		}
@@ -183,7 +183,7 @@ func TestRecycle(t *testing.T) {
 	}
 	check(l.Flush(last.End))
 	got := 0
-	check(readAll(cfg, 0, func(*Record) { got++ }))
+	check(readAll(cfg, func(*Record) { got++ }))
 	if got != want {
 		t.Errorf("read %d records, want the %d new ones and none of the old", got, want)
 	}

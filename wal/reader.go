@@ -16,7 +16,7 @@ const readSize = 64 << 10
 // PostgreSQL's record that skips the rest of its segment.
 const (
 	rmgrXLOG   RmgrID = 0
-	infoSwitch        = 0x40
+	infoSwitch uint8  = 0x40
 )
 
 // Reader reads a log's records in order: ours, or PostgreSQL 18's on its

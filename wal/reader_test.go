@@ -26,7 +26,7 @@ func compareWithWaldump(t *testing.T, dir string) (records int) {
 	var ours []string
 	var first, end LSN
 	padded := func(l LSN) string { return fmt.Sprintf("%X/%08X", uint32(l>>32), uint32(l)) }
-	check(readAll(Config{FS: vfs.Default, Dir: dir}, 0, func(r *Record) {
+	check(readAll(Config{FS: vfs.Default, Dir: dir}, func(r *Record) {
 		if first == 0 {
 			first = r.LSN
 		}
@@ -111,7 +111,7 @@ func FuzzReader(f *testing.F) {
 		fs := vfs.NewMem()
 		must(must(fs.Create(name, vfs.WriteCategoryUnspecified)).WriteAt(segment, 0))
 		var end LSN
-		err := readAll(Config{FS: fs, Dir: "/"}, 0, func(r *Record) {
+		err := readAll(Config{FS: fs, Dir: "/"}, func(r *Record) {
 			if r.LSN < end || r.End < r.LSN+LSN(r.Length) {
 				t.Fatalf("a record from %v to %v follows %v", r.LSN, r.End, end)
 			}

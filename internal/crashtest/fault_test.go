@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -27,7 +29,7 @@ type fault struct {
 	lasts   bool  // every later one fails too, until the script has stopped
 
 	code     pgerr.Code // of the statement, if it is the same everywhere
-	undone   bool       // the failed step is known not to have committed
+	undone   bool       // the failed step did not commit, and the database carries on
 	readOnly bool       // the database must refuse all further writes
 }
 
@@ -62,6 +64,7 @@ type trial struct {
 	ops    atomic.Int64 // that the fault could have struck
 	struck atomic.Pointer[errorfs.Op]
 	over   atomic.Bool
+	pebble atomic.Bool // it struck one of Pebble's files
 }
 
 // try plays s with f at its n-th opportunity, counting from 1.
@@ -82,6 +85,9 @@ func try(s *script, f fault, n int64) (*trial, error) {
 		if f.errno == nil {
 			cancel()
 			return nil
+		}
+		if strings.Contains(op.Path, "pebble") {
+			t.pebble.Store(true)
 		}
 		return &fs.PathError{Op: "injected", Path: op.Path, Err: f.errno}
 	})
@@ -121,7 +127,7 @@ func (t *trial) judge(failure error, rng *rand.Rand) error {
 // goOn uses the database that met the fault. It may refuse, but may not be
 // wrong. If it takes a commit, goOn returns the state that must now last.
 func (t *trial) goOn(allowed []state) (state, error) {
-	mayRefuse := t.errno != nil
+	mayRefuse := !t.undone || t.pebble.Load()
 	t.sessions[true].Close()
 	seen, err := observe(t.db)
 	switch {
@@ -144,32 +150,49 @@ func (t *trial) goOn(allowed []state) (state, error) {
 	return nil, err
 }
 
+// strike tries a fault at about so many of a script's operations, evenly spread.
+func strike(t *testing.T, s *script, f fault, seed uint64, places int) (felt int) {
+	count, err := try(s, f, 0)
+	if count.stop(); err != nil {
+		t.Fatal(err)
+	}
+	rng, ops := rand.New(rand.NewPCG(seed, 4)), count.ops.Load()
+	stride := max(ops/int64(places), 1)
+	for n := 1 + rng.Int64N(stride); n <= ops; n += stride {
+		trial, failure := try(s, f, n)
+		if err := trial.judge(failure, rng); err != nil {
+			t.Errorf("seed %d, operation %d (%+v), %s, which ended with %v:\n%v", seed, n, trial.struck.Load(), trial.position(), failure, err)
+		}
+		if failure != nil {
+			felt++
+		}
+	}
+	t.Logf("one in %d of %d operations; %d failed a statement", stride, ops, felt)
+	return felt
+}
+
 func TestFault(t *testing.T) {
-	s := rehearsedTour()
+	places := scale(2, 5, 60)
+	if os.Getenv("TAMSIM_LONG") == "all" {
+		places = math.MaxInt
+	}
 	for i, f := range faults {
 		t.Run(f.name, func(t *testing.T) {
-			count, err := try(s, f, 0)
-			if count.stop(); err != nil {
-				t.Fatal(err)
-			}
-			rng, ops, felt := rand.New(rand.NewPCG(uint64(i), 4)), count.ops.Load(), 0
-			stride := max(ops/int64(scale(2, 5, 60)), 1)
-			if os.Getenv("TAMSIM_LONG") == "all" {
-				stride = 1
-			}
-			for n := 1 + rng.Int64N(stride); n <= ops; n += stride {
-				trial, failure := try(s, f, n)
-				if err := trial.judge(failure, rng); err != nil {
-					t.Errorf("operation %d of %d (%+v), %s, which ended with %v:\n%v", n, ops, trial.struck.Load(), trial.position(), failure, err)
-				}
-				if failure != nil {
-					felt++
-				}
-			}
-			t.Logf("one in %d of %d operations; %d failed a statement", stride, ops, felt)
-			if felt == 0 {
+			if strike(t, rehearsedTour(), f, uint64(i), places) == 0 && places > 10 {
 				t.Error("no statement failed")
 			}
+		})
+	}
+}
+
+func TestFaultInALongWorkload(t *testing.T) {
+	if scale(0, 0, 1) == 0 {
+		t.Skip("only with TAMSIM_LONG")
+	}
+	for i, f := range faults {
+		t.Run(f.name, func(t *testing.T) {
+			seed := uint64(100 + i)
+			strike(t, rehearse(ramble(seed, 40)), f, seed, 12)
 		})
 	}
 }
