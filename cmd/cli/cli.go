@@ -37,6 +37,7 @@ var verbs = []func(*app) *cobra.Command{
 	(*app).checkVerb,
 	(*app).exportVerb,
 	(*app).crosscheckVerb,
+	(*app).serveVerb,
 }
 
 // app is what every verb has at hand.

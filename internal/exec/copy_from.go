@@ -100,7 +100,14 @@ func (st *statement) withSource(n *sql.Copy, options pgcopy.Options, columns int
 	if err != nil {
 		return err
 	}
-	return load(r)
+	if err := load(r); err != nil {
+		return err
+	}
+	// The protocol's client may still call the COPY off after an end-of-data line.
+	if rest, ok := r.(interface{ Drain() error }); ok {
+		return rest.Drain()
+	}
+	return nil
 }
 
 // copyDefaults compiles the defaults that a COPY can need: of the columns that

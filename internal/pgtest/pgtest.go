@@ -74,3 +74,14 @@ func Query(t testing.TB, conn *pgconn.PgConn, sql string) [][]string {
 	}
 	return rows
 }
+
+// SocketDir returns a temporary directory with a short path. That of
+// testing's TempDir, which has the test's name in it, can be too long for a socket.
+func SocketDir(t testing.TB) string {
+	dir, err := os.MkdirTemp(os.TempDir(), "tamsim")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	return dir
+}

@@ -1,0 +1,24 @@
+// Package wire serves a database over PostgreSQL's protocol, so that psql,
+// pgbench and drivers run against tamsim with only the connection changed.
+//
+// After the startup packet, every message is a type byte, a 4-byte length and a
+// body. A simple query is one exchange:
+//
+//	client  Query
+//	server  RowDescription, DataRow…       ─┐ for each statement,
+//	        CommandComplete                ─┘ until an ErrorResponse
+//	        ReadyForQuery, with the transaction status
+//
+// COPY puts a stream of CopyData messages, in either direction, in place of the
+// rows. A cancel request comes on a connection of its own, with the key that the
+// session was given at startup.
+//
+// The invariant is that a connection's session is closed, and so rolled back,
+// however the connection ends. To notice an end in the middle of a long
+// statement, a second goroutine is always reading the socket.
+//
+// There is no authentication: the socket's permissions admit only its owner.
+//
+// PostgreSQL's counterparts are the postmaster's accept loop, PostgresMain and
+// pqcomm.c.
+package wire
