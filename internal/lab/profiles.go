@@ -3,8 +3,8 @@ package lab
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/tamsim/tamsim/internal/lab/profile"
 	"github.com/tamsim/tamsim/internal/lab/trial"
@@ -51,9 +51,12 @@ func (s *session) profile(ctx context.Context, r trial.Runner, experiment, bench
 	})
 }
 
-var notInFileName = regexp.MustCompile(`[^\pL\pN._+-]+`)
-
 // fileName joins names, which may be the user's, into one that any system takes.
 func fileName(names ...string) string {
-	return notInFileName.ReplaceAllString(strings.Join(names, "_"), "-")
+	return strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._+", r) {
+			return r
+		}
+		return '-'
+	}, strings.Join(names, "_"))
 }

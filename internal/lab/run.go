@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -76,7 +77,7 @@ func (s *session) runExperiment(ctx context.Context, e Experiment, r *report.Rep
 			err = s.runCase(ctx, &p, i, &out)
 		}
 		if len(out.Cases) > 0 {
-			out.Findings = p.findings(out)
+			out.Findings = p.crossovers(out)
 			r.Experiments = append(r.Experiments, out)
 		}
 		if p.close != nil {
@@ -174,21 +175,21 @@ func (b *bench) judge(c benchCase, outcome trial.Outcome) report.Case {
 		}
 		out.Results = append(out.Results, r)
 	}
+	for _, pair := range b.plan.duels {
+		if d, ok := duel(out, pair); ok {
+			out.Duels = append(out.Duels, d)
+		}
+	}
 	return out
 }
 
-func nonZero(set *counter.Set) (counters map[string]int64) {
-	add := func(name string, n int64) {
-		if n != 0 && counters == nil {
-			counters = map[string]int64{}
-		}
-		if n != 0 {
-			counters[name] = n
-		}
+// nonZero returns the counters that counted something, or nil if none did.
+func nonZero(set *counter.Set) map[string]int64 {
+	counters := maps.Collect(set.All())
+	counters["flushes"] = set.Flushes()
+	maps.DeleteFunc(counters, func(_ string, n int64) bool { return n == 0 })
+	if len(counters) == 0 {
+		return nil
 	}
-	for name, n := range set.All() {
-		add(name, n)
-	}
-	add("flushes", set.Flushes())
 	return counters
 }

@@ -104,17 +104,18 @@ func curves(e report.Experiment) plot {
 	for step, c := range e.Cases {
 		p.Steps = append(p.Steps, tick{x(step), c.Name})
 	}
-	for _, contender := range e.Contenders[1:] {
+	for i, contender := range e.Contenders[1:] {
+		aside := 6*float64(i) - 3*float64(len(e.Contenders)-2) // so that intervals do not hide each other
 		line := curve{Name: contender.Name}
 		var path strings.Builder
 		for step, c := range e.Cases {
 			r := *c.Result(contender.Name)
 			low, high := speedups(c, r)
 			line.Points = append(line.Points, point{
-				X: x(step), Y: y(r.Speedup), Low: y(low), High: y(high), Decided: r.Verdict.Decided(),
+				X: x(step) + aside, Y: y(r.Speedup), Low: y(low), High: y(high), Decided: r.Verdict.Decided(),
 				Note: fmt.Sprintf("%s at %s: %s, %s", r.Name, c.Name, report.Seconds(r.Wall.Median), report.Standing(r.Comparison)),
 			})
-			fmt.Fprintf(&path, "%g,%g ", x(step), y(r.Speedup))
+			fmt.Fprintf(&path, "%g,%g ", x(step)+aside, y(r.Speedup))
 		}
 		line.Path = path.String()
 		p.Curves = append(p.Curves, line)

@@ -38,25 +38,39 @@ func Record(load func() error) ([]byte, error) {
 func CPU(samples int64, record func() ([]byte, error)) (Profile, error) {
 	// A load too short ever to be sampled must not be repeated for ever.
 	const maxBarren = 1000
-	var parts []*profile.Profile
+	// They are kept compressed. Parsed, they would be work for the garbage
+	// collector during the next load, and would show in its profile.
+	var recordings [][]byte
 	for have, barren := int64(0), 0; have < samples; {
 		raw, err := record()
 		if err != nil {
 			return Profile{}, err
 		}
-		p, err := profile.ParseData(raw)
+		p, err := parseCPU(raw)
 		if err != nil {
 			return Profile{}, err
 		}
-		p.Sample = slices.DeleteFunc(p.Sample, isProfiler)
 		if len(p.Sample) > 0 {
-			parts, have, barren = append(parts, p), have+total(p), 0
+			recordings, have, barren = append(recordings, raw), have+total(p), 0
 		} else if barren++; barren == maxBarren {
 			return Profile{}, errors.New("the load is too short to profile: raise --scale")
 		}
 	}
+	parts := make([]*profile.Profile, len(recordings))
+	for i, raw := range recordings {
+		parts[i], _ = parseCPU(raw) // as it did above
+	}
 	merged, err := profile.Merge(parts)
 	return Profile{merged}, err
+}
+
+// parseCPU leaves out the profiler's own samples.
+func parseCPU(raw []byte) (*profile.Profile, error) {
+	p, err := profile.ParseData(raw)
+	if err == nil {
+		p.Sample = slices.DeleteFunc(p.Sample, isProfiler)
+	}
+	return p, err
 }
 
 // Allocations returns every allocation made during one call of load, and no other.

@@ -82,16 +82,16 @@ func withStacks(stacks map[string]int64) Profile {
 
 func TestSummary(t *testing.T) {
 	sum := withStacks(map[string]int64{
-		"main.main ~/internal/lab/rig.SQL.func1 ~.(*Session).Run ~/wal.(*Log).Insert runtime.memmove": 5,
-		"~/wal.(*Log).Flush syscall.pwrite syscall.Syscall6 internal/runtime/syscall/linux.Syscall6":  3,
-		"runtime.gcBgMarkWorker+runtime.inlined":                                                      2,
+		"main.main ~/internal/lab/rig.SQL.func1 ~.(*Session).Run ~/wal.(*Log).Insert runtime.memmove+other.inlined runtime.asyncPreempt": 5,
+		"~/wal.Open.func1 ~/wal.(*Log).Flush syscall.pwrite syscall.Syscall6 internal/runtime/syscall/linux.Syscall6":                    3,
+		"runtime.gcBgMarkWorker runtime.scanObject": 2,
 	}).Summarize()
 
 	stages := slices.DeleteFunc(sum.Stages, func(s StageShare) bool { return s.Share == 0 })
 	if got, want := fmt.Sprint(stages), "[{WAL 0.5} {I/O 0.3} {other 0.2}]"; got != want {
 		t.Errorf("stages %s, want %s", got, want)
 	}
-	if got, want := fmt.Sprint(sum.Top), "[{runtime.memmove memcpy 0.5} {syscall.pwrite (the kernel) 0.3} {runtime.gcBgMarkWorker  0.2}]"; got != want {
+	if got, want := fmt.Sprint(sum.Top), "[{runtime.memmove memcpy 0.5} {syscall.pwrite (the kernel) 0.3} {runtime.gcBgMarkWorker (Go's garbage collector) 0.2}]"; got != want {
 		t.Errorf("top %s, want %s", got, want)
 	}
 	var roots []string

@@ -47,9 +47,9 @@ func (p Profile) Summarize() *Summary {
 	sum := &Summary{Samples: p.Total(), Flame: &Frame{Name: "all", Stage: Other}}
 	byStage, byLeaf := map[Stage]int64{}, map[string]int64{}
 	for _, s := range p.p.Sample {
-		leaf := sum.Flame.add(tidy(s), s.Value[0])
-		byStage[leaf.Stage] += s.Value[0]
-		byLeaf[leaf.symbol] += s.Value[0]
+		stack, n := tidy(s), s.Value[0]
+		byStage[sum.Flame.add(stack, n)] += n
+		byLeaf[stack[len(stack)-1]] += n
 	}
 	share := func(n int64) float64 { return float64(n) / float64(sum.Samples) }
 	for _, stage := range Stages {
@@ -64,54 +64,64 @@ func (p Profile) Summarize() *Summary {
 	return sum
 }
 
-type leaf struct {
-	symbol string
-	Stage  Stage
-}
-
-// add counts n samples along a stack, given from the root down. A function
-// with no stage of its own, such as memmove, takes its caller's.
-func (f *Frame) add(stack []string, n int64) leaf {
+// add counts n samples along a stack, given from the root down, and returns
+// their stage. A function with no stage of its own, such as memmove, takes its
+// caller's. Closures that only pass control on get no frame.
+func (f *Frame) add(stack []string, n int64) Stage {
 	f.Samples += n
-	last := "unknown"
-	for _, symbol := range stack {
-		name := shortName(symbol)
+	stage := f.Stage
+	for depth, symbol := range stack {
+		name, role := shortName(symbol), lookup(symbol)
+		stage = cmp.Or(role.stage, stage)
+		if depth < len(stack)-1 && closure.MatchString(name) {
+			continue
+		}
 		i, found := slices.BinarySearchFunc(f.Callees, name, func(c *Frame, name string) int { return cmp.Compare(c.Name, name) })
 		if !found {
-			role := lookup(symbol)
-			f.Callees = slices.Insert(f.Callees, i, &Frame{Name: name, Postgres: role.postgres, Stage: cmp.Or(role.stage, f.Stage)})
+			f.Callees = slices.Insert(f.Callees, i, &Frame{Name: name, Postgres: role.postgres, Stage: stage})
 		}
-		f, last = f.Callees[i], symbol
+		f = f.Callees[i]
 		f.Samples += n
 	}
-	return leaf{last, f.Stage}
+	return stage
 }
 
 const module = "github.com/tamsim/tamsim"
 
-var typeArguments = regexp.MustCompile(`\[.*\]`)
+var (
+	typeArguments = regexp.MustCompile(`\[.*\]`)
+	closure       = regexp.MustCompile(`(\.func|\.gowrap|-range)\d`)
+)
 
 // tidy returns a sample's stack from the root down, without the laboratory's
-// own frames. It ends at a name that says something: a system call's, not its
-// trampoline's, and a function's, not that of a nameless helper inlined in it.
+// own frames. It is never empty, and ends at a name that says something: a
+// system call's and not its trampoline's, a function's and not that of a
+// nameless helper inlined in it, the garbage collector's and not its parts'.
 func tidy(s *profile.Sample) []string {
-	names := stack(s)
-	for i, symbol := range names {
-		names[i] = typeArguments.ReplaceAllString(symbol, "")
-	}
-	if i := slices.IndexFunc(names, isHarness); i > 0 {
-		names = names[:i]
-	}
-	for depth := 1; len(names) > 1; depth++ {
-		inlined := depth < len(s.Location[0].Line)
-		if !strings.Contains(names[0], "Syscall") && (!inlined || lookup(names[0]).postgres != "") {
-			break
+	var names []string
+	for _, location := range slices.Backward(s.Location) {
+		for _, line := range slices.Backward(location.Line) {
+			symbol := typeArguments.ReplaceAllString(line.Function.Name, "")
+			inlined := line != location.Line[len(location.Line)-1]
+			switch {
+			case isHarness(symbol):
+				names = names[:0]
+			case opaque[symbol]:
+				return append(names, symbol)
+			case strings.Contains(symbol, "Syscall"), strings.HasPrefix(symbol, "runtime.asyncPreempt"):
+			case !inlined || lookup(symbol).postgres != "":
+				names = append(names, symbol)
+			}
 		}
-		names = names[1:]
 	}
-	slices.Reverse(names)
+	if len(names) == 0 {
+		return []string{"bench"}
+	}
 	return names
 }
+
+// opaque holds the runtime's entry points, whose insides teach nothing here.
+var opaque = map[string]bool{"runtime.gcBgMarkWorker": true, "runtime.mallocgc": true, "runtime.schedule": true}
 
 func isHarness(symbol string) bool {
 	return strings.HasPrefix(symbol, module+"/internal/lab") || strings.HasPrefix(symbol, module+"/cmd/")

@@ -59,6 +59,14 @@ type Case struct {
 	Transactions int      `json:"transactions,omitempty"`
 	Check        Check    `json:"check"`
 	Results      []Result `json:"results"`
+	Duels        []Duel   `json:"duels,omitempty"`
+}
+
+// Duel compares two contenders, of which neither need be the baseline.
+type Duel struct {
+	Name    string `json:"name"`
+	Against string `json:"against"`
+	stats.Comparison
 }
 
 // Check is what the contenders were found to agree on.

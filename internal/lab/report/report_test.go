@@ -43,6 +43,8 @@ func sample(second string) *Report {
 		Cases:  []Case{invented("narrow", contenders, 0.03, 0.012), invented("wide", contenders, 1.5, 3), invented("tie", contenders, 0.0004, 0.0004)},
 		Theirs: []string{"from a thread; unconfirmed."},
 	}
+	wide := &bars.Cases[1]
+	wide.Duels = []Duel{{"old", second, stats.Compare(wide.Results[1].Wall, wide.Results[0].Wall)}}
 	result := &bars.Cases[0].Results[1]
 	result.Theirs = []Figure{{"one machine", 2.9}, {"another", 1.5}}
 	result.Profile = &profile.Summary{Samples: 300, Top: []profile.Function{{Name: "slot.Form", Postgres: "heap_fill_tuple", Share: 0.25}}}

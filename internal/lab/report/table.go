@@ -134,6 +134,33 @@ func (e Experiment) rateTable() Table {
 	})
 }
 
+// HeadToHead returns the table of duels. A sweep has none: its findings tell them.
+func (e Experiment) HeadToHead() Table {
+	t := Table{Caption: "Head to head", Columns: []Column{{}}}
+	var rows [][]string
+	for _, c := range e.Cases {
+		for _, d := range c.Duels {
+			if column := d.column(); !slices.Contains(t.Columns, column) {
+				t.Columns = append(t.Columns, column)
+			}
+		}
+	}
+	if e.Axis != "" || len(t.Columns) == 1 {
+		return t
+	}
+	for _, c := range e.Cases {
+		row := append([]string{c.Name}, make([]string, len(t.Columns)-1)...)
+		for _, d := range c.Duels {
+			row[slices.Index(t.Columns, d.column())] = Standing(d.Comparison)
+		}
+		rows = append(rows, row)
+	}
+	t.Groups = []Group{{Rows: rows}}
+	return t
+}
+
+func (d Duel) column() Column { return Column{Name: d.Name + " against " + d.Against} }
+
 // Work returns the table of the counters that explain the gaps. For a sweep
 // it shows the first and last steps.
 func (e Experiment) Work() Table {
@@ -193,5 +220,5 @@ func (e Experiment) topTable() Table {
 
 // tables returns every table that has something to show.
 func (e Experiment) tables() []Table {
-	return slices.DeleteFunc(append(e.Times(), e.Work(), e.stageTable(), e.topTable()), func(t Table) bool { return t.Groups == nil })
+	return slices.DeleteFunc(append(e.Times(), e.HeadToHead(), e.Work(), e.stageTable(), e.topTable()), func(t Table) bool { return t.Groups == nil })
 }

@@ -56,7 +56,8 @@ func (p *Postgres) Version() string { return p.conn.ParameterStatus("server_vers
 // Close stops the server and deletes the cluster.
 func (p *Postgres) Close() error {
 	_ = p.conn.Close(context.Background()) // the server is about to go anyway
-	return p.Server.Close()
+	// A server that is not stopped cleanly can leave shared memory behind.
+	return errors.Join(p.Stop(), p.Server.Close())
 }
 
 // Exec runs statements, each in a transaction of its own.

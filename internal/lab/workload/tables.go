@@ -82,7 +82,7 @@ func LongClean() Workload {
 // is a backslash in text format and a quote in CSV.
 func LongSpecial() Workload {
 	w := filled(strings.Repeat(`A\A`, 1365))
-	w.Name, w.About, w.Keyed = "long-special", "4 kB of text, 1/3 special", true
+	w.Name, w.About, w.Keyed = "long-special", "4 kB, 1/3 special", true
 	return w
 }
 
