@@ -126,7 +126,7 @@ func (b *bench) writeInput(d data, path string) error {
 func (b *bench) enlist(ctx context.Context, setup rig.Script, settings []setting, work func(contender int) rig.Work) error {
 	databases := map[string]*rig.Database{}
 	for i, c := range b.plan.contenders {
-		all := b.combine(b.plan.base, settings, c.settings)
+		all := b.combine(settings, c.settings)
 		fixed := slices.DeleteFunc(slices.Clone(all), func(a setting) bool { return !b.isFixed(a) })
 		key := fmt.Sprint(fixed)
 		if databases[key] == nil {

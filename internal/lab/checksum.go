@@ -15,7 +15,7 @@ import (
 func checksums(s *session) []plan {
 	best := simd.Auto.Resolve()
 	kernel := plan{
-		part: "kernel", fixed: true, explain: []string{"bytes checksummed"},
+		part: "kernel", onSweep: ignore, explain: []string{"bytes checksummed"},
 		contenders: []contender{
 			{name: "plain", about: "the page checksum in plain Go"},
 			{name: "simd", about: "the same with this machine's kernel, which is " + best.String()},

@@ -164,6 +164,9 @@ func (s *session) describeSettings() (list []string, err error) {
 		}
 	}
 	for _, name := range names {
+		if s.swept != nil && name == s.swept[0].settings[0].Name {
+			continue // the contenders say
+		}
 		_, value, err := state.Show(name)
 		if err != nil {
 			return nil, err

@@ -53,6 +53,9 @@ func TestWorkloadsDumpBackByteForByte(t *testing.T) {
 	c := connect(t, tamsim.WithSetting("fsync", "off"))
 	for _, w := range shapes {
 		w = w.Scaled(0.003) // many batches, and for mixed and wide, more than one read
+		if testing.Short() {
+			w = w.Scaled(0.2)
+		}
 		for _, format := range []workload.Format{workload.Text, workload.CSV} {
 			c.input = w.Bytes(format)
 			for _, design := range designNames {

@@ -60,17 +60,22 @@ type plan struct {
 	question   string // if it is not the experiment's
 	axis       string // what the cases vary, if they are the steps of a sweep
 	contenders []contender
-	// base is the settings that the contenders share, and that stay when
-	// --sweep puts others in their place.
-	base []setting
-	// fixed marks contenders that are more than settings, which --sweep cannot replace.
-	fixed   bool
-	cases   []benchCase
-	explain []string    // counters
-	duels   [][2]string // contenders to compare with each other, besides the baseline
-	theirs  published
-	close   func() error // may be nil
+	onSweep    onSweep
+	cases      []benchCase
+	explain    []string    // counters
+	duels      [][2]string // contenders to compare with each other, besides the baseline
+	theirs     published
+	close      func() error // may be nil
 }
+
+// onSweep is what --sweep does to a plan's contenders.
+type onSweep int
+
+const (
+	replace  onSweep = iota // they are only settings, and the values take their place
+	multiply                // they are more than that, and each runs with each value
+	ignore                  // they read no settings
+)
 
 // contender is a way to do a case's work.
 type contender struct {
@@ -106,8 +111,8 @@ type published struct {
 
 // adapt applies --sweep and --only, and tells contenders of one name apart.
 func (p *plan) adapt(s *session) {
-	if s.swept != nil && !p.fixed {
-		p.contenders, p.duels, p.theirs = slices.Clone(s.swept), nil, published{}
+	if s.swept != nil && p.onSweep != ignore {
+		p.contenders, p.duels, p.theirs = p.sweep(s.swept), nil, published{}
 		p.question = "Which value of " + s.swept[0].settings[0].Name + " is fastest here?"
 	}
 	seen := map[string]int{}
@@ -121,6 +126,18 @@ func (p *plan) adapt(s *session) {
 			return !slices.ContainsFunc(s.Only, func(only string) bool { return p.selects(only, c) })
 		})
 	}
+}
+
+func (p *plan) sweep(values []contender) (all []contender) {
+	if p.onSweep == replace {
+		return slices.Clone(values)
+	}
+	for _, c := range p.contenders {
+		for _, v := range values {
+			all = append(all, contender{c.name + "," + v.name, c.about + "; " + v.about, slices.Concat(c.settings, v.settings), c.before})
+		}
+	}
+	return all
 }
 
 // selects reports whether a value of --only asks for a case. A sweep's steps

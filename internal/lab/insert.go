@@ -55,7 +55,7 @@ func insertPlan(s *session, tables ...data) plan {
 
 func copyVsInsert(s *session) []plan {
 	return []plan{{
-		contenders: copyAndInsert(s), fixed: true, explain: insertCounters, cases: copyOrInsert(s.tables()),
+		contenders: copyAndInsert(s), onSweep: multiply, explain: insertCounters, cases: copyOrInsert(s.tables()),
 		duels: [][2]string{{"insert/tuned", "copy/tuned"}},
 	}}
 }
@@ -87,7 +87,7 @@ func copyOrInsert(tables []data) (cases []benchCase) {
 }
 
 func accessMethods(s *session) []plan {
-	p := plan{explain: []string{"WAL records", "WAL bytes", "buffer pins", "flushes"}}
+	p := plan{explain: []string{"WAL records", "WAL bytes", "buffer pins", "flushes", "lsm writes", "lsm bytes"}}
 	for _, am := range s.choices().AMs {
 		for _, way := range [][2]string{{"single", "a row at a time"}, {"multi", "in batches, if it can"}} {
 			p.contenders = append(p.contenders, contender{

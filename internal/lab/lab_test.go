@@ -143,6 +143,11 @@ func TestAScriptsContendersMustAgree(t *testing.T) {
 	if c := mustRun(t, tiny(t), script.Experiment()).Experiments[0].Cases[0]; c.Rows != 10 || c.Check != report.SameRows {
 		t.Errorf("%d rows, %s", c.Rows, c.Check)
 	}
+	cfg := tiny(t)
+	cfg.Sweep = "batch_rows=2,5"
+	if got, want := counters(mustRun(t, cfg, script.Experiment()), "flushes"), "heap,2=5 heap,5=2 lsm,2=5 lsm,5=2"; got != want {
+		t.Errorf("flushes: %s, want %s", got, want)
+	}
 	script.Contenders[1].Setup = "CREATE TABLE t (a int, b int DEFAULT 1)"
 	_, err := Run(t.Context(), tiny(t), script.Experiment())
 	if want := "lsm gave 10 rows, but not the same ones as heap"; !strings.Contains(fmt.Sprint(err), want) {
@@ -167,6 +172,9 @@ func TestCancellingKeepsFinishedCasesAndCleansUp(t *testing.T) {
 }
 
 func TestProfiles(t *testing.T) {
+	if testing.Short() {
+		t.Skip("waits for samples")
+	}
 	cfg := tiny(t)
 	cfg.Scale, cfg.Only, cfg.Sweep, cfg.ProfileSamples, cfg.ProfileDir = 0.02, []string{"narrow"}, "design=pg18,v25", 20, t.TempDir()
 	for _, r := range mustRun(t, cfg, builtin("multi-insert")).Experiments[0].Cases[0].Results {

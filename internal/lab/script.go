@@ -46,7 +46,7 @@ func (sc Script) plans(s *session) []plan {
 	}
 	p := plan{contenders: s.designs(), explain: insertCounters}
 	if len(sc.Contenders) > 0 {
-		p.contenders, p.fixed = nil, true
+		p.contenders, p.onSweep = nil, multiply
 	}
 	for _, c := range sc.Contenders {
 		about := strings.Join(strings.Fields(c.Setup), " ")

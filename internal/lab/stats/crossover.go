@@ -22,8 +22,11 @@ func Crossover(points []Point) string {
 			decided = append(decided, p)
 		}
 	}
-	if len(decided) == 0 {
-		return "no crossover: " + string(points[0].Verdict) + " at every step"
+	switch {
+	case points[0].Verdict == TooFew:
+		return "too few rounds to find a crossover"
+	case len(decided) == 0:
+		return "no crossover: too close to call at every step"
 	}
 	var crossings []string
 	for i, p := range decided[1:] {

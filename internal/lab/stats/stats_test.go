@@ -87,6 +87,7 @@ func TestCrossover(t *testing.T) {
 		"++--": "crossover between 2 (faster) and 3 (slower)",
 		"-~~+": "crossover between 1 (slower) and 4 (faster)",
 		"-+-":  "crossover between 1 (slower) and 2 (faster), and between 2 (faster) and 3 (slower)",
+		"??":   "too few rounds to find a crossover",
 		"+++":  "no crossover: faster at every step",
 		"~~":   "no crossover: too close to call at every step",
 		"~~++": "no crossover: too close to call up to 2, faster from 3 on",
@@ -95,7 +96,7 @@ func TestCrossover(t *testing.T) {
 	} {
 		var points []Point
 		for i, v := range verdicts {
-			points = append(points, Point{strconv.Itoa(i + 1), map[rune]Verdict{'+': Faster, '-': Slower, '~': TooClose}[v]})
+			points = append(points, Point{strconv.Itoa(i + 1), map[rune]Verdict{'+': Faster, '-': Slower, '~': TooClose, '?': TooFew}[v]})
 		}
 		if got := Crossover(points); got != want {
 			t.Errorf("%s: %q, want %q", verdicts, got, want)
