@@ -28,7 +28,7 @@ func (t *table) insertTuple(tuple slot.Tuple) (slot.TID, error) {
 // the slot's own, and must not be changed.
 func (t *table) prepare(row *slot.Slot) (slot.Tuple, error) {
 	tuple, err := row.FetchHeap(&t.arena)
-	if err != nil || len(tuple) <= toastThreshold {
+	if err != nil || !needsToast(tuple) {
 		return tuple, err
 	}
 	return t.toast(tuple)

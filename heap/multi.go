@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"slices"
+
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -8,13 +10,14 @@ import (
 
 func (t *table) BeginMultiInsert(opts tam.MultiOptions) (tam.MultiInsert, error) {
 	b := &batch{table: t}
-	return tam.NewBatcher(t.st, opts, b.write), nil
+	return tam.NewTupleBatcher(t.st, opts, b.write), nil
 }
 
 // batch is the rows of one flush, on their way to pages.
 type batch struct {
 	table  *table
-	tuples []slot.Tuple
+	tuples []slot.Tuple // as they will be stored
+	shrunk []slot.Tuple // the memory of tuples, if those are not the caller's
 
 	// The pages that the batch needs are those that its tuples would fill from
 	// countFrom on, less those that it has filled since.
@@ -23,28 +26,18 @@ type batch struct {
 }
 
 // write is heap_multi_insert: the recipe once for each page.
-func (b *batch) write(rows []*slot.Slot) error {
-	t := b.table
-	t.arena.Reset()
-	// TOAST inserts into another relation, so it comes before any page is locked.
-	b.tuples = b.tuples[:0]
-	for _, row := range rows {
-		tuple, err := t.prepare(row)
-		if err != nil {
-			return err
-		}
-		b.tuples = append(b.tuples, tuple)
+func (b *batch) write(tuples []slot.Tuple, tids []slot.TID) error {
+	if err := b.toast(tuples); err != nil {
+		return err
 	}
 	b.countFrom, b.filled = 0, 0
-	for done := 0; done < len(rows); {
-		placed, err := t.put(b.tuples[done:], b)
+	for done := 0; done < len(tuples); {
+		placed, err := b.table.put(b.tuples[done:], b)
 		if err != nil {
 			return err
 		}
-		tid := placed.first
-		for _, row := range rows[done : done+placed.count] {
-			row.SetTID(tid)
-			tid.Offset++
+		for i := range tids[done:][:placed.count] {
+			tids[done+i] = slot.TID{Block: placed.first.Block, Offset: placed.first.Offset + uint16(i)}
 		}
 		done += placed.count
 		// A page that was not empty took fewer tuples than the count assumed.
@@ -53,6 +46,23 @@ func (b *batch) write(rows []*slot.Slot) error {
 		}
 	}
 	return nil
+}
+
+// toast sets the batch's tuples. It may insert into the TOAST relation, so it
+// comes before any page is locked.
+func (b *batch) toast(tuples []slot.Tuple) (err error) {
+	if b.tuples = tuples; !slices.ContainsFunc(tuples, needsToast) {
+		return nil
+	}
+	b.table.arena.Reset()
+	b.shrunk = append(b.shrunk[:0], tuples...)
+	b.tuples = b.shrunk
+	for i := 0; i < len(tuples) && err == nil; i++ {
+		if needsToast(tuples[i]) {
+			b.tuples[i], err = b.table.toast(tuples[i])
+		}
+	}
+	return err
 }
 
 // pagesNeeded returns how many empty pages the rest of the batch would fill, or

@@ -21,6 +21,8 @@ const (
 	minToastable = 24
 )
 
+func needsToast(tuple slot.Tuple) bool { return len(tuple) > toastThreshold }
+
 // toaster shrinks the rows of one table.
 type toaster struct {
 	*table

@@ -18,6 +18,7 @@ type Desc struct {
 	// tuple without a NULL, so their size is worked out once.
 	fixedColumns int
 	fixedSize    int
+	spans        []span // nil unless those are all the columns
 }
 
 // attr is the part of a Column that forming and deforming read: four bytes,
@@ -43,6 +44,7 @@ func NewDesc(columns ...Column) *Desc {
 			d.fixedSize = a.aligned(d.fixedSize) + int(a.size)
 		}
 	}
+	d.spans = spansOf(d.attrs)
 	return d
 }
 

@@ -22,7 +22,7 @@ func form(a *Arena, d *Desc, values []Datum, prefix int) []byte {
 	clear(t) // padding must be zero, or equal rows would make unequal pages
 
 	b := body(t[prefix:])
-	infomask := fillData(b[hoff-heapPrefix:], d, values)
+	infomask := fillData(b[hoff-heapPrefix:], d.attrs, values)
 	if hasNull {
 		infomask |= HasNull
 		fillNulls(b[bodyNullsAt:], values)
@@ -38,7 +38,7 @@ func dataSize(d *Desc, values []Datum) (size int, hasNull bool) {
 	attrs := d.attrs
 	values = values[:len(attrs)]
 	first := 0
-	if !anyNull(values[:d.fixedColumns]) {
+	if firstNull(values[:d.fixedColumns]) == d.fixedColumns {
 		first, size = d.fixedColumns, d.fixedSize
 	}
 	for i := first; i < len(attrs); i++ {
@@ -59,24 +59,15 @@ func dataSize(d *Desc, values []Datum) (size int, hasNull bool) {
 	return size, hasNull
 }
 
-func anyNull(values []Datum) bool {
-	for i := range values {
-		if values[i].IsNull() {
-			return true
-		}
-	}
-	return false
-}
-
 // isShort reports whether a varlena gets the 1-byte header. One comparison
 // does it, since any form but Plain sets high bits of n.
 func (d Datum) isShort() bool { return d.n <= maxShortData }
 
 // fillData is heap_fill_tuple. It returns the infomask bits that it learned.
-func fillData(data []byte, d *Desc, values []Datum) (infomask uint16) {
-	values = values[:len(d.attrs)]
+func fillData(data []byte, attrs []attr, values []Datum) (infomask uint16) {
+	values = values[:len(attrs)]
 	off := 0
-	for i, a := range d.attrs {
+	for i, a := range attrs {
 		v := values[i]
 		if v.IsNull() {
 			continue

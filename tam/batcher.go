@@ -18,6 +18,10 @@ type WriteFunc func(rows []*slot.Slot) error
 // NewBatcher returns the usual MultiInsert: it keeps rows in opts.Buffer, and
 // when a limit is reached passes them to write and then to the callback.
 func NewBatcher(st *Statement, opts MultiOptions, write WriteFunc) MultiInsert {
+	return newBatcher(st, opts, write)
+}
+
+func newBatcher(st *Statement, opts MultiOptions, write WriteFunc) *batcher {
 	b := &batcher{
 		st:       st,
 		buffer:   opts.Buffer,
@@ -26,7 +30,8 @@ func NewBatcher(st *Statement, opts MultiOptions, write WriteFunc) MultiInsert {
 		write:    write,
 		callback: callback{onFlush: opts.OnFlush},
 	}
-	b.drain = b.store
+	store := b.store // bound once rather than at each flush
+	b.drain = func() error { return b.buffer.Drain(store) }
 	return b
 }
 
@@ -37,7 +42,7 @@ type batcher struct {
 	rows, bytes       int // in the buffer now
 
 	write WriteFunc
-	drain WriteFunc // b.store, bound once rather than at each flush
+	drain func() error // empties the buffer into storage, and calls back
 	callback
 	view *slot.Slot // onto a row of a slot.Batch
 }
@@ -52,6 +57,13 @@ func (b *batcher) Insert(row *slot.Slot, size int) error {
 	if b.st.Trace != nil {
 		b.st.Tracef("row buffered: %d waiting, %d bytes toward the limit", b.rows, b.bytes)
 	}
+	if b.rows < b.maxRows && b.bytes < b.maxBytes && held < maxHeld {
+		return nil
+	}
+	return b.flushIfFull(held)
+}
+
+func (b *batcher) flushIfFull(held int) error {
 	switch c := b.st.Counters; {
 	case b.rows >= b.maxRows:
 		return b.flush(&c.FlushesOnRows, "batch_rows is reached")
@@ -64,6 +76,9 @@ func (b *batcher) Insert(row *slot.Slot, size int) error {
 }
 
 func (b *batcher) InsertBatch(rows *slot.Batch) error {
+	if buffer, ok := b.buffer.(*heapBuffer); ok && b.st.Trace == nil {
+		return b.formBatch(buffer, rows)
+	}
 	if b.view == nil {
 		b.view = slot.New(rows.Desc, b.st.Counters)
 	}
@@ -72,6 +87,26 @@ func (b *batcher) InsertBatch(rows *slot.Batch) error {
 		if err := b.Insert(b.view, int(size)); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// formBatch has the buffer form at once all the rows up to the next flush.
+func (b *batcher) formBatch(buffer *heapBuffer, rows *slot.Batch) error {
+	for first := 0; first < rows.Len(); {
+		end, last := first, first+min(rows.Len()-first, b.maxRows-b.rows)
+		for ; end < last && b.bytes < b.maxBytes; end++ {
+			b.bytes += int(rows.Sizes[end])
+		}
+		stopped := buffer.addRows(rows, first, end)
+		for _, size := range rows.Sizes[stopped:end] {
+			b.bytes -= int(size)
+		}
+		b.rows += stopped - first
+		if err := b.flushIfFull(buffer.held()); err != nil {
+			return err
+		}
+		first = stopped
 	}
 	return nil
 }
@@ -91,7 +126,7 @@ func (b *batcher) flush(count *int64, cause string) error {
 		b.st.Tracef("flush of %d buffered, because %s", b.rows, cause)
 	}
 	b.rows, b.bytes = 0, 0
-	return b.buffer.Drain(b.drain)
+	return b.drain()
 }
 
 // store writes first and calls back after, when no page is locked any more.

@@ -51,10 +51,11 @@ var ours = map[string]role{
 	// Slots and insert buffers.
 	"slot.Arena":               {postgres: "palloc"},
 	"slot.Form":                {Form, "heap_form_tuple"},
+	"slot.FormFixed":           {Form, "heap_form_tuple"},
 	"slot.form":                {Form, "heap_form_tuple"},
 	"slot.FormedSize":          {postgres: "heap_compute_data_size"},
 	"slot.dataSize":            {Form, "heap_compute_data_size"},
-	"slot.anyNull":             {postgres: "heap_form_tuple"},
+	"slot.firstNull":           {postgres: "heap_form_tuple"},
 	"slot.fillData":            {Form, "heap_fill_tuple, fill_val"},
 	"slot.fillVarlena":         {postgres: "fill_val"},
 	"slot.Slot.deform":         {postgres: "slot_deform_heap_tuple"},

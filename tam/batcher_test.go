@@ -1,0 +1,57 @@
+package tam_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+)
+
+func TestInsertBatchEqualsInserts(t *testing.T) {
+	huge := make([]byte, 6<<20) // three fill a buffer
+	rapid.Check(t, func(t *rapid.T) {
+		second := rapid.SampledFrom([]slot.Type{slot.Int8, slot.Int8, slot.Text}).Draw(t, "type")
+		rows := slot.Batch{Desc: slot.NewDesc(slot.Column{Type: slot.Int4}, slot.Column{Type: second})}
+		for i, size := range rapid.SliceOfN(rapid.Int32Range(0, 30), 0, 12).Draw(t, "sizes") {
+			v := slot.IntDatum(int64(size))
+			if size%7 == 0 {
+				v = slot.Datum{}
+			} else if second == slot.Text {
+				v = slot.BytesDatum(huge[:len(huge)>>(size%4*6)])
+			}
+			rows.Values, rows.Sizes = append(rows.Values, slot.IntDatum(int64(i)), v), append(rows.Sizes, size)
+		}
+		opts := tam.MultiOptions{MaxRows: rapid.IntRange(0, 9).Draw(t, "rows"), MaxBytes: rapid.IntRange(0, 99).Draw(t, "bytes")}
+
+		var counters tam.Counters
+		run := func(insert func(tam.MultiInsert) error) (log []string) {
+			counters = tam.Counters{}
+			st := &tam.Statement{Counters: &counters}
+			opts.Buffer = tam.NewHeapBuffer(tam.BufferEnv{Desc: rows.Desc, Counters: st.Counters})
+			m := tam.NewTupleBatcher(st, opts, func(tuples []slot.Tuple, _ []slot.TID) error {
+				log = append(log, "flush")
+				for _, tuple := range tuples {
+					log = append(log, fmt.Sprintf("%d %.48x", len(tuple), []byte(tuple)))
+				}
+				return nil
+			})
+			return append(log, fmt.Sprint(insert(m), insert(m), m.End(), st.Counters))
+		}
+		got := run(func(m tam.MultiInsert) error { return m.(tam.BatchInserter).InsertBatch(&rows) })
+		want := run(func(m tam.MultiInsert) (err error) {
+			row := slot.New(rows.Desc, &counters)
+			for i := 0; i < rows.Len() && err == nil; i++ {
+				row.StoreVirtual(rows.Row(i))
+				err = m.Insert(row, int(rows.Sizes[i]))
+			}
+			return err
+		})
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Fatal(diff)
+		}
+	})
+}

@@ -1,0 +1,71 @@
+package tam
+
+import (
+	"slices"
+
+	"github.com/tamsim/tamsim/slot"
+)
+
+// WriteTuplesFunc stores heap tuples, and puts the address of each in tids. It
+// must not change the tuples, which are valid only during the call.
+type WriteTuplesFunc func(tuples []slot.Tuple, tids []slot.TID) error
+
+// NewTupleBatcher is [NewBatcher] for an AM that stores heap tuples. The rows of
+// any buffer are made into tuples at the flush; those of [NewHeapBuffer] are
+// tuples already, and pass through no slot on the way.
+func NewTupleBatcher(st *Statement, opts MultiOptions, write WriteTuplesFunc) MultiInsert {
+	w := &tupleWriter{write: write}
+	b := newBatcher(st, opts, w.writeSlots)
+	if buffer, ok := opts.Buffer.(*heapBuffer); ok {
+		w.callback, w.row = &b.callback, slot.New(buffer.env.Desc, st.Counters)
+		b.drain = func() error { return buffer.drainTuples(w.writeAndCallBack) }
+	}
+	return b
+}
+
+type tupleWriter struct {
+	write WriteTuplesFunc
+	tids  []slot.TID
+
+	// For slots.
+	arena  slot.Arena
+	tuples []slot.Tuple
+
+	// For tuples.
+	*callback
+	row *slot.Slot
+}
+
+func (w *tupleWriter) writeTuples(tuples []slot.Tuple) error {
+	w.tids = slices.Grow(w.tids[:0], len(tuples))[:len(tuples)]
+	return w.write(tuples, w.tids)
+}
+
+func (w *tupleWriter) writeSlots(rows []*slot.Slot) error {
+	w.arena.Reset()
+	w.tuples = w.tuples[:0]
+	for _, row := range rows {
+		tuple, err := row.FetchHeap(&w.arena)
+		if err != nil {
+			return err
+		}
+		w.tuples = append(w.tuples, tuple)
+	}
+	if err := w.writeTuples(w.tuples); err != nil {
+		return err
+	}
+	for i, row := range rows {
+		row.SetTID(w.tids[i])
+	}
+	return nil
+}
+
+func (w *tupleWriter) writeAndCallBack(tuples []slot.Tuple) error {
+	err := w.writeTuples(tuples)
+	for i := 0; i < len(tuples) && err == nil && w.onFlush != nil; i++ {
+		w.row.StoreHeap(tuples[i])
+		w.row.SetTID(w.tids[i])
+		err = w.stored(w.row)
+	}
+	return err
+}
