@@ -2,14 +2,11 @@ package copy
 
 import (
 	"cmp"
-	"encoding/binary"
 	"io"
 
-	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/copy/internal/escape"
-	"github.com/tamsim/tamsim/copy/internal/spool"
+	"github.com/tamsim/tamsim/copy/internal/relay"
 	"github.com/tamsim/tamsim/internal/counter"
-	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/internal/simd"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -40,123 +37,125 @@ type WriterConfig struct {
 	RowPerWrite bool
 }
 
-// Writer is COPY TO. It gathers rows into large writes, which it makes on
-// another goroutine while it formats the next rows. So its user must end with
-// [Writer.Close], or after a failure with [Writer.Flush], before it touches the
-// destination again.
+// Writer is COPY TO. It gathers rows into batches, which other goroutines format
+// and write, in order. So a row's error may come from a later call, and the user
+// must end with [Writer.Close], or after a failure with [Writer.Flush], before it
+// touches the destination again. That then has every row before the failure.
 type Writer struct {
-	out     *spool.Spool
-	options Options
-	charset charset.Charset
-	escaper *escape.Escaper
-	fields  []outputField
-	scratch []byte
+	cfg     WriterConfig
+	batches []*outputBatch
+	relay   *relay.Relay[*outputBatch]
 }
 
 const (
-	writeSize = 256 << 10 // large enough to hide a system call, small enough to stay in the cache
+	// A batch is large enough to hide a system call and a goroutine's start,
+	// and small enough to stay in the cache.
+	outputBatchBytes = 256 << 10
+	firstBatchBytes  = 4 << 10
+	outputBatches    = 4
+
+	// Of batches this large, which only a huge row makes, one is held at a time.
+	hugeBatchBytes = 8 << 20
 
 	// binaryHeader is the signature, no flags and no extension.
-	binaryHeader = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
+	binaryHeader  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
+	binaryTrailer = "\xff\xff"
 )
 
-// NewWriter returns a Writer to dst. It does not write to dst itself.
+// NewWriter returns a Writer to dst. It does not write yet.
 func NewWriter(dst io.Writer, cfg WriterConfig) (*Writer, error) {
-	method, ok := escapeMethods[cmp.Or(cfg.Writer, "mask")]
-	if !ok {
-		return nil, pgerr.New(pgerr.InvalidParameterValue, `COPY writer "%s" not recognized`, cfg.Writer)
-	}
-	o := cfg.Options
-	encoding, err := charset.Lookup(o.Encoding)
+	cfg.Counters = cmp.Or(cfg.Counters, new(counter.Set))
+	columns, err := resolveColumns(cfg.Table, cfg.Desc, cfg.Columns)
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{out: spool.New(dst, writeSize), options: o, charset: encoding}
-	if cfg.RowPerWrite {
-		w.out = spool.New(dst, 0)
+	w := &Writer{cfg: cfg}
+	for range outputBatches {
+		b := &outputBatch{desc: cfg.Desc, limit: firstBatchBytes}
+		if err := b.plan(cfg, columns); err != nil {
+			return nil, err
+		}
+		w.batches = append(w.batches, b)
 	}
-	how := escape.Config{Method: method, SIMD: cfg.SIMD, Counters: cmp.Or(cfg.Counters, new(counter.Set))}
-	if o.Format == CSV {
-		w.escaper = escape.NewCSV(how, o.Delimiter, o.Quote, o.Escape)
-	} else {
-		w.escaper = escape.NewText(how, o.Delimiter)
-	}
-	if err := w.planFields(cfg); err != nil {
-		return nil, err
-	}
-	return w, w.queueHeader(cfg.Desc)
+	w.relay = relay.New(dst, w.batches)
+	first := w.relay.Job()
+	first.literal, err = first.header()
+	return w, err
 }
 
-func (w *Writer) queueHeader(desc *slot.Desc) error {
-	switch {
-	case w.options.Format == Binary:
-		w.out.Hold(append(w.out.Buffer(), binaryHeader...))
-	case w.options.Header != HeaderOff:
-		var line []byte
-		for _, f := range w.fields {
-			line = w.appendValue(line, []byte(desc.Column(f.column).Name), false)
-			line = append(line, w.options.Delimiter)
-		}
-		line, err := w.endLine(line, 0)
-		if err != nil {
+// Write takes the slot's row. It keeps nothing that belongs to the slot.
+func (w *Writer) Write(s *slot.Slot) error {
+	if w.cfg.RowPerWrite && w.relay.Job().literal != nil {
+		if err := w.relay.Flush(); err != nil {
 			return err
 		}
-		w.out.HoldAlone(line)
+	}
+	b := w.relay.Job()
+	tuple, err := s.CopyMinimal(&b.arena)
+	if err != nil {
+		return err
+	}
+	b.tuples = append(b.tuples, tuple)
+	switch {
+	case w.cfg.RowPerWrite, len(tuple) >= hugeBatchBytes:
+		return w.relay.Flush()
+	case b.arena.Size() >= b.limit:
+		return w.relay.Start()
 	}
 	return nil
 }
 
-// Write writes the slot's row. A row that fails leaves no bytes.
-func (w *Writer) Write(s *slot.Slot) error {
-	values, err := s.Values()
-	if err != nil {
-		return err
+// Flush returns once the destination has every row so far, and the counters
+// are up to date.
+func (w *Writer) Flush() error {
+	err := w.relay.Flush()
+	for _, b := range w.batches {
+		w.cfg.Counters.Merge(&b.counters)
+		b.counters = counter.Set{}
 	}
-	buf := w.out.Buffer()
-	if w.options.Format == Binary {
-		return w.out.Commit(w.appendBinaryRow(buf, values))
-	}
-	if buf, err = w.endLine(w.appendFields(buf, values), len(buf)); err != nil {
-		return err
-	}
-	return w.out.Commit(buf)
+	return err
 }
 
-// endLine finishes the line at buf[start:], in which a delimiter follows every
-// field. Escapes are ASCII in every encoding, so it converts the line whole.
-func (w *Writer) endLine(buf []byte, start int) (_ []byte, err error) {
-	if len(w.fields) > 0 {
-		buf = buf[:len(buf)-1]
+// Close flushes, and marks the data as complete. The destination stays open.
+func (w *Writer) Close() error {
+	if err := w.Flush(); err != nil || w.cfg.Options.Format != Binary {
+		return err
 	}
-	buf = append(buf, '\n')
-	if w.charset != charset.UTF8 {
-		w.scratch = append(w.scratch[:0], buf[start:]...)
-		buf, err = w.charset.Encode(buf[:start], w.scratch)
-	}
-	return buf, err
+	w.relay.Job().literal = []byte(binaryTrailer)
+	return w.relay.Flush()
 }
 
-func (w *Writer) appendBinaryRow(buf []byte, values []slot.Datum) []byte {
-	be := binary.BigEndian
-	buf = be.AppendUint16(buf, uint16(len(w.fields)))
-	for _, f := range w.fields {
-		buf = append(buf, 0xFF, 0xFF, 0xFF, 0xFF) // the length of a NULL
-		if d := values[f.column]; !d.IsNull() {
-			start := len(buf)
-			buf = f.typ.AppendBinary(buf, d)
-			be.PutUint32(buf[start-4:], uint32(len(buf)-start))
+// outputBatch is rows on their way out. It keeps them as tuples, which are the
+// cheapest to copy, and leaves deforming and decompressing to its goroutine.
+type outputBatch struct {
+	encoder
+	desc    *slot.Desc
+	literal []byte // goes before the rows
+	tuples  []slot.Minimal
+	arena   slot.Arena
+	limit   int // on the arena's size
+	out     []byte
+}
+
+// Format implements [relay.Job]. A row that fails leaves no bytes.
+func (b *outputBatch) Format() (out []byte, err error) {
+	// A slot changes at every row. One made here shares no cache line with
+	// another goroutine's.
+	row := slot.New(b.desc, &b.counters)
+	out = append(b.out[:0], b.literal...)
+	for i := 0; i < len(b.tuples) && err == nil; i++ {
+		row.StoreMinimal(b.tuples[i])
+		var values []slot.Datum
+		if values, err = row.Values(); err == nil {
+			out, err = b.appendRow(out, values)
 		}
 	}
-	return buf
-}
-
-// Flush returns once the destination has every row written so far.
-func (w *Writer) Flush() error { return w.out.Flush() }
-
-// Close marks the data as complete, and flushes. The destination stays open.
-func (w *Writer) Close() error {
-	if w.options.Format == Binary {
-		w.out.Hold(append(w.out.Buffer(), 0xFF, 0xFF))
+	// Compressed values make far more output than their size, so the next
+	// round's limit follows this round's ratio.
+	b.limit = min(outputBatchBytes, outputBatchBytes*(1+b.arena.Size())/(1+len(out)))
+	b.out, b.literal, b.tuples = out, nil, b.tuples[:0]
+	if b.arena.Reset(); len(out) >= hugeBatchBytes {
+		b.out, b.scratch, b.arena, b.tuples = nil, nil, slot.Arena{}, nil
 	}
-	return w.Flush()
+	return out, err
 }

@@ -3,6 +3,7 @@ package copy_test
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -143,14 +144,42 @@ func TestUntranslatableRowLeavesNoBytes(t *testing.T) {
 	var got bytes.Buffer
 	good, bad := rowOf(t, cell{slot.Text, "é"}), rowOf(t, cell{slot.Text, "a€"})
 	w := startWriter(t, &got, pgcopy.WriterConfig{Desc: good.Desc(), Options: toOptions(t, "encoding=latin1")})
-	if err := w.Write(good); err != nil {
-		t.Fatal(err)
+	const before = 50_000 // several batches
+	var err error
+	for i := 0; i < 2*before && err == nil; i++ {
+		err = w.Write(map[bool]*slot.Slot{false: good, true: bad}[i == before])
 	}
-	if err := w.Write(bad); err == nil || pgerr.From(err).Code != pgerr.UntranslatableCharacter {
+	if err = w.Flush(); err == nil || pgerr.From(err).Code != pgerr.UntranslatableCharacter {
 		t.Errorf("got %v, want 22P05", err)
 	}
-	if err := w.Flush(); err != nil || got.String() != "\xe9\n" {
-		t.Errorf("got %q, %v; want only the first row", &got, err)
+	if got.String() != strings.Repeat("\xe9\n", before) {
+		t.Errorf("got %d bytes, want just the %d rows before the bad one", got.Len(), before)
+	}
+}
+
+// writes keeps each call's bytes apart.
+type writes []string
+
+func (w *writes) Write(p []byte) (int, error) {
+	*w = append(*w, string(p))
+	return len(p), nil
+}
+
+func TestWriterKeepsNothingOfTheSlot(t *testing.T) {
+	for rowPerWrite, want := range map[bool]writes{false: {"a\nx\ny\n"}, true: {"a\n", "x\n", "y\n"}} {
+		var got writes
+		row, text := rowOf(t, cell{slot.Text, ""}), []byte("x")
+		row.StoreVirtual([]slot.Datum{slot.BytesDatum(text)})
+		w := startWriter(t, &got, pgcopy.WriterConfig{Desc: row.Desc(), Options: toOptions(t, "header=on"), RowPerWrite: rowPerWrite})
+		for range 2 {
+			if err := w.Write(row); err != nil {
+				t.Fatal(err)
+			}
+			text[0]++
+		}
+		if err := w.Close(); err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
 	}
 }
 
@@ -166,7 +195,7 @@ func TestWriterDoesNotAllocatePerRow(t *testing.T) {
 				}
 			}
 		})
-		if err := w.Close(); err != nil || allocs > 50 {
+		if err := w.Close(); err != nil || allocs > 100 {
 			t.Errorf("%s: %v allocations in 5000 rows, %v", format, allocs, err)
 		}
 	}

@@ -42,8 +42,7 @@ func (st *statement) planCopyTo(n *sql.Copy) (plan, error) {
 	dump := func(w io.Writer) error {
 		dst.w = w
 		if err := st.writeRows(writer, q.Rows()); err != nil {
-			_ = writer.Flush() // the rows before the error; it also ends the writer's goroutine
-			return err
+			return cmp.Or(writer.Flush(), err) // an earlier row may have failed too
 		}
 		return writer.Close()
 	}

@@ -185,9 +185,9 @@ func (c *column) misfit(v []byte, line int64, needs slot.Type) error {
 	e := pgerr.New(pgerr.InvalidTextRepresentation, "%s does not fit the type %s", excerpt(string(v)), cmp.Or(c.given, c.settled))
 	switch {
 	case c.given == 0:
-		e.WithDetail("The type was inferred from the rows above.").WithHint("Use %s.", c.typeFlag(needs))
+		e = e.WithDetail("The type was inferred from the rows above.").WithHint("Use %s.", c.typeFlag(needs))
 	case len(c.ways) == 1 && !bytes.ContainsFunc(v, unicode.IsLetter):
-		e.WithHint("The column is read as %s; see --decimal and --date-order.", c.convention(c.ways[0].style))
+		e = e.WithHint("The column is read as %s; see --decimal and --date-order.", c.convention(c.ways[0].style))
 	}
 	return c.at(line, e)
 }

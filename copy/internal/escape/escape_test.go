@@ -125,6 +125,13 @@ func firstMismatch(out, want, value []byte, s *set) string {
 	return ""
 }
 
+func TestShuffleOfThePackageComment(t *testing.T) {
+	const p = 8
+	if got, want := spread[0b10010010][:11], []byte{0, p, 1, 2, 3, p, 4, 5, 6, p, 7}; !bytes.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestCountsTellVectorFromScalar(t *testing.T) {
 	value := []byte(strings.Repeat("A", 20) + "\n" + strings.Repeat("A", 19))
 	for name, cfg := range configs() {

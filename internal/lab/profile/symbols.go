@@ -13,6 +13,7 @@ var ours = map[string]role{
 	"copy.Reader.convertRow":              {postgres: "NextCopyFrom"},
 	"copy.columnRun":                      {postgres: "InputFunctionCall"},
 	"copy.columnRun.integers":             {postgres: "pg_strtoint32, pg_strtoint64"},
+	"copy.encoder":                        {postgres: "CopyOneRowTo"},
 	"copy.Writer":                         {postgres: "CopyOneRowTo"},
 	"copy/internal/charset":               {Scan, "pg_verify_mbstr"},
 	"copy/internal/escape":                {Scan, "CopyAttributeOutText, ...CSV"},
