@@ -100,19 +100,26 @@ func seeds(t *testing.T) (first, last uint64) {
 func TestCopyAgreesWithServer(t *testing.T) {
 	pg, e := newServer(t), newEngine(t)
 	first, last := seeds(t)
-	outcomes, failures := map[string]int{}, 0
+	outcomes, failures, large := map[string]int{}, 0, 0
 	for seed := first; seed <= last && failures < 8; seed++ {
-		outcome, problem := compare(pg, e, newScenario(seed))
+		s := newScenario(seed)
+		outcome, problem := compare(pg, e, s)
 		if outcomes[outcome]++; problem != "" {
 			t.Errorf("seed %d: %s", seed, problem)
 			failures++
 		}
+		if outcome == "loaded" && len(s.input) > readBuffer {
+			large++
+		}
 	}
-	t.Logf("outcomes of the loads: %v", outcomes)
-	if runs := int(last - first); runs >= 100 && failures == 0 && (outcomes["loaded"] < runs/4 || outcomes["loaded"] > runs*3/4) {
-		t.Errorf("the inputs are not a mix of good and bad")
+	t.Logf("outcomes of the loads: %v; %d loaded more than a read buffer", outcomes, large)
+	if runs, loaded := int(last-first+1), outcomes["loaded"]; runs >= 200 && failures == 0 && (loaded < runs/4 || loaded > runs*3/4 || large == 0) {
+		t.Errorf("the inputs are not a mix of good and bad, small and large")
 	}
 }
+
+// readBuffer is the most that COPY reads at once.
+const readBuffer = 256 << 10
 
 // compare runs a scenario on both sides, under a random choice of our settings.
 func compare(pg *server, e engine, s *scenario) (outcome, problem string) {
