@@ -32,7 +32,7 @@ func (s *scenario) textInput(d dialect, columns []slot.Column, rows int) (input 
 	fields := make([]string, len(columns))
 	for range rows {
 		for i, c := range columns {
-			fields[i] = s.field(d, c.Type)
+			fields[i] = s.field(d, c)
 		}
 		addLine(fields)
 	}
@@ -54,16 +54,16 @@ func (s *scenario) damage(row []byte, snippets ...string) []byte {
 	return row
 }
 
-func (s *scenario) field(d dialect, t slot.Type) string {
+func (s *scenario) field(d dialect, c slot.Column) string {
 	switch {
-	case s.OneIn(10):
+	case s.null(c):
 		return d.null
 	case d.useDefault != "" && s.OneIn(30):
 		return d.useDefault
 	case d.format == "csv":
-		return s.quoted(d, s.value(t))
+		return s.quoted(d, s.value(c.Type))
 	}
-	return s.escaped(d, s.value(t))
+	return s.escaped(d, s.value(c.Type))
 }
 
 // quoted may close and reopen the quotes in mid-field, which PostgreSQL allows.
@@ -112,17 +112,18 @@ func (s *scenario) binaryInput(columns []slot.Column, rows int) []byte {
 	for range rows {
 		row := binary.BigEndian.AppendUint16(nil, uint16(len(columns)))
 		for _, c := range columns {
-			row = s.binaryField(row, c.Type, snippets)
+			row = s.binaryField(row, c, snippets)
 		}
 		input = append(input, s.damage(row, snippets...)...)
 	}
 	return append(input, s.Of("\xff\xff|\xff\xff|\xff\xff|\xff\xff||\xff|\xff\xff\x00")...)
 }
 
-func (s *scenario) binaryField(row []byte, t slot.Type, snippets []string) []byte {
+func (s *scenario) binaryField(row []byte, c slot.Column, snippets []string) []byte {
+	t := c.Type
 	// Without the modifier, so that the load has some rounding to do.
 	d, err := t.Base().Parse([]byte(s.value(t)), new(slot.Arena))
-	if err != nil || s.OneIn(10) {
+	if err != nil || s.null(c) {
 		return append(row, "\xff\xff\xff\xff"...)
 	}
 	value := t.AppendBinary(nil, d)

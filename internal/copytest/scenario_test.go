@@ -26,8 +26,8 @@ func newScenario(seed uint64) *scenario {
 	s := &scenario{Gen: valuegen.New(seed)}
 	table := s.table()
 	rows := valuegen.Pick(s.Gen, s.IntN(4), s.IntN(12), s.IntN(60))
-	if s.OneIn(40) {
-		rows = (1 + s.IntN(40_000)) / len(table) // up to several read buffers
+	if seed%40 == 0 {
+		rows = (20_000 + s.IntN(20_000)) / len(table) // up to several read buffers
 	}
 	columns, list := s.columnList(table)
 	s.oddOneIn = valuegen.Pick(s.Gen, never, never, 1+rows*len(columns), 1+rows*len(columns)/8)
@@ -59,11 +59,11 @@ func (s *scenario) table() []slot.Column {
 		columns[i], definitions[i] = c, c.Name+" "+c.Type.String()
 		switch {
 		case s.OneIn(25):
-			definitions[i] += " NOT NULL"
+			columns[i].NotNull, definitions[i] = true, definitions[i]+" NOT NULL"
 		case s.OneIn(4):
 			definitions[i] += " DEFAULT " + literal(s.valid(c.Type))
 		case i == 0 && c.Type != slot.JSON && c.Type != slot.Text && s.OneIn(3):
-			definitions[i] += " PRIMARY KEY"
+			columns[i].NotNull, definitions[i] = true, definitions[i]+" PRIMARY KEY"
 		}
 	}
 	s.create = "CREATE TABLE t (" + strings.Join(definitions, ", ") + ")"
@@ -81,6 +81,13 @@ func (s *scenario) valid(t slot.Type) string {
 		}
 	}
 	return "0" // suits every type whose modifier can refuse a value
+}
+
+func (s *scenario) null(c slot.Column) bool {
+	if c.NotNull {
+		return s.OneIn(s.oddOneIn)
+	}
+	return s.OneIn(10)
 }
 
 func (s *scenario) value(t slot.Type) string {

@@ -21,47 +21,48 @@ func NaN() float64 { return math.Float64frombits(0x7FF8 << 48) }
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
-// ShortFloat is the fast path for float8: an optional minus, then up to 15
-// characters of digits and one point.
-func ShortFloat(text []byte) (float64, bool) {
-	digits, divisor, ok := shortDecimal(text, 15)
-	return digits / divisor, ok
-}
-
-// shortDecimal reads 12.34 as 1234 and 100. Both are exact, and IEEE division
-// rounds once, so their quotient is the float nearest to the text.
-func shortDecimal(text []byte, maxLen int) (digits, divisor float64, ok bool) {
-	sign := 1.0
-	if len(text) > 1 && text[0] == '-' {
-		sign, text = -1, text[1:]
+// ShortDecimal is the fast path for floats and numerics. It reads an optional
+// minus, then up to 15 characters of digits and one point: 12.34 is the digits
+// 1234, of which 2 are decimals.
+func ShortDecimal(text []byte) (digits int64, decimals int, negative, ok bool) {
+	if negative = len(text) > 1 && text[0] == '-'; negative {
+		text = text[1:]
 	}
-	if len(text) == 0 || len(text) > maxLen {
-		return 0, 1, false
+	if len(text) == 0 || len(text) > 15 {
+		return 0, 0, false, false
 	}
-	n, decimals := int64(0), -1
+	decimals = -1
 	for i, c := range text {
 		switch {
 		case IsDigit(c):
-			n = n*10 + int64(c-'0')
+			digits = digits*10 + int64(c-'0')
 		case c == '.' && decimals < 0 && len(text) > 1:
 			decimals = len(text) - i - 1
 		default:
-			return 0, 1, false
+			return 0, 0, false, false
 		}
 	}
-	return sign * float64(n), powersOfTen[max(decimals, 0)], true
+	return digits, max(decimals, 0), negative, true
 }
 
 // ParseFloat reads a float of 32 or 64 bits, in the spellings of C's strtod.
 func ParseFloat(text []byte, bitSize int) (float64, error) {
-	if bitSize == 64 {
-		if f, ok := ShortFloat(text); ok {
-			return f, nil
-		}
-	} else if digits, divisor, ok := shortDecimal(text, 7); ok {
-		return float64(float32(digits) / float32(divisor)), nil
+	// If the digits and the power of ten are both exact as floats, then their
+	// quotient is the float nearest to the text: IEEE division rounds once.
+	digits, decimals, negative, ok := ShortDecimal(text)
+	var f float64
+	switch {
+	case ok && bitSize == 64:
+		f = float64(digits) / powersOfTen[decimals]
+	case ok && digits <= 1<<24 && decimals <= 10:
+		f = float64(float32(digits) / float32(powersOfTen[decimals]))
+	default:
+		return parseAnyFloat(text, bitSize)
 	}
-	return parseAnyFloat(text, bitSize)
+	if negative {
+		f = -f
+	}
+	return f, nil
 }
 
 func parseAnyFloat(text []byte, bitSize int) (float64, error) {

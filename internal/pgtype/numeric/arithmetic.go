@@ -141,8 +141,8 @@ func (d decimal) mustPack() Numeric {
 
 // FromInt returns v with a scale of zero.
 func FromInt(v int64) Numeric {
-	digits, minus := pgtype.CutSign(pgtype.AppendInt(make([]byte, 0, 32), v))
-	return literal{whole: digits}.decimal(minus, make([]uint16, 0, usualDigits)).mustPack()
+	magnitude := uint64(max(v, -v)) // also right for the least int64, which is its own negation
+	return fromUint(magnitude, 0, v < 0, make([]uint16, usualDigits)).mustPack()
 }
 
 // FromFloat returns f rounded to the digits that a float of 32 or 64 bits is

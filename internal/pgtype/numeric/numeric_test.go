@@ -54,6 +54,7 @@ func TestArithmetic(t *testing.T) {
 		{"a / b", "1", "0", "division by zero"}, {"a % b", "-7.5", "2", "-1.5"},
 		{"a * b", "1e100000", "1e100000", "value overflows numeric format"},
 		{"a::int4", "-2.5", "0", "-3"}, {"a::int4", "2147483647.5", "0", "integer out of range"},
+		{"a::int8::numeric", "-9223372036854775808", "0", "-9223372036854775808"},
 		{"a::float4::numeric", "1.23456789", "0", "1.23457"},
 	} {
 		a, _ := parse(c[1])

@@ -11,6 +11,9 @@ import (
 // Parse reads a number and fits it to typmod. Beside decimals with an optional
 // exponent, it knows NaN, the infinities, and integers in base 16, 8 and 2.
 func Parse(text []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
+	if digits, decimals, minus, ok := pgtype.ShortDecimal(text); ok {
+		return fromUint(uint64(digits), decimals, minus, make([]uint16, usualDigits)).fit(typmod, a)
+	}
 	signed := pgtype.TrimSpace(text)
 	s, minus := pgtype.CutSign(signed)
 	switch infinite := pgtype.IsWord(s, "inf") || pgtype.IsWord(s, "infinity"); {
@@ -29,6 +32,22 @@ func Parse(text []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
 		return nil, pgtype.SyntaxError("numeric", text)
 	}
 	return l.decimal(minus, make([]uint16, 0, usualDigits)).fit(typmod, a)
+}
+
+// fromUint returns n ÷ 10^scale, with its digits in buf. If there is a scale,
+// n must leave room for three more zeros.
+func fromUint(n uint64, scale int, minus bool, buf []uint16) decimal {
+	weight, unit := locate(-scale)
+	first := len(buf)
+	for n *= uint64(unit); n > 0; n /= base {
+		first--
+		buf[first] = uint16(n % base)
+	}
+	d := decimal{weight: weight + len(buf) - first - 1, scale: scale, digits: buf[first:]}
+	if minus {
+		d.class = negative
+	}
+	return d.trimmed()
 }
 
 // literal is an unsigned number as it was written, underscores aside.
