@@ -213,6 +213,9 @@ func (b *bench) measure(ctx context.Context, experiments []lab.Experiment) (*rep
 		}
 		return nil, usageError{usage}
 	}
+	if err != nil && pgerr.From(err).Code == pgerr.DiskFull {
+		err = pgerr.From(err).WithHint("Choose another --dir, or a smaller --scale.")
+	}
 	return r, err
 }
 

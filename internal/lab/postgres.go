@@ -52,7 +52,10 @@ func (v Versus) plans(ctx context.Context, s *session) (_ []plan, err error) {
 		return nil, err
 	}
 
-	p := plan{contenders: r.contenders(), close: r.server.Close, duels: [][2]string{{"tamsim", "duckdb"}, {"tamsim", "floor"}}}
+	p := plan{
+		contenders: r.contenders(), explain: rig.FloorCounters, close: r.server.Close,
+		duels: [][2]string{{"tamsim", "duckdb"}, {"tamsim", "floor"}},
+	}
 	add := func(st statement, prefix string, all []data) {
 		for i, d := range all {
 			// DuckDB joins in for logged tables without a key, loaded from CSV.

@@ -113,11 +113,7 @@ func (s *session) runCase(ctx context.Context, p *plan, i int, out *report.Exper
 			progress(fmt.Sprintf("round %d/%d", round, s.Rounds))
 		}
 	}}
-	defer func() {
-		if err = errors.Join(err, b.close()); err != nil {
-			err = fmt.Errorf("%s, %s: %w", out.Name, c.name, err)
-		}
-	}()
+	defer func() { err = trial.Within(out.Name+", "+c.name, cmp.Or(err, b.close())) }()
 
 	progress("setting up")
 	if err := os.Mkdir(b.dir, 0o700); err != nil {

@@ -91,7 +91,7 @@ func (r Result) TheirRange() string {
 }
 
 // Title names a case and says how big it is.
-func (c Case) Title() string { return c.Name + ": " + c.Size() }
+func (c Case) Title() string { return strings.TrimSuffix(c.Name+": "+c.Size(), ": ") }
 
 // Size says what a case's rows are, and how many.
 func (c Case) Size() string {

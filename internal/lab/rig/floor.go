@@ -20,6 +20,9 @@ type Floor struct {
 	WAL   int64 // bytes over an old file, as in recycled segments
 }
 
+// FloorCounters names what the floor counts.
+var FloorCounters = []string{"bytes read", "bytes written", "bytes written as WAL"}
+
 // MeasureFloor does the job once, to learn how much it writes. The input is a
 // file, or if that is "", the table named source.
 func (p Process) MeasureFloor(ctx context.Context, job Job, input, source string) (Floor, error) {
@@ -65,25 +68,29 @@ func (f Floor) Runner(name, dir string) trial.Runner {
 	buf := make([]byte, 256<<10) // large enough to be few calls, small enough to stay in cache
 	return trial.Runner{
 		Name: name,
-		Load: func(context.Context) (trial.Cost, error) {
-			return trial.Cost{}, errors.Join(readAll(f.Input, buf), writeSynced(wal, buf, f.WAL), writeSynced(fresh, buf, f.Fresh))
+		Load: func(context.Context) (cost trial.Cost, err error) {
+			read, err := readAll(f.Input, buf)
+			for i, n := range []int64{read, f.Fresh, f.WAL} {
+				cost.Counters.Add(FloorCounters[i], n)
+			}
+			return cost, errors.Join(err, writeSynced(wal, buf, f.WAL), writeSynced(fresh, buf, f.Fresh))
 		},
 		After: func(context.Context) error { return os.Remove(fresh) },
 	}
 }
 
-func readAll(path string, buf []byte) error {
+func readAll(path string, buf []byte) (size int64, err error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	for err == nil {
-		_, err = f.Read(buf)
+	for n := 0; err == nil; size += int64(n) {
+		n, err = f.Read(buf)
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return errors.Join(err, f.Close())
+	return size, errors.Join(err, f.Close())
 }
 
 func writeSynced(path string, buf []byte, size int64) error {

@@ -12,12 +12,15 @@ package trial
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/tamsim/tamsim/internal/counter"
+	"github.com/tamsim/tamsim/internal/pgerr"
 )
 
 // Runner is one contender on one workload. Only Load is required.
@@ -100,10 +103,21 @@ func (r Runner) Around(ctx context.Context, f func() error) error {
 	if err == nil && r.After != nil {
 		err = r.After(ctx)
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", r.Name, err)
+	return Within(r.Name, err)
+}
+
+// Within says where an error happened, if there is one. An error of the
+// engine's, which is printed by its fields, says so in its context.
+func Within(place string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	if e, ok := errors.AsType[*pgerr.Error](err); ok {
+		placed := *e // the engine may hand the same error to others
+		placed.Context = strings.TrimPrefix(e.Context+"\nwhile running "+place, "\n")
+		return &placed
+	}
+	return fmt.Errorf("%s: %w", place, err)
 }
 
 func (m *Measurement) add(ctx context.Context, r Runner) error {

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/lsm"
+)
+
+func TestAProgramsAdditionsAppearInBench(t *testing.T) {
+	options := []Option{
+		WithAM("my_am", lsm.Open),
+		WithBuffer("my_buffer", tam.NewHeapBuffer),
+		WithExperiment(Experiment{
+			Name: "my-question", Question: "Is it faster?", Rows: 100_000,
+			Load: "INSERT INTO t SELECT g::int FROM generate_series(1, :rows) g",
+			Contenders: []Contender{
+				{Name: "ours", Setup: "CREATE TABLE t (a int)"},
+				{Name: "mine", Setup: "CREATE TABLE t (a int) USING my_am"},
+			},
+		}),
+	}
+	for args, want := range map[string]string{
+		"--list":                           `my-question +Is it faster\?`,
+		"my-question":                      `(?s)script: 10 rows\n  ours .* baseline\n  mine .*gave the same rows`,
+		"multi-insert --only narrow":       `\n  my_buffer +[\d.]+ [mu]?s`,
+		"access-methods --only narrow+key": `\n  my_am/multi +[\d.]+ [mu]?s`,
+	} {
+		var out strings.Builder
+		a := &app{stdout: &out, stderr: &out}
+		for _, option := range options {
+			option(a)
+		}
+		status := a.run(t.Context(), strings.Fields("bench --scale 0.0001 --rounds 1 --set fsync=off "+args))
+		if status != exitOK || !regexp.MustCompile(want).MatchString(out.String()) {
+			t.Errorf("bench %s: status %d, want %s in\n%s", args, status, want, &out)
+		}
+	}
+}
