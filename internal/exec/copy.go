@@ -30,7 +30,24 @@ func copyOptions(n *sql.Copy, dir pgcopy.Direction) (pgcopy.Options, error) {
 	for i, o := range n.Options {
 		opts[i] = pgcopy.Option{Name: o.Name, Kind: optionKinds[o.Kind], Value: o.Value, List: o.List}
 	}
-	return pgcopy.ParseOptions(opts, dir)
+	options, err := pgcopy.ParseOptions(opts, dir)
+	if err != nil {
+		err = at(culprit(n.Options, pgerr.From(err)), pgerr.From(err))
+	}
+	return options, err
+}
+
+// culprit returns the place of the unknown or repeated option that e is about,
+// or 0 if it is about something else.
+func culprit(options []sql.Option, e *pgerr.Error) sql.Pos {
+	seen := map[string]bool{}
+	for _, o := range options {
+		if seen[o.Name] && e.Message == "conflicting or redundant options" || e.Message == `option "`+o.Name+`" not recognized` {
+			return o.Pos
+		}
+		seen[o.Name] = true
+	}
+	return 0
 }
 
 func texts(names []sql.Name) []string {

@@ -76,7 +76,11 @@ func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
 	c := catalog.Column{Name: def.Name.Text, Type: typ, NotNull: def.NotNull, Default: def.DefaultText}
 	if def.Default != nil {
 		if _, _, err := st.compileDefault(c); err != nil {
-			return at(sql.Start(def.Default), pgerr.From(err))
+			e := pgerr.From(err)
+			if e.Position > 0 { // it counts from the start of the default
+				e.Position += int(def.DefaultPos) - 1
+			}
+			return e
 		}
 	}
 	t.Columns = append(t.Columns, c)
@@ -107,7 +111,7 @@ func (st *statement) addLike(t *catalog.Table, like *sql.Like) error {
 
 func (st *statement) addKey(t *catalog.Table, def *sql.PrimaryKey) error {
 	if t.Key != nil {
-		return at(def.Pos, pgerr.New(pgerr.InvalidTableDefinition, `multiple primary keys for table "%s" are not allowed`, t.Name))
+		return pgerr.New(pgerr.InvalidTableDefinition, `multiple primary keys for table "%s" are not allowed`, t.Name)
 	}
 	t.Key = &catalog.Key{Name: cmp.Or(def.Name, st.keyName(t.Name))}
 	for _, name := range def.Columns {

@@ -109,7 +109,12 @@ func (st *statement) withDependents(doomed []*catalog.Table, cascade bool) ([]*c
 	case len(extra) == 1:
 		st.notice(pgerr.SuccessfulCompletion, "drop cascades to %s", describe(extra[0]))
 	case len(extra) > 1:
-		st.notice(pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(extra))
+		var lines []string
+		for _, v := range extra {
+			lines = append(lines, "drop cascades to "+describe(v))
+		}
+		notice := pgerr.Notice(pgerr.SeverityNotice, pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(extra))
+		st.session.notify(st.client, notice.WithDetail("%s", strings.Join(lines, "\n")))
 	}
 	return doomed, nil
 }

@@ -78,6 +78,7 @@ func (s *Session) Run(ctx context.Context, text string, client *Client) error {
 		}
 		for i, node := range nodes {
 			st := s.newStatement(ctx, client)
+			st.alone = len(nodes) == 1
 			tag, err := st.execute(node)
 			if err == nil && s.status == Idle && i == len(nodes)-1 {
 				err = st.commit()

@@ -20,6 +20,7 @@ type statement struct {
 	session  *Session
 	settings *settings.State
 	client   *Client
+	alone    bool     // the only statement of its query
 	reads    []string // the tables that its query names
 	scanned  []tam.Table
 }

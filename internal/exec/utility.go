@@ -17,7 +17,7 @@ func (st *statement) utility(node sql.Statement) (tag string, err error) {
 	case *sql.Checkpoint:
 		return "CHECKPOINT", st.engine.Checkpointer.Checkpoint(&st.Statement)
 	case *sql.Set:
-		if n.Local && st.session.status == Idle {
+		if n.Local && st.session.status == Idle && st.alone {
 			st.warn(pgerr.NoActiveSQLTransaction, "SET LOCAL can only be used in transaction blocks")
 		}
 		return "SET", st.assign(settings.Assignment{Name: n.Name, Value: n.Value, Reset: n.Default, Local: n.Local})

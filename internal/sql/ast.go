@@ -40,6 +40,7 @@ type ColumnDef struct {
 	NotNull     bool
 	Default     Expr   // or nil
 	DefaultText string // the source of Default, for [ParseExpr]
+	DefaultPos  Pos    // where that begins
 	Like        *Like
 }
 

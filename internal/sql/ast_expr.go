@@ -107,7 +107,10 @@ type Case struct {
 }
 
 // When is an arm of a Case.
-type When struct{ Cond, Then Expr }
+type When struct {
+	Cond, Then Expr
+	Pos        Pos
+}
 
 // Cast is CAST, "::", or a string after a type's name.
 type Cast struct {

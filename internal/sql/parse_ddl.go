@@ -196,7 +196,7 @@ func (p *parser) columnDef(t *CreateTable) ColumnDef {
 				conflict(pos, "multiple default values specified")
 			}
 			start := p.tok.start
-			c.Default = p.plainExpr()
+			c.DefaultPos, c.Default = p.pos(), p.plainExpr()
 			c.DefaultText = p.sourceFrom(start)
 		case constraint != "":
 			p.syntaxError()

@@ -62,14 +62,12 @@ func (p *parser) caseExpr(pos Pos) Expr {
 		c.X = p.expr()
 	}
 	operands := []Expr{c.X}
-	for p.expect("when"); ; p.advance() {
+	for c.Whens == nil || p.sees("when") {
+		when := p.take(p.sees("when"))
 		cond := p.expr()
 		p.expect("then")
 		then := p.expr()
-		c.Whens, operands = append(c.Whens, When{cond, then}), append(operands, cond, then)
-		if !p.sees("when") {
-			break
-		}
+		c.Whens, operands = append(c.Whens, When{cond, then, when.pos}), append(operands, cond, then)
 	}
 	if p.accept("else") {
 		c.Else = p.expr()

@@ -77,20 +77,20 @@ func (p *parser) selectBody() *Select {
 
 // limits parses LIMIT and OFFSET, in either order.
 func (p *parser) limits(s *Select) {
-	set := func(clause *Expr, name string, e Expr) {
+	set := func(clause *Expr, name string, pos Pos, e Expr) {
 		if *clause != nil {
-			failAt(Start(e), pgerr.New(pgerr.SyntaxError, "multiple %s clauses not allowed", name))
+			failAt(pos, pgerr.New(pgerr.SyntaxError, "multiple %s clauses not allowed", name))
 		}
 		*clause = e
 	}
 	for limited, offset := false, false; ; {
-		switch {
+		switch pos := p.pos(); {
 		case !limited && p.accept("limit"):
 			limited = true
-			set(&s.Limit, "LIMIT", p.limitCount())
+			set(&s.Limit, "LIMIT", pos, p.limitCount())
 		case !offset && p.accept("offset"):
 			offset = true
-			set(&s.Offset, "OFFSET", p.expr())
+			set(&s.Offset, "OFFSET", p.pos(), p.expr())
 			p.acceptAny("row", "rows")
 		default:
 			return

@@ -122,7 +122,11 @@ func (p *parser) set() *Set {
 		p.take(p.sees("to") || p.sees("="))
 	}
 	if s.Default = s.Default || p.accept("default"); !s.Default {
-		s.Value = strings.Join(list(p, p.settingValue), ", ")
+		values := list(p, p.settingValue)
+		if len(values) > 1 && s.Name != "search_path" && s.Name != "datestyle" {
+			failAt(0, pgerr.New(pgerr.InvalidParameterValue, "SET %s takes only one argument", s.Name))
+		}
+		s.Value = strings.Join(values, ", ")
 	}
 	return s
 }

@@ -78,6 +78,9 @@ func (b *binder) invoke(fn function, args []expr) expr {
 	for i, x := range args {
 		args[i] = b.convert(x, fn.params[i])
 	}
+	if result, ok := foldNull(fn.result, args...); ok {
+		return result
+	}
 	t := merge(args...)
 	if fn.volatile {
 		t.varies, t.volatile = true, true

@@ -2,7 +2,9 @@ package query
 
 import (
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/internal/pgtype"
@@ -186,12 +188,11 @@ func (b *binder) require(x expr, to slot.Type, construct string) expr {
 	return b.convert(x, to)
 }
 
-// unify converts the alternatives of a construct, in place, to the one type
-// that suits them all. It keeps a modifier that they all have.
-func (b *binder) unify(construct string, list []expr) slot.Type {
-	common, same := unknown, true
-	for _, x := range list {
-		same = same && x.typ == list[0].typ
+// commonType returns the base type that suits all of list. If there is none, it
+// returns the type so far and the first expression that does not go with it.
+func commonType(list []expr) (common slot.Type, misfit *expr) {
+	common = unknown
+	for i, x := range list {
 		later, related := wider(common, x.typ.Base())
 		switch {
 		case x.typ == unknown, related && isString(common):
@@ -200,14 +201,30 @@ func (b *binder) unify(construct string, list []expr) slot.Type {
 		case related:
 			common = later
 		default:
-			b.failf(x.pos, pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, typeName(common), typeName(x.typ))
-			return common
+			return common, &list[i]
 		}
 	}
 	if common == unknown {
 		common = slot.Text
-	} else if same {
-		return list[0].typ
+	}
+	return common, nil
+}
+
+// unify converts the alternatives of a construct, in place, to their common
+// type. It keeps a modifier that they all have.
+func (b *binder) unify(construct string, list []expr) slot.Type {
+	common, misfit := commonType(list)
+	if misfit != nil {
+		// PostgreSQL has these in one category, so it fails a step later.
+		if others := []slot.Type{slot.Bytea, slot.UUID, slot.JSON}; slices.Contains(others, common) && slices.Contains(others, misfit.typ) {
+			b.failf(misfit.pos, pgerr.CannotCoerce, "%s could not convert type %s to %s",
+				strings.Replace(construct, "CASE", "CASE/WHEN", 1), typeName(misfit.typ), typeName(common))
+		}
+		b.failf(misfit.pos, pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, typeName(common), typeName(misfit.typ))
+		return common
+	}
+	if first := list[0].typ; first != unknown && !slices.ContainsFunc(list, func(x expr) bool { return x.typ != first }) {
+		return first
 	}
 	for i, x := range list {
 		list[i] = b.convert(x, common)

@@ -14,6 +14,7 @@ type expr struct {
 	eval   eval
 	pos    sql.Pos // where it begins
 	column int     // if it is just a column of the source, its index + 1
+	reads  bool    // as written, it names a column
 	traits
 }
 
@@ -65,10 +66,11 @@ type binder struct {
 	// place for aggregates and series.
 	clause string
 
-	aggregates  []aggregate
-	inAggregate bool
-	ungrouped   *pgerr.Error // the error for the first column outside any aggregate
-	series      *seriesSet   // nil unless a series may stand in the select list
+	columnsNamed int
+	aggregates   []aggregate
+	inAggregate  bool
+	ungrouped    *pgerr.Error // the error for the first column outside any aggregate
+	series       *seriesSet   // nil unless a series may stand in the select list
 }
 
 func newBinder(env *Env) *binder { return &binder{env: env, frame: &frame{ctx: env.Ctx}} }
@@ -88,11 +90,13 @@ func (b *binder) failf(pos sql.Pos, code pgerr.Code, format string, args ...any)
 
 // derive returns the expression that fn computes, folded if it is constant.
 func (b *binder) derive(typ slot.Type, t traits, fn eval) expr {
-	if t.varies {
-		return expr{typ: typ, eval: fn, traits: t}
-	}
 	x := constant(typ, null)
-	if t.failed == nil && b.err == nil {
+	switch {
+	case b.err != nil: // the operands may not be what fn takes them for
+		return x
+	case t.varies:
+		x.eval = fn
+	case t.failed == nil:
 		x = constant(typ, fn())
 		t.failed, b.frame.err = cmp.Or(b.frame.err, b.env.Ctx.Err()), nil
 	}
@@ -118,9 +122,25 @@ func (b *binder) apply1(typ slot.Type, fn unary, x expr) expr {
 	return result
 }
 
+// foldNull folds a strict function of a constant NULL, whose other operands are
+// then never computed, and so cannot fail.
+func foldNull(typ slot.Type, operands ...expr) (result expr, ok bool) {
+	for _, x := range operands {
+		if d, known := x.known(); known && d.IsNull() {
+			result = constant(typ, null)
+			result.failed = merge(operands...).failed
+			return result, true
+		}
+	}
+	return result, false
+}
+
 func (b *binder) apply2(typ slot.Type, fn binary, x, y expr) expr {
+	if result, ok := foldNull(typ, x, y); ok {
+		return result
+	}
 	left, right := x.eval, y.eval
-	if c, ok := y.known(); ok && !c.IsNull() { // the common case, as in g % 1000
+	if c, ok := y.known(); ok { // the common case, as in g % 1000
 		return b.derive(typ, x.traits, func() slot.Datum {
 			if v := left(); !v.IsNull() {
 				return fn(v, c)
@@ -152,8 +172,9 @@ func (b *binder) share(x expr, body func(x expr) expr) expr {
 }
 
 func (b *binder) bind(e sql.Expr) expr {
+	before := b.columnsNamed
 	x := b.bindNode(e)
-	x.pos = sql.Start(e)
+	x.pos, x.reads = sql.Start(e), b.columnsNamed > before
 	return x
 }
 

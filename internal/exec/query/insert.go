@@ -38,7 +38,11 @@ func Insert(ins *sql.Insert, desc *slot.Desc, defaults []string, env *Env) (*Pla
 		q = in.selection(source)
 		q.targets = in.shape(q.targets)
 	case len(source.Values) == 1:
-		q.targets = in.valuesRow(source.Values[0])
+		in.series = &seriesSet{}
+		if q.targets = in.valuesRow(source.Values[0]); in.series.columns != nil {
+			in.readSeries(q, in.series, "ProjectSet")
+			plainValues = false
+		}
 	default:
 		in.valuesList(q, source.Values)
 	}
@@ -146,7 +150,11 @@ func (b *binder) bindDefault(text string, c slot.Column) expr {
 		return b.fail(0, err)
 	}
 	b.clause = inDefault
-	return b.assign(b.bind(e), c, "default expression")
+	x := b.bind(e)
+	if x.typ != unknown {
+		x.pos = 0 // PostgreSQL points only at a bad literal
+	}
+	return b.assign(x, c, "default expression")
 }
 
 // Default binds a column's DEFAULT. What value returns lasts until its next
@@ -155,9 +163,7 @@ func Default(text string, c slot.Column, env *Env) (value func() (slot.Datum, er
 	b := newBinder(env)
 	x := b.bindDefault(text, c)
 	if b.err != nil {
-		e := pgerr.From(b.err)
-		e.Position = 0 // it counts in text, which is not the user's statement
-		return nil, false, e
+		return nil, false, b.err
 	}
 	f := b.frame
 	f.keepConstants()

@@ -2,7 +2,9 @@ package query
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -88,8 +90,18 @@ func (b *binder) in(e *sql.In) expr {
 		name = "<>"
 	}
 	return b.share(b.bind(e.X), func(x expr) expr {
-		tests := b.bindAll(e.List)
-		for i, item := range tests {
+		// PostgreSQL gathers the items that read no column, if there are several,
+		// into an array of one type. It tests the others after them, one by one.
+		items := b.bindAll(e.List)
+		gathered := slices.DeleteFunc(slices.Clone(items), func(item expr) bool { return item.reads })
+		if common, misfit := commonType(append([]expr{x}, gathered...)); misfit == nil && len(gathered) > 1 {
+			for i, item := range gathered {
+				gathered[i] = b.convert(item, common)
+			}
+			items = append(gathered, slices.DeleteFunc(items, func(item expr) bool { return !item.reads })...)
+		}
+		tests := make([]expr, len(items))
+		for i, item := range items {
 			tests[i] = b.infix(name, e.Position(), x, item)
 		}
 		return b.junction(!e.Not, tests...)
@@ -98,24 +110,24 @@ func (b *binder) in(e *sql.In) expr {
 
 func (b *binder) caseExpr(e *sql.Case) expr {
 	if e.X == nil {
-		return b.arms(e, func(when sql.Expr) expr { return b.condition(when, "CASE/WHEN") })
+		return b.arms(e, func(when sql.When) expr { return b.condition(when.Cond, "CASE/WHEN") })
 	}
 	x := b.bind(e.X)
 	if x.typ == unknown {
 		x = b.convert(x, slot.Text)
 	}
 	return b.share(x, func(x expr) expr {
-		return b.arms(e, func(when sql.Expr) expr { return b.infix("=", sql.Start(when), x, b.bind(when)) })
+		return b.arms(e, func(when sql.When) expr { return b.infix("=", when.Pos, x, b.bind(when.Cond)) })
 	})
 }
 
 // arms binds a CASE. Arms that a constant condition rules out are dropped, and
 // the failures of their constants with them.
-func (b *binder) arms(e *sql.Case, test func(when sql.Expr) expr) expr {
+func (b *binder) arms(e *sql.Case, test func(sql.When) expr) expr {
 	var conds []expr
 	results := []expr{constant(unknown, null)} // ELSE has the first say in the type
 	for _, when := range e.Whens {
-		conds, results = append(conds, test(when.Cond)), append(results, b.bind(when.Then))
+		conds, results = append(conds, test(when)), append(results, b.bind(when.Then))
 	}
 	if e.Else != nil {
 		results[0] = b.bind(e.Else)
@@ -163,16 +175,7 @@ func (b *binder) coalesce(args []expr) expr {
 }
 
 func (b *binder) nullIf(pos sql.Pos, x, y expr) expr {
-	// The result has the type in which the operator takes its left operand, and
-	// PostgreSQL has operators for mixed integers, floats and times.
-	t, ok := operandType(x, y)
-	s := x.typ.Base()
-	if mixed := isInt(s) && isInt(t) || isFloat(s) && isFloat(t) || isTime(s); ok && !mixed && (s != t || t == unknown || t == slot.Varchar) {
-		if t == unknown || t == slot.Varchar {
-			t = slot.Text
-		}
-		x = b.convert(x, t)
-	}
+	x = b.asLeftOperand(x, y)
 	return b.share(x, func(x expr) expr {
 		equal := b.infix("=", pos, x, y)
 		return b.derive(x.typ, merge(x, equal), func() slot.Datum {
@@ -184,11 +187,29 @@ func (b *binder) nullIf(pos sql.Pos, x, y expr) expr {
 	})
 }
 
+// asLeftOperand gives x the type in which = takes it beside y, which is the type
+// of NULLIF. PostgreSQL has operators for mixed integers, floats and times.
+func (b *binder) asLeftOperand(x, y expr) expr {
+	s := x.typ.Base()
+	switch t, ok := operandType(x, y); {
+	case t == unknown, t == slot.Varchar && ok:
+		return b.convert(x, slot.Text)
+	case !ok, t == s, t == slot.JSON, isInt(s) && isInt(t), isFloat(s), isTime(s):
+		return x
+	default:
+		return b.convert(x, t)
+	}
+}
+
 // extreme is GREATEST if sign is 1, and LEAST if it is -1. Both pass over NULLs.
 func (b *binder) extreme(construct string, sign int, args []expr) expr {
 	typ := b.unify(construct, args)
-	_, _, compare := b.comparable("<", args[0].pos, args[0], args[0])
-	list := evals(args)
+	if typ == slot.JSON {
+		x := constant(typ, null)
+		x.failed = pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type json")
+		return x
+	}
+	compare, list := comparer(typ), evals(args)
 	return b.derive(typ, merge(args...), func() (best slot.Datum) {
 		for _, arg := range list {
 			if d := arg(); !d.IsNull() && (best.IsNull() || cmp.Compare(compare(d, best), 0) == sign) {

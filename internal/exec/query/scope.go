@@ -83,6 +83,7 @@ func (f *frame) column(i int, typ slot.Type) expr {
 
 // noteColumn checks that a column may be used where it is.
 func (b *binder) noteColumn(name string, pos sql.Pos) {
+	b.columnsNamed++
 	switch {
 	case b.clause == "LIMIT" || b.clause == "OFFSET":
 		b.failf(pos, pgerr.InvalidColumnReference, "argument of %s must not contain variables", b.clause)

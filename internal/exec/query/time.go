@@ -35,7 +35,8 @@ func (b *binder) timeArithmetic(name string, pos sql.Pos, x, y expr) expr {
 		return b.ambiguousOperator(pos, typeName(s)+" + "+typeName(t))
 	case name == "-" && (isTime(s) || s == unknown) && (isTime(t) || t == unknown):
 		return b.fail(pos, pgerr.Unsupported("subtracting timestamps"))
-	case s == interval && (t == interval || t == unknown || name == "/"), s == lsn, t == lsn:
+	case s == interval && (t == interval || t == unknown || name == "/"), s == lsn, t == lsn,
+		name == "-" && s == unknown && isString(t): // of jsonb
 		return b.fail(pos, pgerr.Unsupported("operator "+typeName(s)+" "+name+" "+typeName(t)))
 	}
 	return b.noOperator(name, pos, x, y)
