@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"errors"
 	"iter"
 	"sync"
 
@@ -49,14 +48,17 @@ func (s store) Get(key []byte) (value []byte, found bool, err error) {
 	defer keyBuffers.Put(buf)
 	*buf = s.appendKey((*buf)[:0], key)
 	err = s.db.read(func(p *pebble.DB) error {
-		v, closer, err := p.Get(*buf)
-		if errors.Is(err, pebble.ErrNotFound) {
-			return nil
-		} else if err != nil {
+		// Pebble's own Get expects to find its key, and so ignores the bloom
+		// filters of the last level. An index expects not to.
+		it, err := p.NewIter(&pebble.IterOptions{UseL6Filters: true})
+		if err != nil {
 			return err
 		}
-		value, found = bytes.Clone(v), true
-		return closer.Close()
+		if found = it.SeekPrefixGE(*buf); found {
+			value, err = it.ValueAndErr()
+			value = bytes.Clone(value)
+		}
+		return cmp.Or(err, it.Close())
 	})
 	return value, found, err
 }
