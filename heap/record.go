@@ -2,6 +2,7 @@ package heap
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/tamsim/tamsim/heap/internal/buffer"
 	"github.com/tamsim/tamsim/heap/internal/smgr"
@@ -18,6 +19,16 @@ type record struct {
 	buffers [2]*buffer.Buffer
 	data    *[page.Size]byte
 	told    []string // trace lines that wait for the pages to be unlocked
+}
+
+// spareData saves a small statement from allocating a page's worth.
+var spareData = sync.Pool{New: func() any { return new([page.Size]byte) }}
+
+func (r *record) close() {
+	if r.data != nil {
+		spareData.Put(r.data)
+		r.data = nil
+	}
 }
 
 func (r *record) start(xid wal.XID) { r.XID, r.Blocks, r.Main = xid, r.refs[:0], r.Main[:0] }
@@ -41,7 +52,7 @@ func (r *record) describeInsert(placed placement, flags uint8, batched, last boo
 			flags |= heapwal.LastInMulti
 		}
 		if r.data == nil {
-			r.data = new([page.Size]byte)
+			r.data = spareData.Get().(*[page.Size]byte)
 		}
 		r.Rmgr, r.Info, ref.Data = heapwal.Heap2, heapwal.MultiInsert, heapwal.PutTuples(r.data, p, first)
 		r.Main = heapwal.AppendMultiInsert(r.Main, first, placed.count, flags)

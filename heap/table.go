@@ -54,6 +54,7 @@ func (t *table) Close() error {
 		t.bulk.hold(nil)
 	}
 	t.vm.unpin()
+	t.record.close()
 	if t.chunks != nil {
 		return t.chunks.Close()
 	}

@@ -14,34 +14,38 @@ type WriteTuplesFunc func(tuples []slot.Tuple, tids []slot.TID) error
 // any buffer are made into tuples at the flush; those of [NewHeapBuffer] are
 // tuples already, and pass through no slot on the way.
 func NewTupleBatcher(st *Statement, opts MultiOptions, write WriteTuplesFunc) MultiInsert {
-	w := &tupleWriter{write: write}
-	b := newBatcher(st, opts, w.writeSlots)
+	w := &tupleBatcher{lease: newLease(), writeAll: write}
+	w.batcher = newBatcher(st, opts, w.writeSlots)
 	if buffer, ok := opts.Buffer.(*heapBuffer); ok {
-		w.callback, w.row = &b.callback, slot.New(buffer.env.Desc, st.Counters)
-		b.drain = func() error { return buffer.drainTuples(w.writeAndCallBack) }
+		w.row = slot.New(buffer.env.Desc, st.Counters)
+		w.drain = func() error { return buffer.drainTuples(w.writeAndCallBack) }
 	}
-	return b
+	return w
 }
 
-type tupleWriter struct {
-	write WriteTuplesFunc
-	tids  []slot.TID
-
-	// For slots.
-	arena  slot.Arena
-	tuples []slot.Tuple
-
-	// For tuples.
-	*callback
-	row *slot.Slot
+type tupleBatcher struct {
+	*batcher
+	lease
+	writeAll WriteTuplesFunc
+	row      *slot.Slot // shows a tuple to the callback
 }
 
-func (w *tupleWriter) writeTuples(tuples []slot.Tuple) error {
+func (w *tupleBatcher) End() error {
+	defer w.release()
+	return w.batcher.End()
+}
+
+func (w *tupleBatcher) Abort() {
+	w.batcher.Abort()
+	w.release()
+}
+
+func (w *tupleBatcher) writeTuples(tuples []slot.Tuple) error {
 	w.tids = slices.Grow(w.tids[:0], len(tuples))[:len(tuples)]
-	return w.write(tuples, w.tids)
+	return w.writeAll(tuples, w.tids)
 }
 
-func (w *tupleWriter) writeSlots(rows []*slot.Slot) error {
+func (w *tupleBatcher) writeSlots(rows []*slot.Slot) error {
 	w.arena.Reset()
 	w.tuples = w.tuples[:0]
 	for _, row := range rows {
@@ -60,7 +64,7 @@ func (w *tupleWriter) writeSlots(rows []*slot.Slot) error {
 	return nil
 }
 
-func (w *tupleWriter) writeAndCallBack(tuples []slot.Tuple) error {
+func (w *tupleBatcher) writeAndCallBack(tuples []slot.Tuple) error {
 	err := w.writeTuples(tuples)
 	for i := 0; i < len(tuples) && err == nil && w.onFlush != nil; i++ {
 		w.row.StoreHeap(tuples[i])

@@ -1,6 +1,10 @@
 package tam
 
-import "github.com/tamsim/tamsim/slot"
+import (
+	"sync"
+
+	"github.com/tamsim/tamsim/slot"
+)
 
 // Buffer holds rows between insert and flush, for one statement.
 type Buffer interface {
@@ -27,20 +31,53 @@ type BufferEnv struct {
 	CreateTemp func() (slot.SpillFile, error)
 }
 
+// scratch is memory that one statement leaves to the next. Growing it anew would
+// cost a statement of a thousand rows more than batching saves it.
+type scratch struct {
+	arena  slot.Arena
+	slots  []*slot.Slot
+	tuples []slot.Tuple
+	tids   []slot.TID
+}
+
+var spareScratch = sync.Pool{New: func() any { return new(scratch) }}
+
+// lease is the use of some scratch, until release.
+type lease struct{ *scratch }
+
+func newLease() lease { return lease{spareScratch.Get().(*scratch)} }
+
+// release may be called again.
+func (l *lease) release() {
+	if l.scratch != nil {
+		l.arena.Reset()
+		l.tuples = l.tuples[:0]
+		spareScratch.Put(l.scratch)
+		l.scratch = nil
+	}
+}
+
 // slotArray is the slots in which a buffer presents its rows. They are made as
 // needed and kept from one batch to the next.
 type slotArray struct {
+	lease
 	env   BufferEnv
-	slots []*slot.Slot
+	ready int // slots that are set up for this statement
 	used  int
 }
+
+func newSlotArray(env BufferEnv) slotArray { return slotArray{lease: newLease(), env: env} }
 
 // slotSize is about the memory that an empty slot takes.
 const slotSize = 192
 
 func (a *slotArray) next() *slot.Slot {
-	if a.used == len(a.slots) {
-		a.slots = append(a.slots, slot.New(a.env.Desc, a.env.Counters))
+	if a.used == a.ready {
+		if a.ready == len(a.slots) {
+			a.slots = append(a.slots, new(slot.Slot))
+		}
+		*a.slots[a.ready] = *slot.New(a.env.Desc, a.env.Counters)
+		a.ready++
 	}
 	a.used++
 	return a.slots[a.used-1]
@@ -53,15 +90,7 @@ func (a *slotArray) take() []*slot.Slot {
 	return rows
 }
 
-// arenaBuffer is the part of a buffer whose slots point into one arena.
-type arenaBuffer struct {
-	slotArray
-	arena slot.Arena
+func (a *slotArray) Close() error {
+	a.release()
+	return nil
 }
-
-func (b *arenaBuffer) Drain(write WriteFunc) error {
-	defer b.arena.Reset()
-	return write(b.take())
-}
-
-func (*arenaBuffer) Close() error { return nil }

@@ -7,14 +7,11 @@ import "github.com/tamsim/tamsim/slot"
 // Each row is copied or formed once, into the very shape that a page stores,
 // so a flush has nothing left to convert.
 func NewHeapBuffer(env BufferEnv) Buffer {
-	return &heapBuffer{arenaBuffer: arenaBuffer{slotArray: slotArray{env: env}}}
+	return &heapBuffer{newSlotArray(env)}
 }
 
 // heapBuffer puts its tuples in slots only for an AM that wants slots.
-type heapBuffer struct {
-	arenaBuffer
-	tuples []slot.Tuple
-}
+type heapBuffer struct{ slotArray }
 
 func (b *heapBuffer) held() int { return b.arena.Size() + len(b.tuples)*slotSize }
 

@@ -9,7 +9,7 @@ import "github.com/tamsim/tamsim/slot"
 // into a minimal tuple here, and into a heap tuple at the flush.
 func NewTuplestoreBuffer(env BufferEnv) Buffer {
 	return &tuplestoreBuffer{
-		slotArray: slotArray{env: env},
+		slotArray: newSlotArray(env),
 		store:     slot.NewTuplestore(env.Counters, env.WorkMem, env.CreateTemp),
 	}
 }
@@ -51,4 +51,7 @@ func (b *tuplestoreBuffer) Drain(write WriteFunc) error {
 	return nil
 }
 
-func (b *tuplestoreBuffer) Close() error { return b.store.Close() }
+func (b *tuplestoreBuffer) Close() error {
+	b.release()
+	return b.store.Close()
+}

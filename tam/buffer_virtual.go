@@ -9,12 +9,17 @@ import "github.com/tamsim/tamsim/slot"
 // apart here and put together again at the flush, and on a wide table that
 // costs more than batching saves.
 func NewVirtualBuffer(env BufferEnv) Buffer {
-	return &virtualBuffer{arenaBuffer{slotArray: slotArray{env: env}}}
+	return &virtualBuffer{newSlotArray(env)}
 }
 
-type virtualBuffer struct{ arenaBuffer }
+type virtualBuffer struct{ slotArray }
 
 func (b *virtualBuffer) Add(row *slot.Slot) (int, error) {
 	err := b.next().CopyFrom(row, &b.arena)
 	return b.arena.Size() + b.used*(slotSize+b.env.Desc.Len()*slot.DatumSize), err
+}
+
+func (b *virtualBuffer) Drain(write WriteFunc) error {
+	defer b.arena.Reset()
+	return write(b.take())
 }

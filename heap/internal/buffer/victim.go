@@ -9,7 +9,8 @@ import (
 // touches each page once; without a ring it would push out every page that
 // others touch often.
 type Ring struct {
-	frames []*Buffer
+	frames []*Buffer // grows to size
+	size   int
 	next   int
 }
 
@@ -18,7 +19,7 @@ type Ring struct {
 func (p *Pool) NewLoadRing() *Ring { return p.newRing(16 << 20 / page.Size) }
 
 func (p *Pool) newRing(frames int) *Ring {
-	return &Ring{frames: make([]*Buffer, min(frames, p.capacity/8))}
+	return &Ring{size: min(frames, p.capacity/8)}
 }
 
 // victim returns a clean, unpinned frame. If it has to wait for the writer,
@@ -26,6 +27,9 @@ func (p *Pool) newRing(frames int) *Ring {
 func (c Client) victim(r *Ring) (*Buffer, error) {
 	if r == nil {
 		return c.anyVictim()
+	}
+	if r.next == len(r.frames) {
+		r.frames = append(r.frames, nil)
 	}
 	b := r.frames[r.next]
 	if b != nil && b.ring == r && b.queued() {
@@ -40,7 +44,7 @@ func (c Client) victim(r *Ring) (*Buffer, error) {
 		}
 	}
 	r.frames[r.next] = b
-	r.next = (r.next + 1) % len(r.frames)
+	r.next = (r.next + 1) % r.size
 	return b, nil
 }
 
