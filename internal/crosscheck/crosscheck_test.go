@@ -101,7 +101,7 @@ func testExport(t *testing.T, judge *Judge) {
 	must(t, twins.play(t.Context(), strings.NewReader("CREATE TABLE typed ("+everyType+");\n"+
 		"BEGIN; INSERT INTO typed (id) SELECT g FROM generate_series(1, 500) g; ROLLBACK;\n"+
 		"COPY typed FROM STDIN;\n"+g.rows(1000, g.everyType)+
-		"INSERT INTO typed (id, d) SELECT -g, repeat(md5(g::text) || g, 70 + g) FROM generate_series(1, 200) g;\n"+
+		"INSERT INTO typed (id, d, l) SELECT -g, repeat(md5(g::text), g), repeat('x', 2100 - 9 * g)::bytea FROM generate_series(1, 200) g;\n"+
 		"CREATE TABLE attached (LIKE typed);\n")))
 	target, err := twins.theirs.evidence(t.Context(), "attached")
 	must(t, err)
@@ -119,9 +119,12 @@ func testExport(t *testing.T, judge *Judge) {
 	got := pgtest.Query(t, pgtest.Connect(t, judge.Server), `CREATE EXTENSION amcheck; SELECT
 		(SELECT count(*) FROM verify_heapam('attached', check_toast => true)),
 		(SELECT count(*) FROM attached),
-		(SELECT count(*) FROM attached WHERE pg_column_compression(d) = 'pglz'),
+		(SELECT count(pg_column_compression(d)) > 100 AND count(pg_column_compression(l)) > 10 FROM attached),
+		(SELECT count(*) FROM attached ours JOIN typed USING (id) WHERE
+			(pg_column_compression(ours.d), pg_column_compression(ours.l)) IS DISTINCT FROM
+			(pg_column_compression(typed.d), pg_column_compression(typed.l))),
 		(SELECT count(*) FROM (SELECT typed::text FROM typed EXCEPT SELECT attached::text FROM attached) missing)`)
-	if want := "[[0 1200 200 0]]"; fmt.Sprint(got) != want {
-		t.Errorf("faults, rows, compressed values and missing rows are %v, want %s", got, want)
+	if want := "[[0 1200 t 0 0]]"; fmt.Sprint(got) != want {
+		t.Errorf("faults, rows, any compressed, rows compressed otherwise and missing rows are %v, want %s", got, want)
 	}
 }

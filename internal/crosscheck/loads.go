@@ -60,6 +60,7 @@ func Loads(seed uint64) []Load {
 		Load{"unlogged, with a key", "CREATE UNLOGGED TABLE keyed (id int4 PRIMARY KEY, body text);\n" +
 			"INSERT INTO keyed SELECT -g, md5(g::text) FROM generate_series(1, 1000) g;\nCOPY keyed FROM STDIN;\n" + notes(3000, 300)},
 		Load{"long values", "CREATE TABLE out_of_line (id int4, body text);\nCOPY out_of_line FROM STDIN;\n" + notes(300, 9000) +
+			"CREATE TABLE several (id int4, a text, b numeric, c varchar, d text);\nCOPY several FROM STDIN;\n" + g.rows(300, g.longValues) +
 			copyOf(workload.LongSpecial(), 300)},
 	)
 }
@@ -94,6 +95,15 @@ func (g generator) text(length int) string {
 }
 
 func (g generator) note(longest int) string { return g.orNull(g.text(g.IntN(longest))) }
+
+// longValues makes TOAST choose among three strings and a number.
+func (g generator) longValues() string {
+	digits := make([]byte, 1+g.IntN(20<<g.IntN(11)))
+	for i := range digits {
+		digits[i] = '1' + byte(g.IntN(9))
+	}
+	return strings.Join([]string{g.note(2500), string(digits), g.note(1500), g.note(200)}, "\t")
+}
 
 func (g generator) orNull(field string) string {
 	if g.IntN(20) == 0 {

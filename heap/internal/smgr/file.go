@@ -30,8 +30,11 @@ type File struct {
 	written  atomic.Uint32 // how far the files reach; never past blocks
 	segments atomic.Pointer[[]*segment]
 
-	growing  sync.Mutex
-	reserved uint32 // blocks that have their space
+	growing sync.Mutex
+
+	// Apart from growing, so that to use space need not wait for reserving more.
+	reserving sync.Mutex
+	reserved  atomic.Uint32 // blocks that have their space
 
 	writing sync.Mutex // a vfs.File takes one write or sync at a time
 	closed  bool
@@ -125,7 +128,7 @@ func (f *File) Reach(block uint32) error {
 
 func (f *File) grow(blocks uint32) error {
 	// A whole stride may be too much for a disk that has room for what is needed.
-	if blocks > f.reserved && f.reserve(f.strideBeyond(blocks)) != nil {
+	if blocks > f.reserved.Load() && f.reserve(f.strideBeyond(blocks)) != nil {
 		if err := f.reserve(blocks); err != nil {
 			return err
 		}
@@ -144,13 +147,13 @@ func (f *File) strideBeyond(blocks uint32) uint32 {
 // ReserveAhead reserves the next stride early, so that a load need not stop for
 // it. If it fails, Extend will try again and say so.
 func (f *File) ReserveAhead() {
-	f.growing.Lock()
-	defer f.growing.Unlock()
 	_ = f.reserve(f.strideBeyond(f.Blocks()))
 }
 
 func (f *File) reserve(blocks uint32) error {
-	err := f.span(f.reserved, blocks, func(segment int, offset int64, n int) error {
+	f.reserving.Lock()
+	defer f.reserving.Unlock()
+	err := f.span(f.reserved.Load(), blocks, func(segment int, offset int64, n int) error {
 		if segment == len(f.list()) {
 			if err := f.addSegment(); err != nil {
 				return err
@@ -162,7 +165,7 @@ func (f *File) reserve(blocks uint32) error {
 		return nil
 	})
 	if err == nil {
-		f.reserved = max(f.reserved, blocks)
+		f.reserved.Store(max(f.reserved.Load(), blocks))
 	}
 	return err
 }

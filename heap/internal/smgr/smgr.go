@@ -79,7 +79,7 @@ func (d *Dir) Open(id ID) (*File, error) {
 		info, err := d.fs.Stat(d.fs.PathJoin(d.path, id.name(segment)))
 		if segment > 0 && errors.Is(err, fs.ErrNotExist) {
 			f.blocks.Store(f.written.Load())
-			f.reserved = f.written.Load()
+			f.reserved.Store(f.written.Load())
 			return f, nil
 		}
 		if err == nil {
