@@ -86,12 +86,14 @@ func (f *File) cleanLine(data []byte, start int) int {
 	return at
 }
 
-// mayNotBeARow reports whether a line starts as a blank one, a fence or a row of
-// totals does.
+// mayNotBeARow reports whether a line starts as a blank one, a fence, a rule or a
+// row of totals does.
 func mayNotBeARow(line []byte) bool {
 	switch line[0] {
 	case ' ', '\x1a', '`', 0xEF: // the last starts a byte order mark
 		return true
+	case '-', ':':
+		return line[1] == '-'
 	case '"':
 		return startsWithTotal(line[1:])
 	}

@@ -116,6 +116,19 @@ func (s *sample) commasAreData() bool {
 	return prose || !slices.ContainsFunc(s.rows[1:], func(r row) bool { return !isNumber(strings.Join(r.cells, ",")) })
 }
 
+// shareOfNumbers tells 1,a;b,3 from a;1,5: the wrong delimiter spoils numbers.
+func (s *sample) shareOfNumbers() float64 {
+	var numbers, cells float64
+	for _, r := range s.rows {
+		for _, c := range r.cells {
+			if cells++; isNumber(c) {
+				numbers++
+			}
+		}
+	}
+	return numbers / cells
+}
+
 // singleQuoted reports whether most words are wrapped in single quotes.
 func (s *sample) singleQuoted() bool {
 	votes := 0
@@ -131,8 +144,8 @@ func (s *sample) singleQuoted() bool {
 	return votes > 0
 }
 
-// detectDialect returns the sample that reads best. Of delimiters that fit
-// equally, the comma comes last: it is the one that data is full of.
+// detectDialect returns the sample that reads best. Of delimiters that do
+// equally well, the comma comes last: it is the one that data is full of.
 func (f *File) detectDialect() (best *sample, err error) {
 	if delimiter, given := character(f.options.Delimiter); given {
 		return f.detectQuoting(delimiter)
@@ -145,6 +158,8 @@ func (f *File) detectDialect() (best *sample, err error) {
 		case s.fit == 0 || s.commasAreData():
 		case best == nil || s.fit > best.fit:
 			best, f.rival = s, none
+		case s.fit == best.fit && s.shareOfNumbers() > best.shareOfNumbers():
+			best, f.rival = s, best.delimiter
 		case s.fit == best.fit:
 			f.rival = delimiter
 		}

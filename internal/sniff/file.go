@@ -127,7 +127,7 @@ func (f *File) detectPaddingAndNull(rows []row) {
 	if o := &f.options; o.Trim != nil {
 		f.trim = *o.Trim
 	} else {
-		f.trim = f.header != nil && rows[0].padded > len(f.header)/2 || !slices.ContainsFunc(rows, func(r row) bool { return !r.spaced })
+		f.trim = f.header != nil && rows[0].padded > rows[0].filled()/2 || !slices.ContainsFunc(rows, func(r row) bool { return !r.spaced })
 	}
 	if o := &f.options; o.Null != nil {
 		f.null = *o.Null

@@ -111,14 +111,15 @@ func (l layout) holdsUnits(r row) bool {
 // looks like one is a title.
 func (l layout) outranks(i, earlier int) bool {
 	r, e := l.rows[i], l.rows[earlier]
+	setOff := i == earlier+1 && r.line > e.lastLine+1 // by a blank line
 	switch {
 	case r.filled() < e.filled() && len(e.cells) == l.width:
 		return false
 	case !slices.Contains(l.typed, true):
 		// Among words alone, a wrong choice would drop a row of data.
-		return len(e.cells) < l.width && len(r.cells) == l.width
+		return len(r.cells) == l.width && (len(e.cells) < l.width || setOff && r.filled() > e.filled())
 	}
-	return r.filled() > e.filled() || i == earlier+1 && r.line > e.lastLine+1 || strings.HasPrefix(e.cell(0), "#")
+	return r.filled() > e.filled() || setOff || strings.HasPrefix(e.cell(0), "#")
 }
 
 // findHeader returns the index of the header, or -1.

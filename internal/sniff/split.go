@@ -208,13 +208,15 @@ func (s *splitter) badQuote(before []byte, message string) error {
 }
 
 // blank reports whether the record holds nothing: an empty line, a
-// spreadsheet's empty row, the Ctrl-Z that ends an old file, or the fence that
-// came with a table out of Markdown.
+// spreadsheet's empty row, the Ctrl-Z that ends an old file, or the fence and
+// the rule that came with a table out of Markdown.
 func (s *splitter) blank() bool {
 	if f := s.fields[0]; len(s.fields) == 1 && !f.quoted && bytes.HasPrefix(f.text, []byte("```")) {
 		return true
 	}
 	return !slices.ContainsFunc(s.fields, func(f field) bool {
-		return len(bytes.Trim(f.text, " \t\x1a")) > 0 || f.quoted && len(s.fields) == 1
+		text := bytes.Trim(f.text, " \t\x1a")
+		isRule := s.delimiter == '|' && !f.quoted && len(text) >= len("---") && len(bytes.Trim(text, ":-")) == 0
+		return len(text) > 0 && !isRule || f.quoted && len(s.fields) == 1
 	})
 }
