@@ -165,6 +165,9 @@ func (b *binder) share(x expr, body func(x expr) expr) expr {
 	compute := x.eval
 	x.eval, x.column = func() slot.Datum { return value }, 0
 	result := body(x)
+	if !result.varies {
+		return result
+	}
 	return b.derive(result.typ, result.traits, func() slot.Datum {
 		value = compute()
 		return result.eval()

@@ -36,7 +36,7 @@ func Insert(ins *sql.Insert, desc *slot.Desc, defaults []string, env *Env) (*Pla
 	switch {
 	case !plainValues:
 		q = in.selection(source)
-		q.targets = in.shape(q.targets)
+		q.targets = in.assignAll(q.targets)
 	case len(source.Values) == 1:
 		in.series = &seriesSet{}
 		if q.targets = in.valuesRow(source.Values[0]); in.series.columns != nil {
@@ -46,6 +46,7 @@ func Insert(ins *sql.Insert, desc *slot.Desc, defaults []string, env *Env) (*Pla
 	default:
 		in.valuesList(q, source.Values)
 	}
+	q.targets = in.spread(q.targets)
 	p, err := in.plan(q, desc)
 	if err != nil {
 		return nil, err
@@ -78,13 +79,18 @@ func (in *insertion) valuesList(q *selection, list [][]sql.Expr) {
 	var cells []eval
 	for _, row := range list {
 		in.checkRowLength(row, list[0])
-		shaped := in.valuesRow(row)
+		for _, x := range in.valuesRow(row) {
+			cells, q.failed = append(cells, x.eval), cmp.Or(q.failed, x.failed)
+		}
 		if in.err != nil {
 			return
 		}
-		cells, q.failed = append(cells, evals(shaped)...), cmp.Or(q.failed, merge(shaped...).failed)
 	}
-	in.readValues(q, cells, in.desc)
+	columns := make([]slot.Column, len(list[0]))
+	for i := range columns {
+		columns[i] = in.desc.Column(in.columns[i])
+	}
+	in.readValues(q, cells, slot.NewDesc(columns...))
 }
 
 func (in *insertion) valuesRow(row []sql.Expr) []expr {
@@ -97,12 +103,12 @@ func (in *insertion) valuesRow(row []sql.Expr) []expr {
 			given[i] = in.bind(e)
 		}
 	}
-	return in.shape(given)
+	return in.assignAll(given)
 }
 
-// shape casts the given expressions and puts them in the table's order. A
-// column that gets none, or one without an eval, takes its default.
-func (in *insertion) shape(given []expr) []expr {
+// assignAll casts a row of the source for its columns. An expression without an
+// eval stands for DEFAULT.
+func (in *insertion) assignAll(given []expr) []expr {
 	switch {
 	case len(given) > len(in.columns):
 		in.failf(given[len(in.columns)].pos, pgerr.SyntaxError, "INSERT has more expressions than target columns")
@@ -110,18 +116,29 @@ func (in *insertion) shape(given []expr) []expr {
 	case len(given) < len(in.ins.Columns):
 		in.failf(in.ins.Columns[len(given)].Pos, pgerr.SyntaxError, "INSERT has more target columns than expressions")
 	}
-	shaped := make([]expr, in.desc.Len())
 	for i, x := range given {
-		if column := in.columns[i]; x.eval != nil {
-			shaped[column] = in.assign(x, in.desc.Column(column), "expression")
+		if column := in.columns[i]; x.eval == nil {
+			given[i] = in.defaultOf(column)
+		} else {
+			given[i] = in.assign(x, in.desc.Column(column), "expression")
 		}
 	}
-	for i, x := range shaped {
+	return given
+}
+
+// spread puts a row of the source in the table's order, among the defaults of
+// the columns that it leaves out.
+func (in *insertion) spread(given []expr) []expr {
+	row := make([]expr, in.desc.Len())
+	for i, x := range given {
+		row[in.columns[i]] = x
+	}
+	for i, x := range row {
 		if x.eval == nil {
-			shaped[i] = in.defaultOf(i)
+			row[i] = in.defaultOf(i)
 		}
 	}
-	return shaped
+	return row
 }
 
 func (in *insertion) defaultOf(i int) expr {
