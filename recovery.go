@@ -38,20 +38,42 @@ func (db *DB) recover(last control.File) error {
 	if err := e.RemoveStrays(strays); err != nil {
 		return err
 	}
-	if !crashed && len(strays) == 0 {
-		return nil
-	}
 
-	// 4. Unlogged tables may be in any state, so they start again empty.
+	// 4. Unlogged tables may be in any state, so they start again empty. And an
+	// access method that is not durable may have lost rows whose keys were kept.
 	st := ownStatement(e)
 	for _, t := range state.Tables {
 		if crashed && t.Unlogged {
-			if err := db.empty(st, t); err != nil {
-				return err
-			}
+			err = db.empty(st, t)
+		} else if t.Key != nil && forgot(e.AMs[t.Storage.AM], st, t) {
+			err = e.Indexes.Drop(t.Storage.File)
+		}
+		if err != nil {
+			return err
 		}
 	}
+	if !crashed && len(strays) == 0 {
+		return nil
+	}
 	return db.checkpointer.run(st, true)
+}
+
+// forgot reports whether the table's access method makes no claim to be durable,
+// and indeed has no row of it. A table that cannot be read is left as it is.
+func forgot(am tam.AM, st *tam.Statement, t *catalog.Table) bool {
+	if d, ok := am.(tam.Durable); am == nil || ok && d.Durable() {
+		return false
+	}
+	table, err := am.Open(st, t.Relation(), tam.InsertOptions{})
+	if err != nil {
+		return false
+	}
+	empty := true
+	for range table.Scan() {
+		empty = false
+		break
+	}
+	return table.Close() == nil && empty
 }
 
 func (db *DB) empty(st *tam.Statement, t *catalog.Table) error {

@@ -88,8 +88,12 @@ func (t *table) write(rows []*slot.Slot) error {
 
 func (t *table) Insert(row *slot.Slot) error { return t.write([]*slot.Slot{row}) }
 
-// BeginMultiInsert is optional: it makes the table a [tam.MultiInserter]. The
-// batcher sees to buffering, the limits and the flush callback.
+// An optional interface is found by type assertion, so a misspelt method would
+// silently mean single inserts. This line has the compiler check.
+var _ tam.MultiInserter = (*table)(nil)
+
+// BeginMultiInsert leaves buffering, the limits and the flush callback to the
+// batcher.
 func (t *table) BeginMultiInsert(opts tam.MultiOptions) (tam.MultiInsert, error) {
 	return tam.NewBatcher(t.st, opts, t.write), nil
 }
