@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/tamsim/tamsim/internal/exec/query"
+	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -33,6 +34,8 @@ func (st *statement) planSelect(n *sql.Select) (plan, error) {
 	}}, nil
 }
 
+const maxResultRowBytes = 1 << 30
+
 // result sends rows to the client, as text.
 type result struct {
 	client  *Client
@@ -58,6 +61,9 @@ func (r *result) send(row *slot.Slot) error {
 		if start := len(r.text); !v.IsNull() {
 			r.text = r.columns[i].Type.AppendText(r.text, v)
 			r.fields[i] = r.text[start:len(r.text):len(r.text)]
+		}
+		if len(r.text) > maxResultRowBytes {
+			return pgerr.New(pgerr.ProgramLimitExceeded, "result row is longer than the limit of 1 GB")
 		}
 	}
 	return r.client.Row(r.fields)

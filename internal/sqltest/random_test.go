@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,13 +36,13 @@ var modifier = regexp.MustCompile(`/\d+`)
 
 func pick(r *rand.Rand, list []string) string { return list[r.IntN(len(list))] }
 
-func expand(r *rand.Rand, form string, depth int) string {
+func expand(r *rand.Rand, form string, leaves []string, depth int) string {
 	parts := strings.Split(strings.Replace(form, "::T", "::"+pick(r, types), 1), "?")
 	for i := range len(parts) - 1 {
 		if depth == 0 || r.IntN(3) == 0 {
 			parts[i] += pick(r, leaves)
 		} else {
-			parts[i] += "(" + expand(r, pick(r, forms), depth-1) + ")"
+			parts[i] += "(" + expand(r, pick(r, forms), leaves, depth-1) + ")"
 		}
 	}
 	return strings.Join(parts, "")
@@ -49,15 +50,12 @@ func expand(r *rand.Rand, form string, depth int) string {
 
 // compareRandomExpressions lets tamsim decline a query, but not answer it differently.
 func compareRandomExpressions(t *testing.T, postgres, tamsim *pgconn.PgConn) {
-	queries := 4000
-	if os.Getenv("TAMSIM_LONG") != "" {
-		queries = 60_000
-	}
+	queries := scaled(4000)
 	ask(t, postgres, sample)
 	ask(t, tamsim, sample)
 	r, answered := rand.New(rand.NewPCG(1, 2)), 0
 	for i := range queries {
-		query := "SELECT " + expand(r, pick(r, tops), 1+i%2) + " FROM v"
+		query := "SELECT " + expand(r, pick(r, tops), leaves, 1+i%2) + " FROM v"
 		got, want := ask(t, tamsim, query), ask(t, postgres, query)
 		switch {
 		case strings.Contains(got, "ERROR 0A000"):
@@ -70,4 +68,28 @@ func compareRandomExpressions(t *testing.T, postgres, tamsim *pgconn.PgConn) {
 	if answered < queries/4 {
 		t.Errorf("only %d of %d queries had an answer to compare", answered, queries)
 	}
+}
+
+// TestDeepExpressions needs no server: whatever the answer, there must be one.
+// Most expressions are ill-typed, so each level is built of parts that worked.
+func TestDeepExpressions(t *testing.T) {
+	conn, r := connectTamsim(t), rand.New(rand.NewPCG(3, 4))
+	ask(t, conn, sample)
+	parts := slices.Clone(leaves)
+	for range scaled(4000) {
+		e := "(" + expand(r, pick(r, forms), parts, 0) + ")"
+		switch answer := ask(t, conn, "SELECT "+e+" FROM v"); {
+		case strings.Contains(answer, "XX000"):
+			t.Errorf("%s: %s", e, answer)
+		case !strings.Contains(answer, "ERROR") && len(e) < 200:
+			parts = append(parts, e)
+		}
+	}
+}
+
+func scaled(queries int) int {
+	if os.Getenv("TAMSIM_LONG") != "" {
+		return 15 * queries
+	}
+	return queries
 }

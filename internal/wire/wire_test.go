@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -274,6 +275,17 @@ func TestStartupSettings(t *testing.T) {
 		_, err := f.dial(settings)
 		f.check(settings, code(err), want)
 	}
+}
+
+func TestDriverInSimpleMode(t *testing.T) {
+	f := serve(t)
+	c, err := pgx.Connect(t.Context(), fmt.Sprintf("host='%s' port=5432 user=u default_query_exec_mode=simple_protocol", f.dir))
+	must(t, err)
+	var n int
+	var text, none *string
+	must(t, c.QueryRow(t.Context(), "SELECT $1::int + 1, $2, NULL", 1, `it's \`).Scan(&n, &text, &none))
+	f.check("row", fmt.Sprintln(n, *text, none), "2 it's \\ <nil>\n")
+	must(t, c.Close(t.Context()))
 }
 
 func TestLimitsAndBadMessages(t *testing.T) {

@@ -58,7 +58,12 @@ func (b *binder) cast(x expr, to slot.Type, context castContext) expr {
 		return x
 	}
 	f := b.frame
-	return b.apply1(to, func(d slot.Datum) slot.Datum { return f.result(to.Fit(d, context == explicit, &f.arena)) }, x)
+	return b.apply1(to, func(d slot.Datum) slot.Datum {
+		if _, ok := f.alloc(0); !ok { // padding counts toward the limit too
+			return null
+		}
+		return f.result(to.Fit(d, context == explicit, &f.arena))
+	}, x)
 }
 
 // convert converts x to a base type, for which the caller has found a cast.

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/counter"
 	"github.com/tamsim/tamsim/internal/pgerr"
@@ -18,28 +19,37 @@ import (
 
 var pair = slot.NewDesc(slot.Column{Name: "a", Type: slot.Int4}, slot.Column{Name: "b", Type: slot.Text})
 
-// plan plans a SELECT, or an INSERT into a pair whose b has a volatile default.
+// tryPlan plans a SELECT, or an INSERT into a pair whose b has a volatile default.
 // Every table is a pair too, whose scan yields the returned slot once.
+func tryPlan(ctx context.Context, text string) (p *Plan, scanned *slot.Slot, err error) {
+	scanned = slot.New(pair, nil)
+	scanned.StoreVirtual([]slot.Datum{slot.IntDatum(7), slot.BytesDatum([]byte("x"))})
+	env := &Env{
+		Ctx: ctx, Counters: new(counter.Set),
+		Table: func(sql.Name) (Table, error) {
+			return Table{pair, func() iter.Seq2[*slot.Slot, error] {
+				return func(yield func(*slot.Slot, error) bool) { yield(scanned, nil) }
+			}}, nil
+		},
+		RelationFilePath: func(sql.Name) (string, error) { return "base/1", nil },
+		RelationSize:     func(sql.Name, string) (int64, error) { return 8192, nil },
+		WALInsertLSN:     func() uint64 { return 1 },
+	}
+	statements, err := sql.Parse(text)
+	for _, s := range statements {
+		switch s := s.(type) {
+		case *sql.Select:
+			p, err = Select(s, env)
+		case *sql.Insert:
+			p, err = Insert(s, pair, []string{"", "random()"}, env)
+		}
+	}
+	return p, scanned, err
+}
+
 func plan(ctx context.Context, t testing.TB, text string) (*Plan, *slot.Slot) {
 	t.Helper()
-	scanned := slot.New(pair, nil)
-	scanned.StoreVirtual([]slot.Datum{slot.IntDatum(7), slot.BytesDatum([]byte("x"))})
-	env := &Env{Ctx: ctx, Counters: new(counter.Set), Table: func(sql.Name) (Table, error) {
-		return Table{pair, func() iter.Seq2[*slot.Slot, error] {
-			return func(yield func(*slot.Slot, error) bool) { yield(scanned, nil) }
-		}}, nil
-	}}
-	statements, err := sql.Parse(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var p *Plan
-	switch s := statements[0].(type) {
-	case *sql.Select:
-		p, err = Select(s, env)
-	case *sql.Insert:
-		p, err = Insert(s, pair, []string{"", "random()"}, env)
-	}
+	p, scanned, err := tryPlan(ctx, text)
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
@@ -125,6 +135,40 @@ func TestHugeValueIsRefused(t *testing.T) {
 	if _, err := drain(p); err == nil || pgerr.From(err).Code != pgerr.ProgramLimitExceeded {
 		t.Errorf("got %v", err)
 	}
+}
+
+// FuzzQuery demands rows that fit the plan's Desc, or else a proper error.
+func FuzzQuery(f *testing.F) {
+	for _, seed := range []string{
+		mixed + " from generate_series(1, 3) g",
+		"select case a when 1 then b end, nullif(a, 2.5), a in (1, a, null), a between 1 and 2, ctid from t where b > 'a' limit 1",
+		"select sum(x), min(y::char(2)), count(*) from (values (1, 'a'), (2::int8, null)) v(x, y) offset 0",
+		"select greatest(now(), current_date - 1), coalesce(null, -round(1.5, 1)), pg_current_wal_insert_lsn() - '0/1'",
+		"insert into t (b, a) values (default, '1'), (true, 2.5)",
+		"insert into t select generate_series(1, 2), substr('abc', 2) is null",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		p, _, err := tryPlan(ctx, text)
+		var row *slot.Slot
+		if p != nil {
+			row, err = drain(p)
+		}
+		if err != nil && pgerr.From(err).Code == pgerr.InternalError {
+			t.Fatal(err)
+		}
+		for i := 0; row != nil && i < p.Desc().Len(); i++ {
+			typ := p.Desc().Column(i).Type
+			if d, _ := row.Value(i); !d.IsNull() {
+				if _, err := typ.Parse(typ.AppendText(nil, d), new(slot.Arena)); err != nil {
+					t.Errorf("column %d is no %v: %v", i, typ, err)
+				}
+			}
+		}
+	})
 }
 
 func BenchmarkSeries(b *testing.B) {
