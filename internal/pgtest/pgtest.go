@@ -78,10 +78,12 @@ func Query(t testing.TB, conn *pgconn.PgConn, sql string) [][]string {
 // SocketDir returns a temporary directory with a short path. That of
 // testing's TempDir, which has the test's name in it, can be too long for a socket.
 func SocketDir(t testing.TB) string {
-	dir, err := os.MkdirTemp(os.TempDir(), "tamsim")
+	dir, err := shortTempDir()
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
 }
+
+func shortTempDir() (string, error) { return os.MkdirTemp("", "tamsim") }

@@ -47,7 +47,8 @@ func (p *parser) create() Statement {
 	p.refuse(features{"of": "a typed table", "partition": "partitioning"})
 
 	// Names without types can only be for the columns of a query.
-	if !as.MatView && p.sees("(") && !(p.peek(1).isName() && (p.peek(2).is(",") || p.peek(2).is(")"))) {
+	onlyNames := p.peek(1).isName() && (p.peek(2).is(",") || p.peek(2).is(")"))
+	if !as.MatView && p.sees("(") && !onlyNames {
 		t := &CreateTable{Name: as.Name, Unlogged: as.Unlogged, IfNotExists: as.IfNotExists}
 		p.tableElements(t)
 		t.Using = p.storageClauses()

@@ -130,6 +130,28 @@ func TestCancel(t *testing.T) {
 	}
 }
 
+func TestUnsupportedIsNamed(t *testing.T) {
+	for text, feature := range map[string]string{
+		"select interval '1 day'":                  "converting interval to text",
+		"select 't'::regclass":                     "converting regclass to text",
+		"select now() + interval '1 month'":        `interval "1 month"`,
+		"select now() - now()":                     "subtracting timestamps",
+		"select 2 ^ 3":                             "operator ^",
+		"select b like 'x' from t":                 "LIKE",
+		"select avg(a) from t":                     "function avg(integer)",
+		"select floor(1.5)":                        "function floor(numeric)",
+		"select xmin from t":                       "system column xmin",
+		"select t from t":                          "a whole row as a value",
+		"select generate_series(1, a) from t":      "generate_series in this place",
+		"values ('(0,1)'::tid)":                    "a VALUES column of type tid",
+		"insert into t values (1, '1h'::interval)": "converting interval to text",
+	} {
+		if _, _, err := tryPlan(t.Context(), text); err == nil || err.Error() != pgerr.Unsupported(feature).Error() {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
+
 func TestHugeValueIsRefused(t *testing.T) {
 	p, _ := plan(t.Context(), t, "select repeat(repeat('x', 100000), 100000)")
 	if _, err := drain(p); err == nil || pgerr.From(err).Code != pgerr.ProgramLimitExceeded {

@@ -148,7 +148,8 @@ func innerName(e sql.Expr) string {
 	return ""
 }
 
-// outputs turns targets of a type that no slot holds into text, and describes them.
+// outputs turns targets of a type that no slot holds into text, and describes
+// them, unless binding has failed.
 func (b *binder) outputs(targets []expr, names []string) *slot.Desc {
 	columns := make([]slot.Column, len(targets))
 	for i, x := range targets {
@@ -156,6 +157,9 @@ func (b *binder) outputs(targets []expr, names []string) *slot.Desc {
 			targets[i] = b.convert(x, slot.Text)
 		}
 		columns[i] = slot.Column{Name: names[i], Type: targets[i].typ}
+	}
+	if b.err != nil {
+		return nil
 	}
 	return slot.NewDesc(columns...)
 }
