@@ -44,6 +44,7 @@ type WriterConfig struct {
 type Writer struct {
 	cfg     WriterConfig
 	batches []*outputBatch
+	filling *outputBatch
 	relay   *relay.Relay[*outputBatch]
 }
 
@@ -78,19 +79,19 @@ func NewWriter(dst io.Writer, cfg WriterConfig) (*Writer, error) {
 		w.batches = append(w.batches, b)
 	}
 	w.relay = relay.New(dst, w.batches)
-	first := w.relay.Job()
-	first.literal, err = first.header()
+	w.filling = w.relay.Job()
+	w.filling.literal, err = w.filling.header()
 	return w, err
 }
 
 // Write takes the slot's row. It keeps nothing that belongs to the slot.
 func (w *Writer) Write(s *slot.Slot) error {
-	if w.cfg.RowPerWrite && w.relay.Job().literal != nil {
-		if err := w.relay.Flush(); err != nil {
+	if w.cfg.RowPerWrite && w.filling.literal != nil {
+		if err := w.took(w.relay.Flush()); err != nil {
 			return err
 		}
 	}
-	b := w.relay.Job()
+	b := w.filling
 	tuple, err := s.CopyMinimal(&b.arena)
 	if err != nil {
 		return err
@@ -98,17 +99,23 @@ func (w *Writer) Write(s *slot.Slot) error {
 	b.tuples = append(b.tuples, tuple)
 	switch {
 	case w.cfg.RowPerWrite, len(tuple) >= hugeBatchBytes:
-		return w.relay.Flush()
+		return w.took(w.relay.Flush())
 	case b.arena.Size() >= b.limit:
-		return w.relay.Start()
+		return w.took(w.relay.Start())
 	}
 	return nil
+}
+
+// took notes that the relay has taken the batch, and passes on its error.
+func (w *Writer) took(err error) error {
+	w.filling = w.relay.Job()
+	return err
 }
 
 // Flush returns once the destination has every row so far, and the counters
 // are up to date.
 func (w *Writer) Flush() error {
-	err := w.relay.Flush()
+	err := w.took(w.relay.Flush())
 	for _, b := range w.batches {
 		w.cfg.Counters.Merge(&b.counters)
 		b.counters = counter.Set{}
@@ -121,8 +128,8 @@ func (w *Writer) Close() error {
 	if err := w.Flush(); err != nil || w.cfg.Options.Format != Binary {
 		return err
 	}
-	w.relay.Job().literal = []byte(binaryTrailer)
-	return w.relay.Flush()
+	w.filling.literal = []byte(binaryTrailer)
+	return w.Flush()
 }
 
 // outputBatch is rows on their way out. It keeps them as tuples, which are the

@@ -3,6 +3,7 @@ package copy
 import (
 	"cmp"
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/copy/internal/charset"
@@ -160,7 +161,12 @@ func (e *encoder) endLine(buf []byte, start int) ([]byte, error) {
 // appendFields appends each field, and a delimiter after it.
 func (e *encoder) appendFields(buf []byte, values []slot.Datum) []byte {
 	delimiter := e.options.Delimiter
-	for i := range e.fields {
+	for i := 0; i < len(e.fields); i++ {
+		if e.fields[i].route == integer {
+			if buf, i = e.appendShortIntegers(buf, values, i); i == len(e.fields) {
+				break
+			}
+		}
 		f := &e.fields[i]
 		switch d := values[f.position]; {
 		case d.IsNull():
@@ -178,6 +184,28 @@ func (e *encoder) appendFields(buf []byte, values []slot.Datum) []byte {
 		buf = append(buf, delimiter)
 	}
 	return buf
+}
+
+// appendShortIntegers takes the fields from first on for as long as they are
+// integers of up to eight digits, and returns the next. Its loop calls nothing,
+// so it keeps everything in registers.
+func (e *encoder) appendShortIntegers(buf []byte, values []slot.Datum, first int) (_ []byte, next int) {
+	const room = 8 + 1
+	fields, delimiter, end := e.fields, e.options.Delimiter, len(buf)
+	buf = slices.Grow(buf, room*(len(fields)-first))
+	for next = first; next < len(fields); next++ {
+		f := &fields[next]
+		d := values[f.position]
+		if f.route != integer || d.IsNull() || uint64(d.Int()) >= 1e8 {
+			break
+		}
+		digits, n := pgtype.ShortDigits(uint64(d.Int()))
+		out := buf[end : end+room]
+		binary.LittleEndian.PutUint64(out, digits)
+		out[n] = delimiter
+		end += n + 1
+	}
+	return buf[:end], next
 }
 
 // appendValue appends text that is not NULL. CSV also quotes what a reader

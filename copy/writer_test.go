@@ -2,6 +2,7 @@ package copy_test
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -76,6 +77,8 @@ func TestWritersGivePostgreSQLsBytes(t *testing.T) {
 		want    string
 	}{
 		{"text", nil, []cell{{slot.Int4, "-7"}, {slot.Text, "a\tb\\c\n"}, {slot.Bool, nullCell}}, "-7\ta\\tb\\\\c\\n\t\\N\n"},
+		{"integers", nil, []cell{{slot.Int2, "0"}, {slot.Int4, "99999999"}, {slot.Int4, "100000000"}, {slot.Int4, nullCell}, {slot.Int8, "10000"}},
+			"0\t99999999\t100000000\t\\N\t10000\n"},
 		{"bytea has a backslash", nil, []cell{{slot.Bytea, "hi"}}, `\\x6869` + "\n"},
 		{"delimiter in a timestamp", []string{"delimiter=:"}, []cell{{slot.Timestamp, stamp}}, `2024-03-07 09\:00\:00` + "\n"},
 		{"delimiter in an integer", []string{"delimiter=-"}, []cell{{slot.Int8, "-1"}, {slot.Int2, "2"}}, "\\-1-2\n"},
@@ -198,5 +201,28 @@ func TestWriterDoesNotAllocatePerRow(t *testing.T) {
 		if err := w.Close(); err != nil || allocs > 100 {
 			t.Errorf("%s: %v allocations in 5000 rows, %v", format, allocs, err)
 		}
+	}
+}
+
+// BenchmarkWriter starts from heap tuples, as COPY TO does.
+func BenchmarkWriter(b *testing.B) {
+	for name, cells := range map[string][]cell{
+		"narrow": {{slot.Int4, "1234567"}, {slot.Int4, "567"}},
+		"wide":   slices.Repeat([]cell{{slot.Int4, "123456"}}, 100),
+		"mixed": {{slot.Int8, "123456"}, {slot.Int4, "567"}, {slot.Float8, "24.95"}, {slot.Text, strings.Repeat("a", 20)},
+			{slot.Text, strings.Repeat("b", 60)}, {slot.Timestamp, "2024-03-07 09:00:01"}, {slot.Bool, "t"}},
+	} {
+		b.Run(name, func(b *testing.B) {
+			row := rowOf(b, cells...)
+			tuple, err := row.CopyHeap(new(slot.Arena))
+			w := startWriter(b, io.Discard, pgcopy.WriterConfig{Desc: row.Desc(), Options: toOptions(b)})
+			for b.Loop() && err == nil {
+				row.StoreHeap(tuple)
+				err = w.Write(row)
+			}
+			if err := errors.Join(err, w.Close()); err != nil {
+				b.Fatal(err)
+			}
+		})
 	}
 }

@@ -122,14 +122,25 @@ func EightDigits(w uint64) (n uint64, ok bool) {
 	return n * (10000<<32 + 1) >> 32, AllDigits(w)
 }
 
-// spreadDigits is the inverse of EightDigits, for n below 1e8. It divides all
-// lanes at once, by multiplying with a reciprocal.
+// fourDigits holds each number's digits, one to a byte, the first lowest.
+var fourDigits = func() (table [1e4]uint32) {
+	for n := uint32(1); n < 1e4; n++ {
+		table[n] = table[n/10]>>8 | n%10<<24
+	}
+	return table
+}()
+
+// spreadDigits is the inverse of EightDigits, for n below 1e8.
 func spreadDigits(n uint64) uint64 {
-	fours := n/10000 | n%10000<<32
-	hundreds := (fours * 10486 >> 20) & 0x0000007F0000007F
-	pairs := hundreds | (fours-100*hundreds)<<16
-	tens := (pairs * 103 >> 10) & 0x000F000F000F000F
-	return tens | (pairs-10*tens)<<8
+	high := uint32(n) / 1e4
+	return uint64(fourDigits[high]) | uint64(fourDigits[uint32(n)-high*1e4])<<32
+}
+
+// ShortDigits spells n, which is below 1e8, in the low bytes of a word.
+func ShortDigits(n uint64) (w uint64, length int) {
+	w = spreadDigits(n)
+	leading := bits.TrailingZeros64(w|1<<56) / 8 // the last digit stays, even if zero
+	return (w | zeros) >> (8 * leading & 63), 8 - leading
 }
 
 // appendWord appends the first n characters of w. It stores all eight, which
@@ -153,9 +164,8 @@ func AppendInt(dst []byte, v int64) []byte {
 	if n >= 1e8 {
 		return appendWord(AppendInt(dst, v/1e8), spreadDigits(n%1e8)|zeros, 8)
 	}
-	w := spreadDigits(n)
-	leading := bits.TrailingZeros64(w|1<<56) / 8 // the last digit stays, even if zero
-	return appendWord(dst, (w|zeros)>>(8*leading&63), 8-leading)
+	w, length := ShortDigits(n)
+	return appendWord(dst, w, length)
 }
 
 // AppendMicros appends millionths as a point and up to six digits, without
