@@ -22,7 +22,7 @@ import (
 
 // The scales when --scale is not given.
 const (
-	bareScale   = 0.04
+	bareScale   = 0.03
 	namedScale  = 0.1
 	versusScale = 1
 )

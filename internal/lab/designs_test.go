@@ -25,8 +25,10 @@ type client struct {
 	output  io.Writer
 }
 
-func connect(tb testing.TB, options ...tamsim.Option) *client {
-	db, err := tamsim.Open(tb.TempDir(), options...)
+// connect opens a database that writes its files but does not wait for the
+// disk, which a benchmark would otherwise mostly measure.
+func connect(tb testing.TB) *client {
+	db, err := tamsim.Open(tb.TempDir(), tamsim.WithSetting("fsync", "off"), tamsim.WithSetting("wal_keep_size", "0"))
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -50,7 +52,7 @@ func (c *client) run(statements ...string) {
 }
 
 func TestWorkloadsDumpBackByteForByte(t *testing.T) {
-	c := connect(t, tamsim.WithSetting("fsync", "off"))
+	c := connect(t)
 	for _, w := range shapes {
 		w = w.Scaled(0.003) // many batches, and for mixed and wide, more than one read
 		if testing.Short() {
@@ -89,7 +91,8 @@ func benchmarkDesigns(b *testing.B, load string) {
 		w = w.Scaled(0.1)
 		for _, design := range designNames {
 			b.Run(w.Name+"/"+design, func(b *testing.B) {
-				c := connect(b, tamsim.WithSetting("tamsim.design", design), tamsim.WithSetting("wal_keep_size", "0"))
+				c := connect(b)
+				c.run("SET tamsim.design = " + design)
 				c.input = w.Bytes(workload.CSV)
 				c.run(w.CreateTable("source"), "COPY source FROM STDIN (FORMAT csv)", w.CreateTable("target"), load)
 				var before, after runtime.MemStats

@@ -13,7 +13,7 @@ import (
 // profile profiles a runner, in loads of its own: the timed rounds are never
 // slowed by it. It returns nil for a runner that is not tamsim.
 func (s *session) profile(ctx context.Context, r trial.Runner, experiment, benchCase string) (*profile.Summary, error) {
-	if r.Elsewhere && r.CPUProfile == nil {
+	if r.Foreign {
 		return nil, nil
 	}
 	load := func() error {

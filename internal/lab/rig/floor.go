@@ -67,7 +67,7 @@ func (f Floor) Runner(name, dir string) trial.Runner {
 	fresh, wal := filepath.Join(dir, "floor-fresh"), filepath.Join(dir, "floor-wal")
 	buf := make([]byte, 256<<10) // large enough to be few calls, small enough to stay in cache
 	return trial.Runner{
-		Name: name,
+		Name: name, Foreign: true,
 		Load: func(context.Context) (cost trial.Cost, err error) {
 			read, err := readAll(f.Input, buf)
 			for i, n := range []int64{read, f.Fresh, f.WAL} {

@@ -73,7 +73,7 @@ func (p *Postgres) Exec(ctx context.Context, statements ...string) error {
 // Runner returns a contender that does the job.
 func (p *Postgres) Runner(name string, job Job) trial.Runner {
 	return job.surround(trial.Runner{
-		Name: name, Elsewhere: true,
+		Name: name, Elsewhere: true, Foreign: true,
 		Load: func(ctx context.Context) (trial.Cost, error) {
 			before := p.cpu()
 			err := p.Exec(ctx, job.timed()...)

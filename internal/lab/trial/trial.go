@@ -35,8 +35,9 @@ type Runner struct {
 	// CPUProfile is for a load that runs in another process. It does what
 	// Load does, and returns that process's profile.
 	CPUProfile func(context.Context) ([]byte, error)
-	// Elsewhere marks a load that runs in another process, or is not tamsim's.
-	Elsewhere bool
+	// Elsewhere marks a load that runs in another process, and Foreign one
+	// that is not tamsim's, and so is not profiled.
+	Elsewhere, Foreign bool
 }
 
 // Cost is what only a load itself can tell.
