@@ -49,7 +49,11 @@ func TestEveryExperimentRuns(t *testing.T) {
 			continue
 		}
 		t.Run(e.Name, func(t *testing.T) {
-			r := mustRun(t, tiny(t), e)
+			cfg := tiny(t)
+			if e.Name == "concurrent" {
+				cfg.Only = []string{"1", "100", "1000"} // a statement's size does not scale
+			}
+			r := mustRun(t, cfg, e)
 			for _, e := range r.Experiments {
 				checkExperiment(t, e)
 			}
@@ -176,9 +180,9 @@ func TestProfiles(t *testing.T) {
 		t.Skip("waits for samples")
 	}
 	cfg := tiny(t)
-	cfg.Scale, cfg.Only, cfg.Sweep, cfg.ProfileSamples, cfg.ProfileDir = 0.02, []string{"narrow"}, "design=pg18,v25", 20, t.TempDir()
+	cfg.Scale, cfg.Only, cfg.Sweep, cfg.ProfileSamples, cfg.ProfileDir = 0.02, []string{"narrow"}, "design=pg18,v25", 50, t.TempDir()
 	for _, r := range mustRun(t, cfg, builtin("multi-insert")).Experiments[0].Cases[0].Results {
-		if r.Profile.Samples < 20 || !slices.ContainsFunc(r.Profile.Top, func(f profile.Function) bool { return f.Postgres != "" }) {
+		if r.Profile.Samples < 50 || !slices.ContainsFunc(r.Profile.Stages, func(s profile.StageShare) bool { return s.Stage != profile.Other && s.Share > 0 }) {
 			t.Errorf("%s: %+v", r.Name, r.Profile)
 		}
 		for _, kind := range []string{"cpu", "alloc"} {
