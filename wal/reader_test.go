@@ -99,6 +99,7 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
+// FuzzReader writes a patch over a sound log, which keeps its inputs small.
 func FuzzReader(f *testing.F) {
 	const name = "000000010000000000000001"
 	fs := vfs.NewMem()
@@ -106,10 +107,15 @@ func FuzzReader(f *testing.F) {
 	insert(l, filled(1, 10))
 	insert(l, filled(2, pageSize))
 	check(l.Close())
-	f.Add(must(fs.UnsafeGetFileDataBuffer(name))[:pageSize+300])
-	f.Fuzz(func(t *testing.T, segment []byte) {
+	sound := must(fs.UnsafeGetFileDataBuffer(name))[:2*pageSize]
+	for _, at := range []uint16{0, 16, 32, longHeaderSize, 80, pageSize, pageSize + 16} {
+		f.Add(at, []byte{0xFF, 0xFF, 0xFF})
+	}
+	f.Fuzz(func(t *testing.T, at uint16, patch []byte) {
 		fs := vfs.NewMem()
-		must(must(fs.Create(name, vfs.WriteCategoryUnspecified)).WriteAt(segment, 0))
+		file := must(fs.Create(name, vfs.WriteCategoryUnspecified))
+		must(file.WriteAt(sound, 0))
+		must(file.WriteAt(patch, int64(at)%(2*pageSize)))
 		var end LSN
 		err := readAll(Config{FS: fs, Dir: "/"}, func(r *Record) {
 			if r.LSN < end || r.End < r.LSN+LSN(r.Length) {
