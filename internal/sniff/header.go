@@ -55,7 +55,14 @@ func (l layout) looksLikeHeader(i int) bool {
 	if !slices.Contains(l.typed, true) {
 		return !l.sharesCells(i)
 	}
-	var words, values int
+	words, values := l.aboveValues(r)
+	next := l.rows[min(i+1, len(l.rows)-1)]
+	aboveRowNumbers := r.cell(0) == "" && values == 0 && (next.cell(0) == "0" || next.cell(0) == "1")
+	return words > values || aboveRowNumbers || countsYears(r) && !countsYears(next)
+}
+
+// aboveValues counts r's words and values in the fields where the data has values.
+func (l layout) aboveValues(r row) (words, values int) {
 	for j, typed := range l.typed {
 		if c := r.cell(j); typed && isWord(c) {
 			words++
@@ -63,9 +70,22 @@ func (l layout) looksLikeHeader(i int) bool {
 			values++
 		}
 	}
-	next := l.rows[min(i+1, len(l.rows)-1)]
-	aboveRowNumbers := r.cell(0) == "" && values == 0 && (next.cell(0) == "0" || next.cell(0) == "1")
-	return words > values || aboveRowNumbers || countsYears(r) && !countsYears(next)
+	return words, values
+}
+
+// isFullTitle reports whether row i, which is as wide as the data, is a title
+// such as "Year:,2024". A plain header must follow soon, and either a blank line
+// comes before that, or row i does not fit the data.
+func (l layout) isFullTitle(i int) bool {
+	const soon = 5
+	misfits, _ := l.aboveValues(l.rows[i])
+	for j := i + 1; j < min(len(l.rows), i+1+soon); j++ {
+		r := l.rows[j]
+		if words, values := l.aboveValues(r); words > 0 && values == 0 && r.filled() >= l.full {
+			return misfits > 0 || r.line > l.rows[j-1].lastLine+1
+		}
+	}
+	return false
 }
 
 // sharesCells reports whether a later row, other than a repeat of it, has one
@@ -128,7 +148,7 @@ func (l layout) findHeader() int {
 	for i, r := range l.rows[:min(len(l.rows), maxTitleRows)] {
 		switch {
 		case !l.looksLikeHeader(i):
-			if l.spans(r) && len(r.cells) >= l.width && (best >= 0 || r.filled() >= l.full) {
+			if l.spans(r) && len(r.cells) >= l.width && (best >= 0 || r.filled() >= l.full && !l.isFullTitle(i)) {
 				return best // the data has begun
 			}
 		case best < 0 || l.outranks(i, best):

@@ -8,14 +8,11 @@ import (
 	"unicode"
 
 	"github.com/tamsim/tamsim/internal/pgerr"
-	"github.com/tamsim/tamsim/internal/pgtype"
+	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
 
-const (
-	maxColumns   = 1600
-	maxNameBytes = 63
-)
+const maxColumns = 1600
 
 // systemColumns are the names that PostgreSQL keeps for itself.
 var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
@@ -71,10 +68,10 @@ func (f *File) makeNames() {
 		if base == "" {
 			base = fmt.Sprint("column", i+1)
 		}
-		name := string(pgtype.Truncate([]byte(base), maxNameBytes))
+		name := sql.TruncateName(base)
 		for n := 2; taken[name] || slices.Contains(systemColumns, name); n++ {
 			suffix := fmt.Sprint("_", n)
-			name = string(pgtype.Truncate([]byte(base), maxNameBytes-len(suffix))) + suffix
+			name = strings.ToValidUTF8(base[:min(len(base), sql.MaxNameBytes-len(suffix))], "") + suffix
 		}
 		if name != c.name && c.name != "" {
 			f.note("name", "", "%s becomes %q", excerpt(c.name), name)
@@ -146,7 +143,8 @@ func (f *File) matchedNames() string {
 // exactly, then without letter case, then by letters and digits alone, and
 // takes the first comparison that singles one out.
 func matchColumn(desc *slot.Desc, name string) int {
-	if i := desc.Index(string(pgtype.Truncate([]byte(name), maxNameBytes))); i >= 0 {
+	name = sql.TruncateName(name)
+	if i := desc.Index(name); i >= 0 {
 		return i
 	}
 	for _, fold := range []func(string) string{strings.ToLower, lettersAndDigits} {
@@ -185,7 +183,7 @@ func TableName(base string) string {
 	if dot := strings.LastIndexByte(base, '.'); dot > 0 {
 		base = base[:dot]
 	}
-	name := string(pgtype.Truncate([]byte(strings.Join(words(base), "_")), maxNameBytes))
+	name := sql.TruncateName(strings.Join(words(base), "_"))
 	if name == "" {
 		return "data"
 	}
