@@ -11,6 +11,7 @@ import (
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/sql"
 )
 
 // database says which database a verb opens, and with what settings.
@@ -68,6 +69,18 @@ func (a *app) withExistingDB(d *database, use func(*tamsim.DB) error) error {
 		return pgerr.New(pgerr.UndefinedFile, "there is no database in %q", d.dir)
 	}
 	return a.withDB(d, use)
+}
+
+// lookUpTable finds a table by its exact name, or else as SQL would fold it.
+func lookUpTable(db *tamsim.DB, name string) (tamsim.TableInfo, error) {
+	name = sql.TruncateName(name)
+	info, err := db.Table(name)
+	if err != nil {
+		if folded, foldedErr := db.Table(strings.ToLower(name)); foldedErr == nil {
+			return folded, nil
+		}
+	}
+	return info, err
 }
 
 // isNew reports whether opening d would create a database.

@@ -46,13 +46,13 @@ const attachSteps = `Wrote %d pages to %s. To attach them in PostgreSQL 18, in a
 `
 
 func (a *app) export(ctx context.Context, db *tamsim.DB, table, path string) error {
-	info, err := db.Table(table)
+	info, err := lookUpTable(db, table)
 	if err != nil {
 		return err
 	}
 	out := &segmentWriter{path: path, limit: 1 << 30}
 	if err = out.next(); err == nil {
-		err = db.Export(ctx, table, out)
+		err = db.Export(ctx, info.Name, out)
 	}
 	if err = out.finish(err); err != nil {
 		return err
@@ -61,7 +61,7 @@ func (a *app) export(ctx context.Context, db *tamsim.DB, table, path string) err
 	for _, c := range info.Desc.Columns() {
 		columns = append(columns, sql.QuoteIdent(c.Name)+" "+c.Type.String())
 	}
-	name, more := sql.QuoteIdent(table), ""
+	name, more := sql.QuoteIdent(info.Name), ""
 	if len(out.files) > 1 {
 		more = fmt.Sprintf(", and each %s.N to that file's name with .N", path)
 	}

@@ -70,7 +70,7 @@ func (a *app) findRelation(d *database, name string) (path string, desc *slot.De
 	}
 	var table tamsim.TableInfo
 	err = a.withExistingDB(d, func(db *tamsim.DB) (err error) {
-		table, err = db.Table(name)
+		table, err = lookUpTable(db, name)
 		return err
 	})
 	if err == nil && table.Path == "" {

@@ -121,19 +121,17 @@ func (l *loader) run(ctx context.Context, d *database, path string) (err error) 
 	return err
 }
 
-// findTable looks for the table by its exact name, then as SQL would fold it.
-// A new table gets the folded name if that needs no quotes.
+// findTable looks for an existing table. A new one gets its name in lower case,
+// if that needs no quotes.
 func (l *loader) findTable(db *tamsim.DB) error {
-	folded := strings.ToLower(l.table)
-	for _, name := range []string{l.table, folded} {
-		if info, err := db.Table(name); err == nil {
-			if l.table, l.options.Target = name, info.Desc; len(l.options.Types) > 0 {
-				return usagef("--type is for a new table, and %q exists", name)
-			}
-			return nil
+	if info, err := lookUpTable(db, l.table); err == nil {
+		if l.table, l.options.Target = info.Name, info.Desc; len(l.options.Types) > 0 {
+			return usagef("--type is for a new table, and %q exists", info.Name)
 		}
+		return nil
 	}
-	if sql.QuoteIdent(folded) == folded {
+	l.table = sql.TruncateName(l.table)
+	if folded := strings.ToLower(l.table); sql.QuoteIdent(folded) == folded {
 		l.table = folded
 	}
 	return nil

@@ -29,12 +29,19 @@ func (st *statement) source(name sql.Name) (query.Table, error) {
 	}
 	st.reads = append(st.reads, t.Name)
 	return query.Table{Desc: t.Desc(), Scan: func() iter.Seq2[*slot.Slot, error] {
-		if t.View != nil && !t.View.Populated {
-			return failing(pgerr.New(pgerr.ObjectNotInPrerequisiteState,
-				`materialized view "%s" has not been populated`, t.Name).WithHint(refreshHint))
+		if err := checkPopulated(t); err != nil {
+			return failing(err)
 		}
 		return st.scan(t)
 	}}, nil
+}
+
+// checkPopulated keeps a view that was never filled from passing for an empty one.
+func checkPopulated(t *catalog.Table) error {
+	if t.View == nil || t.View.Populated {
+		return nil
+	}
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `materialized view "%s" has not been populated`, t.Name).WithHint(refreshHint)
 }
 
 // scan returns the AM's own iterator, so that nothing of ours runs for each

@@ -38,6 +38,9 @@ func (s *Session) visit(ctx context.Context, name string, mode xact.Mode, work f
 // Export writes a table as a heap file for PostgreSQL.
 func (s *Session) Export(ctx context.Context, name string, w io.Writer) error {
 	return s.visit(ctx, name, xact.Share, func(st *statement, t *catalog.Table, am tam.AM) error {
+		if err := checkPopulated(t); err != nil {
+			return err
+		}
 		exporter, ok := am.(tam.Exporter)
 		if !ok {
 			return pgerr.Unsupported("export of a table that uses access method "+t.Storage.AM).
