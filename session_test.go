@@ -47,6 +47,8 @@ func TestSettings(t *testing.T) {
 		{"COMMIT", "tamsim.insert_method", "multi"},
 		{"SET tamsim.use_fsm = false", "tamsim.use_fsm", "off"},
 		{"SET other.thing = 'kept'", "other.thing", "kept"},
+		{"BEGIN; SELECT set_config('Work_Mem', '2MB', false); SELECT set_config('work_mem', '3MB', true)", "work_mem", "3MB"},
+		{"COMMIT", "work_mem", "2MB"},
 		{"RESET ALL", "tamsim.design", "tuned"},
 	} {
 		s.exec(step[0])
@@ -56,6 +58,8 @@ func TestSettings(t *testing.T) {
 	s.refuse("SET tamsim.batch_rows = 0", "22023")
 	s.refuse("SET work_mem = '4 mb'", "22023")
 	s.refuse("SET tamsim.desing = v25", "42704")
+	s.refuse("SET enable_seqscan = off", "0A000")
+	s.refuse("SET enable_seqscans = off", "42704")
 	s.refuse("SET fsync = on", "55P02")
 	s.refuse("SET timezone = 'Asia/Tokyo'", "0A000")
 }

@@ -12,6 +12,9 @@ import (
 func (st *statement) planQuery(n *sql.Select) (*query.Plan, error) { return query.Select(n, st.env()) }
 
 func (st *statement) planSelect(n *sql.Select) (plan, error) {
+	if a, ok := asSetConfig(n); ok {
+		return plan{run: func() (string, error) { return "SELECT 1", st.setConfig(a) }}, nil
+	}
 	q, err := st.planQuery(n)
 	if err != nil {
 		return plan{}, err

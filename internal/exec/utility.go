@@ -2,6 +2,7 @@ package exec
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/internal/settings"
@@ -39,6 +40,38 @@ func (st *statement) assign(a settings.Assignment) error {
 		st.session.settings = next
 	}
 	return err
+}
+
+// asSetConfig recognises SELECT set_config('name', 'value', false), the spelling
+// of SET with which every dump begins.
+func asSetConfig(n *sql.Select) (a settings.Assignment, ok bool) {
+	if len(n.Targets) != 1 || n.Targets[0].Alias != "" || n.From != nil || n.Where != nil || n.Limit != nil || n.Offset != nil {
+		return a, false
+	}
+	call, ok := n.Targets[0].Expr.(*sql.Call)
+	if !ok || call.Name != "set_config" || len(call.Args) != 3 {
+		return a, false
+	}
+	var args []string
+	for i, kind := range []sql.LiteralKind{sql.String, sql.String, sql.Boolean} {
+		literal, ok := call.Args[i].(*sql.Literal)
+		if !ok || literal.Kind != kind {
+			return a, false
+		}
+		args = append(args, literal.Text)
+	}
+	return settings.Assignment{Name: strings.ToLower(args[0]), Value: args[1], Local: args[2] == "true"}, true
+}
+
+func (st *statement) setConfig(a settings.Assignment) error {
+	if err := st.assign(a); err != nil {
+		return err
+	}
+	_, value, err := st.session.settings.Show(a.Name)
+	if err != nil {
+		return err
+	}
+	return st.sendText([]string{"set_config"}, [][]string{{value}})
 }
 
 func (st *statement) show(name string) error {

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	_ "embed"
 	"math"
 	"slices"
 	"strings"
@@ -62,7 +63,7 @@ type table map[string]*parameter
 
 func newTable(choices Choices) table {
 	t := table{}
-	for _, p := range slices.Concat(ours(choices), postgres(choices), atStart(), assumed()) {
+	for _, p := range slices.Concat(ours(choices), postgres(choices), atStart(), assumed(), idle()) {
 		t[strings.ToLower(p.name)] = p
 	}
 	return t
@@ -135,7 +136,7 @@ func atStart() []*parameter {
 // assumed lists PostgreSQL's settings of which tamsim models one behaviour.
 // Drivers and dumps set them, mostly to that very value.
 func assumed() []*parameter {
-	on := []string{"on", "true", "1"}
+	on, off := []string{"on", "true", "1"}, []string{"off", "false", "0"}
 	return []*parameter{
 		constant("client_encoding", "UTF8", "UTF-8", "UNICODE"),
 		constant("DateStyle", "ISO, MDY", "ISO,MDY", "ISO", "MDY"),
@@ -143,7 +144,11 @@ func assumed() []*parameter {
 		constant("extra_float_digits", "1", "2", "3"),
 		constant("bytea_output", "hex"),
 		constant("default_toast_compression", "pglz"),
-		constant("search_path", "public", `"$user", public`, "$user, public"),
+		constant("search_path", "public", `"$user", public`, "$user, public", ""),
+		constant("default_tablespace", "", "pg_default"),
+		constant("wal_compression", off...),
+		constant("idle_in_transaction_session_timeout", "0"),
+		constant("transaction_timeout", "0"),
 		constant("standard_conforming_strings", on...),
 		constant("synchronous_commit", on...),
 		constant("integer_datetimes", on...),
@@ -154,9 +159,22 @@ func assumed() []*parameter {
 		constant("wal_level", "replica"),
 		constant("transaction_isolation", "read committed"),
 		constant("max_parallel_workers_per_gather", "0"),
-		constant("jit", "off", "false", "0"),
+		constant("jit", off...),
 	}
 }
+
+// idle lists settings that dumps and load scripts set, and that govern nothing
+// which tamsim has.
+func idle() []*parameter {
+	return []*parameter{
+		remembered("check_function_bodies"), remembered("xmloption"), remembered("row_security"), remembered("maintenance_work_mem"),
+	}
+}
+
+// postgresNames tells a setting that tamsim lacks from one that is misspelt.
+//
+//go:embed postgres_names.txt
+var postgresNames string
 
 func (t table) find(name string) (*parameter, error) {
 	if p := t[name]; p != nil {
@@ -166,6 +184,9 @@ func (t table) find(name string) (*parameter, error) {
 	// prefix, an unknown one is a typing slip that would spoil an experiment.
 	if strings.Contains(name, ".") && !strings.HasPrefix(name, "tamsim.") {
 		return remembered(name), nil
+	}
+	if slices.Contains(strings.Fields(postgresNames), name) {
+		return nil, pgerr.Unsupported("configuration parameter " + name).WithHint(showAllHint)
 	}
 	err := unrecognized(name)
 	if t["tamsim."+name] != nil {
@@ -182,7 +203,8 @@ func (t table) set(v *Values, name, value string) error {
 	return p.set(v, value)
 }
 
+const showAllHint = "SHOW ALL lists the settings that tamsim has."
+
 func unrecognized(name string) *pgerr.Error {
-	return pgerr.New(pgerr.UndefinedObject, "unrecognized configuration parameter %q", name).
-		WithHint("SHOW ALL lists the settings that tamsim has.")
+	return pgerr.New(pgerr.UndefinedObject, "unrecognized configuration parameter %q", name).WithHint(showAllHint)
 }
