@@ -127,7 +127,7 @@ type Call struct {
 	Star bool // count(*)
 }
 
-// Start returns the place where e begins.
+// Start returns the place at which errors about e point: where it begins.
 func Start(e Expr) Pos {
 	var first Expr
 	switch e := e.(type) {
@@ -144,7 +144,10 @@ func Start(e Expr) Pos {
 	case *In:
 		first = e.X
 	case *Cast:
-		return min(e.pos, e.Type.Pos, Start(e.X))
+		if l, ok := e.X.(*Literal); ok && l.Kind == String {
+			return l.pos // the cast only says what type the constant has
+		}
+		first = e.X
 	}
 	if first == nil {
 		return e.Position()

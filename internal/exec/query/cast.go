@@ -221,7 +221,7 @@ func (b *binder) unify(construct string, list []expr) slot.Type {
 	common, misfit := commonType(list)
 	if misfit != nil {
 		// PostgreSQL has these in one category, so it fails a step later.
-		if others := []slot.Type{slot.Bytea, slot.UUID, slot.JSON}; slices.Contains(others, common) && slices.Contains(others, misfit.typ) {
+		if others := []slot.Type{slot.Bytea, slot.UUID, slot.JSON, tid, lsn}; slices.Contains(others, common) && slices.Contains(others, misfit.typ) {
 			b.failf(misfit.pos, pgerr.CannotCoerce, "%s could not convert type %s to %s",
 				strings.Replace(construct, "CASE", "CASE/WHEN", 1), typeName(misfit.typ), typeName(common))
 		}

@@ -66,6 +66,12 @@ func (b *binder) is(e *sql.Is) expr {
 }
 
 func (b *binder) distinct(e *sql.Distinct) expr {
+	// Beside a bare NULL it is a test for NULL, which needs no operator.
+	for _, sides := range [][2]sql.Expr{{e.Left, e.Right}, {e.Right, e.Left}} {
+		if l, ok := sides[1].(*sql.Literal); ok && l.Kind == sql.Null {
+			return b.is(&sql.Is{X: sides[0], Not: !e.Not, What: "NULL"})
+		}
+	}
 	x, y, compare := b.comparable("=", e.Position(), b.bind(e.Left), b.bind(e.Right))
 	return b.derive(slot.Bool, merge(x, y), func() slot.Datum {
 		v, w := x.eval(), y.eval()

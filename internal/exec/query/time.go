@@ -36,7 +36,7 @@ func (b *binder) timeArithmetic(name string, pos sql.Pos, x, y expr) expr {
 	case name == "-" && (isTime(s) || s == unknown) && (isTime(t) || t == unknown):
 		return b.fail(pos, pgerr.Unsupported("subtracting timestamps"))
 	case s == interval && (t == interval || t == unknown || name == "/"), s == lsn, t == lsn,
-		name == "-" && s == unknown && isString(t): // of jsonb
+		s == unknown && (t == interval || name == "-" && isString(t)): // the last is jsonb's
 		return b.fail(pos, pgerr.Unsupported("operator "+typeName(s)+" "+name+" "+typeName(t)))
 	}
 	return b.noOperator(name, pos, x, y)
@@ -88,6 +88,9 @@ func (f *frame) shift(timestamp, micros int64) slot.Datum {
 
 // scale multiplies an interval by a float.
 func (f *frame) scale(span, factor slot.Datum) slot.Datum {
+	if math.IsInf(factor.Float(), 0) {
+		return f.fail(pgerr.Unsupported("an infinite interval"))
+	}
 	micros := math.RoundToEven(float64(span.Int()) * factor.Float())
 	if math.Abs(micros) < 1<<63 {
 		return slot.IntDatum(int64(micros))
