@@ -60,6 +60,9 @@ func (db *DB) open(cfg *config) (err error) {
 	if err != nil {
 		return err
 	}
+	if !db.throwAway {
+		disk.KeepReserve(e.FS, db.path(reserveFile))
+	}
 	if err := db.wire(cfg, last); err != nil {
 		return err
 	}

@@ -21,11 +21,12 @@ import (
 )
 
 const (
-	lockFile  = "tamsim.lock"
-	walDir    = "pg_wal"
-	xactDir   = "pg_xact"
-	tempDir   = "pgsql_tmp"
-	pebbleDir = "pebble"
+	lockFile    = "tamsim.lock"
+	walDir      = "pg_wal"
+	xactDir     = "pg_xact"
+	reserveFile = "tamsim.reserve"
+	tempDir     = "pgsql_tmp"
+	pebbleDir   = "pebble"
 
 	// creatingFile marks a directory whose creation has not finished. Without
 	// it, that would look like a database that has lost its control file.

@@ -83,4 +83,4 @@ type tempFile struct {
 	name string
 }
 
-func (f tempFile) Close() error { return errors.Join(f.File.Close(), f.fs.Remove(f.name)) }
+func (f tempFile) Close() error { return errors.Join(f.File.Close(), Discard(f.fs, f.name)) }

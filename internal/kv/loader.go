@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/tamsim/tamsim/internal/disk"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -75,4 +76,4 @@ func (l *loader) Abort() {
 
 // remove deletes the file even past a blown fuse. No manifest lists this name,
 // and a full disk wants the space.
-func (l *loader) remove() { _ = l.db.fs.FS.Remove(l.path) }
+func (l *loader) remove() { _ = disk.Discard(l.db.fs.FS, l.path) }

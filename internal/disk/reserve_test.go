@@ -1,0 +1,53 @@
+package disk
+
+import (
+	"syscall"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+type withFreeSpace struct {
+	vfs.FS
+	bytes uint64
+}
+
+func (fs withFreeSpace) GetDiskUsage(string) (vfs.DiskUsage, error) {
+	return vfs.DiskUsage{AvailBytes: fs.bytes}, nil
+}
+
+func TestReserveIsGivenBackWhenTheDiskIsFull(t *testing.T) {
+	fs := vfs.NewMem()
+	for i, step := range []struct {
+		free uint64
+		kept bool
+	}{
+		{1 << 30, true},
+		{reserveSize, true},
+		{0, false},
+		{reserveSize, false}, // what it has just given back
+		{2 * reserveSize, true},
+	} {
+		KeepReserve(withFreeSpace{fs, step.free}, "/reserve")
+		if _, err := fs.Stat("/reserve"); (err == nil) != step.kept {
+			t.Errorf("step %d, with %d bytes free: kept is %v", i, step.free, err == nil)
+		}
+	}
+}
+
+func TestSpillFileIsRemovedAfterAFailure(t *testing.T) {
+	g := NewGuard(vfs.NewMem(), true)
+	dir, err := OpenTempDir(g, "/tmp")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f, err := dir.Create()
+	if err != nil {
+		t.Fatal(err)
+	}
+	g.Fail(syscall.ENOSPC)
+	err = f.Close()
+	if left, _ := g.List("/tmp"); err != nil || len(left) > 0 {
+		t.Errorf("Close returned %v and left %v", err, left)
+	}
+}
