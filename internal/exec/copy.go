@@ -93,11 +93,38 @@ func (s *stream) cause(err error) error {
 	return err
 }
 
+// openFile does not outwait ctx. Opening a named pipe waits for its other end,
+// and the system offers no way to call that off.
+func openFile(ctx context.Context, name string, flag int) (*os.File, error) {
+	type result struct {
+		file *os.File
+		err  error
+	}
+	opened := make(chan result)
+	go func() {
+		f, err := os.OpenFile(name, flag, 0o644)
+		select {
+		case opened <- result{f, err}:
+		case <-ctx.Done():
+			_ = f.Close() // harmless if nil
+		}
+	}()
+	select {
+	case r := <-opened:
+		return r.file, r.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
 // withFile runs work on one of the user's files. Cancelling the statement
 // closes the file, which frees a read or write that is stuck on a pipe.
 func (st *statement) withFile(name string, flag int, purpose string, work func(*os.File) error) error {
-	f, err := os.OpenFile(name, flag, 0o644)
+	f, err := openFile(st.Context, name, flag)
 	if err != nil {
+		if st.Context.Err() != nil {
+			return st.Context.Err()
+		}
 		reason := err.Error()
 		if e, ok := errors.AsType[*fs.PathError](err); ok {
 			reason = e.Err.Error()

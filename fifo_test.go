@@ -1,0 +1,38 @@
+//go:build unix
+
+package tamsim_test
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tamsim/tamsim"
+)
+
+func TestCancelEndsTheWaitForAPipesOtherEnd(t *testing.T) {
+	db, err := tamsim.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = db.Close() }()
+	s := db.Session()
+	if _, err := s.Exec(t.Context(), "CREATE TABLE t (a int)"); err != nil {
+		t.Fatal(err)
+	}
+	for _, direction := range []string{"FROM", "TO"} {
+		pipe := filepath.Join(t.TempDir(), "pipe")
+		if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(50*time.Millisecond, cancel)
+		_, err := s.Exec(ctx, "COPY t "+direction+" '"+pipe+"'")
+		if e, ok := errors.AsType[*tamsim.Error](err); !ok || e.Code != "57014" {
+			t.Errorf("COPY %s: got %v", direction, err)
+		}
+	}
+}
