@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -32,7 +33,7 @@ const (
 	ignoresCID        bug = "its own rows: ignores command ids"
 	dropsOnce         bug = "Drop removes: fails if the table is gone"
 	sharesTable       bug = "at once: lets one statement's XID stand for another's"
-	losesRowOfBatch   bug = "single inserts do: skips a row when a batch is large"
+	losesRowOfBatch   bug = "single inserts do: skips a row when a batch has 1000"
 	shortensBatch     bug = "InsertBatch does: skips the last row"
 	restartsOrdinals  bug = "once a row: counts from 0 in each batch"
 	callsBackEarly    bug = "with its TID: calls back before it writes"
@@ -198,7 +199,7 @@ func (m *buggyInsert) InsertBatch(rows *slot.Batch) (err error) {
 func (m *buggyInsert) flush() error {
 	rows := m.waiting
 	m.waiting = nil
-	if m.bug == losesRowOfBatch && len(rows) > 100 {
+	if m.bug == losesRowOfBatch && len(rows) == 1000 {
 		rows = rows[1:]
 	}
 	if m.bug == restartsOrdinals {
@@ -275,6 +276,15 @@ func TestEveryBrokenRuleIsListed(t *testing.T) {
 		"broken rule: a Locator names a file that exists: looking for the file failed: "
 	if err == nil || !strings.HasPrefix(err.Error(), want) {
 		t.Errorf("got %v\nwant %s…", err, want)
+	}
+}
+
+func TestADeadlockIsReported(t *testing.T) {
+	lock := make(chan error)
+	defer close(lock)
+	err := within(time.Millisecond, func() error { return <-lock })
+	if err == nil || !strings.Contains(err.Error(), "is a lock held") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -89,6 +89,9 @@ type batching struct {
 // usual leaves some rows waiting at the end of a statement.
 var usual = batching{"in batches of 50", tam.NewHeapBuffer, 50, 0, false}
 
+// full is the batch of design v25, which only many rows fill.
+var full = batching{"in batches of 1000", tam.NewVirtualBuffer, 1000, 0, false}
+
 var batchings = []batching{
 	usual,
 	{"in batches of 1", tam.NewVirtualBuffer, 1, 0, false},

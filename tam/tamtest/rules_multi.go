@@ -19,7 +19,11 @@ func checkMultiInsert(d *database) {
 		r.expect("after a load "+how.name, nth(0))
 	}
 
-	r := d.describe()
+	r := d.newRelation()
+	d.committed(func(st *tam.Statement) { r.load(st, full, span{0, many}) })
+	r.expect("after a load "+full.name, span{0, many})
+
+	r = d.describe()
 	r.options.Frozen = true
 	d.committed(func(st *tam.Statement) {
 		r.create(st)
@@ -81,6 +85,8 @@ func checkCallbackTIDs(d *database) {
 	for i, how := range batchings {
 		given = append(given, r.load(tx.next(), how, nth(i)).called...)
 	}
+	from := nth(len(batchings)).from
+	given = append(given, r.load(tx.next(), full, span{from, from + many}).called...)
 	expectTIDs(given, r.scan(tx.next()))
 }
 

@@ -17,8 +17,8 @@
 // # Invariant
 //
 // Each rule starts on a new database of its own, on a file system in memory
-// that can be crashed. So one broken rule, or a panic, does not hide another,
-// and the error lists every one.
+// that can be crashed. So one broken rule, panic or deadlock does not hide
+// another, and the error lists every one.
 //
 // # In PostgreSQL
 //
@@ -31,6 +31,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/tamsim/tamsim/tam"
 )
@@ -49,8 +50,10 @@ func TestAM(open tam.OpenAM) error {
 
 func checkAM(r rule[*database], open tam.OpenAM) error {
 	d := &database{open: open}
-	err := attempt(func() { d.create(); r.check(d) })
-	return r.verdict(cmp.Or(err, attempt(d.close)))
+	return r.verdict(within(patience, func() error {
+		err := attempt(func() { d.create(); r.check(d) })
+		return cmp.Or(err, attempt(d.close))
+	}))
 }
 
 // TestBuffer checks an insert buffer, and reports as [TestAM] does.
@@ -130,6 +133,21 @@ func failf(format string, args ...any) { panic(failure{fmt.Errorf(format, args..
 func must(call string, err error) {
 	if err != nil {
 		failf("%s failed: %w", call, err)
+	}
+}
+
+// patience is far more than any rule needs, even under the race detector.
+const patience = time.Minute
+
+// within turns a check that hangs into one that fails. Its goroutine is left behind.
+func within(limit time.Duration, check func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- check() }()
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(limit):
+		return fmt.Errorf("still waiting after %v: is a lock held across a scan's yield or the callback, or never released?", limit)
 	}
 }
 
