@@ -80,7 +80,10 @@ func (s *splitter) fill() error {
 		return atLine(s.line+1, pgerr.New(pgerr.ProgramLimitExceeded, "row is longer than the limit of 64 MB").
 			WithHint("If a quote on this line is not meant to open a field, use --quote none."))
 	}
-	end := min(held+max(held, readSize), maxRecordBytes+1)
+	end := held + max(held, readSize)
+	if end >= maxRecordBytes {
+		end = maxRecordBytes + 1 // at once, to spare a copy for the last byte
+	}
 	s.buf = slices.Grow(s.buf, end-held+wordSize)
 	for len(s.buf) < end && !s.eof {
 		n, err := s.in.Read(s.buf[len(s.buf):end])
@@ -182,6 +185,9 @@ func (s *splitter) field(data []byte, start int) (int, error) {
 }
 
 func (s *splitter) quotedField(data []byte, open int) (int, error) {
+	if !s.eof && bytes.IndexByte(data[open+1:], s.quote) < 0 {
+		return 0, errMore // before copying what a stray quote has taken in
+	}
 	start := len(s.unquoted)
 	for i := open + 1; i < len(data); i++ {
 		c := data[i]
