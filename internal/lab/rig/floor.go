@@ -84,8 +84,10 @@ func readAll(path string, buf []byte) (size int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for n := 0; err == nil; size += int64(n) {
+	for err == nil {
+		var n int
 		n, err = f.Read(buf)
+		size += int64(n)
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
