@@ -137,7 +137,8 @@ func (l layout) outranks(i, earlier int) bool {
 		return false
 	case !slices.Contains(l.typed, true):
 		// Among words alone, a wrong choice would drop a row of data.
-		return len(r.cells) == l.width && (len(e.cells) < l.width || setOff && r.filled() > e.filled())
+		label := strings.HasSuffix(e.cell(0), ":")
+		return len(r.cells) == l.width && (len(e.cells) < l.width || setOff && (r.filled() > e.filled() || label))
 	}
 	return r.filled() > e.filled() || setOff || strings.HasPrefix(e.cell(0), "#")
 }

@@ -147,6 +147,7 @@ func TestGuesses(t *testing.T) {
 		{"w,1\nx,none yet\ny,2\nz,3\n", Options{}, "column1 text|column2 text|\nw|1|\nx|none yet|\ny|2|\nz|3|"},
 		{strings.Repeat("é", 40) + "," + strings.Repeat("é", 41) + "\n1,2\n", Options{},
 			strings.Repeat("é", 31) + " integer|" + strings.Repeat("é", 30) + "_2 integer|\n1|2|"},
+		{"Saved by:,x\n\na,b\ny,z\n", Options{}, "a text|b text|\ny|z|"},
 		{"| a | b |\n|---|--:|\n| x | 1 |\n", Options{}, "a text|b integer|\nx|1|"},
 		{"a,b\n1.234,x\n", Options{}, "a numeric|b text|\n1.234|x|"},
 		{"a;b\n1.234;2,5\n", Options{}, "a integer|b numeric|\n1234|2.5|"},
