@@ -117,6 +117,42 @@ func TestCopyNamesTheLineOfTheFirstFault(t *testing.T) {
 	s.expect("SELECT count(*) FROM t", "0")
 }
 
+func TestInsertFailsAlikeInEveryDesign(t *testing.T) {
+	s := connect(t, open(t, ""))
+	s.exec("CREATE TABLE t (a int PRIMARY KEY)")
+	for _, design := range []string{"pg18", "v25", "tuplestore", "tuned"} {
+		s.exec("SET tamsim.design = " + design)
+		s.refuse("INSERT INTO t VALUES (7), (7), (NULL)", "23505")
+		s.refuse("INSERT INTO t VALUES (7), (NULL), (7)", "23502")
+		s.refuse("INSERT INTO t SELECT 1 / (5 - g) FROM generate_series(1, 9) g", "23505")
+		s.refuse("INSERT INTO t SELECT 12 / (5 - g) FROM generate_series(1, 9) g", "22012")
+		s.expect("SELECT count(*) FROM t", "0")
+	}
+}
+
+func TestCascadeSparesATableThatTookAViewsName(t *testing.T) {
+	db := open(t, "")
+	s, other := connect(t, db), connect(t, db)
+	s.exec("CREATE TABLE t (a int); CREATE MATERIALIZED VIEW v AS SELECT * FROM t")
+	s.exec("BEGIN; DROP MATERIALIZED VIEW v; CREATE TABLE v AS SELECT 'kept'")
+	dropped := make(chan error)
+	go func() {
+		_, err := other.Exec(t.Context(), "DROP TABLE t CASCADE")
+		dropped <- err
+	}()
+	// Once t cannot be read, the DROP has it and goes on to v.
+	for probe := connect(t, db); ; {
+		if _, err := probe.Exec(t.Context(), "SET lock_timeout = 20; SELECT * FROM t"); err != nil {
+			break
+		}
+	}
+	s.exec("COMMIT")
+	if err := <-dropped; err != nil {
+		t.Fatal(err)
+	}
+	s.expect("SELECT * FROM v", "kept")
+}
+
 func TestExplainSaysWhyRowsGoSingly(t *testing.T) {
 	s := connect(t, open(t, ""))
 	s.exec("CREATE TABLE t (a int, b float8 DEFAULT random())")

@@ -80,6 +80,10 @@ func (st *statement) planDrop(n *sql.Drop) (plan, error) {
 	}}, nil
 }
 
+func dependsOn(v, t *catalog.Table) bool {
+	return v != nil && v.View != nil && slices.Contains(v.View.Reads, t.Name)
+}
+
 // withDependents adds the materialized views that read the doomed tables, or
 // without CASCADE refuses if there are any.
 func (st *statement) withDependents(doomed []*catalog.Table, cascade bool) ([]*catalog.Table, error) {
@@ -88,11 +92,16 @@ func (st *statement) withDependents(doomed []*catalog.Table, cascade bool) ([]*c
 	for i := 0; i < len(doomed); i++ {
 		for _, v := range st.engine.Catalog.Tables(st.session.tx.changes) {
 			listed := slices.ContainsFunc(doomed, func(t *catalog.Table) bool { return t.Name == v.Name })
-			if listed || v.View == nil || !slices.Contains(v.View.Reads, doomed[i].Name) {
+			if listed || !dependsOn(v, doomed[i]) {
 				continue
 			}
-			if err := st.lock(v.Name, xact.Exclusive); err != nil {
+			// Whoever held the lock may have given the name to something else.
+			v, err := st.find(v.Name, xact.Exclusive)
+			if err != nil {
 				return nil, err
+			}
+			if !dependsOn(v, doomed[i]) {
+				continue
 			}
 			doomed = append(doomed, v)
 			reasons = append(reasons, fmt.Sprintf("%s depends on %s", describe(v), describe(doomed[i])))

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"slices"
@@ -135,11 +136,11 @@ func (k *sink) pour(rows iter.Seq2[*slot.Slot, error], after func(*slot.Slot) er
 	breath := 0
 	for row, err := range rows {
 		if err != nil {
-			return err
+			return k.firstFault(err)
 		}
 		for _, i := range k.notNull {
 			if row.IsNull(i) {
-				return k.nullViolation(i, row)
+				return k.firstFault(k.nullViolation(i, row))
 			}
 		}
 		size := 0
@@ -163,6 +164,15 @@ func (k *sink) pour(rows iter.Seq2[*slot.Slot, error], after func(*slot.Slot) er
 		}
 	}
 	return k.multi.End()
+}
+
+// firstFault returns the error that single inserts would have met first: that of
+// a row still in the buffer, such as a duplicate key, or else err.
+func (k *sink) firstFault(err error) error {
+	if k.st.Context.Err() != nil {
+		return err
+	}
+	return cmp.Or(k.multi.Flush(), err)
 }
 
 func (k *sink) nullViolation(column int, row *slot.Slot) error {
