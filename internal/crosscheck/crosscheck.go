@@ -202,5 +202,12 @@ func (t *twins) play(ctx context.Context, script io.Reader) (err error) {
 	case t.Status() != tamsim.TxIdle:
 		return errors.New("the script ends inside a transaction")
 	}
+	// A dump empties search_path, which would hide its tables from us.
+	if _, err := t.session.Exec(ctx, "RESET ALL"); err != nil {
+		return err
+	}
+	if err := t.conn.Exec(ctx, "RESET ALL").Close(); err != nil {
+		return err
+	}
 	return errors.Join(t.ours.finish(ctx), t.theirs.finish(ctx))
 }

@@ -51,6 +51,13 @@ func TestAgainstTheServer(t *testing.T) {
 		}
 	})
 
+	t.Run("dump", func(t *testing.T) {
+		v := run(t, "SELECT pg_catalog.set_config('search_path', '', false);\nCREATE TABLE public.t (a int);\nCOPY public.t FROM stdin;\n1\n\\.\n")
+		if !v.Agrees() || v.Refused != nil || v.Tables[0].Rows != 1 {
+			t.Errorf("%+v", v)
+		}
+	})
+
 	for script, want := range map[string]string{
 		"SET tamsim.design = 'v25'; CREATE TABLE t AS SELECT g FROM generate_series(1, 9) g;": "WAL record 1, INSERT+INIT, kind",
 		"CREATE TABLE t AS SELECT random();":                                                  "row 1, byte",
