@@ -142,8 +142,15 @@ func (db *DB) exists() bool {
 	return !db.absent
 }
 
-func (db *DB) open() (err error) {
-	if err := db.removeLeftovers(); err != nil {
+func (db *DB) open() error {
+	names, err := db.fs.List(db.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := checkManifest(db.fs, db.dir, names); err != nil {
+		return err
+	}
+	if err := db.removeLeftovers(names); err != nil {
 		return err
 	}
 	db.options = db.newOptions()
@@ -152,11 +159,7 @@ func (db *DB) open() (err error) {
 }
 
 // removeLeftovers deletes the files of loads that a crash cut short.
-func (db *DB) removeLeftovers() error {
-	names, err := db.fs.List(db.dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
+func (db *DB) removeLeftovers(names []string) error {
 	for _, name := range names {
 		if strings.HasPrefix(name, loadPrefix) {
 			if err := db.fs.Remove(db.fs.PathJoin(db.dir, name)); err != nil {
@@ -174,7 +177,7 @@ func classify(err error) error {
 		return nil
 	case pebble.IsCorruptionError(err):
 		if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
-			return pgerr.New(pgerr.DataCorrupted, "invalid data in file %q: %w", info.Path, err)
+			return pgerr.New(pgerr.DataCorrupted, "invalid data in file %q: %w", info.Path, info.Details)
 		}
 		return pgerr.New(pgerr.DataCorrupted, "invalid data in the key-value store: %w", err)
 	}
