@@ -20,7 +20,7 @@ func (s *Slot) deform(n int) error {
 		}
 	}
 	data := b[int(b[bodyHoffAt])-heapPrefix:]
-	hasNull := b.infomask()&HasNull != 0
+	hasNull := b.infomask()&nullsBit != 0
 	attrs, values := s.desc.attrs[:n], s.values[:n]
 	off := s.offset
 	for i := s.valid; i < len(attrs); i++ {
@@ -70,7 +70,7 @@ func (s *Slot) startDeform(b body) error {
 		return pgerr.New(pgerr.DataCorrupted, "tuple has %d columns, expected %d", n, columns)
 	}
 	hoff := int(b[bodyHoffAt])
-	if hoff != headerSize(columns, b.infomask()&HasNull != 0) || hoff-heapPrefix > len(b) {
+	if hoff != headerSize(columns, b.infomask()&nullsBit != 0) || hoff-heapPrefix > len(b) {
 		return pgerr.New(pgerr.DataCorrupted, "tuple has an invalid data offset %d", hoff)
 	}
 	s.useOwnValues()

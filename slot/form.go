@@ -24,7 +24,7 @@ func form(a *Arena, d *Desc, values []Datum, prefix int) []byte {
 	b := body(t[prefix:])
 	infomask := fillData(b[hoff-heapPrefix:], d.attrs, values)
 	if hasNull {
-		infomask |= HasNull
+		infomask |= nullsBit
 		fillNulls(b[bodyNullsAt:], values)
 	}
 	le.PutUint16(b, uint16(len(values)))
@@ -80,7 +80,7 @@ func fillData(data []byte, attrs []attr, values []Datum) (infomask uint16) {
 			le.PutUint64(data[at:at+8], v.n)
 		case varlena:
 			off = fillVarlena(data, off, at, v)
-			infomask |= HasVarWidth
+			infomask |= varWidthBit
 			if v.Toast() == External {
 				infomask |= HasExternal
 			}
