@@ -58,10 +58,39 @@ func (c Client) anyVictim() (*Buffer, error) {
 			return b, nil
 		}
 	}
-	if len(c.frames) < c.capacity {
-		return c.newFrame(), nil
+	if len(c.frames) == c.capacity {
+		c.spent = nil
+		return c.sweep()
 	}
-	return c.sweep()
+	for ; len(c.spent) > keptSpent; c.spent = c.spent[1:] {
+		switch b := c.spent[0]; {
+		case b.job == nil || b.usage > 1 || b.pins.Load() > 0: // it has found other users
+		case b.queued():
+			c.await(b.job)
+			return nil, nil
+		case !b.dirty.Load():
+			c.spent = c.spent[1:]
+			return b, nil
+		}
+	}
+	return c.newFrame(), nil
+}
+
+// keptSpent is how many spent pages stay cached: 8 MB, for a load that goes
+// back to fill a gap.
+const keptSpent = 1024
+
+// noteSpent lists pages that a load without a ring has left behind. While the
+// pool still has untouched memory, their frames are reused first, since a first
+// touch costs more than filling the page. A server pays for that once in its
+// life; a process that runs one statement would pay every time.
+func (p *Pool) noteSpent(pages []*Buffer) {
+	for _, b := range pages {
+		if b.ring == nil && len(p.frames) < p.capacity {
+			b.usage = 1
+			p.spent = append(p.spent, b)
+		}
+	}
 }
 
 const hugePage = 2 << 20

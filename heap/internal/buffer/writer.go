@@ -50,7 +50,9 @@ func (c Client) WriteBehind(f *Fork, block uint32) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.claimRange(f, from, block-stride).growing = true
+	j := c.claimRange(f, from, block-stride)
+	j.growing = true
+	c.noteSpent(j.pages)
 }
 
 // claimRange orders the write of the dirty, idle pages from first up to end.
