@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/tamsim/tamsim/internal/control"
+	"github.com/tamsim/tamsim/internal/disk"
 	"github.com/tamsim/tamsim/internal/exec"
 	"github.com/tamsim/tamsim/internal/settings"
 	"github.com/tamsim/tamsim/internal/walrec"
@@ -104,6 +105,12 @@ func (c *checkpointer) run(st *tam.Statement, shutdown bool) error {
 	}
 	if err := e.SyncStores(); err != nil {
 		return err
+	}
+	if _, err := e.FS.Stat(e.FS.PathJoin(c.dir, pebbleDir)); err == nil && !next.HasPebble {
+		if err := disk.SyncDir(e.FS, c.dir); err != nil {
+			return err
+		}
+		next.HasPebble = true
 	}
 	if err := e.Transactions.Save(next.Transactions); err != nil {
 		return err

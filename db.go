@@ -93,6 +93,10 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	}
 	e.Catalog = catalog.New(e.WAL, last.Catalog)
 
+	if _, err := e.FS.Stat(db.path(pebbleDir)); last.HasPebble && errors.Is(err, os.ErrNotExist) {
+		// Its tables would pass for empty ones, and its keys for free.
+		return pgerr.New(pgerr.DataCorrupted, "directory %q is missing", db.path(pebbleDir))
+	}
 	stores := kv.New(e.FS, db.path(pebbleDir), e.FS.Fail)
 	db.onClose(stores.Close)
 	e.SyncStores = stores.Sync

@@ -63,7 +63,7 @@ func TestOpenRefuses(t *testing.T) {
 		}
 	}
 	remove := func(name string) func(string) error {
-		return func(dir string) error { return os.Remove(filepath.Join(dir, name)) }
+		return func(dir string) error { return os.RemoveAll(filepath.Join(dir, name)) }
 	}
 	for name, c := range map[string]struct {
 		damage func(dir string) error
@@ -74,13 +74,14 @@ func TestOpenRefuses(t *testing.T) {
 		"a damaged control file": {damage: edit(`"t"`, `"u"`), code: "XX001"},
 		"a lost control file":    {damage: remove("tamsim_control"), code: "55000"},
 		"a lost commit log":      {damage: remove("pg_xact/0000"), code: "XX001"},
+		"a lost Pebble folder":   {damage: remove("pebble"), code: "XX001"},
 		"a change of checksums":  {opts: []tamsim.Option{tamsim.WithSetting("data_checksums", "off")}, code: "55P02"},
 		"an unknown setting":     {opts: []tamsim.Option{tamsim.WithSetting("tamsim.desing", "v25")}, code: "42704"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			db := open(t, dir)
-			connect(t, db).exec("CREATE TABLE t AS SELECT 1 AS a")
+			connect(t, db).exec("CREATE TABLE t USING lsm AS SELECT 1 AS a")
 			closeDB(t, db)
 			if c.damage != nil {
 				if err := c.damage(dir); err != nil {

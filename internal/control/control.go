@@ -48,6 +48,9 @@ type File struct {
 	End      wal.LSN `json:"end"`
 	Shutdown bool    `json:"shutdown"` // no transaction was running
 
+	// Pebble's folder is made at first use, and is never removed.
+	HasPebble bool `json:"has_pebble,omitempty"`
+
 	Transactions xact.State    `json:"transactions"`
 	Catalog      catalog.State `json:"catalog"`
 }
