@@ -92,15 +92,13 @@ func (w *Writer) Write(s *slot.Slot) error {
 		}
 	}
 	b := w.filling
-	tuple, err := s.CopyMinimal(&b.arena)
-	if err != nil {
+	if err := b.rows.Add(s); err != nil {
 		return err
 	}
-	b.tuples = append(b.tuples, tuple)
-	switch {
-	case w.cfg.RowPerWrite, len(tuple) >= hugeBatchBytes:
+	switch size := b.rows.Size(); {
+	case w.cfg.RowPerWrite, size >= hugeBatchBytes:
 		return w.took(w.relay.Flush())
-	case b.arena.Size() >= b.limit:
+	case size >= b.limit:
 		return w.took(w.relay.Start())
 	}
 	return nil
@@ -138,31 +136,34 @@ type outputBatch struct {
 	encoder
 	desc    *slot.Desc
 	literal []byte // goes before the rows
-	tuples  []slot.Minimal
-	arena   slot.Arena
-	limit   int // on the arena's size
+	rows    slot.Pack
+	limit   int // on their size
 	out     []byte
+	work    *slot.Slot
 }
 
 // Format implements [relay.Job]. A row that fails leaves no bytes.
-func (b *outputBatch) Format() (out []byte, err error) {
-	// A slot changes at every row. One made here shares no cache line with
-	// another goroutine's.
-	row := slot.New(b.desc, &b.counters)
-	out = append(b.out[:0], b.literal...)
-	for i := 0; i < len(b.tuples) && err == nil; i++ {
-		row.StoreMinimal(b.tuples[i])
-		var values []slot.Datum
-		if values, err = row.Values(); err == nil {
-			out, err = b.appendRow(out, values)
-		}
-	}
+func (b *outputBatch) Format() ([]byte, error) {
+	out, err := b.appendPack(append(b.out[:0], b.literal...))
 	// Compressed values make far more output than their size, so the next
 	// round's limit follows this round's ratio.
-	b.limit = min(outputBatchBytes, outputBatchBytes*(1+b.arena.Size())/(1+len(out)))
-	b.out, b.literal, b.tuples = out, nil, b.tuples[:0]
-	if b.arena.Reset(); len(out) >= hugeBatchBytes {
-		b.out, b.scratch, b.arena, b.tuples = nil, nil, slot.Arena{}, nil
+	b.limit = min(outputBatchBytes, outputBatchBytes*(1+b.rows.Size())/(1+len(out)))
+	b.out, b.literal = out, nil
+	if b.rows.Reset(); len(out) >= hugeBatchBytes {
+		b.out, b.scratch, b.rows, b.work = nil, nil, slot.Pack{}, nil
 	}
 	return out, err
+}
+
+func (b *outputBatch) appendPack(out []byte) (_ []byte, err error) {
+	if b.work == nil {
+		b.work = slot.New(b.desc, &b.counters)
+	}
+	for {
+		values, rows, deformErr := b.rows.Next(b.work)
+		out, err = b.appendRows(out, values, rows)
+		if err = cmp.Or(err, deformErr); err != nil || rows == 0 {
+			return out, err
+		}
+	}
 }

@@ -16,12 +16,15 @@ import (
 
 // encoder turns rows into bytes. It belongs to one goroutine at a time.
 type encoder struct {
-	options  Options
-	charset  charset.Charset
-	escaper  *escape.Escaper
-	fields   []outputField
-	scratch  []byte
-	counters counter.Set
+	options   Options
+	charset   charset.Charset
+	escaper   *escape.Escaper
+	fields    []outputField
+	whole     bool         // the fields are the table's columns, in order
+	chosen    []slot.Datum // otherwise, their values
+	shortEnds []byte       // see [integerEnds]
+	scratch   []byte
+	counters  counter.Set
 }
 
 // outputField is how one column is written, decided once for the statement.
@@ -31,6 +34,7 @@ type outputField struct {
 	typ        slot.Type
 	route      route
 	forceQuote bool
+	after      byte // the delimiter, or the end of the line
 }
 
 // route is the way that a value takes from its datum to the output.
@@ -76,10 +80,15 @@ func (e *encoder) plan(cfg WriterConfig, columns []int) (err error) {
 	if err != nil {
 		return err
 	}
+	e.whole = len(columns) == cfg.Desc.Len() && slices.IsSorted(columns)
 	for i, position := range columns {
-		c := cfg.Desc.Column(position)
-		e.fields = append(e.fields, outputField{position, c.Name, c.Type, e.route(c.Type.Base(), forced[i]), forced[i]})
+		c, after := cfg.Desc.Column(position), o.Delimiter
+		if i == len(columns)-1 {
+			after = '\n'
+		}
+		e.fields = append(e.fields, outputField{position, c.Name, c.Type, e.route(c.Type.Base(), forced[i]), forced[i], after})
 	}
+	e.shortEnds = integerEnds(e.fields)
 	return nil
 }
 
@@ -114,39 +123,62 @@ func (e *encoder) header() (line []byte, err error) {
 		return nil, nil
 	}
 	for _, f := range e.fields {
-		line = append(e.appendValue(line, []byte(f.name), false), e.options.Delimiter)
+		line = append(e.appendValue(line, []byte(f.name), false), f.after)
 	}
 	return e.endLine(line, 0)
 }
 
-// appendRow appends a row, or with an error nothing.
-func (e *encoder) appendRow(buf []byte, values []slot.Datum) ([]byte, error) {
-	if e.options.Format == Binary {
-		return e.appendBinaryRow(buf, values), nil
+// appendRows appends rows whose values lie one row after another. With an
+// error, it has appended the rows before the bad one.
+func (e *encoder) appendRows(buf []byte, values []slot.Datum, rows int) (_ []byte, err error) {
+	values, width := e.choose(values, rows), len(e.fields)
+	if e.options.Format != Binary && e.charset == charset.UTF8 && width > 0 {
+		return e.appendFields(buf, values), nil // no line has work left for its end
 	}
-	return e.endLine(e.appendFields(buf, values), len(buf))
+	for i := 0; i < rows && err == nil; i++ {
+		if row := values[i*width:][:width]; e.options.Format == Binary {
+			buf = e.appendBinaryRow(buf, row)
+		} else {
+			buf, err = e.endLine(e.appendFields(buf, row), len(buf))
+		}
+	}
+	return buf, err
+}
+
+// choose returns the values that are to be written, in the order of the fields.
+func (e *encoder) choose(values []slot.Datum, rows int) []slot.Datum {
+	if e.whole {
+		return values
+	}
+	e.chosen = e.chosen[:0]
+	for i := range rows {
+		row := values[i*(len(values)/rows):]
+		for k := range e.fields {
+			e.chosen = append(e.chosen, row[e.fields[k].position])
+		}
+	}
+	return e.chosen
 }
 
 func (e *encoder) appendBinaryRow(buf []byte, values []slot.Datum) []byte {
 	be := binary.BigEndian
-	buf = be.AppendUint16(buf, uint16(len(e.fields)))
-	for _, f := range e.fields {
+	buf = be.AppendUint16(buf, uint16(len(values)))
+	for i, d := range values {
 		buf = append(buf, 0xFF, 0xFF, 0xFF, 0xFF) // the length of a NULL
-		if start, d := len(buf), values[f.position]; !d.IsNull() {
-			buf = f.typ.AppendBinary(buf, d)
+		if start := len(buf); !d.IsNull() {
+			buf = e.fields[i].typ.AppendBinary(buf, d)
 			be.PutUint32(buf[start-4:], uint32(len(buf)-start))
 		}
 	}
 	return buf
 }
 
-// endLine finishes the line at buf[start:], in which a delimiter follows every
-// field.
+// endLine finishes the line at buf[start:], or with an error takes it back.
 func (e *encoder) endLine(buf []byte, start int) ([]byte, error) {
-	if len(e.fields) > 0 {
-		buf = buf[:len(buf)-1]
+	if len(e.fields) == 0 {
+		buf = append(buf, '\n')
 	}
-	if buf = append(buf, '\n'); e.charset == charset.UTF8 {
+	if e.charset == charset.UTF8 {
 		return buf, nil
 	}
 	// Escapes are ASCII in every encoding, so the line is converted whole.
@@ -158,19 +190,20 @@ func (e *encoder) endLine(buf []byte, start int) ([]byte, error) {
 	return converted, nil
 }
 
-// appendFields appends each field, and a delimiter after it.
+// appendFields appends the fields of whole rows, each with the byte after it.
 func (e *encoder) appendFields(buf []byte, values []slot.Datum) []byte {
-	delimiter := e.options.Delimiter
-	for i := 0; i < len(e.fields); i++ {
-		if e.fields[i].route == integer {
-			if buf, i = e.appendShortIntegers(buf, values, i); i == len(e.fields) {
-				break
-			}
-		}
-		f := &e.fields[i]
-		switch d := values[f.position]; {
+	for i, field := 0, 0; i < len(values); {
+		f, d := &e.fields[field], values[i]
+		switch {
 		case d.IsNull():
 			buf = append(buf, e.options.Null...)
+		case e.shortEnds[field] != 0 && e.shortEnds[field+1] != 0 && isShort(d):
+			var n int
+			buf, n = appendShortIntegers(buf, values[i:], e.shortEnds[field:])
+			if i, field = i+n, field+n; field >= len(e.fields) {
+				field %= len(e.fields)
+			}
+			continue
 		case f.route == integer:
 			buf = pgtype.AppendInt(buf, d.Int())
 		case f.route == verbatim:
@@ -181,31 +214,12 @@ func (e *encoder) appendFields(buf []byte, values []slot.Datum) []byte {
 			e.scratch = f.typ.AppendText(e.scratch[:0], d)
 			buf = e.appendValue(buf, e.scratch, f.forceQuote)
 		}
-		buf = append(buf, delimiter)
+		buf = append(buf, f.after)
+		if i, field = i+1, field+1; field == len(e.fields) {
+			field = 0
+		}
 	}
 	return buf
-}
-
-// appendShortIntegers takes the fields from first on for as long as they are
-// integers of up to eight digits, and returns the next. Its loop calls nothing,
-// so it keeps everything in registers.
-func (e *encoder) appendShortIntegers(buf []byte, values []slot.Datum, first int) (_ []byte, next int) {
-	const room = 8 + 1
-	fields, delimiter, end := e.fields, e.options.Delimiter, len(buf)
-	buf = slices.Grow(buf, room*(len(fields)-first))
-	for next = first; next < len(fields); next++ {
-		f := &fields[next]
-		d := values[f.position]
-		if f.route != integer || d.IsNull() || uint64(d.Int()) >= 1e8 {
-			break
-		}
-		digits, n := pgtype.ShortDigits(uint64(d.Int()))
-		out := buf[end : end+room]
-		binary.LittleEndian.PutUint64(out, digits)
-		out[n] = delimiter
-		end += n + 1
-	}
-	return buf[:end], next
 }
 
 // appendValue appends text that is not NULL. CSV also quotes what a reader

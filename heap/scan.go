@@ -2,6 +2,7 @@ package heap
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/tamsim/tamsim/heap/internal/buffer"
 	"github.com/tamsim/tamsim/heap/page"
@@ -15,9 +16,10 @@ func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 	return func(yield func(*slot.Slot, error) bool) {
 		row := t.newSlot()
 		err := t.scanPages(func(b *buffer.Buffer, visible []sighting) bool {
+			p, block := b.Page, b.Block()
 			for _, s := range visible {
-				row.StoreHeap(s.tuple(b.Page))
-				row.SetTID(slot.TID{Block: b.Block(), Offset: s.item})
+				row.StoreHeap(s.tuple(p))
+				row.SetTID(slot.TID{Block: block, Offset: s.item})
 				if !yield(row, nil) {
 					return false
 				}
@@ -85,29 +87,32 @@ func (s *scanner) scanPage(block uint32, visit func(*buffer.Buffer, []sighting) 
 func (s *scanner) collect(b *buffer.Buffer) error {
 	s.pool.RLock(b)
 	defer b.RUnlock()
-	p, visible := b.Page, s.visible[:0]
-	for n, items := 1, p.Items(); n <= items; n++ {
-		tuple := p.Tuple(n)
-		if tuple == nil {
-			return pgerr.New(pgerr.DataCorrupted, "corrupted line pointer %d in block %d of relation %q", n, b.Block(), s.heap.Place(b.Block()))
+	p := b.Page
+	visible, count := slices.Grow(s.visible[:0], p.Items())[:p.Items()], 0
+	for i := range visible {
+		item := p.Item(i + 1)
+		if !item.HasTuple() {
+			return pgerr.New(pgerr.DataCorrupted, "corrupted line pointer %d in block %d of relation %q", i+1, b.Block(), s.heap.Place(b.Block()))
 		}
-		if s.sees(tuple) {
-			start := p.Item(n).Offset()
-			visible = append(visible, sighting{uint16(n), uint16(start), uint16(start + len(tuple))})
+		start := item.Offset()
+		if header := slot.Tuple(p[start : start+slot.TupleHeaderSize]); !isFrozen(header) {
+			if header.Xmin() != s.xmin || header.CID() != s.cid {
+				s.judge(header)
+			}
+			if !s.verdict {
+				continue
+			}
 		}
+		visible[count] = sighting{uint16(i + 1), uint16(start), uint16(start + item.Length())}
+		count++
 	}
-	s.visible = visible
+	s.visible = visible[:count]
 	return nil
 }
 
-func (s *scanner) sees(tuple slot.Tuple) bool {
-	if isFrozen(tuple) {
-		return true
-	}
-	if xmin, cid := tuple.Xmin(), tuple.CID(); xmin != s.xmin || cid != s.cid {
-		s.xmin, s.cid, s.verdict = xmin, cid, s.st.Snapshot.Visible(tam.XID(xmin), cid)
-	}
-	return s.verdict
+func (s *scanner) judge(tuple slot.Tuple) {
+	s.xmin, s.cid = tuple.Xmin(), tuple.CID()
+	s.verdict = s.st.Snapshot.Visible(tam.XID(s.xmin), s.cid)
 }
 
 func isFrozen(tuple slot.Tuple) bool { return tuple.Infomask()&slot.XminFrozen == slot.XminFrozen }

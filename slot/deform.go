@@ -45,19 +45,30 @@ func (s *Slot) deform(n int) error {
 			values[i] = IntDatum(int64(int32(le.Uint32(data[at : at+4]))))
 		case word64le:
 			values[i] = IntDatum(int64(le.Uint64(data[at : at+8])))
-		case byte1:
-			values[i] = IntDatum(int64(data[at]))
-		case int16le:
-			values[i] = IntDatum(int64(int16(le.Uint16(data[at:]))))
-		case float32le:
-			values[i] = FloatDatum(float64(math.Float32frombits(le.Uint32(data[at:]))))
 		default:
-			values[i] = BytesDatum(data[at:off])
+			values[i] = readFixed(data[at:off], a.layout)
 		}
 	}
 	s.counters.ColumnsDeformed += int64(n - s.valid)
 	s.valid, s.offset = n, off
 	return nil
+}
+
+// readFixed returns the value of fixed width that is all of b.
+func readFixed(b []byte, l layout) Datum {
+	switch l {
+	case word64le:
+		return IntDatum(int64(le.Uint64(b)))
+	case int32le:
+		return IntDatum(int64(int32(le.Uint32(b))))
+	case int16le:
+		return IntDatum(int64(int16(le.Uint16(b))))
+	case byte1:
+		return IntDatum(int64(b[0]))
+	case float32le:
+		return FloatDatum(float64(math.Float32frombits(le.Uint32(b))))
+	}
+	return BytesDatum(b)
 }
 
 // startDeform checks the header that deform is about to trust.

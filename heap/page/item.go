@@ -25,6 +25,12 @@ func (it Item) State() State { return State(it >> 15 & 3) }
 // Length returns the tuple's length, without padding.
 func (it Item) Length() int { return int(it >> 17) }
 
+// HasTuple reports whether the line pointer is Normal, and points at a whole
+// header within the page.
+func (it Item) HasTuple() bool {
+	return it.State() == Normal && it.Length() >= minTupleSize && it.Offset()+it.Length() <= Size
+}
+
 func itemAt(n int) int { return HeaderSize + (n-1)*ItemSize }
 
 // Items returns the number of line pointers. Even on a damaged page, it is
@@ -34,15 +40,14 @@ func (p *Page) Items() int { return max(min(p.Lower(), Size)-HeaderSize, 0) / It
 // Item returns line pointer n, counting from 1.
 func (p *Page) Item(n int) Item { return Item(le.Uint32(p[itemAt(n):])) }
 
-// Tuple returns the tuple of item n, or nil if the line pointer is not Normal
-// or does not point at a whole header within the page.
+// Tuple returns the tuple of item n, or nil if it has none.
 func (p *Page) Tuple(n int) []byte {
 	it := p.Item(n)
-	start, end := it.Offset(), it.Offset()+it.Length()
-	if it.State() != Normal || it.Length() < minTupleSize || end > Size {
+	if !it.HasTuple() {
 		return nil
 	}
-	return p[start:end:end]
+	end := it.Offset() + it.Length()
+	return p[it.Offset():end:end]
 }
 
 // Add appends an item, and returns the zeroed space for its tuple. The page

@@ -25,31 +25,47 @@ func ErrCorrupt() error {
 // Decompress decodes src, which must fill dst exactly.
 func Decompress(dst, src []byte) error {
 	in, out := 0, 0
-	for in < len(src) && out < len(dst) {
-		control := src[in]
-		in++
-		for item := 0; item < 8 && in < len(src) && out < len(dst); item++ {
-			if control>>item&1 == 0 {
-				dst[out] = src[in]
-				in, out = in+1, out+1
-				continue
+	// Matches in a row with one offset are one long run, so copying is put off
+	// until something else comes. dst[done:out] repeats what is period back.
+	done, period := 0, 0
+	// A 1 above the control bits tells when they are used up.
+	for control := uint(1); in < len(src) && out < len(dst); control >>= 1 {
+		if control == 1 {
+			if control, in = uint(src[in])|1<<8, in+1; in == len(src) {
+				break
 			}
-			offset, length, size := readMatch(src[in:])
-			if offset == 0 || offset > out {
-				return ErrCorrupt()
-			}
-			end := min(out+length, len(dst))
-			// Each copy doubles the stretch that the next may read.
-			for from := out - offset; out < end; {
-				out += copy(dst[out:end], dst[from:out])
-			}
-			in += size
 		}
+		if control&1 == 0 {
+			if done < out {
+				repeat(dst, done, out, period)
+			}
+			dst[out] = src[in]
+			in, out, done = in+1, out+1, out+1
+			continue
+		}
+		offset, length, size := readMatch(src[in:])
+		if offset == 0 || offset > out {
+			return ErrCorrupt()
+		}
+		if offset != period {
+			repeat(dst, done, out, period)
+			done, period = out, offset
+		}
+		in, out = in+size, min(out+length, len(dst))
 	}
 	if in != len(src) || out != len(dst) {
 		return ErrCorrupt()
 	}
+	repeat(dst, done, out, period)
 	return nil
+}
+
+// repeat fills b[start:end] with the bytes that lie period before each. Every
+// copy doubles the stretch that the next may read.
+func repeat(b []byte, start, end, period int) {
+	for from := start - period; start < end; {
+		start += copy(b[start:end], b[from:start])
+	}
 }
 
 // readMatch decodes a match of size bytes. The offset is 0 if it is cut short.

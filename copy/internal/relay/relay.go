@@ -57,8 +57,10 @@ func New[J Job](dst io.Writer, jobs []J) *Relay[J] {
 				_, err = dst.Write(out)
 			}
 			err = cmp.Or(err, formatErr)
-			next.baton <- err
+			// Go runs first the goroutine that was woken last. That should be the
+			// next writer, since writes are the one thing that cannot overlap.
 			l.done <- err
+			next.baton <- err
 		}
 	}
 	r.legs[0].baton <- nil
