@@ -11,6 +11,7 @@ import (
 	"github.com/tamsim/tamsim/internal/counter"
 	"github.com/tamsim/tamsim/internal/pgerr"
 	"github.com/tamsim/tamsim/internal/pgtype"
+	"github.com/tamsim/tamsim/internal/pgtype/datetime"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -35,6 +36,7 @@ type outputField struct {
 	route      route
 	forceQuote bool
 	after      byte // the delimiter, or the end of the line
+	speller    datetime.Speller
 }
 
 // route is the way that a value takes from its datum to the output.
@@ -42,6 +44,7 @@ type route uint8
 
 const (
 	integer  route = iota // formatted in place, without asking its type how
+	moment                // a timestamp, formatted in place with its day remembered
 	verbatim              // formatted in place, since it cannot need escaping
 	stored                // its bytes are its text: escaped straight from the tuple
 	staged                // formatted aside, then escaped
@@ -86,7 +89,10 @@ func (e *encoder) plan(cfg WriterConfig, columns []int) (err error) {
 		if i == len(columns)-1 {
 			after = '\n'
 		}
-		e.fields = append(e.fields, outputField{position, c.Name, c.Type, e.route(c.Type.Base(), forced[i]), forced[i], after})
+		e.fields = append(e.fields, outputField{
+			position: position, name: c.Name, typ: c.Type,
+			route: e.route(c.Type.Base(), forced[i]), forceQuote: forced[i], after: after,
+		})
 	}
 	e.shortEnds = integerEnds(e.fields)
 	return nil
@@ -100,6 +106,8 @@ func (e *encoder) route(base slot.Type, forceQuote bool) route {
 		return staged
 	case base == slot.Int2, base == slot.Int4, base == slot.Int8:
 		return integer
+	case base == slot.Timestamp, base == slot.TimestampTZ:
+		return moment
 	}
 	return verbatim
 }
@@ -206,6 +214,8 @@ func (e *encoder) appendFields(buf []byte, values []slot.Datum) []byte {
 			continue
 		case f.route == integer:
 			buf = pgtype.AppendInt(buf, d.Int())
+		case f.route == moment:
+			buf = f.speller.Append(buf, d.Int(), f.typ.Base() == slot.TimestampTZ)
 		case f.route == verbatim:
 			buf = f.typ.AppendText(buf, d)
 		case f.route == stored:

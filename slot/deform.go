@@ -22,8 +22,11 @@ func (s *Slot) deform(n int) error {
 	data := b[int(b[bodyHoffAt])-heapPrefix:]
 	hasNull := b.infomask()&nullsBit != 0
 	attrs, values := s.desc.attrs[:n], s.values[:n]
-	off := s.offset
-	for i := s.valid; i < len(attrs); i++ {
+	i, off := s.valid, s.offset
+	if !hasNull {
+		i, off = deformCommon(values, attrs, data, i, off)
+	}
+	for ; i < len(attrs); i++ {
 		if hasNull && b.isNull(i) {
 			values[i] = Datum{}
 			continue
@@ -52,6 +55,41 @@ func (s *Slot) deform(n int) error {
 	s.counters.ColumnsDeformed += int64(n - s.valid)
 	s.valid, s.offset = n, off
 	return nil
+}
+
+// deformCommon is deform's loop for a tuple without a NULL, from column i at
+// offset off. It knows only the commonest layouts and short varlenas, so it calls
+// nothing and works in registers. It returns where it stopped, and leaves all
+// else, damage included, to its caller.
+func deformCommon(values []Datum, attrs []attr, data []byte, i, off int) (column, offset int) {
+	values, data = values[:len(attrs)], data[:len(data):len(data)]
+	for ; uint(i) < uint(len(attrs)) && uint(off) < uint(len(data)); i++ {
+		switch attrs[i].layout {
+		case int32le:
+			end := (off+3)&^3 + 4
+			if end > len(data) {
+				return i, off
+			}
+			values[i], off = IntDatum(int64(int32(le.Uint32(data[end-4:end])))), end
+		case word64le:
+			end := (off+7)&^7 + 8
+			if end > len(data) {
+				return i, off
+			}
+			values[i], off = IntDatum(int64(le.Uint64(data[end-8:end]))), end
+		case varlena:
+			end := off + int(data[off]>>1)
+			if data[off]&1 == 0 || end <= off+1 || end > len(data) {
+				return i, off
+			}
+			values[i], off = Datum{&data[off+1], uint64(end - off - 1)}, end
+		case byte1:
+			values[i], off = IntDatum(int64(data[off])), off+1
+		default:
+			return i, off
+		}
+	}
+	return i, off
 }
 
 // readFixed returns the value of fixed width that is all of b.

@@ -57,10 +57,17 @@ func (p *Pack) Next(s *Slot) (values []Datum, rows int, err error) {
 func (p *Pack) nextAny(s *Slot, values []Datum, most int) (rows int, err error) {
 	columns := s.desc.Len()
 	for ; rows < most && p.read < len(p.tuples); rows++ {
-		rest := p.tuples[p.read:]
-		s.StoreMinimal(rest[:le.Uint32(rest)])
-		p.read += len(s.bytes)
-		s.own = values[rows*columns:][:columns]
+		rest, row := p.tuples[p.read:], values[rows*columns:(rows+1)*columns]
+		m := Minimal(rest[:le.Uint32(rest)])
+		p.read += len(m)
+		if m.isFull(columns) {
+			if n, _ := deformCommon(row, s.desc.attrs, m[fullHeader:], 0, 0); n == columns {
+				s.counters.ColumnsDeformed += int64(columns)
+				continue
+			}
+		}
+		s.StoreMinimal(m)
+		s.own = row
 		if err := s.deform(columns); err != nil {
 			return rows, err
 		}
@@ -83,7 +90,7 @@ func (p *Pack) nextFixed(d *Desc, values []Datum) (rows int) {
 		return 0
 	}
 	columns, tuples := d.Len(), p.tuples[p.read:]
-	size := headerSize(columns, false) + d.fixedSize - minimalShift
+	size := fullHeader + d.fixedSize
 	rows = countFixed(tuples[:min(len(tuples), len(values)/columns*size)], size, columns)
 	values = values[:rows*columns]
 	for _, s := range d.spans {
@@ -99,19 +106,25 @@ func (p *Pack) nextFixed(d *Desc, values []Datum) (rows int) {
 	return rows
 }
 
-// countFixed returns how many of the leading minimal tuples have this size, a
-// sound header and no NULL.
+// countFixed returns how many of the leading tuples are full and of this size.
 func countFixed(tuples []byte, size, columns int) (rows int) {
-	const checked = columnsBits | nullsBit<<(8*bodyInfomaskAt) | 0xFF<<(8*bodyHoffAt)
-	header := uint64(columns | headerSize(columns, false)<<(8*bodyHoffAt))
 	for at := 0; at+size <= len(tuples); at += size {
-		t := tuples[at : at+minimalPrefix+6]
-		if int(le.Uint32(t)) != size || le.Uint64(t[minimalPrefix-2:])>>16&checked != header {
+		if m := Minimal(tuples[at : at+size]); !m.isFull(columns) || int(le.Uint32(m)) != size {
 			break
 		}
 		rows++
 	}
 	return rows
+}
+
+// fullHeader is where the data starts in a Minimal that has no NULL.
+const fullHeader = 16
+
+// isFull reports whether m has a sound header, so many columns and no NULL. It
+// checks infomask2, infomask and hoff at once, in the header's last word.
+func (m Minimal) isFull(columns int) bool {
+	const checked, hoff = columnsBits | nullsBit<<16 | 0xFF<<32, fullHeader + minimalShift
+	return len(m) >= fullHeader && le.Uint64(m[8:fullHeader])>>16&checked == uint64(columns)|hoff<<32
 }
 
 // read32 sets the span's columns of every row, from tuples of the given size.

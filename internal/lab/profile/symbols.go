@@ -63,6 +63,7 @@ var ours = map[string]role{
 	"slot.fillVarlena":         {postgres: "fill_val"},
 	"slot.Slot.deform":         {postgres: "slot_deform_heap_tuple"},
 	"slot.Pack":                {postgres: "slot_deform_heap_tuple"},
+	"slot.deformCommon":        {postgres: "slot_deform_heap_tuple"},
 	"slot.Pack.Add":            {postgres: "ExecCopySlotMinimalTuple"},
 	"slot.countFixed":          {postgres: "slot_deform_heap_tuple"},
 	"slot.span.read":           {postgres: "slot_deform_heap_tuple"},
