@@ -3,6 +3,7 @@ package copy
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"github.com/tamsim/tamsim/copy/internal/escape"
 	"github.com/tamsim/tamsim/copy/internal/relay"
@@ -144,16 +145,29 @@ type outputBatch struct {
 
 // Format implements [relay.Job]. A row that fails leaves no bytes.
 func (b *outputBatch) Format() ([]byte, error) {
+	// A full batch tells of a long dump. Its buffers then get their final size at
+	// once, since growing by steps would touch five times the memory.
+	full := b.rows.Size() >= b.limit
+	if full {
+		b.out = slices.Grow(b.out[:0], withMargin(outputBatchBytes))
+	}
 	out, err := b.appendPack(append(b.out[:0], b.literal...))
-	// Compressed values make far more output than their size, so the next
-	// round's limit follows this round's ratio.
-	b.limit = min(outputBatchBytes, outputBatchBytes*(1+b.rows.Size())/(1+len(out)))
+	room := 0
+	if full {
+		// Compressed values make far more output than their size, so the next
+		// round's limit follows this round's ratio.
+		b.limit = min(outputBatchBytes, outputBatchBytes*(1+b.rows.Size())/(1+len(out)))
+		room = withMargin(b.limit)
+	}
 	b.out, b.literal = out, nil
-	if b.rows.Reset(); len(out) >= hugeBatchBytes {
+	if b.rows.Reset(room); len(out) >= hugeBatchBytes {
 		b.out, b.scratch, b.rows, b.work = nil, nil, slot.Pack{}, nil
 	}
 	return out, err
 }
+
+// withMargin allows for the row that crosses a limit.
+func withMargin(limit int) int { return limit + limit/8 }
 
 func (b *outputBatch) appendPack(out []byte) (_ []byte, err error) {
 	if b.work == nil {

@@ -14,8 +14,9 @@ type Pack struct {
 // Size returns the number of bytes added since the last Reset.
 func (p *Pack) Size() int { return len(p.tuples) }
 
-// Reset empties the pack and keeps its memory.
-func (p *Pack) Reset() { p.tuples, p.read = p.tuples[:0], 0 }
+// Reset empties the pack. It keeps its memory, and makes room for at least so
+// many bytes.
+func (p *Pack) Reset(room int) { p.tuples, p.read = slices.Grow(p.tuples[:0], room), 0 }
 
 // Add appends what [Slot.CopyMinimal] would return.
 func (p *Pack) Add(s *Slot) error {
