@@ -108,6 +108,7 @@ func (w *Writer) Write(s *slot.Slot) error {
 // took notes that the relay has taken the batch, and passes on its error.
 func (w *Writer) took(err error) error {
 	w.filling = w.relay.Job()
+	w.filling.rows.Reset(w.filling.room)
 	return err
 }
 
@@ -139,6 +140,7 @@ type outputBatch struct {
 	literal []byte // goes before the rows
 	rows    slot.Pack
 	limit   int // on their size
+	room    int // to ready for them
 	out     []byte
 	work    *slot.Slot
 }
@@ -152,15 +154,14 @@ func (b *outputBatch) Format() ([]byte, error) {
 		b.out = slices.Grow(b.out[:0], withMargin(outputBatchBytes))
 	}
 	out, err := b.appendPack(append(b.out[:0], b.literal...))
-	room := 0
-	if full {
+	if b.room = 0; full {
 		// Compressed values make far more output than their size, so the next
 		// round's limit follows this round's ratio.
 		b.limit = min(outputBatchBytes, outputBatchBytes*(1+b.rows.Size())/(1+len(out)))
-		room = withMargin(b.limit)
+		b.room = withMargin(b.limit)
 	}
 	b.out, b.literal = out, nil
-	if b.rows.Reset(room); len(out) >= hugeBatchBytes {
+	if len(out) >= hugeBatchBytes {
 		b.out, b.scratch, b.rows, b.work = nil, nil, slot.Pack{}, nil
 	}
 	return out, err

@@ -14,9 +14,14 @@ type Pack struct {
 // Size returns the number of bytes added since the last Reset.
 func (p *Pack) Size() int { return len(p.tuples) }
 
-// Reset empties the pack. It keeps its memory, and makes room for at least so
-// many bytes.
-func (p *Pack) Reset(room int) { p.tuples, p.read = slices.Grow(p.tuples[:0], room), 0 }
+// Reset empties the pack, and readies memory for so many bytes. It belongs on the
+// goroutine that will add them: the last reader's core still has that memory
+// in its cache, and one sweep takes it back far faster than many small writes,
+// each of which waits for its own line.
+func (p *Pack) Reset(room int) {
+	p.tuples, p.read = slices.Grow(p.tuples[:0], room), 0
+	clear(p.tuples[:room])
+}
 
 // Add appends what [Slot.CopyMinimal] would return.
 func (p *Pack) Add(s *Slot) error {

@@ -97,3 +97,18 @@ func TestPackGivesTheRowsBeforeADamagedOne(t *testing.T) {
 		}
 	}
 }
+
+func TestResetEmptiesAPack(t *testing.T) {
+	s := slot.New(slot.NewDesc(slot.Column{Type: slot.Int4}), nil)
+	var pack slot.Pack
+	for _, room := range []int{0, 8, 1000, 0} {
+		want := []slot.Datum{slot.IntDatum(int64(room))}
+		pack.Reset(room)
+		if s.StoreVirtual(want); pack.Add(s) != nil {
+			t.Fatal("a sound row failed")
+		}
+		if got, _, err := pack.Next(s); err != nil || !slices.Equal(got, want) {
+			t.Errorf("with room for %d: got %v, %v; want %v", room, got, err, want)
+		}
+	}
+}
