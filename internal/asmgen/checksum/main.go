@@ -27,23 +27,24 @@ func main() {
 	for i := range sums {
 		sums[i] = build.YMM()
 		build.VMOVDQU(seeds.Offset(i*vectorSize), sums[i])
+		build.VPXOR(row.Offset(i*vectorSize), sums[i], sums[i])
 	}
 	primes, end := broadcast(prime), build.GP64()
-	build.LEAQ(row.Offset(pageSize), end)
+	build.LEAQ(row.Offset(pageSize-rowSize), end)
 
 	build.Label("row")
 	for i, sum := range sums {
-		build.VPXOR(row.Offset(i*vectorSize), sum, sum)
-		stir(sum, primes)
+		stir(sum, primes, row.Offset(rowSize+i*vectorSize))
 	}
 	build.ADDQ(operand.U32(rowSize), row.Base)
 	build.CMPQ(row.Base, end)
 	build.JB(operand.LabelRef("row"))
 
-	build.Comment("Two rows of zeros")
-	for _, sum := range sums {
-		stir(sum, primes)
-		stir(sum, primes)
+	build.Comment("The last row, and two of zeros")
+	for range 3 {
+		for _, sum := range sums {
+			stir(sum, primes, nil)
+		}
 	}
 
 	build.Comment("Fold the lanes")
@@ -61,11 +62,16 @@ func broadcast(value uint32) reg.VecVirtual {
 	return vector
 }
 
-// stir emits sum = sum*prime ^ sum>>shift.
-func stir(sum, primes reg.VecVirtual) {
+// stir emits sum = sum*prime ^ sum>>shift ^ next, where next may be nil. A lane
+// is one long chain of steps, so the next row joins the shift, while the slower
+// multiplication is still under way.
+func stir(sum, primes reg.VecVirtual, next operand.Op) {
 	high := build.YMM()
 	build.VPSRLD(operand.U8(shift), sum, high)
 	build.VPMULLD(primes, sum, sum)
+	if next != nil {
+		build.VPXOR(next, high, high)
+	}
 	build.VPXOR(high, sum, sum)
 }
 
