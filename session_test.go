@@ -2,8 +2,11 @@ package tamsim_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/tamsim/tamsim"
 )
@@ -127,6 +130,38 @@ func TestInsertFailsAlikeInEveryDesign(t *testing.T) {
 		s.refuse("INSERT INTO t SELECT 1 / (5 - g) FROM generate_series(1, 9) g", "23505")
 		s.refuse("INSERT INTO t SELECT 12 / (5 - g) FROM generate_series(1, 9) g", "22012")
 		s.expect("SELECT count(*) FROM t", "0")
+	}
+}
+
+// The tuned design hands a scanned page's tuples over together. Another design
+// with the same buffer and limits takes them one by one, in slots.
+func TestWholePagesInsertAsSingleSlotsDo(t *testing.T) {
+	noise := make([]byte, 9000) // too long for a page, and incompressible
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	outcome := func(design, limits, columns string) string {
+		s := connect(t, open(t, ""))
+		s.exec("CREATE TABLE source (a int, b bytea)")
+		for part, b := range []string{"'ab'", "NULL", fmt.Sprintf(`'\x%x'`, noise), "repeat('x', 3000)::bytea", "repeat('y', g % 700)::bytea"} {
+			insert := fmt.Sprintf("INSERT INTO source SELECT %d * 1000 + g, %s FROM generate_series(1, 300) g", part, b)
+			s.exec("BEGIN; " + insert + " LIMIT 5; ROLLBACK")
+			s.exec(insert)
+		}
+		s.exec("CREATE TABLE t (" + columns + ")")
+		s.exec("SET tamsim.design = " + design + "; SET tamsim.insert_buffer = heap; " + limits)
+		r, err := s.Exec(t.Context(), "INSERT INTO t SELECT * FROM source")
+		_, again := s.Exec(t.Context(), "INSERT INTO t SELECT * FROM t")
+		return fmt.Sprintf("%s %+v\n%v\n%v\n%s", r.Tag, r.Counters, err, again, s.text("SELECT ctid, a, md5(b) FROM t"))
+	}
+	for _, c := range []struct{ limits, columns, has string }{
+		{"SET tamsim.batch_bytes = 65535", "a int, b bytea", "INSERT 0 1500"},
+		{"SET tamsim.batch_bytes = 0; SET tamsim.batch_rows = 7", "a int NOT NULL, b bytea", "INSERT 0 1500"},
+		{"SET tamsim.batch_bytes = 310", "a int PRIMARY KEY, b bytea", "duplicate key"},
+		{"SET tamsim.batch_bytes = 65535", "a int, b bytea NOT NULL", "violates not-null"},
+	} {
+		want := outcome("v25", c.limits, c.columns)
+		if diff := cmp.Diff(want, outcome("tuned", c.limits, c.columns)); diff != "" || !strings.Contains(want, c.has) {
+			t.Errorf("%+v: slots gave %.500s\nand pages differ by: %s", c, want, diff)
+		}
 	}
 }
 

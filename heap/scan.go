@@ -32,6 +32,25 @@ func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 	}
 }
 
+// ScanRuns is Scan a page at a time, for a caller that moves rows without looking
+// into most of them. The view can show any of the tuples, and detoast it.
+func (t *table) ScanRuns() (runs iter.Seq2[[]slot.Tuple, error], view *slot.Slot) {
+	return func(yield func([]slot.Tuple, error) bool) {
+		var run []slot.Tuple
+		err := t.scanPages(func(b *buffer.Buffer, visible []sighting) bool {
+			p, tuples := b.Page, slices.Grow(run[:0], len(visible))[:len(visible)]
+			for i, s := range visible {
+				tuples[i] = s.tuple(p)
+			}
+			run = tuples
+			return yield(run, nil)
+		})
+		if err != nil {
+			yield(nil, err)
+		}
+	}, t.newSlot()
+}
+
 func (t *table) newSlot() *slot.Slot {
 	row := slot.New(t.rel.Desc, t.st.Counters)
 	row.SetDetoaster(t)

@@ -20,7 +20,7 @@ func (s *Slot) deform(n int) error {
 		}
 	}
 	data := b[int(b[bodyHoffAt])-heapPrefix:]
-	hasNull := b.infomask()&nullsBit != 0
+	hasNull := b.infomask()&HasNulls != 0
 	attrs, values := s.desc.attrs[:n], s.values[:n]
 	i, off := s.valid, s.offset
 	if !hasNull {
@@ -119,7 +119,7 @@ func (s *Slot) startDeform(b body) error {
 		return pgerr.New(pgerr.DataCorrupted, "tuple has %d columns, expected %d", n, columns)
 	}
 	hoff := int(b[bodyHoffAt])
-	if hoff != headerSize(columns, b.infomask()&nullsBit != 0) || hoff-heapPrefix > len(b) {
+	if hoff != headerSize(columns, b.infomask()&HasNulls != 0) || hoff-heapPrefix > len(b) {
 		return pgerr.New(pgerr.DataCorrupted, "tuple has an invalid data offset %d", hoff)
 	}
 	s.useOwnValues()

@@ -24,7 +24,7 @@ func form(a *Arena, d *Desc, values []Datum, prefix int) []byte {
 	b := body(t[prefix:])
 	infomask := fillData(b[hoff-heapPrefix:], d.attrs, values)
 	if hasNull {
-		infomask |= nullsBit
+		infomask |= HasNulls
 		fillNulls(b[bodyNullsAt:], values)
 	}
 	le.PutUint16(b, uint16(len(values)))

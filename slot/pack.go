@@ -129,7 +129,7 @@ const fullHeader = 16
 // isFull reports whether m has a sound header, so many columns and no NULL. It
 // checks infomask2, infomask and hoff at once, in the header's last word.
 func (m Minimal) isFull(columns int) bool {
-	const checked, hoff = columnsBits | nullsBit<<16 | 0xFF<<32, fullHeader + minimalShift
+	const checked, hoff = columnsBits | HasNulls<<16 | 0xFF<<32, fullHeader + minimalShift
 	return len(m) >= fullHeader && le.Uint64(m[8:fullHeader])>>16&checked == uint64(columns)|hoff<<32
 }
 

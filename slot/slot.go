@@ -67,7 +67,7 @@ func (s *Slot) IsNull(i int) bool {
 		return s.values[i].IsNull()
 	}
 	b := s.body()
-	return b.infomask()&nullsBit != 0 && b.isNull(i)
+	return b.infomask()&HasNulls != 0 && b.isNull(i)
 }
 
 // Value returns column i, in Plain form. It deforms no column after it.

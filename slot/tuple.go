@@ -42,11 +42,11 @@ const (
 
 // Bits of a tuple's infomask.
 const (
+	HasNulls    = 0x0001
 	HasExternal = 0x0004
 	XminFrozen  = 0x0300
 	XmaxInvalid = 0x0800
 
-	nullsBit    = 0x0001 // of infomask: there is a null bitmap
 	varWidthBit = 0x0002 // of infomask: a value has variable length
 	shapeBits   = 0x000F // of infomask: those that describe the data
 	columnsBits = 0x07FF // of infomask2

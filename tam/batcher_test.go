@@ -11,7 +11,7 @@ import (
 	"github.com/tamsim/tamsim/tam"
 )
 
-func TestInsertBatchEqualsInserts(t *testing.T) {
+func TestBatchesAndRunsEqualInserts(t *testing.T) {
 	huge := make([]byte, 6<<20) // three fill a buffer
 	rapid.Check(t, func(t *rapid.T) {
 		second := rapid.SampledFrom([]slot.Type{slot.Int8, slot.Int8, slot.Text}).Draw(t, "type")
@@ -32,10 +32,11 @@ func TestInsertBatchEqualsInserts(t *testing.T) {
 			counters = tam.Counters{}
 			st := &tam.Statement{Counters: &counters}
 			opts.Buffer = tam.NewHeapBuffer(tam.BufferEnv{Desc: rows.Desc, Counters: st.Counters})
+			// A tuple's first 18 bytes are not set until it is on a page.
 			m := tam.NewTupleBatcher(st, opts, func(tuples []slot.Tuple, _ []slot.TID) error {
 				log = append(log, "flush")
 				for _, tuple := range tuples {
-					log = append(log, fmt.Sprintf("%d %.48x", len(tuple), []byte(tuple)))
+					log = append(log, fmt.Sprintf("%d %.30x", len(tuple), []byte(tuple[18:])))
 				}
 				return nil
 			})
@@ -52,6 +53,25 @@ func TestInsertBatchEqualsInserts(t *testing.T) {
 		})
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatal(diff)
+		}
+
+		var tuples []slot.Tuple
+		for i := range rows.Len() {
+			tuples = append(tuples, slot.Form(new(slot.Arena), rows.Desc, rows.Row(i)))
+		}
+		got = run(func(m tam.MultiInsert) error {
+			return m.(interface{ InsertRun([]slot.Tuple) error }).InsertRun(tuples)
+		})
+		want = run(func(m tam.MultiInsert) (err error) {
+			row := slot.New(rows.Desc, &counters)
+			for i := 0; i < len(tuples) && err == nil; i++ {
+				row.StoreHeap(tuples[i])
+				err = m.Insert(row, row.Size())
+			}
+			return err
+		})
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Fatal("as a run of tuples:", diff)
 		}
 	})
 }

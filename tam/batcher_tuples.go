@@ -19,6 +19,7 @@ func NewTupleBatcher(st *Statement, opts MultiOptions, write WriteTuplesFunc) Mu
 	if buffer, ok := opts.Buffer.(*heapBuffer); ok {
 		w.row = slot.New(buffer.env.Desc, st.Counters)
 		w.drain = func() error { return buffer.drainTuples(w.writeAndCallBack) }
+		return runBatcher{w, buffer}
 	}
 	return w
 }
@@ -72,4 +73,32 @@ func (w *tupleBatcher) writeAndCallBack(tuples []slot.Tuple) error {
 		err = w.stored(w.row)
 	}
 	return err
+}
+
+// runBatcher is a tupleBatcher whose buffer holds tuples, so that a scan's can
+// pass through no slot either.
+type runBatcher struct {
+	*tupleBatcher
+	heap *heapBuffer
+}
+
+// InsertRun is an Insert of each tuple, with its length as its size. None may
+// hold a TOAST pointer.
+func (w runBatcher) InsertRun(tuples []slot.Tuple) error {
+	for len(tuples) > 0 {
+		bytesLeft, roomLeft := w.maxBytes-w.bytes, maxHeld-w.heap.held()
+		count, size := 0, 0
+		for _, tuple := range tuples[:min(len(tuples), w.maxRows-w.rows)] {
+			count, size = count+1, size+len(tuple)
+			if size >= bytesLeft || size+count*slotSize >= roomLeft {
+				break
+			}
+		}
+		w.heap.addTuples(tuples[:count], size)
+		w.rows, w.bytes, tuples = w.rows+count, w.bytes+size, tuples[count:]
+		if err := w.flushIfFull(w.heap.held()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -24,6 +24,17 @@ func (b *heapBuffer) Add(row *slot.Slot) (int, error) {
 	return b.held(), nil
 }
 
+// addTuples is Add for tuples whose lengths add up to size.
+func (b *heapBuffer) addTuples(tuples []slot.Tuple, size int) {
+	room, copies := b.arena.Alloc(size), b.tuples
+	for _, tuple := range tuples {
+		n := copy(room, tuple)
+		copies, room = append(copies, room[:n:n]), room[n:]
+	}
+	b.tuples = copies
+	b.env.Counters.BytesCopied += int64(size)
+}
+
 // addRows is Add for rows first up to end of a batch. It returns where it
 // stopped, which is earlier if the buffer is full.
 func (b *heapBuffer) addRows(rows *slot.Batch, first, end int) int {

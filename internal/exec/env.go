@@ -28,11 +28,11 @@ func (st *statement) source(name sql.Name) (query.Table, error) {
 		return query.Table{}, err
 	}
 	st.reads = append(st.reads, t.Name)
-	return query.Table{Desc: t.Desc(), Scan: func() iter.Seq2[*slot.Slot, error] {
+	return query.Table{Desc: t.Desc(), Open: func() query.Scanner {
 		if err := checkPopulated(t); err != nil {
-			return failing(err)
+			return unscannable{err}
 		}
-		return st.scan(t)
+		return st.openToScan(t)
 	}}, nil
 }
 
@@ -44,15 +44,15 @@ func checkPopulated(t *catalog.Table) error {
 	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `materialized view "%s" has not been populated`, t.Name).WithHint(refreshHint)
 }
 
-// scan returns the AM's own iterator, so that nothing of ours runs for each
-// row. The table stays open until closeScans.
-func (st *statement) scan(t *catalog.Table) iter.Seq2[*slot.Slot, error] {
+// openToScan returns the AM's own table, so that nothing of ours runs for each
+// row. It stays open until closeScans.
+func (st *statement) openToScan(t *catalog.Table) query.Scanner {
 	table, err := st.open(t, tam.InsertOptions{})
 	if err != nil {
-		return failing(err)
+		return unscannable{err}
 	}
 	st.scanned = append(st.scanned, table)
-	return table.Scan()
+	return table
 }
 
 func (st *statement) closeScans() (err error) {
@@ -63,8 +63,11 @@ func (st *statement) closeScans() (err error) {
 	return err
 }
 
-func failing(err error) iter.Seq2[*slot.Slot, error] {
-	return func(yield func(*slot.Slot, error) bool) { yield(nil, err) }
+// unscannable is a table that failed to open. Its scan says why.
+type unscannable struct{ err error }
+
+func (u unscannable) Scan() iter.Seq2[*slot.Slot, error] {
+	return func(yield func(*slot.Slot, error) bool) { yield(nil, u.err) }
 }
 
 // ability returns a table, and its AM as the optional interface that a

@@ -42,7 +42,7 @@ func (st *statement) planInsert(n *sql.Insert) (plan, error) {
 		run: func() (string, error) {
 			after, err := st.beginReturning(returning)
 			if err == nil {
-				err = st.insertInto(t, path, func(k *sink) error { return k.pour(q.Rows(), after) })
+				err = st.insertInto(t, path, func(k *sink) error { return k.pour(k.source(q), after) })
 			}
 			return countTag("INSERT 0", st.Counters.Rows), err
 		},

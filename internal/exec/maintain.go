@@ -62,6 +62,6 @@ func (s *Session) Check(ctx context.Context, name string, report func(finding st
 		if t.Key == nil {
 			return nil
 		}
-		return s.engine.Indexes.Check(&st.Statement, indexOf(t), st.scan(t), report)
+		return s.engine.Indexes.Check(&st.Statement, indexOf(t), st.openToScan(t).Scan(), report)
 	})
 }

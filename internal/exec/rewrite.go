@@ -26,7 +26,7 @@ func (st *statement) planFill(verb string, t *catalog.Table, q *query.Plan, froz
 		run: func() (string, error) {
 			err := st.install(t)
 			if err == nil && q != nil {
-				err = st.insertInto(t, path, func(k *sink) error { return k.pour(q.Rows(), nil) })
+				err = st.insertInto(t, path, func(k *sink) error { return k.pour(k.source(q), nil) })
 			}
 			return tag(), err
 		},

@@ -28,6 +28,7 @@ type sink struct {
 	multi  tam.MultiInsert
 
 	reported int64 // rows that the callback has accepted
+	breath   int   // bytes since the last breath
 }
 
 func (st *statement) open(t *catalog.Table, opts tam.InsertOptions) (tam.Table, error) {
@@ -133,7 +134,6 @@ const (
 // pour inserts all rows of a query and ends the multi-insert. If after is not
 // nil, it sees each row that has gone in.
 func (k *sink) pour(rows iter.Seq2[*slot.Slot, error], after func(*slot.Slot) error) error {
-	breath := 0
 	for row, err := range rows {
 		if err != nil {
 			return k.firstFault(err)
@@ -156,14 +156,20 @@ func (k *sink) pour(rows iter.Seq2[*slot.Slot, error], after func(*slot.Slot) er
 				return err
 			}
 		}
-		if breath += size + rowOverhead; breath >= breatheBytes {
-			breath = 0
-			if err := k.st.breathe(); err != nil {
-				return err
-			}
+		if err := k.pace(size + rowOverhead); err != nil {
+			return err
 		}
 	}
 	return k.multi.End()
+}
+
+// pace breathes if it is time, after so many more bytes.
+func (k *sink) pace(bytes int) error {
+	if k.breath += bytes; k.breath < breatheBytes {
+		return nil
+	}
+	k.breath = 0
+	return k.st.breathe()
 }
 
 // firstFault returns the error that single inserts would have met first: that of

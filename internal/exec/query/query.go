@@ -25,7 +25,12 @@ type Env struct {
 // Table is a relation that a query may read.
 type Table struct {
 	Desc *slot.Desc
-	Scan func() iter.Seq2[*slot.Slot, error]
+	Open func() Scanner
+}
+
+// Scanner is an open table.
+type Scanner interface {
+	Scan() iter.Seq2[*slot.Slot, error]
 }
 
 // rows is a stage of a plan. An error is the last thing that it yields.
@@ -36,6 +41,7 @@ type Plan struct {
 	desc    *slot.Desc
 	rows    func() rows
 	explain []string
+	copies  *Table
 
 	oneRow, volatileDefault bool
 }
@@ -46,6 +52,10 @@ func (p *Plan) Desc() *slot.Desc { return p.desc }
 // Rows runs the plan. The slots may be a scan's own: their Desc has the plan's
 // layout but its own names, and nothing here looks at the context between them.
 func (p *Plan) Rows() iter.Seq2[*slot.Slot, error] { return p.rows() }
+
+// Copies returns the table whose rows the plan yields, all of them and unchanged.
+// For any other plan it is nil.
+func (p *Plan) Copies() *Table { return p.copies }
 
 // Explain returns the plan's lines for EXPLAIN, the outermost node first.
 func (p *Plan) Explain() []string { return p.explain }

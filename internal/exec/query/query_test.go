@@ -19,6 +19,12 @@ import (
 
 var pair = slot.NewDesc(slot.Column{Name: "a", Type: slot.Int4}, slot.Column{Name: "b", Type: slot.Text})
 
+type oneRow struct{ row *slot.Slot }
+
+func (o oneRow) Scan() iter.Seq2[*slot.Slot, error] {
+	return func(yield func(*slot.Slot, error) bool) { yield(o.row, nil) }
+}
+
 // tryPlan plans a SELECT, or an INSERT into a pair whose b has a volatile default.
 // Every table is a pair too, whose scan yields the returned slot once.
 func tryPlan(ctx context.Context, text string) (p *Plan, scanned *slot.Slot, err error) {
@@ -27,9 +33,7 @@ func tryPlan(ctx context.Context, text string) (p *Plan, scanned *slot.Slot, err
 	env := &Env{
 		Ctx: ctx, Counters: new(counter.Set),
 		Table: func(sql.Name) (Table, error) {
-			return Table{pair, func() iter.Seq2[*slot.Slot, error] {
-				return func(yield func(*slot.Slot, error) bool) { yield(scanned, nil) }
-			}}, nil
+			return Table{pair, func() Scanner { return oneRow{scanned} }}, nil
 		},
 		RelationFilePath: func(sql.Name) (string, error) { return "base/1", nil },
 		RelationSize:     func(sql.Name, string) (int64, error) { return 8192, nil },
@@ -76,6 +80,23 @@ func TestScanSlotPassesThrough(t *testing.T) {
 		p, scanned := plan(t.Context(), t, text)
 		if row, err := drain(p); err != nil || row == nil || (row == scanned) != want {
 			t.Errorf("%s: got the scan's slot: %t, want %t; error %v", text, row == scanned, want, err)
+		}
+	}
+}
+
+func TestOnlyABareScanCopiesItsTable(t *testing.T) {
+	for text, want := range map[string]bool{
+		"table t": true,
+		"insert into u (b, a) select b, a from t":   true,
+		"select * from t where a > 1":               false,
+		"select * from t offset 1":                  false,
+		"select * from (select * from t limit 1) s": false,
+		"select b, a from t":                        false,
+		"select count(*) from t":                    false,
+		"values (1, 'a')":                           false,
+	} {
+		if p, _ := plan(t.Context(), t, text); (p.Copies() != nil) != want {
+			t.Errorf("%s: copies its table: %t, want %t", text, !want, want)
 		}
 	}
 }

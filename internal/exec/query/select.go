@@ -15,6 +15,7 @@ type selection struct {
 	source  func() rows
 	width   int      // columns of source
 	explain []string // of source
+	table   *Table   // that source scans, if it does nothing else
 	failed  error    // of a constant outside the select list
 
 	targets []expr
@@ -24,7 +25,7 @@ type selection struct {
 // wrap puts a stage above the source.
 func (q *selection) wrap(stage func(rows) rows) {
 	source := q.source
-	q.source = func() rows { return stage(source()) }
+	q.source, q.table = func() rows { return stage(source()) }, nil
 }
 
 // above returns the EXPLAIN lines of a node whose child has these.
@@ -124,7 +125,7 @@ func (b *binder) from(q *selection, from *sql.From) {
 		}
 		b.scope = newScope(from.Table.Text, from.Alias, table.Desc)
 		b.scope.hasTID = true
-		q.source, q.width = table.Scan, table.Desc.Len()
+		q.source, q.table, q.width = func() rows { return table.Open().Scan() }, &table, table.Desc.Len()
 		q.explain = []string{"Seq Scan on " + sql.QuoteIdent(from.Table.Text) + alias}
 	}
 	if len(from.Columns) > q.width {
@@ -210,11 +211,11 @@ func (b *binder) plan(q *selection, desc *slot.Desc) (*Plan, error) {
 	}
 	b.frame.keepConstants()
 	if err := cmp.Or(merge(q.targets...).failed, q.failed); err != nil {
-		q.source = func() rows { return func(yield func(*slot.Slot, error) bool) { yield(nil, err) } }
+		q.wrap(func(rows) rows { return func(yield func(*slot.Slot, error) bool) { yield(nil, err) } })
 	} else if !q.passesThrough() {
 		q.wrap(b.projection(q.targets, desc).over)
 	}
-	return &Plan{desc: desc, rows: q.source, explain: q.explain}, nil
+	return &Plan{desc: desc, rows: q.source, explain: q.explain, copies: q.table}, nil
 }
 
 // passesThrough reports whether the select list is the source's row as it is.
