@@ -56,6 +56,10 @@ const (
 	firstBatchBytes  = 4 << 10
 	outputBatches    = 4
 
+	// Compressed values make far more output than their size. Writing is then
+	// most of the work, and each write also pays for waking the caller.
+	outputWriteBytes = 1 << 20
+
 	// Of batches this large, which only a huge row makes, one is held at a time.
 	hugeBatchBytes = 8 << 20
 
@@ -141,6 +145,7 @@ type outputBatch struct {
 	rows    slot.Pack
 	limit   int // on their size
 	room    int // to ready for them
+	expect  int // bytes of output, if they reach the limit
 	out     []byte
 	work    *slot.Slot
 }
@@ -151,14 +156,14 @@ func (b *outputBatch) Format() ([]byte, error) {
 	// once, since growing by steps would touch five times the memory.
 	full := b.rows.Size() >= b.limit
 	if full {
-		b.out = slices.Grow(b.out[:0], withMargin(outputBatchBytes))
+		b.out = slices.Grow(b.out[:0], withMargin(b.expect))
 	}
 	out, err := b.appendPack(append(b.out[:0], b.literal...))
 	if b.room = 0; full {
-		// Compressed values make far more output than their size, so the next
-		// round's limit follows this round's ratio.
-		b.limit = min(outputBatchBytes, outputBatchBytes*(1+b.rows.Size())/(1+len(out)))
-		b.room = withMargin(b.limit)
+		// The next round's limit follows this round's ratio of output to rows.
+		ratio := float64(1+len(out)) / float64(1+b.rows.Size())
+		b.limit = int(min(outputBatchBytes, outputWriteBytes/ratio))
+		b.room, b.expect = withMargin(b.limit), int(ratio*float64(b.limit))
 	}
 	b.out, b.literal = out, nil
 	if len(out) >= hugeBatchBytes {
