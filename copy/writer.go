@@ -146,44 +146,50 @@ type outputBatch struct {
 	limit   int // on their size
 	room    int // to ready for them
 	expect  int // bytes of output, if they reach the limit
+	made    int // bytes of output so far
 	out     []byte
 	work    *slot.Slot
 }
 
 // Format implements [relay.Job]. A row that fails leaves no bytes.
-func (b *outputBatch) Format() ([]byte, error) {
+func (b *outputBatch) Format() (out []byte, more bool, err error) {
 	// A full batch tells of a long dump. Its buffers then get their final size at
 	// once, since growing by steps would touch five times the memory.
 	full := b.rows.Size() >= b.limit
 	if full {
 		b.out = slices.Grow(b.out[:0], withMargin(b.expect))
 	}
-	out, err := b.appendPack(append(b.out[:0], b.literal...))
+	out, more, err = b.appendPack(append(b.out[:0], b.literal...))
+	b.out, b.literal, b.made = out, nil, b.made+len(out)
+	if more {
+		return out, true, nil
+	}
 	if b.room = 0; full {
 		// The next round's limit follows this round's ratio of output to rows.
-		ratio := float64(1+len(out)) / float64(1+b.rows.Size())
+		ratio := float64(1+b.made) / float64(1+b.rows.Size())
 		b.limit = int(min(outputBatchBytes, outputWriteBytes/ratio))
 		b.room, b.expect = withMargin(b.limit), int(ratio*float64(b.limit))
 	}
-	b.out, b.literal = out, nil
-	if len(out) >= hugeBatchBytes {
+	if b.made = 0; cap(out) >= hugeBatchBytes {
 		b.out, b.scratch, b.rows, b.work = nil, nil, slot.Pack{}, nil
 	}
-	return out, err
+	return out, false, err
 }
 
 // withMargin allows for the row that crosses a limit.
 func withMargin(limit int) int { return limit + limit/8 }
 
-func (b *outputBatch) appendPack(out []byte) (_ []byte, err error) {
+// appendPack stops early if the rows expand far more than the last round's did.
+func (b *outputBatch) appendPack(out []byte) (_ []byte, more bool, err error) {
 	if b.work == nil {
 		b.work = slot.New(b.desc, &b.counters)
 	}
-	for {
+	for len(out) < 2*outputWriteBytes {
 		values, rows, deformErr := b.rows.Next(b.work)
 		out, err = b.appendRows(out, values, rows)
 		if err = cmp.Or(err, deformErr); err != nil || rows == 0 {
-			return out, err
+			return out, false, err
 		}
 	}
+	return out, true, nil
 }

@@ -2,6 +2,7 @@ package copy_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"io"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/pgerr"
+	"github.com/tamsim/tamsim/internal/pglz"
 	"github.com/tamsim/tamsim/internal/simd"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -182,6 +184,31 @@ func TestWriterKeepsNothingOfTheSlot(t *testing.T) {
 		}
 		if err := w.Close(); err != nil || !slices.Equal(got, want) {
 			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+}
+
+func TestRowsThatSuddenlyExpandAreWrittenInPieces(t *testing.T) {
+	long := strings.Repeat("x", 150_000)
+	packed, _ := new(pglz.Compressor).Compress(binary.LittleEndian.AppendUint32(nil, uint32(len(long))), []byte(long))
+	row := rowOf(t, cell{slot.Text, "short"})
+	var got writes
+	w := startWriter(t, &got, pgcopy.WriterConfig{Desc: row.Desc(), Options: toOptions(t)})
+	const shortRows, longRows = 20_000, 100
+	for i := range shortRows + longRows {
+		if i == shortRows {
+			row.StoreHeap(slot.Form(new(slot.Arena), row.Desc(), []slot.Datum{slot.ToastDatum(packed, slot.Compressed)}))
+		}
+		if err := w.Write(row); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil || strings.Join(got, "") != strings.Repeat("short\n", shortRows)+strings.Repeat(long+"\n", longRows) {
+		t.Fatalf("the dump is wrong; error %v", err)
+	}
+	for _, piece := range got {
+		if len(piece) > 3<<20 {
+			t.Errorf("%d bytes were held for one write", len(piece))
 		}
 	}
 }

@@ -25,8 +25,9 @@ import (
 // Job is a batch that can be filled and formatted again and again.
 type Job interface {
 	// Format empties the job and returns its bytes, which stay valid until it
-	// is called again. With an error, they are those before the failure.
-	Format() ([]byte, error)
+	// is called again. With an error, they are those before the failure. If
+	// they are too many to hold, it returns some, and says that there are more.
+	Format() (out []byte, more bool, err error)
 }
 
 // Relay runs a ring of jobs.
@@ -51,12 +52,7 @@ func New[J Job](dst io.Writer, jobs []J) *Relay[J] {
 		l, next := &r.legs[i], &r.legs[(i+1)%len(jobs)]
 		l.job, l.baton, l.done = job, make(chan error, 1), make(chan error, 1)
 		l.run = func() {
-			out, formatErr := job.Format()
-			err := <-l.baton
-			if err == nil && len(out) > 0 {
-				_, err = dst.Write(out)
-			}
-			err = cmp.Or(err, formatErr)
+			err := runLeg(dst, job, l.baton)
 			// Go runs first the goroutine that was woken last. That should be the
 			// next writer, since writes are the one thing that cannot overlap.
 			l.done <- err
@@ -65,6 +61,20 @@ func New[J Job](dst io.Writer, jobs []J) *Relay[J] {
 	}
 	r.legs[0].baton <- nil
 	return r
+}
+
+func runLeg(dst io.Writer, job Job, baton <-chan error) error {
+	out, more, formatErr := job.Format()
+	err := <-baton
+	for {
+		if err == nil && len(out) > 0 {
+			_, err = dst.Write(out)
+		}
+		if err = cmp.Or(err, formatErr); err != nil || !more {
+			return err
+		}
+		out, more, formatErr = job.Format()
+	}
 }
 
 // Job returns the job to fill.

@@ -18,13 +18,19 @@ type job struct {
 	err   error
 }
 
-func (j *job) Format() ([]byte, error) {
+// Format returns a piece up to each comma.
+func (j *job) Format() ([]byte, bool, error) {
 	for range j.delay {
 		runtime.Gosched()
 	}
+	if end := strings.IndexByte(j.text, ',') + 1; end > 0 {
+		piece := j.text[:end]
+		j.text = j.text[end:]
+		return []byte(piece), true, nil
+	}
 	text, err := j.text, j.err
 	*j = job{}
-	return []byte(text), err
+	return []byte(text), false, err
 }
 
 // disk fails to write the text "full".
@@ -45,7 +51,7 @@ func TestOutputIsInOrderUpToTheFirstFailure(t *testing.T) {
 		var wantErr error
 		r := New(&got, []*job{{}, {}, {}}[:1+rng.IntN(3)])
 		for i := range 20 {
-			j := job{text: strconv.Itoa(i) + ";", delay: rng.IntN(9)}
+			j := job{text: strings.Repeat("piece,", rng.IntN(3)) + strconv.Itoa(i) + ";", delay: rng.IntN(9)}
 			switch rng.IntN(30) {
 			case 0:
 				j.err = errBad
