@@ -92,6 +92,7 @@ func TestOnlyABareScanCopiesItsTable(t *testing.T) {
 		"select * from t offset 1":                  false,
 		"select * from (select * from t limit 1) s": false,
 		"select b, a from t":                        false,
+		"select a, 1 / 0 from t":                    false,
 		"select count(*) from t":                    false,
 		"values (1, 'a')":                           false,
 	} {

@@ -211,7 +211,7 @@ func (b *binder) plan(q *selection, desc *slot.Desc) (*Plan, error) {
 	}
 	b.frame.keepConstants()
 	if err := cmp.Or(merge(q.targets...).failed, q.failed); err != nil {
-		q.wrap(func(rows) rows { return func(yield func(*slot.Slot, error) bool) { yield(nil, err) } })
+		q.source, q.table = func() rows { return func(yield func(*slot.Slot, error) bool) { yield(nil, err) } }, nil
 	} else if !q.passesThrough() {
 		q.wrap(b.projection(q.targets, desc).over)
 	}
