@@ -17,8 +17,8 @@
 //
 //	tamsim_control  format version, last checkpoint, catalog
 //	tamsim.lock     keeps a second process out
-//	base/           heap files
-//	pebble/         lsm tables, indexes, TOAST's chunk index
+//	base/           heap files, B-trees, sequences
+//	pebble/         lsm tables, keys that are not B-trees, TOAST's chunk index
 //	pg_wal/         the log
 //	pg_xact/        the fate of each transaction
 //	pgsql_tmp/      spill files

@@ -1,4 +1,4 @@
-package tamsim_test
+package enginetest
 
 import (
 	"errors"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package tamsim_test
+package enginetest
 
 import (
 	"context"
