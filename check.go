@@ -30,7 +30,7 @@ func (db *DB) Check(ctx context.Context) ([]Finding, error) {
 	if err := db.checkWAL(); err != nil {
 		findings = append(findings, Finding{Message: pgerr.From(err).Message})
 	}
-	session := db.engine.NewSession()
+	session := db.sessions.New(&db.engine)
 	for _, t := range db.engine.Catalog.Public.Tables() {
 		report := func(message string) { findings = append(findings, Finding{t.Name, message}) }
 		err := session.Check(ctx, t.Name, report)

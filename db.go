@@ -16,6 +16,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/control"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/index"
+	"github.com/tamsim/tamsim/internal/engine/session"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/internal/storage/kv"
@@ -28,6 +29,7 @@ type DB struct {
 	dir          string
 	throwAway    bool
 	engine       exec.Engine
+	sessions     session.Manager
 	checkpointer checkpointer
 	recovery     *Recovery // nil if none was needed
 
@@ -156,7 +158,7 @@ func (db *DB) release() (err error) {
 // no commit is lost.
 func (db *DB) Close() (err error) {
 	db.closeOnce.Do(func() {
-		db.engine.CloseSessions()
+		db.sessions.Close()
 		if !db.throwAway {
 			err = db.engine.CatchPanic(db.checkpointer.shutdown)
 		}

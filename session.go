@@ -9,6 +9,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/exec"
+	"github.com/tamsim/tamsim/internal/engine/session"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -26,12 +27,12 @@ type Counters = counter.Set
 
 // Session is one connection to a database. It runs one statement at a time;
 // for concurrency, start several.
-type Session exec.Session
+type Session session.Session
 
-func (s *Session) inner() *exec.Session { return (*exec.Session)(s) }
+func (s *Session) inner() *session.Session { return (*session.Session)(s) }
 
 // Session starts a session.
-func (db *DB) Session() *Session { return (*Session)(db.engine.NewSession()) }
+func (db *DB) Session() *Session { return (*Session)(db.sessions.New(&db.engine)) }
 
 // Close rolls back the open transaction, if any, and ends the session.
 func (s *Session) Close() { s.inner().Close() }

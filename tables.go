@@ -54,5 +54,5 @@ func (db *DB) describe(t *catalog.Table) TableInfo {
 // Export writes a table's visible rows as a frozen heap file that PostgreSQL 18
 // can use in place of an empty table's.
 func (db *DB) Export(ctx context.Context, table string, w io.Writer) error {
-	return db.engine.NewSession().Export(ctx, table, w)
+	return db.sessions.New(&db.engine).Export(ctx, table, w)
 }

@@ -171,3 +171,12 @@ func (*Set) statement()        {}
 func (*Show) statement()       {}
 func (*Reset) statement()      {}
 func (*Explain) statement()    {}
+
+// Texts returns the text of each name.
+func Texts(names []Name) []string {
+	var list []string
+	for _, name := range names {
+		list = append(list, name.Text)
+	}
+	return list
+}

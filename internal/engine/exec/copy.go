@@ -13,7 +13,8 @@ import (
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
-func (st *statement) planCopy(n *sql.Copy) (plan, error) {
+// PlanCopy plans a COPY in either direction.
+func (st *State) PlanCopy(n *sql.Copy) (Plan, error) {
 	if n.From {
 		return st.planCopyFrom(n)
 	}
@@ -31,14 +32,6 @@ func copyOptions(n *sql.Copy, dir pgcopy.Direction) (pgcopy.Options, error) {
 		opts[i] = pgcopy.Option{Name: o.Name, Kind: optionKinds[o.Kind], Value: o.Value, List: o.List, Position: int(o.Pos)}
 	}
 	return pgcopy.ParseOptions(opts, dir)
-}
-
-func texts(names []sql.Name) []string {
-	var list []string
-	for _, name := range names {
-		list = append(list, name.Text)
-	}
-	return list
 }
 
 var formatNames = map[pgcopy.Format]string{pgcopy.Text: "text", pgcopy.CSV: "CSV", pgcopy.Binary: "binary"}
@@ -102,7 +95,7 @@ func openFile(ctx context.Context, name string, flag int) (*os.File, error) {
 
 // withFile runs work on one of the user's files. Cancelling the statement
 // closes the file, which frees a read or write that is stuck on a pipe.
-func (st *statement) withFile(name string, flag int, purpose string, work func(*os.File) error) error {
+func (st *State) withFile(name string, flag int, purpose string, work func(*os.File) error) error {
 	f, err := openFile(st.Context, name, flag)
 	if err != nil {
 		if st.Context.Err() != nil {

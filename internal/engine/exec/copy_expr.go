@@ -33,9 +33,9 @@ type lateDefault struct {
 	value  func() (slot.Datum, error)
 }
 
-func (st *statement) bindCopyExpressions(t *catalog.Table, n *sql.Copy, options pgcopy.Options) (*copyExpressions, error) {
+func (st *State) bindCopyExpressions(t *catalog.Table, n *sql.Copy, options pgcopy.Options) (*copyExpressions, error) {
 	x := &copyExpressions{forReader: make([]func() (slot.Datum, error), len(t.Columns))}
-	if err := x.bindDefaults(st, t, texts(n.Columns), options); err != nil {
+	if err := x.bindDefaults(st, t, sql.Texts(n.Columns), options); err != nil {
 		return nil, err
 	}
 	if n.Where == nil {
@@ -43,19 +43,19 @@ func (st *statement) bindCopyExpressions(t *catalog.Table, n *sql.Copy, options 
 	}
 	var err error
 	x.row = slot.New(t.Desc(), st.Counters)
-	x.where, err = query.CopyWhere(n.Where, t.Name, t.Desc(), st.env())
+	x.where, err = query.CopyWhere(n.Where, t.Name, t.Desc(), st.Env())
 	return x, err
 }
 
 // bindDefaults binds those that the COPY can need: of the columns that it leaves
 // out, or of all if the input may ask for them.
-func (x *copyExpressions) bindDefaults(st *statement, t *catalog.Table, listed []string, options pgcopy.Options) error {
+func (x *copyExpressions) bindDefaults(st *State, t *catalog.Table, listed []string, options pgcopy.Options) error {
 	for i, c := range t.Columns {
 		inInput := len(listed) == 0 || slices.Contains(listed, c.Name)
 		if c.Default == "" || inInput && !options.HasDefault {
 			continue
 		}
-		env, usesSequence := st.env(), false
+		env, usesSequence := st.Env(), false
 		env.Sequence = func(name sql.Name, stored bool) (query.Sequence, error) {
 			usesSequence = true
 			return st.useSequence(name, stored)

@@ -21,22 +21,22 @@ import (
 	"github.com/tamsim/tamsim/tam"
 )
 
-func (st *statement) planCopyFrom(n *sql.Copy) (plan, error) {
-	t, err := st.table(n.Table.Unplaced(), xact.Share)
+func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
+	t, err := st.Table(n.Table.Unplaced(), xact.Share)
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 	options, err := copyOptions(n, pgcopy.From)
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 	exprs, err := st.bindCopyExpressions(t, n, options)
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 	workers := 0
 	if exprs.whyInTurn == "" {
-		workers = st.settings.Workers()
+		workers = st.Settings.Workers()
 	}
 	src := &stream{ctx: st.Context}
 	var scanned tam.Counters // apart, since reading and inserting overlap
@@ -47,28 +47,28 @@ func (st *statement) planCopyFrom(n *sql.Copy) (plan, error) {
 		if notice.Severity == pgerr.SeverityNotice && notice.Context == "" {
 			skipped = notice
 		} else {
-			st.session.notify(st.client, notice)
+			st.Notify(notice)
 		}
 	}
 	reader, err := pgcopy.NewReader(src, pgcopy.ReaderConfig{
-		Table: t.Name, Desc: t.Desc(), Columns: texts(n.Columns), Options: options, Defaults: exprs.forReader,
-		Scanner: st.settings.Scanner, NewScanner: st.engine.Scanners[st.settings.Scanner], Settings: st.settings,
-		Thresholds: st.settings.Thresholds, Convert: st.settings.Convert, BatchRows: cmp.Or(exprs.batchRows(), st.rowsPerRead()),
-		Parsers: workers, SIMD: st.SIMD, MaxRowBytes: st.settings.MaxRowBytes, Counters: &scanned, Notice: notify, Observer: st.Observer,
+		Table: t.Name, Desc: t.Desc(), Columns: sql.Texts(n.Columns), Options: options, Defaults: exprs.forReader,
+		Scanner: st.Settings.Scanner, NewScanner: st.Engine.Scanners[st.Settings.Scanner], Settings: st.Settings,
+		Thresholds: st.Settings.Thresholds, Convert: st.Settings.Convert, BatchRows: cmp.Or(exprs.batchRows(), st.rowsPerRead()),
+		Parsers: workers, SIMD: st.SIMD, MaxRowBytes: st.Settings.MaxRowBytes, Counters: &scanned, Notice: notify, Observer: st.Observer,
 	})
-	fresh := st.session.tx.isNew(t)
+	fresh := st.Backend.Tx.isNew(t)
 	switch {
 	case err != nil:
-		return plan{}, err
+		return Plan{}, err
 	case t.Kind() != sql.Table:
-		return plan{}, pgerr.New(pgerr.WrongObjectType, `cannot copy to %s "%s"`, t.Kind(), t.Name)
+		return Plan{}, pgerr.New(pgerr.WrongObjectType, `cannot copy to %s "%s"`, t.Kind(), t.Name)
 	case options.Freeze && t.PartitionKey != nil:
-		return plan{}, pgerr.New(pgerr.FeatureNotSupported, "cannot perform COPY FREEZE on a partitioned table")
+		return Plan{}, pgerr.New(pgerr.FeatureNotSupported, "cannot perform COPY FREEZE on a partitioned table")
 	case options.Freeze && !fresh:
-		return plan{}, pgerr.New(pgerr.ObjectNotInPrerequisiteState,
+		return Plan{}, pgerr.New(pgerr.ObjectNotInPrerequisiteState,
 			"cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction")
 	}
-	path := modify.NewPath(st.settings, st.settings.Copy, tam.InsertOptions{Bulk: true, SkipFSM: fresh, Frozen: options.Freeze})
+	path := modify.NewPath(st.Settings, st.Settings.Copy, tam.InsertOptions{Bulk: true, SkipFSM: fresh, Frozen: options.Freeze})
 	path.SingleIf(exprs.volatileDefault, modify.WhyVolatile)
 	path.SingleIf(exprs.where != nil && exprs.where.Volatile(), modify.WhyVolatileWhere)
 	from := &modify.Copy{Table: t.Name, Desc: t.Desc(), Reader: reader, Complete: exprs.completer(), Workers: workers}
@@ -77,26 +77,26 @@ func (st *statement) planCopyFrom(n *sql.Copy) (plan, error) {
 		// An insert that fails must not wait for a read that waits for input.
 		src.ctx, from.Interrupt = context.WithCancel(st.Context)
 		src.r = from.Input(r)
-		st.client.watch(src.ctx)
+		st.Client.SetContext(src.ctx)
 		if pipe, ok := r.(*os.File); ok && !n.Stdio {
 			context.AfterFunc(src.ctx, func() { _ = pipe.SetReadDeadline(time.Now()) }) // a plain file takes none
 		}
 		defer from.Interrupt()
-		defer st.client.watch(st.Context)
+		defer st.Client.SetContext(st.Context)
 		defer st.Counters.Merge(&scanned)
 		err := st.insertInto(t, path, func(to modify.Target) error { return modify.FromCopy(st.modify(), to, path, from) })
-		return withNullHint(err, t, texts(n.Columns), options)
+		return withNullHint(err, t, sql.Texts(n.Columns), options)
 	}
-	return plan{
-		writes: true,
-		run: func() (string, error) {
+	return Plan{
+		Writes: true,
+		Run: func() (string, error) {
 			err := st.withSource(n, options, cmp.Or(len(n.Columns), len(t.Columns)), load)
 			if err == nil && skipped != nil {
-				st.session.notify(st.client, skipped)
+				st.Notify(skipped)
 			}
-			return countTag("COPY", st.Counters.Rows), err
+			return CountTag("COPY", st.Counters.Rows), err
 		},
-		explain: func() []string {
+		Explain: func() []string {
 			source := append(st.explainReader(options.Format, reader), "  Workers: "+st.explainWorkers(reader, exprs.whyInTurn))
 			return under(st.explainInsert("Copy into", t, path, func(to modify.Target) { path.FitCopy(to, from) }), source)
 		},
@@ -104,15 +104,15 @@ func (st *statement) planCopyFrom(n *sql.Copy) (plan, error) {
 }
 
 // rowsPerRead is 1, as for NextCopyFrom, unless a shortcut needs many rows at once.
-func (st *statement) rowsPerRead() int {
-	if set := st.settings; set.Convert == "row" && set.Handoff == settings.ByRow && set.CopyWorkers == 0 {
+func (st *State) rowsPerRead() int {
+	if set := st.Settings; set.Convert == "row" && set.Handoff == settings.ByRow && set.CopyWorkers == 0 {
 		return 1
 	}
 	return 0
 }
 
-func (st *statement) explainReader(format pgcopy.Format, reader *pgcopy.Reader) []string {
-	set, t := st.settings, st.settings.Thresholds
+func (st *State) explainReader(format pgcopy.Format, reader *pgcopy.Reader) []string {
+	set, t := st.Settings, st.Settings.Thresholds
 	if format == pgcopy.Binary {
 		return []string{"Read binary"}
 	}
@@ -130,22 +130,22 @@ func (st *statement) explainReader(format pgcopy.Format, reader *pgcopy.Reader) 
 }
 
 // explainWorkers leaves auto as it is, so that a plan reads the same on any machine.
-func (st *statement) explainWorkers(reader *pgcopy.Reader, whyInTurn string) string {
-	asked := st.settings.Text("tamsim.copy_workers")
+func (st *State) explainWorkers(reader *pgcopy.Reader, whyInTurn string) string {
+	asked := st.Settings.Text("tamsim.copy_workers")
 	switch {
 	case whyInTurn != "" && asked != "0":
 		return "0, because " + whyInTurn
-	case st.settings.CopyWorkers > 1 && reader.Parsers() == 1:
+	case st.Settings.CopyWorkers > 1 && reader.Parsers() == 1:
 		return "1, because this input cannot be parsed in pieces"
 	}
 	return asked
 }
 
-func (st *statement) withSource(n *sql.Copy, options pgcopy.Options, columns int, load func(io.Reader) error) error {
+func (st *State) withSource(n *sql.Copy, options pgcopy.Options, columns int, load func(io.Reader) error) error {
 	if !n.Stdio {
 		return st.withFile(n.File, os.O_RDONLY, "reading", func(f *os.File) error { return load(f) })
 	}
-	r, err := st.client.CopyIn(options.Format == pgcopy.Binary, columns)
+	r, err := st.Client.CopyIn(options.Format == pgcopy.Binary, columns)
 	if err != nil {
 		return err
 	}

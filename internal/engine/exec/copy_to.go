@@ -13,38 +13,38 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-func (st *statement) planCopyTo(n *sql.Copy) (plan, error) {
+func (st *State) planCopyTo(n *sql.Copy) (Plan, error) {
 	source := n.Query
 	if source == nil {
-		switch t := st.peek(n.Table); {
+		switch t := st.Peek(n.Table); {
 		case t == nil:
 		case t.Sequence != nil:
-			return plan{}, pgerr.New(pgerr.WrongObjectType, `cannot copy from sequence "%s"`, t.Name)
+			return Plan{}, pgerr.New(pgerr.WrongObjectType, `cannot copy from sequence "%s"`, t.Name)
 		case t.PartitionKey != nil:
-			return plan{}, pgerr.New(pgerr.WrongObjectType, `cannot copy from partitioned table "%s"`, t.Name).
+			return Plan{}, pgerr.New(pgerr.WrongObjectType, `cannot copy from partitioned table "%s"`, t.Name).
 				WithHint("Try the COPY (SELECT ...) TO variant.")
 		case t.View != nil && !t.View.Populated:
-			return plan{}, pgerr.New(pgerr.FeatureNotSupported, `cannot copy from unpopulated materialized view "%s"`, t.Name).
+			return Plan{}, pgerr.New(pgerr.FeatureNotSupported, `cannot copy from unpopulated materialized view "%s"`, t.Name).
 				WithHint(refreshHint)
 		}
-		source = selectAll(n.Table)
+		source = SelectAll(n.Table)
 	}
-	q, err := st.planQuery(source)
+	q, err := st.PlanQuery(source)
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 	options, err := copyOptions(n, pgcopy.To)
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 	dst := &stream{ctx: st.Context}
 	writer, err := pgcopy.NewWriter(dst, pgcopy.WriterConfig{
-		Table: n.Table.Text, Desc: q.Desc(), Columns: texts(n.Columns), Options: options,
-		Writer: st.settings.Writer, Convert: st.settings.Convert, Serial: st.settings.Workers() == 0,
-		SIMD: st.SIMD, Counters: st.Counters, RowPerWrite: n.Stdio && st.client.CopyRowPerWrite,
+		Table: n.Table.Text, Desc: q.Desc(), Columns: sql.Texts(n.Columns), Options: options,
+		Writer: st.Settings.Writer, Convert: st.Settings.Convert, Serial: st.Settings.Workers() == 0,
+		SIMD: st.SIMD, Counters: st.Counters, RowPerWrite: n.Stdio && st.Client.CopyRowPerWrite,
 	})
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 
 	dump := func(w io.Writer) error {
@@ -54,34 +54,34 @@ func (st *statement) planCopyTo(n *sql.Copy) (plan, error) {
 		}
 		return writer.Close()
 	}
-	return plan{
-		run: func() (string, error) {
+	return Plan{
+		Run: func() (string, error) {
 			err := st.withDestination(n, options, cmp.Or(len(n.Columns), q.Desc().Len()), dump)
-			return countTag("COPY", st.Counters.Rows), err
+			return CountTag("COPY", st.Counters.Rows), err
 		},
-		explain: func() []string {
+		Explain: func() []string {
 			lines := []string{"Write " + formatNames[options.Format]}
 			if options.Format != pgcopy.Binary {
-				lines[0] += fmt.Sprintf(" with the %s writer", st.settings.Writer)
-				lines = append(lines, fmt.Sprintf("  Convert: by %s", st.settings.Convert))
+				lines[0] += fmt.Sprintf(" with the %s writer", st.Settings.Writer)
+				lines = append(lines, fmt.Sprintf("  Convert: by %s", st.Settings.Convert))
 			}
-			return under(append(lines, "  Workers: "+st.settings.Text("tamsim.copy_workers")), q.Explain())
+			return under(append(lines, "  Workers: "+st.Settings.Text("tamsim.copy_workers")), q.Explain())
 		},
 	}, nil
 }
 
-func (st *statement) withDestination(n *sql.Copy, options pgcopy.Options, columns int, dump func(io.Writer) error) error {
+func (st *State) withDestination(n *sql.Copy, options pgcopy.Options, columns int, dump func(io.Writer) error) error {
 	if !n.Stdio {
 		return st.withFile(n.File, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, "writing", func(f *os.File) error { return dump(f) })
 	}
-	w, err := st.client.CopyOut(options.Format == pgcopy.Binary, columns)
+	w, err := st.Client.CopyOut(options.Format == pgcopy.Binary, columns)
 	if err != nil {
 		return err
 	}
 	return dump(w)
 }
 
-func (st *statement) writeRows(w *pgcopy.Writer, rows iter.Seq2[*slot.Slot, error]) error {
+func (st *State) writeRows(w *pgcopy.Writer, rows iter.Seq2[*slot.Slot, error]) error {
 	for row, err := range rows {
 		if err == nil {
 			err = w.Write(row)

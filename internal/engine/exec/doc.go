@@ -1,7 +1,10 @@
-// Package exec runs statements.
+// Package exec runs the statements that read and write rows: SELECT, INSERT and
+// COPY. For those that store rows it does the planning, and package modify does
+// the rest.
 //
-// It has the sessions, their transactions and the DDL. For the statements that
-// put rows into a table it does the planning, and package modify does the rest.
+// State lasts for one of four spans. An [Engine] lasts as long as the database is
+// open, a [Backend] as long as a session, a [Transaction] until its commit or
+// abort, and a [State] for one statement.
 //
 // A statement runs in two steps. Planning takes the locks and changes nothing,
 // so EXPLAIN can stop there. Running takes the snapshot, after the locks, so
@@ -15,6 +18,5 @@
 //
 // # In PostgreSQL
 //
-// postgres.c and xact.c's transaction blocks (session.go, transaction.go),
-// copy.c, createas.c, matview.c and tablecmds.c.
+// execMain.c, copy.c, namespace.c, and the commit and abort of xact.c.
 package exec

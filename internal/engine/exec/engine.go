@@ -1,10 +1,7 @@
 package exec
 
 import (
-	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 
 	pgcopy "github.com/tamsim/tamsim/copy"
@@ -41,10 +38,6 @@ type Engine struct {
 	// catalog or the commit log. A checkpoint that began in that gap would
 	// neither contain the change nor replay it.
 	Barrier sync.RWMutex
-
-	mu       sync.Mutex
-	sessions map[*Session]context.CancelCauseFunc // nil while idle
-	closed   bool
 }
 
 // Checkpointer bounds the WAL that recovery would have to replay.
@@ -105,49 +98,4 @@ func (e *Engine) RemoveStrays(strays []catalog.Storage) error {
 		e.Barrier.RUnlock()
 	}
 	return errors.Join(errs...)
-}
-
-func errClosed() error { return pgerr.New(pgerr.AdminShutdown, "the database is closed") }
-
-// enter notes that s is running a statement, which cancel ends.
-func (e *Engine) enter(s *Session, cancel context.CancelCauseFunc) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closed {
-		return errClosed()
-	}
-	if e.sessions == nil {
-		e.sessions = map[*Session]context.CancelCauseFunc{}
-	}
-	e.sessions[s] = cancel
-	return nil
-}
-
-// leave notes that s is idle. It stays listed while it has a transaction or
-// temporary tables.
-func (e *Engine) leave(s *Session) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if s.tx == nil && s.temp.Empty() {
-		delete(e.sessions, s)
-	} else {
-		e.sessions[s] = nil
-	}
-}
-
-// CloseSessions cancels every statement, rolls back every transaction, and
-// refuses new ones.
-func (e *Engine) CloseSessions() {
-	e.mu.Lock()
-	e.closed = true
-	sessions := slices.Collect(maps.Keys(e.sessions))
-	for _, cancel := range e.sessions {
-		if cancel != nil {
-			cancel(errClosed())
-		}
-	}
-	e.mu.Unlock()
-	for _, s := range sessions {
-		s.Close()
-	}
 }

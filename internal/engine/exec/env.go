@@ -15,21 +15,21 @@ import (
 	"github.com/tamsim/tamsim/tam"
 )
 
-// env is what the statement lends its queries and expressions.
-func (st *statement) env() *query.Env {
+// Env is what the statement lends its queries and expressions.
+func (st *State) Env() *query.Env {
 	return &query.Env{
-		Ctx: st.Context, Counters: st.Counters, Now: st.session.tx.began, Params: st.params,
+		Ctx: st.Context, Counters: st.Counters, Now: st.Backend.Tx.began, Params: st.Params,
 		Table: st.source, RelationFilePath: st.relationFilePath, RelationSize: st.relationSize,
 		Sequence: st.useSequence, SerialSequence: st.serialSequence, RelationOID: st.relationOID,
-		WALInsertLSN: func() uint64 { return uint64(st.engine.WAL.InsertLSN()) },
+		WALInsertLSN: func() uint64 { return uint64(st.Engine.WAL.InsertLSN()) },
 	}
 }
 
-func (st *statement) source(name sql.Name) (query.Table, error) {
+func (st *State) source(name sql.Name) (query.Table, error) {
 	if st.isPGClass(name) {
 		return query.Table{Desc: pgClassDesc, Open: st.openPGClass, IsPGClass: true}, nil
 	}
-	t, err := st.table(name, xact.Share)
+	t, err := st.Table(name, xact.Share)
 	if err != nil {
 		return query.Table{}, err
 	}
@@ -39,20 +39,20 @@ func (st *statement) source(name sql.Name) (query.Table, error) {
 	}
 	return query.Table{Desc: t.Desc(), Open: func() query.Scanner {
 		if t.Sequence != nil {
-			return sequenceRow{st.openSequence(t)}
+			return sequenceRow{st.OpenSequence(t)}
 		}
 		if err := checkPopulated(t); err != nil {
 			return unscannable{err}
 		}
-		return st.openToScan(t)
+		return st.OpenToScan(t)
 	}}, nil
 }
 
-func (st *statement) noteRead(t *catalog.Table) {
-	if st.reads == nil {
-		st.reads = map[*catalog.Table]bool{}
+func (st *State) noteRead(t *catalog.Table) {
+	if st.Reads == nil {
+		st.Reads = map[*catalog.Table]bool{}
 	}
-	st.reads[t] = true
+	st.Reads[t] = true
 }
 
 // checkPopulated keeps a view that was never filled from passing for an empty one.
@@ -63,9 +63,9 @@ func checkPopulated(t *catalog.Table) error {
 	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `materialized view "%s" has not been populated`, t.Name).WithHint(refreshHint)
 }
 
-// openToScan returns the AM's own table, so that nothing of ours runs for each
-// row. It stays open until closeScans.
-func (st *statement) openToScan(t *catalog.Table) query.Scanner {
+// OpenToScan returns the AM's own table, so that nothing of ours runs for each
+// row. It stays open until [State.CloseScans].
+func (st *State) OpenToScan(t *catalog.Table) query.Scanner {
 	table, err := st.open(t, tam.InsertOptions{})
 	if err != nil {
 		return unscannable{err}
@@ -74,7 +74,8 @@ func (st *statement) openToScan(t *catalog.Table) query.Scanner {
 	return table
 }
 
-func (st *statement) closeScans() (err error) {
+// CloseScans closes the tables that [State.OpenToScan] opened.
+func (st *State) CloseScans() (err error) {
 	for _, table := range st.scanned {
 		err = errors.Join(err, table.Close())
 	}
@@ -91,31 +92,31 @@ func (u unscannable) Scan() iter.Seq2[*slot.Slot, error] {
 
 // pageFile returns the file of an index or a sequence, which is all pages. It
 // returns 0 for a table, whose files only its access method knows.
-func pageFile(r relation, function string) (tam.FileNumber, error) {
+func pageFile(r Relation, function string) (tam.FileNumber, error) {
 	switch {
-	case r.index != nil && r.index.InStore:
+	case r.Index != nil && r.Index.InStore:
 		return 0, pgerr.Unsupported(function + " of a primary key that is not a B-tree")
-	case r.index != nil:
-		return r.index.File, nil
-	case r.table.Sequence != nil:
-		return r.table.Storage.File, nil
+	case r.Index != nil:
+		return r.Index.File, nil
+	case r.Table.Sequence != nil:
+		return r.Table.Storage.File, nil
 	}
 	return 0, nil
 }
 
 // ability returns a table's AM as the optional interface that a function needs.
-func ability[Optional any](st *statement, t *catalog.Table, function string) (Optional, error) {
-	able, ok := st.engine.AMs[t.Storage.AM].(Optional)
+func ability[Optional any](st *State, t *catalog.Table, function string) (Optional, error) {
+	able, ok := st.Engine.AMs[t.Storage.AM].(Optional)
 	if !ok {
 		return able, pgerr.Unsupported(function + " of a table that uses access method " + t.Storage.AM)
 	}
 	return able, nil
 }
 
-func (st *statement) relationFilePath(name sql.Name) (string, error) {
+func (st *State) relationFilePath(name sql.Name) (string, error) {
 	const function = "pg_relation_filepath"
-	r, err := st.relation(name, xact.Share)
-	if err != nil || r.table.PartitionKey != nil {
+	r, err := st.Relation(name, xact.Share)
+	if err != nil || r.Table.PartitionKey != nil {
 		return "", err
 	}
 	switch file, err := pageFile(r, function); {
@@ -124,17 +125,17 @@ func (st *statement) relationFilePath(name sql.Name) (string, error) {
 	case file != 0:
 		return smgr.ID{Number: file}.String(), nil
 	}
-	locator, err := ability[tam.Locator](st, r.table, function)
+	locator, err := ability[tam.Locator](st, r.Table, function)
 	if err != nil {
 		return "", err
 	}
-	return locator.Path(r.table.Relation()), nil
+	return locator.Path(r.Table.Relation()), nil
 }
 
-func (st *statement) relationSize(name sql.Name, fork string) (int64, error) {
+func (st *State) relationSize(name sql.Name, fork string) (int64, error) {
 	const function = "pg_relation_size"
-	r, err := st.relation(name, xact.Share)
-	if err != nil || r.table.PartitionKey != nil {
+	r, err := st.Relation(name, xact.Share)
+	if err != nil || r.Table.PartitionKey != nil {
 		return 0, err
 	}
 	switch file, err := pageFile(r, function); {
@@ -143,15 +144,17 @@ func (st *statement) relationSize(name sql.Name, fork string) (int64, error) {
 	case fork != "" && fork != "main":
 		return 0, pgerr.Unsupported(function + " of a fork other than main")
 	case file != 0:
-		pages, err := st.engine.Pool.Open(smgr.ID{Number: file})
+		pages, err := st.Engine.Pool.Open(smgr.ID{Number: file})
 		if err != nil {
 			return 0, err
 		}
 		return int64(pages.Blocks()) * page.Size, nil
 	}
-	sizer, err := ability[tam.Sizer](st, r.table, function)
+	sizer, err := ability[tam.Sizer](st, r.Table, function)
 	if err != nil {
 		return 0, err
 	}
-	return sizer.Size(r.table.Relation())
+	return sizer.Size(r.Table.Relation())
 }
+
+const refreshHint = "Use the REFRESH MATERIALIZED VIEW command."

@@ -12,50 +12,51 @@ import (
 	"github.com/tamsim/tamsim/tam"
 )
 
-func (st *statement) planInsert(n *sql.Insert) (plan, error) {
-	t, err := st.table(n.Table, xact.Share)
+// PlanInsert plans an INSERT.
+func (st *State) PlanInsert(n *sql.Insert) (Plan, error) {
+	t, err := st.Table(n.Table, xact.Share)
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 	if t.Kind() != sql.Table {
-		return plan{}, pgerr.New(pgerr.WrongObjectType, `cannot change %s "%s"`, t.Kind(), t.Name)
+		return Plan{}, pgerr.New(pgerr.WrongObjectType, `cannot change %s "%s"`, t.Kind(), t.Name)
 	}
 	defaults := make([]query.ColumnRule, len(t.Columns))
 	for i, c := range t.Columns {
 		defaults[i] = query.ColumnRule{Default: c.Default, Identity: c.Identity != "", Always: c.Identity == catalog.Always}
 	}
-	q, err := query.Insert(n, t.Desc(), defaults, st.env())
+	q, err := query.Insert(n, t.Desc(), defaults, st.Env())
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 	var returning *query.Projection
 	if len(n.Returning) > 0 {
-		returning, err = query.Returning(n, t.Desc(), st.env())
+		returning, err = query.Returning(n, t.Desc(), st.Env())
 		if err != nil {
-			return plan{}, err
+			return Plan{}, err
 		}
 	}
 
-	path := modify.NewPath(st.settings, st.settings.Query, tam.InsertOptions{})
+	path := modify.NewPath(st.Settings, st.Settings.Query, tam.InsertOptions{})
 	path.SingleIf(returning != nil, modify.WhyReturning)
 	path.SingleIf(q.VolatileDefault(), modify.WhyVolatile)
 	path.SingleIf(q.ReadsSize(), modify.WhyReadsSize)
-	path.SingleIf(q.OneRow() && st.settings.Query.Method == settings.Auto, modify.WhyOneRow)
-	return plan{
-		writes: true,
-		run: func() (string, error) {
+	path.SingleIf(q.OneRow() && st.Settings.Query.Method == settings.Auto, modify.WhyOneRow)
+	return Plan{
+		Writes: true,
+		Run: func() (string, error) {
 			after, err := st.beginReturning(returning)
 			if err == nil {
-				err = st.insertQuery(t, path, q, after)
+				err = st.InsertQuery(t, path, q, after)
 			}
-			return countTag("INSERT 0", st.Counters.Rows), err
+			return CountTag("INSERT 0", st.Counters.Rows), err
 		},
-		explain: func() []string { return st.explainQuery("Insert into", t, path, q) },
+		Explain: func() []string { return st.ExplainQuery("Insert into", t, path, q) },
 	}, nil
 }
 
 // beginReturning returns what to do with each stored row, or nil for nothing.
-func (st *statement) beginReturning(list *query.Projection) (func(*slot.Slot) error, error) {
+func (st *State) beginReturning(list *query.Projection) (func(*slot.Slot) error, error) {
 	if list == nil {
 		return nil, nil
 	}

@@ -19,40 +19,40 @@ var pgClassDesc = slot.NewDesc(
 
 var relkinds = map[sql.RelationKind]string{sql.Table: "r", sql.MatView: "m", sql.Index: "i", sql.Sequence: "S"}
 
-func (r relation) relkind() string {
+func (r Relation) relkind() string {
 	switch {
-	case r.table.PartitionKey == nil:
-		return relkinds[r.kind()]
-	case r.index != nil:
+	case r.Table.PartitionKey == nil:
+		return relkinds[r.Kind()]
+	case r.Index != nil:
 		return "I"
 	}
 	return "p"
 }
 
-func (st *statement) isPGClass(name sql.Name) bool {
-	return name.Text == "pg_class" && (name.Schema == sql.Catalog || name.Schema == "" && !st.lookup(name).exists())
+func (st *State) isPGClass(name sql.Name) bool {
+	return name.Text == "pg_class" && (name.Schema == sql.Catalog || name.Schema == "" && !st.Lookup(name).Exists())
 }
 
-func (r relation) oid() string { return r.table.QualifiedName().Schema + "." + r.name() }
+func (r Relation) oid() string { return r.Table.QualifiedName().Schema + "." + r.Name() }
 
 // relationOID is the input function of regclass.
-func (st *statement) relationOID(name sql.Name) (string, error) {
-	r := st.lookup(name)
-	if !r.exists() {
-		return "", noRelation(name)
+func (st *State) relationOID(name sql.Name) (string, error) {
+	r := st.Lookup(name)
+	if !r.Exists() {
+		return "", NoRelation(name)
 	}
 	return r.oid(), nil
 }
 
 // pgClass is the relations that a statement can see.
-type pgClass []relation
+type pgClass []Relation
 
-func (st *statement) openPGClass() query.Scanner {
+func (st *State) openPGClass() query.Scanner {
 	var all pgClass
-	for _, t := range append(st.schema(false).Tables(), st.schema(true).Tables()...) {
-		all = append(all, relation{table: t})
+	for _, t := range append(st.Schema(false).Tables(), st.Schema(true).Tables()...) {
+		all = append(all, Relation{Table: t})
 		for i := range t.Indexes {
-			all = append(all, relation{t, &t.Indexes[i]})
+			all = append(all, Relation{t, &t.Indexes[i]})
 		}
 	}
 	return all
@@ -63,7 +63,7 @@ func (all pgClass) Scan() iter.Seq2[*slot.Slot, error] {
 	return func(yield func(*slot.Slot, error) bool) {
 		row := slot.New(pgClassDesc, nil)
 		for _, r := range all {
-			row.StoreVirtual([]slot.Datum{text(r.oid()), text(r.name()), text(r.relkind())})
+			row.StoreVirtual([]slot.Datum{text(r.oid()), text(r.Name()), text(r.relkind())})
 			if !yield(row, nil) {
 				return
 			}

@@ -9,17 +9,16 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-func (st *statement) planQuery(n *sql.Select) (*query.Plan, error) { return query.Select(n, st.env()) }
+// PlanQuery binds a query, and locks what it reads.
+func (st *State) PlanQuery(n *sql.Select) (*query.Plan, error) { return query.Select(n, st.Env()) }
 
-func (st *statement) planSelect(n *sql.Select) (plan, error) {
-	if a, ok := asSetConfig(n); ok {
-		return plan{run: func() (string, error) { return "SELECT 1", st.setConfig(a) }}, nil
-	}
-	q, err := st.planQuery(n)
+// PlanSelect plans a SELECT whose rows go to the client.
+func (st *State) PlanSelect(n *sql.Select) (Plan, error) {
+	q, err := st.PlanQuery(n)
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
-	return plan{explain: q.Explain, run: func() (string, error) {
+	return Plan{Explain: q.Explain, Run: func() (string, error) {
 		out, err := st.beginResult(q.Desc())
 		if err != nil {
 			return "", err
@@ -33,7 +32,7 @@ func (st *statement) planSelect(n *sql.Select) (plan, error) {
 			}
 			st.Counters.Rows++
 		}
-		return countTag("SELECT", st.Counters.Rows), nil
+		return CountTag("SELECT", st.Counters.Rows), nil
 	}}, nil
 }
 
@@ -48,10 +47,10 @@ type result struct {
 	text    []byte
 }
 
-func (st *statement) beginResult(desc *slot.Desc) (*result, error) {
+func (st *State) beginResult(desc *slot.Desc) (*result, error) {
 	// The text is never nil, or an empty string would pass for NULL.
-	r := &result{client: st.client, columns: desc.Columns(), binary: st.binary, fields: make([][]byte, desc.Len()), text: []byte{}}
-	return r, st.client.Columns(desc.Columns())
+	r := &result{client: st.Client, columns: desc.Columns(), binary: st.Binary, fields: make([][]byte, desc.Len()), text: []byte{}}
+	return r, st.Client.Columns(desc.Columns())
 }
 
 func (r *result) send(row *slot.Slot) error {
@@ -78,4 +77,9 @@ func (r *result) appendField(i int, v slot.Datum) []byte {
 		return r.columns[i].Type.AppendBinary(r.text, v)
 	}
 	return r.columns[i].Type.AppendText(r.text, v)
+}
+
+// SelectAll returns SELECT * FROM table.
+func SelectAll(table sql.Name) *sql.Select {
+	return &sql.Select{Targets: []sql.Target{{Expr: &sql.Star{}}}, From: &sql.From{Table: table.Unplaced()}}
 }

@@ -11,42 +11,42 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/sequence"
 	"github.com/tamsim/tamsim/internal/engine/settings"
-	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/tam"
 )
 
-// statement is one statement under way.
-type statement struct {
+// State is one statement under way, as EState is in PostgreSQL.
+type State struct {
 	tam.Statement
-	engine    *Engine
-	session   *Session
-	settings  *settings.State
-	client    *Client
-	alone     bool                    // the only statement of its query
-	reads     map[*catalog.Table]bool // the relations that its query names
-	params    *query.Params           // of its portal, if it has one
-	binary    []bool                  // likewise, the formats of its columns
+	Engine   *Engine
+	Backend  *Backend
+	Settings *settings.State // as they were when it began
+	Client   *Client
+	Params   *query.Params // of its portal, if it has one
+	Binary   []bool        // likewise, the formats of its columns
+
+	Reads           map[*catalog.Table]bool // the relations that its query names
+	RunsStoredQuery bool                    // that of a view
+
 	scanned   []tam.Table
 	sequences map[tam.FileNumber]*sequence.Sequence
-
-	runsStoredQuery bool // that of a view
 }
 
-// plan is a statement that has its locks and has changed nothing yet.
-type plan struct {
-	writes  bool
-	run     func() (tag string, err error)
-	explain func() []string // nil unless the statement can be explained
+// Plan is a statement that has its locks and has changed nothing yet.
+type Plan struct {
+	Writes  bool
+	Run     func() (tag string, err error)
+	Explain func() []string // nil unless the statement can be explained
 }
 
-func (s *Session) newStatement(ctx context.Context, client *Client) *statement {
-	st := &statement{
+// NewState begins a statement.
+func (b *Backend) NewState(ctx context.Context, client *Client) *State {
+	st := &State{
 		Statement: tam.Statement{
-			Context: ctx, Counters: new(tam.Counters), TargetBlocks: s.targetBlocks,
-			Settings: s.settings, SIMD: s.settings.SIMD, PageChecksum: s.settings.PageChecksum(),
-			Observer: event.Both(s.engine.Observer, client.Observer),
+			Context: ctx, Counters: new(tam.Counters), TargetBlocks: b.targetBlocks,
+			Settings: b.Settings, SIMD: b.Settings.SIMD, PageChecksum: b.Settings.PageChecksum(),
+			Observer: event.Both(b.Engine.Observer, client.Observer),
 		},
-		engine: s.engine, session: s, settings: s.settings, client: client,
+		Engine: b.Engine, Backend: b, Settings: b.Settings, Client: client,
 	}
 	if st.Observer != nil {
 		st.Trace = func(line string) { st.Observer(event.Note{Text: line}) }
@@ -54,103 +54,31 @@ func (s *Session) newStatement(ctx context.Context, client *Client) *statement {
 	return st
 }
 
-func (st *statement) execute(node sql.Statement) (tag string, err error) {
-	event.Report(st.Observer, event.StatementBegan{Counters: st.Counters})
-	defer func() { event.Report(st.Observer, event.StatementEnded{Tag: tag, Err: err}) }()
-	if endsTransaction(node) {
-		return st.control(node)
-	}
-	if err := st.session.admit(node); err != nil {
+// Run gives the statement its snapshot, and carries out its plan.
+func (st *State) Run(p Plan) (tag string, err error) {
+	if err := st.Start(p.Writes); err != nil {
 		return "", err
 	}
-	defer st.limitTime()()
-	return st.run(node)
-}
-
-// limitTime applies statement_timeout until the function that it returns is called.
-func (st *statement) limitTime() (end func()) {
-	outer, cancel := st.Context, func() {}
-	if limit := st.settings.StatementTimeout; limit > 0 {
-		st.Context, cancel = context.WithTimeout(outer, limit)
-	}
-	st.client.watch(st.Context)
-	return func() {
-		st.Context = outer
-		st.client.watch(outer)
-		cancel()
-	}
-}
-
-func (st *statement) run(node sql.Statement) (tag string, err error) {
-	s := st.session
-	if err := st.Context.Err(); err != nil {
-		return "", err
-	}
-
-	s.begin()
-	s.tx.hasRun = true
-	p, err := st.plan(node)
-	if err != nil {
-		return "", err
-	}
-	if err := st.start(p.writes); err != nil {
-		return "", err
-	}
-	tag, err = p.run()
-	err = errors.Join(err, st.closeScans())
-	if err != nil || !p.writes {
+	tag, err = p.Run()
+	err = errors.Join(err, st.CloseScans())
+	if err != nil || !p.Writes {
 		return tag, err
 	}
-	s.tx.NextCommand()
+	st.Backend.Tx.NextCommand()
 	return tag, st.CheckForInterrupts()
 }
 
-func (st *statement) plan(node sql.Statement) (plan, error) {
-	switch n := node.(type) {
-	case *sql.Select:
-		return st.planSelect(n)
-	case *sql.Insert:
-		return st.planInsert(n)
-	case *sql.Copy:
-		return st.planCopy(n)
-	case *sql.CreateTable:
-		return st.planCreateTable(n)
-	case *sql.CreateTableAs:
-		return st.planCreateTableAs(n)
-	case *sql.Refresh:
-		return st.planRefresh(n)
-	case *sql.CreateIndex:
-		return st.planCreateIndex(n)
-	case *sql.CreateSequence:
-		return st.planCreateSequence(n)
-	case *sql.AlterSequence:
-		return st.planAlterSequence(n)
-	case *sql.Alter:
-		return st.planAlter(n)
-	case *sql.AlterPartition:
-		return st.planAlterPartition(n)
-	case *sql.Vacuum:
-		return st.planVacuum(n)
-	case *sql.Truncate:
-		return st.planTruncate(n)
-	case *sql.Drop:
-		return st.planDrop(n)
-	case *sql.Explain:
-		return st.planExplain(n)
-	}
-	return plan{run: func() (string, error) { return st.utility(node) }}, nil
-}
+// Done is the plan of a statement that turns out to have nothing to do.
+func Done(tag string) Plan { return Plan{Run: func() (string, error) { return tag, nil }} }
 
-// done is the plan of a statement that turns out to have nothing to do.
-func done(tag string) plan { return plan{run: func() (string, error) { return tag, nil }} }
+// CountTag returns a command tag such as "COPY 3".
+func CountTag(verb string, rows int64) string { return fmt.Sprintf("%s %d", verb, rows) }
 
-func countTag(verb string, rows int64) string { return fmt.Sprintf("%s %d", verb, rows) }
-
-// start gives the statement its snapshot and, if it writes, its transaction id.
-func (st *statement) start(writes bool) error {
-	tx := st.session.tx
+// Start gives the statement its snapshot and, if it writes, its transaction id.
+func (st *State) Start(writes bool) error {
+	tx := st.Backend.Tx
 	if writes {
-		if err := st.engine.FS.Err(); err != nil {
+		if err := st.Engine.FS.Err(); err != nil {
 			return err
 		}
 		if err := tx.AssignXID(); err != nil {
@@ -163,17 +91,22 @@ func (st *statement) start(writes bool) error {
 
 // CheckForInterrupts ends a statement that was cancelled, and runs a checkpoint
 // that is due. The caller must hold no page lock.
-func (st *statement) CheckForInterrupts() error {
+func (st *State) CheckForInterrupts() error {
 	if err := st.Context.Err(); err != nil {
 		return err
 	}
-	return st.engine.Checkpointer.CheckpointIfDue(&st.Statement)
+	return st.Engine.Checkpointer.CheckpointIfDue(&st.Statement)
 }
 
-func (st *statement) warn(code pgerr.Code, format string, args ...any) {
-	st.session.notify(st.client, pgerr.Notice(pgerr.SeverityWarning, code, format, args...))
+// Warn sends the client a warning.
+func (st *State) Warn(code pgerr.Code, format string, args ...any) {
+	st.Notify(pgerr.Notice(pgerr.SeverityWarning, code, format, args...))
 }
 
-func (st *statement) notice(code pgerr.Code, format string, args ...any) {
-	st.session.notify(st.client, pgerr.Notice(pgerr.SeverityNotice, code, format, args...))
+// Notice sends the client a notice.
+func (st *State) Notice(code pgerr.Code, format string, args ...any) {
+	st.Notify(pgerr.Notice(pgerr.SeverityNotice, code, format, args...))
 }
+
+// Notify sends the client a notice or a warning.
+func (st *State) Notify(n *pgerr.Error) { st.Backend.Notify(st.Client, n) }

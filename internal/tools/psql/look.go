@@ -10,7 +10,7 @@ import (
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/engine/exec"
+	"github.com/tamsim/tamsim/internal/engine/session"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/internal/tools/inspect"
 	"github.com/tamsim/tamsim/slot"
@@ -20,9 +20,9 @@ import (
 // session than SQL.
 
 // inside returns the engine's side of the session, or nil if it is not tamsim's own.
-func (s *Shell) inside() *exec.Session {
+func (s *Shell) inside() *session.Session {
 	own, _ := s.session.(*tamsim.Session)
-	return (*exec.Session)(own)
+	return (*session.Session)(own)
 }
 
 // look runs \d, \page or \wal.
@@ -52,18 +52,18 @@ func relationName(word string) (sql.Name, error) {
 	return sql.Name{}, pgerr.New(pgerr.InvalidName, "%s is not the name of a relation", word)
 }
 
-func (s *Shell) description(ctx context.Context, words []string) (exec.Description, error) {
+func (s *Shell) description(ctx context.Context, words []string) (session.Description, error) {
 	switch len(words) {
 	case 0:
 		return s.inside().Relations(ctx)
 	case 1:
 		name, err := relationName(words[0])
 		if err != nil {
-			return exec.Description{}, err
+			return session.Description{}, err
 		}
 		return s.inside().Describe(ctx, name)
 	}
-	return exec.Description{}, usage(`\d [NAME]`)
+	return session.Description{}, usage(`\d [NAME]`)
 }
 
 func (s *Shell) describe(ctx context.Context, words []string) error {

@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/engine/exec"
+	"github.com/tamsim/tamsim/internal/engine/session"
 )
 
 // conn is one client's connection.
@@ -23,7 +23,7 @@ type conn struct {
 	out     outbox
 
 	key         pgproto3.BackendKeyData
-	session     *exec.Session
+	session     *session.Session
 	answer      *answer
 	reported    reported
 	skipping    bool // after an error, the extended protocol drops all until Sync
@@ -66,7 +66,7 @@ func (s *server) converse(c *conn) error {
 			return err
 		}
 		defer s.release(c)
-		c.session = (*exec.Session)(s.db.Session())
+		c.session = (*session.Session)(s.db.Session())
 		defer c.session.Close()
 		if err := c.start(first); err != nil {
 			return err

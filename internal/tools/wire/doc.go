@@ -20,7 +20,7 @@
 //
 // A client need not wait between these, and may send thousands before one Sync:
 // a pipeline. After an error, all up to the Sync is dropped. The statements and
-// portals themselves belong to the session, in package exec.
+// portals themselves belong to the session, in package session.
 //
 // COPY puts a stream of CopyData messages, in either direction, in place of the
 // rows. A cancel request comes on a connection of its own, with the key that the

@@ -7,8 +7,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/query"
+	"github.com/tamsim/tamsim/internal/engine/session"
 )
 
 // extended answers one step of an extended query. The answer waits in the outbox
@@ -114,7 +114,7 @@ func (c *conn) describe(msg *pgproto3.Describe) error {
 	return pgerr.New(pgerr.ProtocolViolation, "invalid DESCRIBE message subtype %d", msg.ObjectType)
 }
 
-func describeRows(prepared *exec.Prepared, binary []bool) pgproto3.BackendMessage {
+func describeRows(prepared *session.Prepared, binary []bool) pgproto3.BackendMessage {
 	if !prepared.ReturnsRows {
 		return &pgproto3.NoData{}
 	}

@@ -40,6 +40,8 @@ var ours = map[string]role{
 	"internal/pg/pgtype/json.go":              {postgres: "json_in"},
 
 	// The executor.
+	"internal/engine/session":               {stage: Other},
+	"internal/engine/ddl":                   {stage: Other},
 	"internal/engine/exec":                  {stage: Other},
 	"internal/engine/modify":                {stage: Other},
 	"internal/engine/modify/copy.go":        {postgres: "CopyFrom"},

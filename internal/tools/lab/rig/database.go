@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim"
-	"github.com/tamsim/tamsim/internal/engine/exec"
+	"github.com/tamsim/tamsim/internal/engine/session"
 )
 
 // Open makes a database in dir, in this process, and runs setup, whose tables
@@ -37,7 +37,7 @@ func Open(ctx context.Context, dir string, setup Script, options ...tamsim.Optio
 func relations(ctx context.Context, db *tamsim.DB) (all []Relation, err error) {
 	s := db.Session()
 	defer s.Close()
-	list, err := (*exec.Session)(s).Relations(ctx)
+	list, err := (*session.Session)(s).Relations(ctx)
 	for _, row := range list.Rows {
 		name, kind := row[0], strings.ToUpper(row[1])
 		partitioned := kind == "PARTITIONED TABLE"

@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
 )
@@ -14,36 +15,36 @@ import (
 // ATTACH PARTITION and DETACH PARTITION. A dump creates each partition as a table
 // of its own, and then attaches it and each of its indexes.
 
-func (st *statement) planAlterPartition(n *sql.AlterPartition) (plan, error) {
+func (st *statement) planAlterPartition(n *sql.AlterPartition) (exec.Plan, error) {
 	tag := "ALTER " + strings.ToUpper(string(n.Kind))
 	parent, err := st.toAlter(n.Parent, n.IfExists)
-	if !parent.exists() {
-		return done(tag), err
+	if !parent.Exists() {
+		return exec.Done(tag), err
 	}
 	action := "ALTER action " + map[bool]string{true: "DETACH", false: "ATTACH"}[n.Detach] + ` PARTITION cannot be performed on relation "%s"`
 	switch {
-	case n.Kind == sql.Index && parent.index == nil:
-		return plan{}, wrongKind(parent, sql.Index)
-	case parent.table.PartitionKey == nil || n.Kind != parent.kind():
-		return plan{}, notFor(parent, action)
+	case n.Kind == sql.Index && parent.Index == nil:
+		return exec.Plan{}, exec.WrongKind(parent, sql.Index)
+	case parent.Table.PartitionKey == nil || n.Kind != parent.Kind():
+		return exec.Plan{}, exec.NotFor(parent, action)
 	}
-	child, err := st.relation(n.Partition.Unplaced(), xact.Exclusive)
+	child, err := st.Relation(n.Partition.Unplaced(), xact.Exclusive)
 	if err != nil {
-		return plan{}, err
+		return exec.Plan{}, err
 	}
-	if _, err := st.family(child.table, xact.Exclusive); err != nil {
-		return plan{}, err
+	if _, err := st.Family(child.Table, xact.Exclusive); err != nil {
+		return exec.Plan{}, err
 	}
-	return ddl(tag, func() error {
+	return change(tag, func() error {
 		switch {
 		case n.Kind == sql.Index:
 			return st.attachIndex(parent, child)
-		case child.kind() != sql.Table:
-			return notFor(child, action)
+		case child.Kind() != sql.Table:
+			return exec.NotFor(child, action)
 		case n.Detach:
-			return st.detach(parent.table, child.table)
+			return st.detach(parent.Table, child.Table)
 		}
-		return st.attach(parent.table, child.table, n.Bound)
+		return st.attach(parent.Table, child.Table, n.Bound)
 	}), nil
 }
 
@@ -144,21 +145,21 @@ func (st *statement) detach(parent, old *catalog.Table) error {
 }
 
 // attachIndex is ATExecAttachPartitionIdx.
-func (st *statement) attachIndex(parent, child relation) error {
-	if child.index == nil {
-		return pgerr.New(pgerr.InvalidObjectDefinition, `"%s" is not an index`, child.name())
+func (st *statement) attachIndex(parent, child exec.Relation) error {
+	if child.Index == nil {
+		return pgerr.New(pgerr.InvalidObjectDefinition, `"%s" is not an index`, child.Name())
 	}
 	refuse := func(code pgerr.Code, why string, args ...any) error {
-		return pgerr.New(code, `cannot attach index "%s" as a partition of index "%s"`, child.name(), parent.name()).WithDetail(why, args...)
+		return pgerr.New(code, `cannot attach index "%s" as a partition of index "%s"`, child.Name(), parent.Name()).WithDetail(why, args...)
 	}
-	t, ix := child.table, child.index
-	if !isPartitionOf(t, parent.table) {
-		return refuse(pgerr.ObjectNotInPrerequisiteState, `Index "%s" is not an index on any partition of table "%s".`, ix.Name, parent.table.Name)
+	t, ix := child.Table, child.Index
+	if !isPartitionOf(t, parent.Table) {
+		return refuse(pgerr.ObjectNotInPrerequisiteState, `Index "%s" is not an index on any partition of table "%s".`, ix.Name, parent.Table.Name)
 	}
-	switch wanted := indexLike(t, parent.table, *parent.index); {
-	case ix.Parent == parent.name():
+	switch wanted := indexLike(t, parent.Table, *parent.Index); {
+	case ix.Parent == parent.Name():
 		return nil
-	case indexUnder(t, parent.name()) != nil:
+	case t.IndexUnder(parent.Name()) != nil:
 		return refuse(pgerr.ObjectNotInPrerequisiteState, `Another index is already attached for partition "%s".`, t.Name)
 	case ix.Parent != "":
 		return refuse(pgerr.ObjectNotInPrerequisiteState, `Index "%s" is already attached to another index.`, ix.Name)
@@ -166,10 +167,10 @@ func (st *statement) attachIndex(parent, child relation) error {
 		return refuse(pgerr.InvalidObjectDefinition, "The index definitions do not match.")
 	case ix.Constraint == "" && wanted.Constraint != "":
 		return refuse(pgerr.InvalidObjectDefinition, `The index "%s" belongs to a constraint in table "%s" but no constraint exists for index "%s".`,
-			parent.name(), parent.table.Name, ix.Name)
+			parent.Name(), parent.Table.Name, ix.Name)
 	}
 	t = t.Clone()
-	t.Index(ix.Name).Parent = parent.name()
+	t.Index(ix.Name).Parent = parent.Name()
 	st.put(t)
 	return nil
 }

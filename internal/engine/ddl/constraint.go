@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -28,7 +29,7 @@ func inCreationOrder(written []sql.Constraint) []sql.Constraint {
 			if c.Kind != kind {
 				continue
 			}
-			same := slices.IndexFunc(ordered, func(o sql.Constraint) bool { return slices.Equal(texts(o.Columns), texts(c.Columns)) })
+			same := slices.IndexFunc(ordered, func(o sql.Constraint) bool { return slices.Equal(sql.Texts(o.Columns), sql.Texts(c.Columns)) })
 			if kind == sql.Unique && same >= 0 {
 				ordered[same].Name = cmp.Or(ordered[same].Name, c.Name)
 			} else {
@@ -44,7 +45,7 @@ func (st *statement) addConstraint(t *catalog.Table, c sql.Constraint) error {
 		return st.addCheck(t, c.Name, c.Check)
 	}
 	if c.Kind == sql.PrimaryKey && t.PrimaryKey() != nil {
-		return at(c.Pos, twoPrimaryKeys(t))
+		return exec.At(c.Pos, twoPrimaryKeys(t))
 	}
 	ix := catalog.Index{Name: c.Name, Unique: true, Constraint: c.Kind}
 	for _, name := range c.Columns {
@@ -53,7 +54,7 @@ func (st *statement) addConstraint(t *catalog.Table, c sql.Constraint) error {
 			return err
 		}
 		if i < 0 {
-			return at(c.Pos, pgerr.New(pgerr.UndefinedColumn, `column "%s" named in key does not exist`, name.Text))
+			return exec.At(c.Pos, pgerr.New(pgerr.UndefinedColumn, `column "%s" named in key does not exist`, name.Text))
 		}
 		ix.Columns = append(ix.Columns, i)
 	}
@@ -96,7 +97,7 @@ func (st *statement) addIndex(t *catalog.Table, ix catalog.Index) (err error) {
 		return constraintExists(t, ix.Name)
 	default:
 		// If it is t's in the catalog and not here, this very statement has dropped it.
-		if holder, _ := st.schema(t.Temporary).Index(ix.Name); holder == nil || holder.Name != t.Name {
+		if holder, _ := st.Schema(t.Temporary).Index(ix.Name); holder == nil || holder.Name != t.Name {
 			_, err = st.claim(ix.Name, t.Temporary, false)
 		}
 	}
@@ -138,7 +139,7 @@ func constraintExists(t *catalog.Table, name string) error {
 
 func (st *statement) addCheck(t *catalog.Table, name string, e *sql.StoredExpr) error {
 	// The clone keeps t from remembering a description that may yet change.
-	condition, err := query.Check(e.Expr, t.Name, t.Clone().Desc(), st.definingEnv(t, new([]string)))
+	condition, err := query.Check(e.Expr, t.Name, t.Clone().Desc(), st.DefiningEnv(t, new([]string)))
 	if err != nil {
 		return err
 	}
@@ -186,25 +187,25 @@ func indexLike(t, model *catalog.Table, ix catalog.Index) catalog.Index {
 	return like
 }
 
-func (st *statement) planCreateIndex(n *sql.CreateIndex) (plan, error) {
+func (st *statement) planCreateIndex(n *sql.CreateIndex) (exec.Plan, error) {
 	const tag = "CREATE INDEX"
-	old, err := st.table(n.Table.Unplaced(), xact.Exclusive)
+	old, err := st.Table(n.Table.Unplaced(), xact.Exclusive)
 	if err != nil {
-		return plan{}, err
+		return exec.Plan{}, err
 	}
 	if old.Sequence != nil {
-		return plan{}, notFor(relation{table: old}, `cannot create index on relation "%s"`)
+		return exec.Plan{}, exec.NotFor(exec.Relation{Table: old}, `cannot create index on relation "%s"`)
 	}
 	ix, err := st.defineIndex(old, n)
 	if err != nil {
-		return plan{}, err
+		return exec.Plan{}, err
 	}
 	if n.Name != "" {
 		if free, err := st.claim(n.Name, old.Temporary, n.IfNotExists); !free {
-			return done(tag), err
+			return exec.Done(tag), err
 		}
 	}
-	return ddl(tag, func() error {
+	return change(tag, func() error {
 		t := old.Clone()
 		if err := st.addIndex(t, ix); err != nil {
 			return err
@@ -220,7 +221,7 @@ func (st *statement) defineIndex(t *catalog.Table, n *sql.CreateIndex) (catalog.
 	case slices.Contains(indexMethods[1:], method):
 		return ix, pgerr.Unsupported("an index that uses " + method)
 	case method != indexMethods[0]:
-		if _, err := st.engine.AM(method); err != nil {
+		if _, err := st.Engine.AM(method); err != nil {
 			return ix, err
 		}
 		return ix, pgerr.New(pgerr.ObjectNotInPrerequisiteState, `access method "%s" is not of type INDEX`, method)

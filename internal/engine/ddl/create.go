@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -19,19 +20,13 @@ const maxColumns = 1600
 
 var systemColumns = []string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}
 
-// ddl is the plan of a statement that does all its work, and finds most of its
-// faults, while it runs. What it has done by then is undone by the abort.
-func ddl(tag string, run func() error) plan {
-	return plan{writes: true, run: func() (string, error) { return tag, run() }}
-}
-
-func (st *statement) planCreateTable(n *sql.CreateTable) (plan, error) {
+func (st *statement) planCreateTable(n *sql.CreateTable) (exec.Plan, error) {
 	const tag = "CREATE TABLE"
 	t, err := st.newTable(n.TableHead)
 	if t == nil {
-		return done(tag), err
+		return exec.Done(tag), err
 	}
-	return ddl(tag, func() error {
+	return change(tag, func() error {
 		if n.PartitionBy != nil || n.PartitionOf != nil {
 			return st.createPartitioned(t, n)
 		}
@@ -68,8 +63,8 @@ var indexMethods = []string{"btree", "hash", "gist", "gin", "spgist", "brin"}
 
 // tableAM returns the access method that USING names, or else the default.
 func (st *statement) tableAM(using string) (string, error) {
-	name := cmp.Or(using, st.settings.DefaultAM)
-	_, err := st.engine.AM(name)
+	name := cmp.Or(using, st.Settings.DefaultAM)
+	_, err := st.Engine.AM(name)
 	if err != nil && slices.Contains(indexMethods, name) {
 		return "", pgerr.New(pgerr.ObjectNotInPrerequisiteState, `access method "%s" is not of type TABLE`, name)
 	}
@@ -90,7 +85,7 @@ func fillfactorIn(parameters []sql.Option, old int) (int, error) {
 		case strings.HasPrefix(name, "autovacuum_"), strings.HasPrefix(name, "vacuum_"), name == "log_autovacuum_min_duration":
 			continue
 		case slices.Contains(otherParameters, name):
-			return 0, at(p.Pos, pgerr.Unsupported("storage parameter "+p.Name))
+			return 0, exec.At(p.Pos, pgerr.Unsupported("storage parameter "+p.Name))
 		case p.Name != "fillfactor":
 			return 0, pgerr.New(pgerr.InvalidParameterValue, `unrecognized parameter "%s"`, name)
 		case slices.ContainsFunc(parameters[:i], func(o sql.Option) bool { return o.Name == p.Name }):
@@ -155,11 +150,11 @@ func (st *statement) defineTable(t *catalog.Table, n *sql.CreateTable) error {
 
 func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
 	typ, err := slot.LookupType(def.Type.Name, def.Type.Mods...)
-	if err != nil && st.peek(sql.Name{Text: def.Type.Name}) != nil {
+	if err != nil && st.Peek(sql.Name{Text: def.Type.Name}) != nil {
 		err = pgerr.Unsupported("the type of a table's rows")
 	}
 	if err != nil {
-		return at(def.Type.Pos, pgerr.From(err))
+		return exec.At(def.Type.Pos, pgerr.From(err))
 	}
 	c := catalog.Column{Name: def.Name.Text, Type: typ, NotNull: def.NotNull}
 	switch {
@@ -175,7 +170,7 @@ func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
 // setDefault gives a column of t a default, once that is known to bind.
 func (st *statement) setDefault(t *catalog.Table, c *catalog.Column, e *sql.StoredExpr) error {
 	c.Default, c.Sequences = e.Text, nil
-	err := query.CheckDefault(c.Default, slot.Column{Name: c.Name, Type: c.Type}, st.definingEnv(t, &c.Sequences))
+	err := query.CheckDefault(c.Default, slot.Column{Name: c.Name, Type: c.Type}, st.DefiningEnv(t, &c.Sequences))
 	if err == nil {
 		return nil
 	}
@@ -188,12 +183,12 @@ func (st *statement) setDefault(t *catalog.Table, c *catalog.Column, e *sql.Stor
 
 // addLike adds the columns of the table that LIKE names, and returns that table.
 func (st *statement) addLike(t *catalog.Table, like *sql.Like) (*catalog.Table, error) {
-	model, err := st.table(like.Table, xact.Share)
+	model, err := st.Table(like.Table, xact.Share)
 	if err != nil {
 		return nil, err
 	}
 	if model.Sequence != nil {
-		return nil, at(like.Table.Pos, notFor(relation{table: model}, `relation "%s" is invalid in LIKE clause`))
+		return nil, exec.At(like.Table.Pos, exec.NotFor(exec.Relation{Table: model}, `relation "%s" is invalid in LIKE clause`))
 	}
 	for _, from := range model.Columns {
 		c := catalog.Column{Name: from.Name, Type: from.Type, NotNull: from.NotNull}

@@ -1,4 +1,4 @@
-package exec
+package session
 
 import (
 	"fmt"
@@ -18,15 +18,15 @@ func (st *statement) utility(node sql.Statement) (tag string, err error) {
 	case *sql.Deallocate:
 		return st.session.deallocate(n)
 	case *sql.Checkpoint:
-		return "CHECKPOINT", st.engine.Checkpointer.Checkpoint(&st.Statement)
+		return "CHECKPOINT", st.Engine.Checkpointer.Checkpoint(&st.Statement)
 	case *sql.Set:
 		if n.Local && st.session.status == Idle && st.alone {
-			st.warn(pgerr.NoActiveSQLTransaction, "SET LOCAL can only be used in transaction blocks")
+			st.Warn(pgerr.NoActiveSQLTransaction, "SET LOCAL can only be used in transaction blocks")
 		}
 		return "SET", st.assign(settings.Assignment{Name: n.Name, Value: n.Value, Reset: n.Default, Local: n.Local})
 	case *sql.Reset:
 		if n.Name == "" {
-			st.session.settings = st.settings.ResetAll()
+			st.Backend.Settings = st.Settings.ResetAll()
 			return "RESET", nil
 		}
 		return "RESET", st.assign(settings.Assignment{Name: n.Name, Reset: true})
@@ -37,9 +37,9 @@ func (st *statement) utility(node sql.Statement) (tag string, err error) {
 }
 
 func (st *statement) assign(a settings.Assignment) error {
-	next, err := st.settings.With(a)
+	next, err := st.Settings.With(a)
 	if err == nil {
-		st.session.settings = next
+		st.Backend.Settings = next
 	}
 	return err
 }
@@ -69,7 +69,7 @@ func (st *statement) setConfig(a settings.Assignment) error {
 	if err := st.assign(a); err != nil {
 		return err
 	}
-	_, value, err := st.session.settings.Show(a.Name)
+	_, value, err := st.Backend.Settings.Show(a.Name)
 	if err != nil {
 		return err
 	}
@@ -78,15 +78,15 @@ func (st *statement) setConfig(a settings.Assignment) error {
 
 func (st *statement) show(name string) error {
 	if name != "" {
-		title, value, err := st.settings.Show(name)
+		title, value, err := st.Settings.Show(name)
 		if err != nil {
 			return err
 		}
 		return st.sendText([]string{title}, [][]string{{value}})
 	}
 	var rows [][]string
-	for _, name := range st.settings.Names() {
-		title, value, err := st.settings.Show(name)
+	for _, name := range st.Settings.Names() {
+		title, value, err := st.Settings.Show(name)
 		if err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (st *statement) sendText(titles []string, rows [][]string) error {
 	for i, title := range titles {
 		columns[i] = slot.Column{Name: title, Type: slot.Text}
 	}
-	if err := st.client.Columns(columns); err != nil {
+	if err := st.Client.Columns(columns); err != nil {
 		return err
 	}
 	fields := make([][]byte, len(titles))
@@ -109,7 +109,7 @@ func (st *statement) sendText(titles []string, rows [][]string) error {
 		for i, text := range row {
 			fields[i] = append([]byte{}, text...)
 		}
-		if err := st.client.Row(fields); err != nil {
+		if err := st.Client.Row(fields); err != nil {
 			return err
 		}
 	}

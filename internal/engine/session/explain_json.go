@@ -1,4 +1,4 @@
-package exec
+package session
 
 import (
 	"encoding/json"
@@ -16,7 +16,7 @@ type planNode map[string]any
 var target = regexp.MustCompile(`(?s) (on|into|from|to|using) .*`)
 
 // planTree reads the lines of a plan back as a tree, so that the two formats
-// cannot disagree. See [under] for their layout.
+// cannot disagree. A node's source follows an arrow, and is indented.
 func planTree(lines []string) planNode {
 	const arrow, indent = "  ->  ", "      "
 	node := planNode{"Node Type": target.ReplaceAllString(lines[0], ""), "Description": lines[0]}
@@ -68,8 +68,8 @@ func (st *statement) sendJSON(r explanation) error {
 	if err != nil {
 		return err
 	}
-	if err := st.client.Columns(explainColumns(true)); err != nil {
+	if err := st.Client.Columns(explainColumns(true)); err != nil {
 		return err
 	}
-	return st.client.Row([][]byte{text})
+	return st.Client.Row([][]byte{text})
 }

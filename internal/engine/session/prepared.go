@@ -1,10 +1,11 @@
-package exec
+package session
 
 import (
 	"context"
 	"maps"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -24,10 +25,10 @@ type Prepared struct {
 
 // Prepare parses one statement and keeps it under a name. The name "" is free
 // to be used again. ParamOIDs gives the types that the client insists on.
-func (s *Session) Prepare(ctx context.Context, name, text string, paramOIDs []uint32, client *Client) error {
+func (s *Session) Prepare(ctx context.Context, name, text string, paramOIDs []uint32, client *exec.Client) error {
 	return s.do(ctx, func(ctx context.Context) error {
 		delete(s.prepared, "")
-		nodes, err := sql.ParseNotices(text, func(n *pgerr.Error) { s.notify(client, n) })
+		nodes, err := sql.ParseNotices(text, func(n *pgerr.Error) { s.backend.Notify(client, n) })
 		if err != nil {
 			return err
 		}
@@ -62,8 +63,8 @@ func (st *statement) prepare(p *Prepared) (err error) {
 		return err
 	}
 	defer st.limitTime()()
-	st.session.begin() // for the locks
-	st.params = p.params
+	st.Backend.Begin() // for the locks
+	st.Params = p.params
 	if err := st.describe(p, p.node); err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (st *statement) describe(p *Prepared, node sql.Statement) error {
 		return st.describe(new(Prepared), n.Statement)
 	case *sql.Show:
 		// Showing changes nothing, so the way to learn the columns is to do it.
-		st.client = &Client{
+		st.Client = &exec.Client{
 			Columns: func(columns []slot.Column) error { p.returns(columns); return nil },
 			Row:     func([][]byte) error { return nil },
 		}
@@ -113,7 +114,7 @@ func (st *statement) describeSelect(p *Prepared, n *sql.Select) error {
 		p.returns(textColumns("set_config"))
 		return nil
 	}
-	q, err := st.planQuery(n)
+	q, err := st.PlanQuery(n)
 	if err == nil {
 		p.returns(q.Desc().Columns())
 	}
@@ -121,15 +122,15 @@ func (st *statement) describeSelect(p *Prepared, n *sql.Select) error {
 }
 
 func (st *statement) describeInsert(p *Prepared, n *sql.Insert) error {
-	t, err := st.table(n.Table, xact.Share)
+	t, err := st.Table(n.Table, xact.Share)
 	if err != nil {
 		return err
 	}
 	// Defaults have no parameters, and so no say in the types.
-	if _, err := query.Insert(n, t.Desc(), nil, st.env()); err != nil || n.Returning == nil {
+	if _, err := query.Insert(n, t.Desc(), nil, st.Env()); err != nil || n.Returning == nil {
 		return err
 	}
-	list, err := query.Returning(n, t.Desc(), st.env())
+	list, err := query.Returning(n, t.Desc(), st.Env())
 	if err == nil {
 		p.returns(list.Desc().Columns())
 	}
@@ -138,9 +139,9 @@ func (st *statement) describeInsert(p *Prepared, n *sql.Insert) error {
 
 func (st *statement) describeCreateTableAs(n *sql.CreateTableAs) error {
 	if n.MatView {
-		st.params = nil // REFRESH would have no values for them
+		st.Params = nil // REFRESH would have no values for them
 	}
-	_, err := st.planQuery(n.Query)
+	_, err := st.PlanQuery(n.Query)
 	if n.MatView && err != nil && pgerr.From(err).Code == pgerr.UndefinedParameter {
 		return pgerr.New(pgerr.FeatureNotSupported, "materialized views may not be defined using bound parameters")
 	}

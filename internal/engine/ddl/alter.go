@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -22,22 +23,22 @@ type alteration struct {
 	only      bool            // the partitions are to be left as they are
 }
 
-func (st *statement) planAlter(n *sql.Alter) (plan, error) {
+func (st *statement) planAlter(n *sql.Alter) (exec.Plan, error) {
 	tag := "ALTER " + strings.ToUpper(string(n.Kind))
 	r, err := st.toAlter(n.Name, n.IfExists)
-	if !r.exists() {
-		return done(tag), err
+	if !r.Exists() {
+		return exec.Done(tag), err
 	}
-	if n.Kind != sql.Table && n.Kind != r.kind() {
-		return plan{}, wrongKind(r, n.Kind)
+	if n.Kind != sql.Table && n.Kind != r.Kind() {
+		return exec.Plan{}, exec.WrongKind(r, n.Kind)
 	}
 	actions := slices.DeleteFunc(slices.Clone(n.Actions), func(action sql.Action) bool { return changesNothing(st, r, action) })
 	if len(actions) == 0 {
-		return done(tag), nil
+		return exec.Done(tag), nil
 	}
 	slices.SortStableFunc(actions, func(a, b sql.Action) int { return cmp.Compare(pass(a), pass(b)) })
-	return ddl(tag, func() error {
-		a := &alteration{st: st, old: r.table, next: r.table.Clone(), only: n.Name.Only}
+	return change(tag, func() error {
+		a := &alteration{st: st, old: r.Table, next: r.Table.Clone(), only: n.Name.Only}
 		for _, action := range actions {
 			if err := checkAction(r, action); err != nil {
 				return err
@@ -52,24 +53,24 @@ func (st *statement) planAlter(n *sql.Alter) (plan, error) {
 
 // toAlter locks the relation that ALTER names. If there is none, that is an error
 // unless allowed for.
-func (st *statement) toAlter(name sql.Name, ifExists bool) (relation, error) {
-	r, err := st.find(name, xact.Exclusive)
+func (st *statement) toAlter(name sql.Name, ifExists bool) (exec.Relation, error) {
+	r, err := st.Find(name, xact.Exclusive)
 	switch {
-	case r.exists() || err != nil:
+	case r.Exists() || err != nil:
 		return r, err
 	case ifExists:
-		st.notice(pgerr.SuccessfulCompletion, `relation "%s" does not exist, skipping`, name.Text)
+		st.Notice(pgerr.SuccessfulCompletion, `relation "%s" does not exist, skipping`, name.Text)
 		return r, nil
 	}
-	return r, noRelation(name.Unplaced())
+	return r, exec.NoRelation(name.Unplaced())
 }
 
-func changesNothing(st *statement, r relation, action sql.Action) bool {
+func changesNothing(st *statement, r exec.Relation, action sql.Action) bool {
 	switch action := action.(type) {
 	case *sql.OwnerTo: // a dump has one for each relation, and here there are no roles
 		return true
 	case *sql.SetAccessMethod:
-		return r.index == nil && r.table.Storage.AM == cmp.Or(action.Method, st.settings.DefaultAM)
+		return r.Index == nil && r.Table.Storage.AM == cmp.Or(action.Method, st.Settings.DefaultAM)
 	}
 	return false
 }
@@ -92,7 +93,7 @@ func pass(action sql.Action) int {
 }
 
 // checkAction refuses an action that is not for this kind of relation.
-func checkAction(r relation, action sql.Action) error {
+func checkAction(r exec.Relation, action sql.Action) error {
 	name, forViews := "", false
 	switch action := action.(type) {
 	case *sql.SetAccessMethod:
@@ -113,10 +114,10 @@ func checkAction(r relation, action sql.Action) error {
 			name = "ALTER COLUMN ... SET NOT NULL"
 		}
 	}
-	if r.kind() == sql.Table || r.kind() == sql.MatView && forViews {
+	if r.Kind() == sql.Table || r.Kind() == sql.MatView && forViews {
 		return nil
 	}
-	return notFor(r, "ALTER action "+name+` cannot be performed on relation "%s"`)
+	return exec.NotFor(r, "ALTER action "+name+` cannot be performed on relation "%s"`)
 }
 
 func (a *alteration) apply(action sql.Action) (err error) {
@@ -175,7 +176,7 @@ func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 		t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return c.Name == action.Name })
 		t.Indexes = slices.DeleteFunc(t.Indexes, func(ix catalog.Index) bool { return ix.Name == action.Name && ix.Constraint != "" })
 	case action.IfExists:
-		a.st.notice(pgerr.SuccessfulCompletion, missing+", skipping", action.Name, t.Name)
+		a.st.Notice(pgerr.SuccessfulCompletion, missing+", skipping", action.Name, t.Name)
 	default:
 		return pgerr.New(pgerr.UndefinedObject, missing, action.Name, t.Name)
 	}
@@ -185,13 +186,9 @@ func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 func (a *alteration) column(name string) (*catalog.Column, error) {
 	i := a.next.ColumnNumber(name)
 	if i < 0 {
-		return nil, columnError(pgerr.UndefinedColumn, a.next, name, "does not exist")
+		return nil, exec.ColumnError(pgerr.UndefinedColumn, a.next, name, "does not exist")
 	}
 	return &a.next.Columns[i], nil
-}
-
-func columnError(code pgerr.Code, t *catalog.Table, column, what string) *pgerr.Error {
-	return pgerr.New(code, `column "%s" of relation "%s" %s`, column, t.Name, what)
 }
 
 func (a *alteration) setDefault(action *sql.SetDefault) error {
@@ -200,7 +197,7 @@ func (a *alteration) setDefault(action *sql.SetDefault) error {
 	case err != nil:
 		return err
 	case c.Identity != "":
-		return columnError(pgerr.SyntaxError, a.next, c.Name, "is an identity column")
+		return exec.ColumnError(pgerr.SyntaxError, a.next, c.Name, "is an identity column")
 	case action.Default == nil:
 		c.Default, c.Sequences = "", nil
 		return nil
@@ -215,7 +212,7 @@ func (a *alteration) setNotNull(column string, notNull bool) error {
 		return err
 	case notNull:
 	case c.Identity != "":
-		return columnError(pgerr.SyntaxError, a.next, column, "is an identity column")
+		return exec.ColumnError(pgerr.SyntaxError, a.next, column, "is an identity column")
 	case a.inheritsNotNull(column):
 		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" is marked NOT NULL in parent table`, column)
 	case key != nil && slices.Contains(key.Columns, a.next.ColumnNumber(column)):
@@ -231,11 +228,11 @@ func (a *alteration) addIdentity(action *sql.AddIdentity) error {
 	case err != nil:
 		return err
 	case !c.NotNull:
-		return columnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "must be declared NOT NULL before identity can be added")
+		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "must be declared NOT NULL before identity can be added")
 	case c.Identity != "":
-		return columnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "is already an identity column")
+		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "is already an identity column")
 	case c.Default != "":
-		return columnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "already has a default value")
+		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "already has a default value")
 	}
 	return a.st.addIdentity(a.next, c, action.Identity)
 }
@@ -278,7 +275,7 @@ func (a *alteration) verifyRows() error {
 	if len(notNull)+len(checks) == 0 {
 		return nil
 	}
-	for row, err := range a.st.openToScan(a.old).Scan() {
+	for row, err := range a.st.OpenToScan(a.old).Scan() {
 		if err := cmp.Or(err, a.st.Context.Err()); err != nil {
 			return err
 		}
@@ -293,7 +290,7 @@ func (a *alteration) verifyRow(row *slot.Slot, notNull []int, checks []*query.Co
 	t := a.next
 	for _, i := range notNull {
 		if column := t.Columns[i].Name; row.IsNull(i) {
-			return columnError(pgerr.NotNullViolation, t, column, "contains null values").WithColumn(t.Name, column)
+			return exec.ColumnError(pgerr.NotNullViolation, t, column, "contains null values").WithColumn(t.Name, column)
 		}
 	}
 	for i, check := range checks {

@@ -1,4 +1,4 @@
-package exec
+package session
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
@@ -75,7 +76,7 @@ func (s *Session) findPortal(name string) (*Portal, error) {
 // is positive. It calls neither the client's Columns, since the portal has been
 // described, nor, if it is suspended or empty, Done. Outside a block, what it
 // does is committed only by [Session.Sync].
-func (s *Session) Execute(ctx context.Context, name string, limit int, client *Client) (suspended bool, err error) {
+func (s *Session) Execute(ctx context.Context, name string, limit int, client *exec.Client) (suspended bool, err error) {
 	err = s.do(ctx, func(ctx context.Context) error {
 		p, err := s.findPortal(name)
 		if err != nil || p.node == nil {
@@ -101,11 +102,11 @@ func (s *Session) Execute(ctx context.Context, name string, limit int, client *C
 	return suspended, err
 }
 
-func (p *Portal) newStatement(ctx context.Context, s *Session, client Client) *statement {
+func (p *Portal) newStatement(ctx context.Context, s *Session, client exec.Client) *statement {
 	client.Columns = p.checkColumns
 	st := s.newStatement(ctx, &client)
-	st.params, st.binary = p.params, p.Binary
-	st.alone = s.tx == nil || !s.tx.hasRun
+	st.Params, st.Binary = p.params, p.Binary
+	st.alone = s.backend.Tx == nil || !s.backend.Tx.HasRun
 	return st
 }
 
@@ -140,7 +141,7 @@ func (p *Portal) fetch(st *statement, limit int) (tag string, suspended bool, er
 		if err := cmp.Or(st.Context.Err(), err); err != nil {
 			return "", false, err
 		}
-		if err := st.client.Row(fields); err != nil {
+		if err := st.Client.Row(fields); err != nil {
 			return "", false, err
 		}
 		sent++
@@ -149,7 +150,7 @@ func (p *Portal) fetch(st *statement, limit int) (tag string, suspended bool, er
 		}
 	}
 	if count := strings.LastIndexByte(p.tag, ' '); count >= 0 {
-		return countTag(p.tag[:count], sent), false, nil // only this execution's rows count
+		return exec.CountTag(p.tag[:count], sent), false, nil // only this execution's rows count
 	}
 	return p.tag, false, nil
 }
@@ -160,10 +161,10 @@ var errPortalClosed = errors.New("the portal was closed")
 // execution that started it.
 func (p *Portal) open(first *statement) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(first.Context))
-	st := p.newStatement(ctx, first.session, *first.client)
+	st := p.newStatement(ctx, first.session, *first.Client)
 	rows := func(yield func([][]byte, error) bool) {
 		wanted := true
-		st.client.Row = func(fields [][]byte) error {
+		st.Client.Row = func(fields [][]byte) error {
 			wanted = yield(fields, nil)
 			if !wanted {
 				return errPortalClosed
@@ -171,7 +172,7 @@ func (p *Portal) open(first *statement) {
 			return nil
 		}
 		// A panic is caught here, where its stack is, and also as the portal closes.
-		err := st.engine.CatchPanic(func() (err error) {
+		err := st.Engine.CatchPanic(func() (err error) {
 			p.tag, err = st.run(p.node)
 			return err
 		})
@@ -241,7 +242,7 @@ func (s *Session) closePortals() {
 }
 
 // Sync commits what has been executed outside a block.
-func (s *Session) Sync(ctx context.Context, client *Client) error {
+func (s *Session) Sync(ctx context.Context, client *exec.Client) error {
 	return s.do(ctx, func(ctx context.Context) error {
 		if s.status != Idle {
 			return nil
@@ -256,5 +257,5 @@ func (s *Session) Fail() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.fail()
-	s.engine.leave(s)
+	s.manager.leave(s)
 }

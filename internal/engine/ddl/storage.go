@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"iter"
@@ -6,8 +6,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
-	"github.com/tamsim/tamsim/internal/engine/sequence"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -15,19 +14,7 @@ import (
 // How DDL gives a definition its files. It never changes or removes old ones.
 
 // put makes t the definition of its name, for this transaction.
-func (st *statement) put(t *catalog.Table) { st.schema(t.Temporary).Put(t) }
-
-// allocate numbers new storage, which an abort removes.
-func (st *statement) allocate(am string, indexed bool) (catalog.Storage, error) {
-	e := st.engine
-	e.Barrier.RLock()
-	defer e.Barrier.RUnlock()
-	resident, ok := e.AMs[am].(buffer.Resident)
-	inBase := am == "" || ok && resident.InSharedPool() && !indexed
-	s, err := e.Catalog.NewStorage(&st.Statement, am, indexed, inBase)
-	st.session.tx.created[s.File] = s
-	return s, err
-}
+func (st *statement) put(t *catalog.Table) { st.Schema(t.Temporary).Put(t) }
 
 // install gives t new, empty storage and indexes, and puts it in the catalog.
 func (st *statement) install(t *catalog.Table) error {
@@ -45,7 +32,7 @@ func noRows(func(*slot.Slot, error) bool) {}
 // installTable is install without the B-trees, which are cheaper built once the
 // rows are in.
 func (st *statement) installTable(t *catalog.Table) error {
-	am, err := st.engine.AM(t.Storage.AM)
+	am, err := st.Engine.AM(t.Storage.AM)
 	if err != nil {
 		return err
 	}
@@ -55,18 +42,18 @@ func (st *statement) installTable(t *catalog.Table) error {
 	if key := t.PrimaryKey(); key != nil {
 		key.InStore = !st.indexable(t)
 	}
-	t.Storage, err = st.allocate(t.Storage.AM, t.Key() != nil)
+	t.Storage, err = st.Allocate(t.Storage.AM, t.Key() != nil)
 	if err != nil {
 		return err
 	}
-	st.willWrite(t.Storage.AM)
+	st.WillWrite(t.Storage.AM)
 	st.put(t)
 	return am.Create(&st.Statement, t.Relation())
 }
 
 // indexable reports whether a B-tree can point into t.
 func (st *statement) indexable(t *catalog.Table) bool {
-	am, ok := st.engine.AMs[t.Storage.AM].(tam.Indexable)
+	am, ok := st.Engine.AMs[t.Storage.AM].(tam.Indexable)
 	return ok && am.Indexable()
 }
 
@@ -75,12 +62,12 @@ func (st *statement) indexable(t *catalog.Table) bool {
 func (st *statement) buildIndexes(t *catalog.Table) error {
 	if slices.ContainsFunc(t.Indexes, func(ix catalog.Index) bool { return !ix.Built() }) {
 		// The scans must see what this very statement has put in the table.
-		st.session.tx.NextCommand()
-		if err := st.start(true); err != nil {
+		st.Backend.Tx.NextCommand()
+		if err := st.Start(true); err != nil {
 			return err
 		}
 	}
-	return st.buildIndexesOver(t, func() iter.Seq2[*slot.Slot, error] { return st.openToScan(t).Scan() })
+	return st.buildIndexesOver(t, func() iter.Seq2[*slot.Slot, error] { return st.OpenToScan(t).Scan() })
 }
 
 func (st *statement) buildIndexesOver(t *catalog.Table, rows func() iter.Seq2[*slot.Slot, error]) error {
@@ -92,49 +79,17 @@ func (st *statement) buildIndexesOver(t *catalog.Table, rows func() iter.Seq2[*s
 			return pgerr.Unsupported("an index other than the primary key on a table that uses access method " + t.Storage.AM).
 				WithDetail("It cannot fetch a row by its TID.")
 		}
-		s, err := st.allocate("", false)
+		s, err := st.Allocate("", false)
 		if err != nil {
 			return err
 		}
 		t.Indexes[i].File = s.File
 		delete(st.TargetBlocks, t.Storage.File) // as PostgreSQL does when a table's definition changes
-		err = st.engine.Indexes.Build(&st.Statement, indexOf(t, t.Indexes[i]), rows(), st.settings.MaintenanceWorkMem)
+		err = st.Engine.Indexes.Build(&st.Statement, exec.IndexOf(t, t.Indexes[i]), rows(), st.Settings.MaintenanceWorkMem)
 		if err != nil {
 			return err
 		}
 	}
 	st.put(t)
-	return nil
-}
-
-// Empty starts an unlogged table or sequence again, after a crash has left its
-// files in any state.
-func (e *Engine) Empty(st *tam.Statement, t *catalog.Table) error {
-	if err := e.RemoveStorage(t.Storage); err != nil {
-		return err
-	}
-	if t.Sequence != nil {
-		return e.sequenceOf(st, t).Create(sequence.State{Last: t.Sequence.Start})
-	}
-	if err := e.AMs[t.Storage.AM].Create(st, t.Relation()); err != nil {
-		return err
-	}
-	return e.EmptyIndexes(st, t)
-}
-
-// EmptyIndexes starts the indexes of a table again, once that has lost its rows.
-func (e *Engine) EmptyIndexes(st *tam.Statement, t *catalog.Table) error {
-	for _, def := range indexesOf(t) {
-		drop := e.Indexes.Drop
-		if def.InStore {
-			drop = e.Indexes.DropInStore
-		}
-		if err := drop(def.File); err != nil {
-			return err
-		}
-		if err := e.Indexes.Create(st, def); err != nil {
-			return err
-		}
-	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package exec
+package session
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
@@ -33,9 +34,9 @@ type Description struct {
 func (s *Session) look(ctx context.Context, work func(*statement) error) error {
 	var failure error
 	err := s.do(ctx, func(ctx context.Context) error {
-		st := s.newStatement(ctx, new(Client))
-		if s.tx == nil {
-			s.begin()
+		st := s.newStatement(ctx, new(exec.Client))
+		if s.backend.Tx == nil {
+			s.backend.Begin()
 			defer s.abort(st.Counters)
 		}
 		failure = work(st)
@@ -50,8 +51,8 @@ func (s *Session) look(ctx context.Context, work func(*statement) error) error {
 // Relations lists the relations that the session sees.
 func (s *Session) Relations(ctx context.Context) (Description, error) {
 	d := Description{Title: "List of relations", Columns: []string{"Name", "Type", "Access method"}}
-	err := s.look(ctx, func(*statement) error {
-		for _, t := range slices.Concat(s.tx.temp.Tables(), s.tx.public.Tables()) {
+	err := s.look(ctx, func(st *statement) error {
+		for _, t := range slices.Concat(st.Schema(true).Tables(), st.Schema(false).Tables()) {
 			d.Rows = append(d.Rows, []string{t.Name, strings.ToLower(kindOf(t)), t.Storage.AM})
 		}
 		return nil
@@ -78,16 +79,16 @@ func kindOf(t *catalog.Table) string {
 // Describe describes one relation.
 func (s *Session) Describe(ctx context.Context, name sql.Name) (d Description, err error) {
 	err = s.look(ctx, func(st *statement) error {
-		r, err := st.relation(name, xact.Share)
+		r, err := st.Relation(name, xact.Share)
 		if err != nil {
 			return err
 		}
-		if r.index != nil {
-			d = describeIndex(r.table, *r.index)
+		if r.Index != nil {
+			d = describeIndex(r.Table, *r.Index)
 			return nil
 		}
-		d = describeTable(r.table)
-		d.Remarks = append(d.Remarks, st.describePartitions(r.table)...)
+		d = describeTable(r.Table)
+		d.Remarks = append(d.Remarks, st.describePartitions(r.Table)...)
 		return nil
 	})
 	return d, err
@@ -164,28 +165,28 @@ func columnNames(t *catalog.Table, columns []int) string {
 // statement logs.
 func (s *Session) ReadPage(ctx context.Context, name sql.Name, block uint32, into *page.Page) (desc *slot.Desc, err error) {
 	err = s.look(ctx, func(st *statement) error {
-		r, err := st.relation(name, xact.Share)
+		r, err := st.Relation(name, xact.Share)
 		if err != nil {
 			return err
 		}
-		file, pool := r.table.Storage.File, s.engine.Pool.For(&st.Statement)
-		desc = r.table.Desc()
+		file, pool := r.Table.Storage.File, s.backend.Engine.Pool.For(&st.Statement)
+		desc = r.Table.Desc()
 		switch {
-		case r.table.PartitionKey != nil:
-			return r.table.CheckStored()
-		case r.index != nil && r.index.InStore:
-			return pgerr.New(pgerr.WrongObjectType, "index %q has no pages: it is kept in Pebble", r.name())
-		case r.index != nil:
-			file, desc = r.index.File, r.table.KeyDesc(r.index)
+		case r.Table.PartitionKey != nil:
+			return r.Table.CheckStored()
+		case r.Index != nil && r.Index.InStore:
+			return pgerr.New(pgerr.WrongObjectType, "index %q has no pages: it is kept in Pebble", r.Name())
+		case r.Index != nil:
+			file, desc = r.Index.File, r.Table.KeyDesc(r.Index)
 		case !pool.Dir.Has(file):
-			return pgerr.New(pgerr.WrongObjectType, "table %q has no pages: its access method is %s", r.name(), r.table.Storage.AM)
+			return pgerr.New(pgerr.WrongObjectType, "table %q has no pages: its access method is %s", r.Name(), r.Table.Storage.AM)
 		}
 		fork, err := pool.Open(smgr.ID{Number: file})
 		if err != nil {
 			return err
 		}
 		if block >= fork.Blocks() {
-			return pgerr.New(pgerr.InvalidParameterValue, `block number %d is out of range for relation "%s"`, block, r.name()).
+			return pgerr.New(pgerr.InvalidParameterValue, `block number %d is out of range for relation "%s"`, block, r.Name()).
 				WithDetail("It has %d blocks.", fork.Blocks())
 		}
 		buffer, err := pool.Pin(fork, block, nil)
@@ -202,12 +203,40 @@ func (s *Session) ReadPage(ctx context.Context, name sql.Name, block uint32, int
 }
 
 // Fate returns what has become of a transaction.
-func (s *Session) Fate(xid tam.XID) tam.Status { return s.engine.Transactions.Status(xid) }
+func (s *Session) Fate(xid tam.XID) tam.Status { return s.backend.Engine.Transactions.Status(xid) }
 
 // WALPosition returns where the next record will go.
-func (s *Session) WALPosition() wal.LSN { return s.engine.WAL.InsertLSN() }
+func (s *Session) WALPosition() wal.LSN { return s.backend.Engine.WAL.InsertLSN() }
 
 // FlushWAL puts every record in the log's files, and returns the data directory.
 func (s *Session) FlushWAL() (dir string, err error) {
-	return s.engine.Pool.Dir.Parent(), s.engine.WAL.Flush(s.WALPosition())
+	return s.backend.Engine.Pool.Dir.Parent(), s.backend.Engine.WAL.Flush(s.WALPosition())
+}
+
+// describePartitions returns remarks on t's parent, its key and its partitions.
+func (st *statement) describePartitions(t *catalog.Table) (remarks []string) {
+	if p := t.PartitionOf; p != nil {
+		remarks = append(remarks, fmt.Sprintf("Partition of: %s %s", sql.QuoteIdent(p.Parent), p.Bound))
+	}
+	key := t.PartitionKey
+	if key == nil {
+		return remarks
+	}
+	partitions := st.Schema(t.Temporary).Partitions(t.Name)
+	remarks = append(remarks,
+		fmt.Sprintf("Partition key: %s (%s)", strings.ToUpper(string(key.Strategy)), columnNames(t, key.Columns)),
+		fmt.Sprint("Number of partitions: ", len(partitions)))
+	for _, p := range partitions {
+		line := fmt.Sprintf("    %s %s", sql.QuoteIdent(p.Name), p.PartitionOf.Bound)
+		if p.PartitionKey != nil {
+			line += ", PARTITIONED"
+		}
+		remarks = append(remarks, line)
+	}
+	for _, ix := range t.Indexes {
+		if i := slices.IndexFunc(partitions, func(p *catalog.Table) bool { return p.IndexUnder(ix.Name) == nil }); i >= 0 {
+			remarks = append(remarks, fmt.Sprintf(`Index "%s" is INVALID: no index of %s is attached to it`, ix.Name, sql.QuoteIdent(partitions[i].Name)))
+		}
+	}
+	return remarks
 }

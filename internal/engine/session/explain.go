@@ -1,36 +1,37 @@
-package exec
+package session
 
 import (
 	"fmt"
 	"io"
 	"time"
 
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
 
-func (st *statement) planExplain(n *sql.Explain) (plan, error) {
-	client, muted := st.client, *st.client
+func (st *statement) planExplain(n *sql.Explain) (exec.Plan, error) {
+	client, muted := st.Client, *st.Client
 	muted.Columns = func([]slot.Column) error { return nil }
 	muted.Row = func([][]byte) error { return nil }
 	muted.CopyOut = func(bool, int) (io.Writer, error) { return io.Discard, nil }
-	st.client = &muted
+	st.Client = &muted
 
 	inner, err := st.plan(n.Statement)
 	if err != nil {
-		return plan{}, err
+		return exec.Plan{}, err
 	}
-	return plan{writes: inner.writes && n.Analyze, run: func() (string, error) {
+	return exec.Plan{Writes: inner.Writes && n.Analyze, Run: func() (string, error) {
 		report := explanation{plan: []string{"Nothing to do"}}
 		if n.Analyze {
 			if err := st.analyze(inner, !n.NoTiming, &report); err != nil {
 				return "", err
 			}
 		}
-		if inner.explain != nil {
-			report.plan = inner.explain()
+		if inner.Explain != nil {
+			report.plan = inner.Explain()
 		}
-		st.client = client
+		st.Client = client
 		if n.JSON {
 			return "EXPLAIN", st.sendJSON(report)
 		}
@@ -55,9 +56,9 @@ type namedCount struct {
 }
 
 // analyze runs a plan and notes its counters, up to but without the commit.
-func (st *statement) analyze(p plan, timing bool, report *explanation) error {
+func (st *statement) analyze(p exec.Plan, timing bool, report *explanation) error {
 	began := time.Now()
-	if _, err := p.run(); err != nil {
+	if _, err := p.Run(); err != nil {
 		return err
 	}
 	if timing {
@@ -81,18 +82,6 @@ func (r explanation) lines() []string {
 	}
 	if r.milliseconds != nil {
 		lines = append(lines, fmt.Sprintf("Execution Time: %.3f ms", *r.milliseconds))
-	}
-	return lines
-}
-
-// under returns a plan's lines followed by those of its source.
-func under(lines, source []string) []string {
-	for i, line := range source {
-		if i == 0 {
-			lines = append(lines, "  ->  "+line)
-		} else {
-			lines = append(lines, "      "+line)
-		}
 	}
 	return lines
 }

@@ -1,10 +1,11 @@
-package exec
+package ddl
 
 import (
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/modify"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
@@ -14,49 +15,47 @@ import (
 
 // The statements that fill new storage from a query.
 
-const refreshHint = "Use the REFRESH MATERIALIZED VIEW command."
-
 // planFill plans to give t new storage with the rows of q, or with none if q is
 // nil. Nobody else can see that storage, so there is no free space to look for.
-func (st *statement) planFill(verb string, t *catalog.Table, q *query.Plan, frozen bool, tag func() string) plan {
-	path := modify.NewPath(st.settings, st.settings.Query, tam.InsertOptions{Bulk: true, SkipFSM: true, Frozen: frozen})
+func (st *statement) planFill(verb string, t *catalog.Table, q *query.Plan, frozen bool, tag func() string) exec.Plan {
+	path := modify.NewPath(st.Settings, st.Settings.Query, tam.InsertOptions{Bulk: true, SkipFSM: true, Frozen: frozen})
 	path.SingleIf(q != nil && q.ReadsSize(), modify.WhyReadsSize)
-	return plan{
-		writes: true,
-		run: func() (string, error) {
+	return exec.Plan{
+		Writes: true,
+		Run: func() (string, error) {
 			err := st.installTable(t)
 			if err == nil && q != nil {
-				err = st.insertQuery(t, path, q, nil)
+				err = st.InsertQuery(t, path, q, nil)
 			}
 			if err == nil {
 				err = st.buildIndexes(t)
 			}
 			return tag(), err
 		},
-		explain: func() []string {
+		Explain: func() []string {
 			if q == nil {
 				return []string{verb + " " + t.Name + " with no data"}
 			}
-			return st.explainQuery(verb, t, path, q)
+			return st.ExplainQuery(verb, t, path, q)
 		},
 	}
 }
 
-func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (plan, error) {
+func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (exec.Plan, error) {
 	emptyTag := "CREATE TABLE AS"
 	if n.MatView {
 		emptyTag = "CREATE MATERIALIZED VIEW"
 	}
-	q, err := st.planQuery(n.Query)
+	q, err := st.PlanQuery(n.Query)
 	if err != nil {
-		return plan{}, err
+		return exec.Plan{}, err
 	}
 	t, err := st.newTable(n.TableHead)
 	if t == nil {
-		return done(emptyTag), unplaced(err)
+		return exec.Done(emptyTag), unplaced(err)
 	}
 	if len(n.Columns) > q.Desc().Len() {
-		return plan{}, pgerr.New(pgerr.SyntaxError, "too many column names were specified")
+		return exec.Plan{}, pgerr.New(pgerr.SyntaxError, "too many column names were specified")
 	}
 	for i, c := range q.Desc().Columns() {
 		if i < len(n.Columns) {
@@ -65,13 +64,13 @@ func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (plan, error) {
 		t.Columns = append(t.Columns, catalog.Column{Name: c.Name, Type: c.Type})
 	}
 	if err := checkColumns(t); err != nil {
-		return plan{}, err
+		return exec.Plan{}, err
 	}
 	if n.MatView {
 		t.View = &catalog.View{Query: n.QueryText, Populated: !n.NoData}
-		for read := range st.reads {
+		for read := range st.Reads {
 			if read.Temporary {
-				return plan{}, pgerr.New(pgerr.FeatureNotSupported, "materialized views must not use temporary tables or views")
+				return exec.Plan{}, pgerr.New(pgerr.FeatureNotSupported, "materialized views must not use temporary tables or views")
 			}
 			t.View.Reads = append(t.View.Reads, read.Name)
 		}
@@ -80,27 +79,27 @@ func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (plan, error) {
 	if n.NoData {
 		return st.planFill("Create", t, nil, false, func() string { return emptyTag }), nil
 	}
-	return st.planFill("Create", t, q, n.MatView, func() string { return countTag("SELECT", st.Counters.Rows) }), nil
+	return st.planFill("Create", t, q, n.MatView, func() string { return exec.CountTag("SELECT", st.Counters.Rows) }), nil
 }
 
-func (st *statement) planRefresh(n *sql.Refresh) (plan, error) {
-	old, err := st.table(n.Name.Unplaced(), xact.Exclusive)
+func (st *statement) planRefresh(n *sql.Refresh) (exec.Plan, error) {
+	old, err := st.Table(n.Name.Unplaced(), xact.Exclusive)
 	if err != nil {
-		return plan{}, err
+		return exec.Plan{}, err
 	}
 	if old.View == nil {
-		return plan{}, pgerr.New(pgerr.FeatureNotSupported, `"%s" is not a materialized view`, old.Name)
+		return exec.Plan{}, pgerr.New(pgerr.FeatureNotSupported, `"%s" is not a materialized view`, old.Name)
 	}
 	var q *query.Plan
 	if !n.NoData {
 		source, err := sql.ParseSelect(old.View.Query)
 		if err != nil {
-			return plan{}, err
+			return exec.Plan{}, err
 		}
-		st.runsStoredQuery = true
-		q, err = st.planQuery(source)
+		st.RunsStoredQuery = true
+		q, err = st.PlanQuery(source)
 		if err != nil {
-			return plan{}, err
+			return exec.Plan{}, err
 		}
 	}
 	t := old.Clone()
@@ -113,7 +112,7 @@ func (st *statement) rewrite(old, t *catalog.Table) (err error) {
 	var q *query.Plan
 	if old.View == nil || old.View.Populated {
 		// The plan binds to the old storage, which lasts until the commit.
-		q, err = st.planQuery(selectAll(old.QualifiedName()))
+		q, err = st.PlanQuery(exec.SelectAll(old.QualifiedName()))
 		if err != nil {
 			return err
 		}
@@ -121,11 +120,7 @@ func (st *statement) rewrite(old, t *catalog.Table) (err error) {
 	// The rows are not tested again, since a check may be NOT VALID.
 	checks := t.Checks
 	t.Checks = nil
-	_, err = st.planFill("Rewrite", t, q, false, func() string { return "" }).run()
+	_, err = st.planFill("Rewrite", t, q, false, func() string { return "" }).Run()
 	t.Checks = checks
 	return err
-}
-
-func selectAll(table sql.Name) *sql.Select {
-	return &sql.Select{Targets: []sql.Target{{Expr: &sql.Star{}}}, From: &sql.From{Table: table.Unplaced()}}
 }

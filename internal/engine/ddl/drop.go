@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"fmt"
@@ -7,38 +7,39 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
-func (st *statement) planTruncate(n *sql.Truncate) (plan, error) {
+func (st *statement) planTruncate(n *sql.Truncate) (exec.Plan, error) {
 	var tables, sequences []*catalog.Table
 	for _, name := range n.Names {
-		r, err := st.relation(name.Unplaced(), xact.Exclusive)
+		r, err := st.Relation(name.Unplaced(), xact.Exclusive)
 		if err != nil {
-			return plan{}, err
+			return exec.Plan{}, err
 		}
-		if r.kind() != sql.Table {
-			return plan{}, wrongKind(r, sql.Table)
+		if r.Kind() != sql.Table {
+			return exec.Plan{}, exec.WrongKind(r, sql.Table)
 		}
-		if name.Only && r.table.PartitionKey != nil {
-			return plan{}, pgerr.New(pgerr.WrongObjectType, "cannot truncate only a partitioned table").
+		if name.Only && r.Table.PartitionKey != nil {
+			return exec.Plan{}, pgerr.New(pgerr.WrongObjectType, "cannot truncate only a partitioned table").
 				WithHint("Do not specify the ONLY keyword, or use TRUNCATE ONLY on the partitions directly.")
 		}
-		family, err := st.family(r.table, xact.Exclusive)
+		family, err := st.Family(r.Table, xact.Exclusive)
 		if err != nil {
-			return plan{}, err
+			return exec.Plan{}, err
 		}
 		tables = append(tables, family...)
 	}
 	for i := 0; n.RestartIdentity && i < len(tables); i++ {
 		dependents, err := st.dependents(tables[i], xact.Exclusive)
 		if err != nil {
-			return plan{}, err
+			return exec.Plan{}, err
 		}
 		sequences = append(sequences, slices.DeleteFunc(dependents, func(d *catalog.Table) bool { return d.Sequence == nil })...)
 	}
-	return ddl("TRUNCATE TABLE", func() error {
+	return change("TRUNCATE TABLE", func() error {
 		for _, t := range tables {
 			if err := st.install(t.Clone()); err != nil {
 				return err
@@ -53,32 +54,32 @@ func (st *statement) planTruncate(n *sql.Truncate) (plan, error) {
 	}), nil
 }
 
-func (st *statement) planDrop(n *sql.Drop) (plan, error) {
+func (st *statement) planDrop(n *sql.Drop) (exec.Plan, error) {
 	tag := "DROP " + strings.ToUpper(string(n.Kind))
-	var named []relation
+	var named []exec.Relation
 	for _, name := range n.Names {
 		if err := st.lockParent(name); err != nil {
-			return plan{}, err
+			return exec.Plan{}, err
 		}
-		switch r, err := st.find(name, xact.Exclusive); {
+		switch r, err := st.Find(name, xact.Exclusive); {
 		case err != nil:
-			return plan{}, err
-		case !r.exists() && n.IfExists:
-			st.notice(pgerr.SuccessfulCompletion, `%s "%s" does not exist, skipping`, n.Kind, name.Text)
-		case !r.exists() && n.Kind == sql.Index:
-			return plan{}, pgerr.New(pgerr.UndefinedObject, `index "%s" does not exist`, name.Text)
-		case !r.exists():
-			return plan{}, pgerr.New(pgerr.UndefinedTable, `%s "%s" does not exist`, n.Kind, name.Text)
-		case r.kind() != n.Kind:
-			return plan{}, wrongKind(r, n.Kind).WithHint("Use DROP %s to remove %s.", strings.ToUpper(string(r.kind())), aKind(r.kind()))
+			return exec.Plan{}, err
+		case !r.Exists() && n.IfExists:
+			st.Notice(pgerr.SuccessfulCompletion, `%s "%s" does not exist, skipping`, n.Kind, name.Text)
+		case !r.Exists() && n.Kind == sql.Index:
+			return exec.Plan{}, pgerr.New(pgerr.UndefinedObject, `index "%s" does not exist`, name.Text)
+		case !r.Exists():
+			return exec.Plan{}, pgerr.New(pgerr.UndefinedTable, `%s "%s" does not exist`, n.Kind, name.Text)
+		case r.Kind() != n.Kind:
+			return exec.Plan{}, exec.WrongKind(r, n.Kind).WithHint("Use DROP %s to remove %s.", strings.ToUpper(string(r.Kind())), exec.AKind(r.Kind()))
 		default:
 			named = append(named, r)
 		}
 	}
 	if len(named) == 0 {
-		return done(tag), nil
+		return exec.Done(tag), nil
 	}
-	return ddl(tag, func() error {
+	return change(tag, func() error {
 		for _, r := range named {
 			if err := st.checkNotRequired(r); err != nil {
 				return err
@@ -92,17 +93,17 @@ func (st *statement) planDrop(n *sql.Drop) (plan, error) {
 }
 
 // describe names a relation as the messages about dependencies do.
-func describe(r relation) string { return string(r.kind()) + " " + sql.QuoteIdent(r.name()) }
+func describe(r exec.Relation) string { return string(r.Kind()) + " " + sql.QuoteIdent(r.Name()) }
 
 // checkNotRequired refuses what is part of something else, even with CASCADE.
-func (st *statement) checkNotRequired(r relation) error {
+func (st *statement) checkNotRequired(r exec.Relation) error {
 	var whole string
-	if r.index != nil && r.index.Parent != "" {
-		whole = "index " + sql.QuoteIdent(r.index.Parent)
-	} else if r.index != nil && r.index.Constraint != "" {
-		whole = fmt.Sprintf("constraint %s on table %s", r.index.Name, sql.QuoteIdent(r.table.Name))
-	} else if c := st.identityOf(r.table); c != nil {
-		whole = fmt.Sprintf("column %s of table %s", c.Name, sql.QuoteIdent(r.table.Owner()))
+	if r.Index != nil && r.Index.Parent != "" {
+		whole = "index " + sql.QuoteIdent(r.Index.Parent)
+	} else if r.Index != nil && r.Index.Constraint != "" {
+		whole = fmt.Sprintf("constraint %s on table %s", r.Index.Name, sql.QuoteIdent(r.Table.Name))
+	} else if c := st.identityOf(r.Table); c != nil {
+		whole = fmt.Sprintf("column %s of table %s", c.Name, sql.QuoteIdent(r.Table.Owner()))
 	} else {
 		return nil
 	}
@@ -110,11 +111,11 @@ func (st *statement) checkNotRequired(r relation) error {
 		WithHint("You can drop %s instead.", whole)
 }
 
-func (st *statement) dropIndexes(indexes []relation) error {
+func (st *statement) dropIndexes(indexes []exec.Relation) error {
 	for _, r := range indexes {
-		old := st.peek(r.table.QualifiedName()) // it may have lost an index since
+		old := st.Peek(r.Table.QualifiedName()) // it may have lost an index since
 		t := old.Clone()
-		t.Indexes = slices.DeleteFunc(t.Indexes, func(ix catalog.Index) bool { return ix.Name == r.index.Name })
+		t.Indexes = slices.DeleteFunc(t.Indexes, func(ix catalog.Index) bool { return ix.Name == r.Index.Name })
 		a := &alteration{st: st, old: old, next: t}
 		if err := a.finish(); err != nil {
 			return err
@@ -128,14 +129,14 @@ type casualty struct{ what, needs string }
 
 // dropTables drops tables, views or sequences, with what they own and with what
 // needs them. Without CASCADE the last is an error, and the abort undoes it all.
-func (st *statement) dropTables(named []relation, cascade bool) error {
+func (st *statement) dropTables(named []exec.Relation, cascade bool) error {
 	var dropped []*catalog.Table
 	drop := func(t *catalog.Table) {
-		st.schema(t.Temporary).Drop(t.Name)
+		st.Schema(t.Temporary).Drop(t.Name)
 		dropped = append(dropped, t)
 	}
 	for _, r := range named {
-		family, err := st.family(r.table, xact.Exclusive)
+		family, err := st.Family(r.Table, xact.Exclusive)
 		if err != nil {
 			return err
 		}
@@ -156,7 +157,7 @@ func (st *statement) dropTables(named []relation, cascade bool) error {
 				drop(d)
 			case d.View != nil:
 				drop(d)
-				casualties = append(casualties, casualty{describe(relation{table: d}), describe(relation{table: gone})})
+				casualties = append(casualties, casualty{describe(exec.Relation{Table: d}), describe(exec.Relation{Table: gone})})
 			default:
 				casualties = append(casualties, st.dropDefaults(d, gone)...)
 			}
@@ -172,15 +173,15 @@ func (st *statement) dropDefaults(t, sequence *catalog.Table) []casualty {
 	for i, c := range t.Columns {
 		if slices.Contains(c.Sequences, sequence.Name) {
 			t.Columns[i].Default, t.Columns[i].Sequences = "", nil
-			what := fmt.Sprintf("default value for column %s of %s", c.Name, describe(relation{table: t}))
-			casualties = append(casualties, casualty{what, describe(relation{table: sequence})})
+			what := fmt.Sprintf("default value for column %s of %s", c.Name, describe(exec.Relation{Table: t}))
+			casualties = append(casualties, casualty{what, describe(exec.Relation{Table: sequence})})
 		}
 	}
 	st.put(t)
 	return casualties
 }
 
-func (st *statement) reportCasualties(named []relation, casualties []casualty, cascade bool) error {
+func (st *statement) reportCasualties(named []exec.Relation, casualties []casualty, cascade bool) error {
 	var lines []string
 	for _, c := range casualties {
 		if cascade {
@@ -198,10 +199,10 @@ func (st *statement) reportCasualties(named []relation, casualties []casualty, c
 		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s", what).
 			WithDetail("%s", strings.Join(lines, "\n")).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")
 	case len(lines) == 1:
-		st.notice(pgerr.SuccessfulCompletion, "%s", lines[0])
+		st.Notice(pgerr.SuccessfulCompletion, "%s", lines[0])
 	case len(lines) > 1:
 		notice := pgerr.Notice(pgerr.SeverityNotice, pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(lines))
-		st.session.notify(st.client, notice.WithDetail("%s", strings.Join(lines, "\n")))
+		st.Notify(notice.WithDetail("%s", strings.Join(lines, "\n")))
 	}
 	return nil
 }

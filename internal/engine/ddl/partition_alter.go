@@ -1,4 +1,4 @@
-package exec
+package ddl
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ func (a *alteration) finishPartitioned() error {
 	if err := a.st.putPartitioned(a.next); err != nil {
 		return err
 	}
-	partitions, err := a.st.partitions(a.next, xact.Exclusive)
+	partitions, err := a.st.Partitions(a.next, xact.Exclusive)
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func (a *alteration) passChecks(below *alteration) error {
 			return notOnly()
 		}
 		if own := checkNamed(t, c.Name); own != nil && sql.SameExpr(own.Expr, c.Expr) {
-			a.st.notice(pgerr.SuccessfulCompletion, `merging constraint "%s" with inherited definition`, c.Name)
+			a.st.Notice(pgerr.SuccessfulCompletion, `merging constraint "%s" with inherited definition`, c.Name)
 			continue
 		}
 		verified := slices.Contains(a.newChecks, c)
@@ -150,7 +150,7 @@ func (a *alteration) checkInherited() error {
 		}
 	}
 	for _, ix := range a.old.Indexes {
-		if parent.Index(ix.Parent) != nil && indexUnder(t, ix.Parent) == nil {
+		if parent.Index(ix.Parent) != nil && t.IndexUnder(ix.Parent) == nil {
 			return inherited(ix.Name)
 		}
 	}
@@ -160,12 +160,4 @@ func (a *alteration) checkInherited() error {
 func (a *alteration) inheritsNotNull(column string) bool {
 	parent := a.st.parentOf(a.next)
 	return parent != nil && parent.Columns[parent.ColumnNumber(column)].NotNull
-}
-
-// indexUnder returns the index of t that is attached to the named one, or nil.
-func indexUnder(t *catalog.Table, parent string) *catalog.Index {
-	if i := slices.IndexFunc(t.Indexes, func(ix catalog.Index) bool { return ix.Parent == parent }); i >= 0 {
-		return &t.Indexes[i]
-	}
-	return nil
 }

@@ -1,0 +1,45 @@
+package ddl
+
+import (
+	"github.com/tamsim/tamsim/internal/engine/exec"
+	"github.com/tamsim/tamsim/internal/sql"
+)
+
+// statement is a statement that changes the catalog.
+type statement struct{ *exec.State }
+
+// Plan plans a statement if it is DDL, and reports whether it is.
+func Plan(state *exec.State, node sql.Statement) (p exec.Plan, isDDL bool, err error) {
+	st := &statement{state}
+	switch n := node.(type) {
+	case *sql.CreateTable:
+		p, err = st.planCreateTable(n)
+	case *sql.CreateTableAs:
+		p, err = st.planCreateTableAs(n)
+	case *sql.Refresh:
+		p, err = st.planRefresh(n)
+	case *sql.CreateIndex:
+		p, err = st.planCreateIndex(n)
+	case *sql.CreateSequence:
+		p, err = st.planCreateSequence(n)
+	case *sql.AlterSequence:
+		p, err = st.planAlterSequence(n)
+	case *sql.Alter:
+		p, err = st.planAlter(n)
+	case *sql.AlterPartition:
+		p, err = st.planAlterPartition(n)
+	case *sql.Truncate:
+		p, err = st.planTruncate(n)
+	case *sql.Drop:
+		p, err = st.planDrop(n)
+	default:
+		return p, false, nil
+	}
+	return p, true, err
+}
+
+// change is the plan of a statement that does all its work, and finds most of its
+// faults, while it runs. What it has done by then is undone by the abort.
+func change(tag string, run func() error) exec.Plan {
+	return exec.Plan{Writes: true, Run: func() (string, error) { return tag, run() }}
+}

@@ -1,0 +1,37 @@
+package ddl
+
+import (
+	"github.com/tamsim/tamsim/internal/engine/exec"
+	"github.com/tamsim/tamsim/internal/sql"
+)
+
+// A temporary table is an unlogged one in a schema that only its session has.
+// Unlike in PostgreSQL, its pages go through the shared pool.
+
+// OnCommit carries out the ON COMMIT of each temporary table, as the last of the
+// transaction's work. One that did not write to them leaves nothing to do.
+func OnCommit(state *exec.State) error {
+	st := &statement{state}
+	tx := st.Backend.Tx
+	if !tx.UsedTemp || tx.XID() == 0 {
+		return nil
+	}
+	if err := st.Start(true); err != nil {
+		return err
+	}
+	temp := st.Schema(true)
+	for _, t := range temp.Tables() {
+		var err error
+		switch {
+		case temp.Table(t.Name) == nil: // it went with one before it
+		case t.OnCommit == sql.DeleteRows:
+			err = st.install(temp.Table(t.Name).Clone())
+		case t.OnCommit == sql.DropTable:
+			err = st.dropTables([]exec.Relation{{Table: t}}, true)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

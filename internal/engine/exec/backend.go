@@ -1,0 +1,57 @@
+package exec
+
+import (
+	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/sequence"
+	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// Backend is what a session keeps from one statement to the next.
+type Backend struct {
+	Engine   *Engine
+	Tx       *Transaction // nil between transactions
+	Settings *settings.State
+
+	temp         *catalog.Schema
+	targetBlocks map[tam.FileNumber]uint32
+	sequences    map[tam.FileNumber]*sequence.Memory // by ID
+}
+
+// NewBackend returns the state of a new session.
+func (e *Engine) NewBackend() *Backend {
+	return &Backend{
+		Engine: e, Settings: e.Settings, temp: catalog.NewSchema(),
+		targetBlocks: map[tam.FileNumber]uint32{}, sequences: map[tam.FileNumber]*sequence.Memory{},
+	}
+}
+
+// HoldsNothing reports whether there is neither a transaction nor a temporary table.
+func (b *Backend) HoldsNothing() bool { return b.Tx == nil && b.temp.Empty() }
+
+// Notify sends the client a notice, unless client_min_messages holds it back.
+func (b *Backend) Notify(client *Client, n *pgerr.Error) {
+	switch least := b.Settings.MinMessages; {
+	case least == "error", least == "warning" && n.Severity == pgerr.SeverityNotice:
+	default:
+		client.Notice(n)
+	}
+}
+
+// DropTemp removes the temporary tables of a session that is ending.
+func (b *Backend) DropTemp() {
+	var storage []catalog.Storage
+	for _, t := range b.temp.Tables() {
+		storage = append(storage, t.Storages()...)
+	}
+	b.temp = catalog.NewSchema()
+	_ = b.removeStrays(storage) // nobody is left to tell, and the next start tries again
+}
+
+func (b *Backend) removeStrays(strays []catalog.Storage) error {
+	for _, stray := range strays {
+		delete(b.targetBlocks, stray.File)
+	}
+	return b.Engine.RemoveStrays(strays)
+}

@@ -1,0 +1,111 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/exec"
+	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/sql"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// Status is a session's transaction status, as the protocol spells it.
+type Status byte
+
+// The states of a session between statements.
+const (
+	Idle          Status = 'I'
+	InTransaction Status = 'T'
+	Failed        Status = 'E' // in a block whose transaction has been aborted
+)
+
+// Session is one connection. The root package's Session is the same struct with
+// fewer methods, so it must have no exported or embedded field.
+type Session struct {
+	manager *Manager
+
+	mu       sync.Mutex
+	backend  *exec.Backend
+	status   Status
+	prepared map[string]*Prepared
+	portals  map[string]*Portal
+	closed   bool
+}
+
+// Status returns the session's transaction status.
+func (s *Session) Status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.status
+}
+
+// Settings returns the settings in force.
+func (s *Session) Settings() *settings.State {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.backend.Settings
+}
+
+// Close rolls back what is open and ends the session.
+func (s *Session) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.abort(new(tam.Counters))
+	s.backend.DropTemp()
+	s.status, s.closed = Idle, true
+	s.manager.leave(s)
+}
+
+// Run runs the statements in text. Outside a block they are one transaction.
+func (s *Session) Run(ctx context.Context, text string, client *exec.Client) error {
+	return s.do(ctx, func(ctx context.Context) error {
+		nodes, err := sql.ParseNotices(text, func(n *pgerr.Error) { s.backend.Notify(client, n) })
+		if err != nil {
+			return err
+		}
+		for i, node := range nodes {
+			st := s.newStatement(ctx, client)
+			st.alone = len(nodes) == 1
+			tag, err := st.execute(node)
+			if err == nil && s.status == Idle && i == len(nodes)-1 {
+				err = st.commit()
+			}
+			if err == nil {
+				err = client.Done(tag, *st.Counters)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// do runs work as the session's one current activity. Any error aborts the
+// transaction, and comes back as a *pgerr.Error.
+func (s *Session) do(ctx context.Context, work func(context.Context) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if err := s.manager.enter(s, cancel); err != nil {
+		return err
+	}
+	defer s.manager.leave(s)
+	if s.closed {
+		return pgerr.New(pgerr.ConnectionFailure, "the session is closed")
+	}
+
+	err := s.backend.Engine.CatchPanic(func() error { return work(ctx) })
+	if err == nil {
+		return nil
+	}
+	s.fail()
+	if cause, ok := errors.AsType[*pgerr.Error](context.Cause(ctx)); ok && errors.Is(err, context.Canceled) {
+		return cause
+	}
+	return pgerr.From(err)
+}
