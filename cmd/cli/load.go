@@ -52,7 +52,7 @@ at the end.`,
 // sniffFlags adds the flags that override what is detected in a file.
 func sniffFlags(cmd *cobra.Command) *sniff.Options {
 	o, flags := &sniff.Options{Types: map[string]slot.Type{}}, cmd.Flags()
-	flags.StringVar(&o.Encoding, "encoding", "", "the file's encoding `NAME`, such as utf-8, utf-16le or windows-1252")
+	flags.StringVar(&o.Encoding, "encoding", "", "the encoding `NAME` of a file that is not UTF-8, such as windows-1252")
 	flags.StringVar(&o.Delimiter, "delimiter", "", "the `CHAR` between fields, or tab, or none")
 	flags.StringVar(&o.Quote, "quote", "", "the `CHAR` around fields, or none")
 	flags.StringVar(&o.Escape, "escape", "", "the `CHAR` before a quote inside quotes")
@@ -60,7 +60,8 @@ func sniffFlags(cmd *cobra.Command) *sniff.Options {
 	flags.Int64Var(&o.LastLine, "last-line", 0, "the table ends with line `N`")
 	flags.BoolFunc("header", "the first row holds names; --header=false says that it does not", setPointer(&o.Header, strconv.ParseBool))
 	flags.BoolFunc("trim", "take spaces off unquoted text; --trim=false keeps them", setPointer(&o.Trim, strconv.ParseBool))
-	flags.BoolVar(&o.Pad, "pad", false, "fill short rows with NULL")
+	flags.BoolVar(&o.Pad, "pad", false, "fill short rows with NULL, and drop empty fields past the last column")
+	flags.BoolVar(&o.Round, "round", false, "let an existing table's types round values, as COPY does")
 	flags.Func("null", "the one `TEXT` that, beside an empty field, means NULL", setPointer(&o.Null, func(s string) (string, error) { return s, nil }))
 	flags.StringVar(&o.Decimal, "decimal", "", "the decimal `MARK`: point or comma")
 	flags.StringVar(&o.DateOrder, "date-order", "", "the `ORDER` of dates like 05/04/22: dmy, mdy or ymd")

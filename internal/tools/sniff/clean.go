@@ -1,6 +1,7 @@
 package sniff
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -30,41 +31,41 @@ const (
 	dateShape
 	timestampShape
 	zonedShape
-	onlyZonedShape
+	anyTimeShape
 	boolShape
 	hexShape
 )
 
 func (s shape) isNumber() bool { return int4Shape <= s && s <= decimalShape }
 
+// longestClean is the most bytes in a clean number.
+const longestClean = 100
+
+var shapes = map[slot.Type]shape{
+	slot.Int4: int4Shape, slot.Int8: int8Shape, slot.Numeric: decimalShape, slot.Text: textShape, slot.Date: dateShape,
+	slot.Timestamp: timestampShape, slot.TimestampTZ: zonedShape, slot.Bool: boolShape, slot.UUID: hexShape,
+}
+
+// reshape says which values are clean, after the column has learnt from one.
 func (c *column) reshape() {
 	last := c.ways[len(c.ways)-1]
-	c.shape = emptyShape
-	switch min(c.typ(), last.typ) {
-	case slot.Int4:
-		c.shape = int4Shape
-	case slot.Int8:
+	typ := min(c.typ(), last.typ)
+	if slices.Contains(dates, c.given.Base()) {
+		typ = c.given.Base()
+	}
+	c.shape, c.length, c.places = shapes[typ], longestClean, placesKept(cmp.Or(c.given, typ))
+	switch {
+	case c.mayBeCodes(), c.places < 0:
+		c.shape = emptyShape
+	case c.shape == zonedShape && c.given != 0:
+		c.shape = anyTimeShape
+	case c.shape == decimalShape && last.decimal != '.':
 		c.shape = int8Shape
-	case slot.Numeric:
-		c.shape = int8Shape
-		if last.decimal == '.' {
-			c.shape = decimalShape
-		}
-	case slot.Text:
-		c.shape = textShape
-	case slot.Date:
-		c.shape = dateShape
-	case slot.Timestamp:
-		c.shape = timestampShape
-	case slot.TimestampTZ:
-		c.shape = zonedShape
-		if c.given == 0 && c.zoneless == nil { // the first time without a zone needs a look
-			c.shape = onlyZonedShape
-		}
-	case slot.Bool:
-		c.shape = boolShape
-	case slot.UUID:
-		c.shape = hexShape
+	}
+	if c.given == slot.Float4 {
+		c.length = 6 // the digits that any float of that width keeps
+	} else if c.given == slot.Float8 {
+		c.length = 15
 	}
 }
 
@@ -83,7 +84,7 @@ func (f *File) cleanLine(data []byte, start int) int {
 		if count > 0 {
 			at, rest, filled = end, rest[count:], true
 		} else {
-			n := valueLength(data[at:], rest[0].shape, f.delimiter)
+			n := rest[0].valueLength(data[at:], f.delimiter)
 			if n > 0 && n == len(f.null) && string(data[at:at+n]) == f.null {
 				return -1
 			}
@@ -107,7 +108,7 @@ func (f *File) cleanLine(data []byte, start int) int {
 // up to seven digits. That takes one word and no call. It returns their end.
 func shortIntegers(data []byte, at int, columns []*column, delimiter byte) (end, count int) {
 	for i, c := range columns {
-		if !c.shape.isNumber() {
+		if !c.shape.isNumber() || c.length < wordSize {
 			return at - 1, i
 		}
 		w := word(data, at)
@@ -124,18 +125,10 @@ func shortIntegers(data []byte, at int, columns []*column, delimiter byte) (end,
 	return at - 1, len(columns)
 }
 
-// mayNotBeARow reports whether a line starts as a blank one, a fence, a rule or a
-// row of totals does.
+// mayNotBeARow reports whether a line starts as a blank one or a fence does, or
+// with a byte order mark.
 func mayNotBeARow(line []byte) bool {
-	switch line[0] {
-	case ' ', '\x1a', '`', 0xEF: // the last starts a byte order mark
-		return true
-	case '-', ':':
-		return line[1] == '-'
-	case '"':
-		return startsWithTotal(line[1:])
-	}
-	return startsWithTotal(line)
+	return line[0] == ' ' || line[0] == '\x1a' || line[0] == '`' || line[0] == utf8BOM[0]
 }
 
 const (
@@ -167,27 +160,27 @@ func digitsEnd(data []byte, at int) int {
 }
 
 // numberLength measures a number that has no leading zero, and surely fits.
-func numberLength(data []byte, s shape) int {
-	const int4Length, int8Length, decimalLength = 9, 18, 100
+func (c *column) numberLength(data []byte) int {
+	const int4Length, int8Length = 9, 18
 	sign := 0
 	if data[0] == '-' {
 		sign = 1
 	}
-	end := digitsEnd(data, sign)
-	if end == sign || data[sign] == '0' && end > sign+1 {
+	whole := digitsEnd(data, sign)
+	if whole == sign || data[sign] == '0' && whole > sign+1 || sign == 1 && !c.quantity && c.given == 0 {
 		return 0
 	}
-	limit := int8Length
+	end, limit := whole, int8Length
 	switch {
-	case s == decimalShape:
-		end, limit = fractionEnd(data, end), decimalLength
-	case s == int4Shape && end > int4Length:
+	case c.shape == decimalShape && (c.quantity || c.given != 0):
+		end, limit = fractionEnd(data, whole), longestClean
+	case c.shape == int4Shape && end > int4Length:
 		limit = int4Length
 		if data[0] <= '1' {
 			limit++ // as a time in seconds needs
 		}
 	}
-	if end > limit {
+	if end > min(limit, c.length) || end > whole+1+c.places {
 		return 0
 	}
 	return end
@@ -243,9 +236,9 @@ func hasShape(data []byte, shape string) bool {
 	return true
 }
 
-// shapeLength measures the first of the shapes that data starts with.
-func shapeLength(data []byte, shapes ...string) int {
-	for _, s := range shapes {
+// shapeLength measures the first of the patterns that data starts with.
+func shapeLength(data []byte, patterns ...string) int {
+	for _, s := range patterns {
 		if hasShape(data, s) {
 			return len(s)
 		}
@@ -262,14 +255,14 @@ func fractionEnd(data []byte, at int) int {
 }
 
 // valueLength measures the clean value that data starts with, or returns 0.
-func valueLength(data []byte, s shape, delimiter byte) int {
-	switch s {
+func (c *column) valueLength(data []byte, delimiter byte) int {
+	switch c.shape {
 	case int4Shape, int8Shape, decimalShape:
-		return numberLength(data, s)
+		return c.numberLength(data)
 	case textShape:
 		return textLength(data, delimiter)
-	case dateShape, timestampShape, zonedShape, onlyZonedShape:
-		return dateLength(data, s)
+	case dateShape, timestampShape, zonedShape, anyTimeShape:
+		return c.dateLength(data)
 	case boolShape:
 		return boolLength(data)
 	case hexShape:
@@ -295,29 +288,28 @@ func punctuated(w uint64, mark byte, first, second int) bool {
 	return pgtype.AllDigits(w) && w&(places*0xFF) == 0
 }
 
-func dateLength(data []byte, s shape) int {
+func (c *column) dateLength(data []byte) int {
 	const date, clock = len("2006-01-02"), len(" 15:04:05")
 	if !punctuated(word(data, 0), '-', 4, 7) || !punctuated(word(data, 2), '-', 2, 5) {
 		return 0
 	}
-	if s == dateShape || data[date] != ' ' && data[date] != 'T' || !punctuated(word(data, date+1), ':', 2, 5) {
-		return date
+	end, zone := date, 0
+	if c.shape != dateShape && (data[date] == ' ' || data[date] == 'T') && punctuated(word(data, date+1), ':', 2, 5) && data[date+clock-2] < '6' {
+		end = fractionEnd(data, date+clock)
 	}
-	n := fractionEnd(data, date+clock)
-	zone := 0
-	if s != timestampShape {
-		zone = shapeLength(data[n:], "+99:99", "+99", "-99:99", "-99", "Z")
+	if c.shape >= zonedShape && end > date {
+		zone = shapeLength(data[end:], "+99:99", "+99", "-99:99", "-99", "Z")
 	}
-	if n > date+clock+len(".999999") || s == onlyZonedShape && zone == 0 {
+	if end > date+clock+1+c.places || c.shape == zonedShape && zone == 0 {
 		return 0
 	}
-	return n + zone
+	return end + zone
 }
 
 // appendIfClean spares one clean value of a rewritten line the respelling.
 func (c *column) appendIfClean(dst, v []byte) ([]byte, bool) {
 	line := append(append(slices.Grow(dst, len(v)+1+wordSize), v...), '\n')
-	if valueLength(line[len(dst):], c.shape, none) != len(v) {
+	if c.valueLength(line[len(dst):], none) != len(v) {
 		return line[:len(dst)], false
 	}
 	return line[:len(line)-1], true

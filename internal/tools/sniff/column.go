@@ -19,18 +19,19 @@ import (
 type column struct {
 	name    string
 	given   slot.Type // by the table or by --type; 0 if it is inferred
+	exact   bool      // the given type must keep all of each value
 	ignored bool
 
-	ways    []way
-	doubt   *occurrence // the first value on which two ways differ
-	spoiler *occurrence // the value that made a column of numbers or dates text
-	settled slot.Type   // what the column is loaded as
-	shape   shape
-	nulls   int64 // null words met
+	ways     []way
+	doubt    *occurrence // the first value on which two ways differ
+	code     *occurrence // the first number that may be a code, such as +44
+	quantity bool        // some number has a fraction or a minus, as no code has
+	spoiler  *occurrence // the value that made a column of numbers or dates text
+	settled  slot.Type   // what the column is loaded as
+	nulls    int64       // null words met
 
-	code, yearFirst   *occurrence // the first number that may be a code, and date that may start with its year
-	rounded, zoneless *occurrence // the first time finer than a microsecond, and that mixes times with and without a zone
-	yearIsLast        bool        // some date has shown it
+	shape          shape
+	length, places int // the most bytes that a clean number has, and digits that a clean fraction has
 }
 
 type way struct {
@@ -45,19 +46,19 @@ type occurrence struct {
 	value string
 }
 
-// families lists types that widen into one another, narrowest first.
+// Each family of types is listed narrowest first.
 var (
-	numbers  = []slot.Type{slot.Int4, slot.Int8, slot.Numeric}
-	dates    = []slot.Type{slot.Date, slot.Timestamp, slot.TimestampTZ}
-	families = [][]slot.Type{numbers, dates}
+	numbers = []slot.Type{slot.Int4, slot.Int8, slot.Numeric}
+	dates   = []slot.Type{slot.Date, slot.Timestamp, slot.TimestampTZ}
 )
 
-// widen returns the narrowest type that holds the values of both.
+// widen returns the narrowest type that holds the values of both. A time with
+// a zone and one without have none: the missing zone would be a guess.
 func widen(a, b slot.Type) slot.Type {
 	if a == 0 || a == b {
 		return b
 	}
-	for _, family := range families {
+	for _, family := range [...][]slot.Type{numbers, dates[:2]} {
 		if i, j := slices.Index(family, a), slices.Index(family, b); i >= 0 && j >= 0 {
 			return family[max(i, j)]
 		}
@@ -82,13 +83,23 @@ func (c *column) start(styles [2]style) {
 		typ = slot.Text
 	}
 	for _, s := range styles {
-		s.certain = c.given != 0
+		s.certain, s.rounds = c.given != 0, c.given != 0 && !c.exact
 		c.ways = append(c.ways, way{style: s, typ: typ})
 	}
 	c.reshape()
 }
 
 func (c *column) typ() slot.Type { return c.ways[0].typ }
+
+func (c *column) mayBeCodes() bool { return c.code != nil && !c.quantity }
+
+// loadedAs returns the type that the values so far call for.
+func (c *column) loadedAs() slot.Type {
+	if c.typ() == 0 || c.mayBeCodes() {
+		return slot.Text
+	}
+	return c.typ()
+}
 
 // read returns v as COPY should get it, and learns from it. It reports false
 // for a value that no way can read.
@@ -107,6 +118,12 @@ func (c *column) read(v []byte, line int64) ([]byte, bool) {
 	if len(c.ways) == 2 && c.doubt == nil && !bytes.Equal(c.ways[0].spelt, c.ways[1].spelt) {
 		c.doubt = &occurrence{line, string(v)}
 	}
+	if spelt := c.ways[0].spelt; c.given == 0 && slices.Contains(numbers, c.typ()) {
+		c.quantity = c.quantity || bytes.ContainsAny(spelt, ".-")
+		if c.code == nil && !c.quantity && mayBeCode(v) {
+			c.code = &occurrence{line, string(v)}
+		}
+	}
 	c.reshape()
 	return c.ways[0].spelt, true
 }
@@ -120,6 +137,9 @@ func (c *column) try(w *way, v []byte) bool {
 			w.spelt, typ = whole, slot.Int8
 		}
 	}
+	if c.given != 0 && slices.Contains(dates, typ) {
+		typ = slot.TimestampTZ
+	}
 	w.next = widen(w.typ, typ)
 	if c.given != 0 && w.next != w.typ {
 		w.next = slot.Text
@@ -131,26 +151,18 @@ func (c *column) try(w *way, v []byte) bool {
 // infinity, can be left to the type: not if it would assume a style.
 func (c *column) copyMayJudge(v []byte) bool {
 	if slices.Contains(dates, c.typ()) {
-		return countDigits(v) >= 4 || !pgtype.IsDigit(v[0])
+		return countDigits(v) >= 4 && !bytes.Contains(v, []byte(":")) || bytes.HasSuffix(bytes.ToLower(v), []byte("infinity"))
 	}
 	return !bytes.ContainsAny(v, ".,")
 }
 
 // becomeText gives up on an inferred type.
-func (c *column) becomeText(v []byte, line int64) {
-	if c.typ() != 0 {
-		c.spoiler = &occurrence{line, string(v)}
+func (c *column) becomeText(cause *occurrence) {
+	if cause != nil && (c.typ() != 0 || countDigits([]byte(cause.value)) > 0) {
+		c.spoiler = cause
 	}
-	c.ways, c.doubt = []way{{typ: slot.Text}}, nil
+	c.ways, c.doubt, c.code = []way{{typ: slot.Text}}, nil, nil
 	c.reshape()
-}
-
-// prefer keeps only the way that is like other, in what matters to the column.
-func (c *column) prefer(other style) {
-	if i := slices.IndexFunc(c.ways, func(w way) bool { return c.convention(w.style) == c.convention(other) }); i >= 0 {
-		c.ways = c.ways[i : i+1]
-		c.reshape()
-	}
 }
 
 // convention names what a style means for this column, or returns "".
@@ -166,12 +178,13 @@ func (c *column) convention(s style) string {
 
 func (c *column) inDoubt() bool { return c.doubt != nil && len(c.ways) == 2 }
 
-// resolveDoubt settles what the values could not. Only 1.234 has a default, and
-// not among semicolons, which are used where the comma is the decimal mark.
+// resolveDoubt settles what the values could not. Only 1.234 is kept as it is written,
+// and not among semicolons, which are used where the comma is the decimal mark.
 func (c *column) resolveDoubt(delimiter byte) error {
 	d := c.doubt
 	if slices.Contains(numbers, c.typ()) && !strings.Contains(d.value, ",") && delimiter != ';' {
-		c.prefer(style{decimal: '.'})
+		c.ways = c.ways[:1]
+		c.reshape()
 		return nil
 	}
 	var readings [2][]byte
@@ -191,6 +204,8 @@ func (c *column) misfit(v []byte, line int64, needs slot.Type) error {
 	switch {
 	case c.given == 0:
 		e = e.WithDetail("The type was inferred from the rows above.").WithHint("Use %s.", c.typeFlag(needs))
+	case slices.Contains(dates, c.typ()) && !c.ways[0].shortYears && len(c.ways) == 2:
+		e = e.WithHint("A year of two digits needs --date-order. A time's zone must be Z, UTC or an offset such as +02:00, and a seventh decimal needs --round.")
 	case len(c.ways) == 1 && !bytes.ContainsFunc(v, unicode.IsLetter):
 		e = e.WithHint("The column is read as %s; see --decimal and --date-order.", c.convention(c.ways[0].style))
 	}

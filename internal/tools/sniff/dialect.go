@@ -1,6 +1,7 @@
 package sniff
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -10,66 +11,18 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
-// The dialect and the header are judged by so many records, or so many bytes.
 const (
-	sampleRecords = 200
-	sampleBytes   = 1 << 20
+	sampleBytes = 1 << 20 // Detect judges by so much of a file
+	topRows     = 200     // the header is looked for among so many
 )
 
-// row is a record of the sample that is not blank.
+// row is a record at the top of the file that is not blank.
 type row struct {
 	line, lastLine int64
 	cells          []string // without surrounding spaces
 	padded         int      // how many had some
 	quoted         bool     // every cell is
 	spaced         bool     // each delimiter has a space after it
-}
-
-func (r row) filled() int {
-	n := 0
-	for _, c := range r.cells {
-		if c != "" {
-			n++
-		}
-	}
-	return n
-}
-
-func (r row) cell(i int) string {
-	if i < len(r.cells) {
-		return r.cells[i]
-	}
-	return ""
-}
-
-// sample is the start of the file, as one dialect reads it.
-type sample struct {
-	dialect
-	rows      []row
-	badQuotes int
-	width     int     // the commonest number of fields above one, or 1
-	fit       float64 // the share of rows that have it
-}
-
-func (f *File) takeSample(d dialect) (*sample, error) {
-	s, err := newSplitter(&f.source, d, f.skip, false)
-	out := &sample{dialect: d}
-	for err == nil && len(out.rows) < sampleRecords && (s.consumed() < sampleBytes || len(out.rows) < 3) && !f.pastEnd(s) {
-		line := s.line + 1
-		err = s.next()
-		if _, bad := errors.AsType[quoteError](err); bad {
-			out.badQuotes++
-			err = s.skipLine()
-		}
-		if err == nil && !s.blank() {
-			out.rows = append(out.rows, newRow(s, line))
-		}
-	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	out.measure()
-	return out, nil
 }
 
 func newRow(s *splitter, line int64) row {
@@ -85,6 +38,83 @@ func newRow(s *splitter, line int64) row {
 	}
 	r.spaced = r.spaced && r.padded > 0
 	return r
+}
+
+func (r row) filled() int {
+	return count(r.cells, func(cell string) bool { return cell != "" })
+}
+
+func (r row) cell(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
+}
+
+func count[T any](all []T, matches func(T) bool) (n int) {
+	for _, one := range all {
+		if matches(one) {
+			n++
+		}
+	}
+	return n
+}
+
+// sample is the file up to the limit, as one dialect reads it.
+type sample struct {
+	dialect
+	rows      []row   // the top ones
+	lastValue []int64 // for each field, the last line on which it has a value
+	badQuotes int
+	cutQuotes int64   // a line on which the delimiter cuts a quoted field, or 0
+	width     int     // the commonest number of fields above one, or 1
+	fit       float64 // the share of rows that have it
+}
+
+func (f *File) takeSample(d dialect) (*sample, error) {
+	s, err := newSplitter(&f.source, d, f.skip, false)
+	out := &sample{dialect: d}
+	for err == nil && (s.consumed() < f.limit || len(out.rows) < 3) && !f.pastEnd(s) {
+		line := s.line + 1
+		err = s.next()
+		if _, bad := errors.AsType[quoteError](err); bad {
+			out.badQuotes++
+			err = s.skipLine()
+			if out.badQuotes == topRows { // each may cost a search to the end of the file
+				break
+			}
+		}
+		if err == nil && !s.blank() {
+			out.add(s, line)
+		}
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	out.measure()
+	return out, nil
+}
+
+func (s *sample) add(record *splitter, line int64) {
+	for i, f := range record.fields {
+		if i == len(s.lastValue) {
+			s.lastValue = append(s.lastValue, 0)
+		}
+		if len(bytes.TrimSpace(f.text)) > 0 {
+			s.lastValue[i] = line
+		}
+	}
+	if len(s.rows) < topRows {
+		s.rows = append(s.rows, newRow(record, line))
+		if s.cutQuotes == 0 && record.cutsQuotes() {
+			s.cutQuotes = line
+		}
+	}
+}
+
+// isEmpty reports whether a field has no value below a line.
+func (s *sample) isEmpty(field int, line int64) bool {
+	return field >= len(s.lastValue) || s.lastValue[field] <= line
 }
 
 // measure sets width and fit. A delimiter does not fit at all if, from its
@@ -107,8 +137,8 @@ func (s *sample) measure() {
 	}
 }
 
-// commasAreData reports whether the rows under a one-word first row are better
-// read as one column: of "Smith, John", or of numbers such as 1,5.
+// commasAreData reports whether the rows under a one-word first row may be one
+// column: of "Smith, John", or of numbers such as 1,5.
 func (s *sample) commasAreData() bool {
 	if s.delimiter != ',' || len(s.rows) < 2 || len(s.rows[0].cells) > 1 || s.rows[1].line > s.rows[0].lastLine+1 {
 		return false
@@ -119,37 +149,25 @@ func (s *sample) commasAreData() bool {
 	return prose || !slices.ContainsFunc(s.rows[1:], func(r row) bool { return !isNumber(strings.Join(r.cells, ",")) })
 }
 
-// shareOfNumbers tells 1,a;b,3 from a;1,5: the wrong delimiter spoils numbers.
-func (s *sample) shareOfNumbers() float64 {
-	var numbers, cells float64
+func (s *sample) cells() (all []string) {
 	for _, r := range s.rows {
-		for _, c := range r.cells {
-			cells++
-			if isNumber(c) {
-				numbers++
-			}
-		}
+		all = append(all, r.cells...)
 	}
-	return numbers / cells
+	return all
 }
 
-func inSingleQuotes(cell string) bool {
-	return len(cell) > 1 && cell[0] == '\'' && cell[len(cell)-1] == '\''
+// beats compares two delimiters. The wrong one spoils numbers, which tells
+// 1,a;b,3 from a;1,5.
+func (s *sample) beats(other *sample) bool {
+	numbers := func(cells []string) float64 { return float64(count(cells, isNumber)) / float64(len(cells)) }
+	return s.fit > other.fit || s.fit == other.fit && numbers(s.cells()) > numbers(other.cells())
 }
 
 // singleQuoted reports whether most words are wrapped in single quotes.
 func (s *sample) singleQuoted() bool {
-	votes := 0
-	for _, r := range s.rows {
-		for _, c := range r.cells {
-			if inSingleQuotes(c) {
-				votes++
-			} else if c != "" && !isValue(c) {
-				votes--
-			}
-		}
-	}
-	return votes > 0
+	cells := s.cells()
+	wrapped := count(cells, func(c string) bool { return len(c) > 1 && c[0] == '\'' && c[len(c)-1] == '\'' })
+	return wrapped > 0 && 2*wrapped > count(cells, isWord)
 }
 
 // detectDialect returns the sample that reads best. Of delimiters that do
@@ -162,46 +180,50 @@ func (f *File) detectDialect() (best *sample, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var tooWide error
+	var objection error // stands unless another delimiter fits
 	for _, delimiter := range candidates {
 		s, err := f.detectQuoting(delimiter)
 		switch {
 		case err != nil && pgerr.From(err).Code == pgerr.TooManyColumns:
-			tooWide = err // unless another delimiter makes one field of it
+			objection = err
 		case err != nil:
 			return nil, err
-		case s.fit == 0 || s.commasAreData():
-		case best == nil || s.fit > best.fit:
-			best, f.rival = s, none
-		case s.fit == best.fit && s.shareOfNumbers() > best.shareOfNumbers():
-			best, f.rival = s, best.delimiter
-		case s.fit == best.fit:
-			f.rival = delimiter
+		case s.fit == 0:
+		case s.cutQuotes > 0:
+			objection = unknownDelimiter(s.cutQuotes, "a %s stands between quotes that do not start a field", delimiter)
+		case s.commasAreData():
+			if isValue(s.rows[1].cells[0]) && !slices.ContainsFunc(s.rows[1:], func(r row) bool { return len(r.cells) != s.width }) {
+				objection = unknownDelimiter(s.rows[1].line, "the %s in each row could be part of one number", delimiter)
+			}
+		case best == nil || s.beats(best):
+			best = s
 		}
 	}
-	switch {
-	case best != nil:
+	if best != nil {
 		return best, nil
-	case tooWide != nil:
-		return nil, tooWide
+	}
+	if objection != nil {
+		return nil, objection
 	}
 	return f.detectQuoting(none)
 }
 
-// delimiters returns those worth trying. If the sample, or the line that runs
-// past its end, is full of one, then those that it lacks are not: each would
-// read a line of millions of fields whole.
+func unknownDelimiter(line int64, format string, candidate byte) error {
+	return atLine(line, pgerr.New(pgerr.BadCopyFileFormat, format, characterName(candidate)).
+		WithHint("Name the delimiter, as in --delimiter %s, or --delimiter none for one column.", characterName(candidate)))
+}
+
+// delimiters returns those that the file's start has. If its last line is very
+// long and full of one, then only those in that line are worth trying: any other
+// would read millions of fields as one.
 func (f *File) delimiters() ([]byte, error) {
 	head, err := f.source.head(f.source.text, sampleBytes)
 	all := []byte{'\t', ';', '|', ','}
-	keepIfFull := func(text string, full int) {
-		if slices.ContainsFunc(all, func(c byte) bool { return strings.Count(text, string(c)) >= full }) {
-			all = slices.DeleteFunc(all, func(c byte) bool { return strings.IndexByte(text, c) < 0 })
-		}
+	last := head[strings.LastIndexAny(head, "\r\n")+1:]
+	if slices.ContainsFunc(all, func(c byte) bool { return strings.Count(last, string(c)) >= sampleBytes/4 }) {
+		head = last
 	}
-	keepIfFull(head, maxFields)
-	keepIfFull(head[strings.LastIndexAny(head, "\r\n")+1:], sampleBytes/4)
-	return all, err
+	return slices.DeleteFunc(all, func(c byte) bool { return strings.IndexByte(head, c) < 0 }), err
 }
 
 func (f *File) detectQuoting(delimiter byte) (*sample, error) {

@@ -8,12 +8,12 @@
 //	values   types, decimal marks, order of dates    column.go, spelling.go
 //	CSV      a clean line as it is, others rewritten clean.go, rewrite.go
 //
-// Guesses come from a sample, but the invariant covers the whole file: every
-// value is checked against the guess, and one that does not fit, or that can
-// be read in two ways, is an error that names its line and the flag that
-// settles it. COPY alone would not do: it takes 007 for 7, and 05/04/2022 for
-// the 4th of May. A guess that no value can refute, such as that a first line
-// is a title, is a warning instead (doubts.go).
+// The invariant is that nothing the file says is changed or dropped. A column is
+// converted only if that is its only reading and nothing is rounded. Otherwise it
+// stays text, or an error names the line and the flag that settles it. A line is
+// skipped only if it cannot be a row. Guesses come from a sample, and every later
+// value is checked against them. COPY alone would not do: it takes 007 for 7, and
+// 05/04/2022 for the 4th of May.
 //
 // PostgreSQL has no counterpart.
 package sniff

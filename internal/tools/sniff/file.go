@@ -21,18 +21,18 @@ type File struct {
 
 	options  Options
 	source   source
+	limit    int64 // the bytes that guesses come from
 	dialect  dialect
-	rival    byte     // a delimiter that fits as well
 	skip     int64    // lines above the data
 	header   []string // nil if there is none
 	trim     bool
 	null     string
 	findings []string
-	warnings []*pgerr.Error // of the sample
+	warnings []*pgerr.Error
 
 	fields     []*column // for each field of a record; nil where it must be empty
+	minFields  int       // that a record must have
 	columns    []*column // those that are loaded
-	needed     int       // fields that a record must have
 	delimiter  byte      // of the output
 	mayBeClean bool      // the output's dialect and fields are the file's
 
@@ -41,10 +41,9 @@ type File struct {
 	sent     int // of out
 	err      error
 	lines    lineMap
+	lastRow  []byte // its start, as it was output
 
 	blankLines, repeatedHeaders int64
-	firstLongRow                int64                          // the line of the first row with more fields than the table
-	totals                      struct{ line, copyLine int64 } // of the last row that starts with "Total"
 }
 
 // Detect judges a stream by its first megabyte.
@@ -64,14 +63,15 @@ func open(rewind func(bool) (io.Reader, error), options Options, limit int64) (f
 	if err := options.Check(); err != nil {
 		return nil, pgerr.New(pgerr.InvalidParameterValue, "%w", err)
 	}
-	f = &File{options: options, source: source{rewind: rewind}}
-	if err := f.source.detect(options.Encoding, limit); err != nil {
+	f = &File{options: options, source: source{rewind: rewind}, limit: limit}
+	f.source.encoding, _ = lookupEncoding(options.Encoding) // Check has seen to the name
+	if err := f.source.identify(); err != nil {
 		return nil, err
 	}
 	if err := f.detectTable(); err != nil {
 		return nil, err
 	}
-	if err := f.learn(limit); err != nil {
+	if err := f.learn(); err != nil {
 		return nil, err
 	}
 	if err := f.settle(); err != nil {
@@ -94,25 +94,31 @@ func (f *File) detectTable() error {
 		return pgerr.New(pgerr.BadCopyFileFormat, "the file has no rows")
 	}
 	l := newLayout(s)
-	first, hasHeader := f.locateTable(l)
+	first, hasHeader, err := f.locateTable(l)
+	if err != nil {
+		return err
+	}
 	rows := s.rows[first:]
 	f.dialect, f.skip = s.dialect, rows[0].line-1
-	if hasHeader {
+	switch {
+	case hasHeader && l.isRule(l.next(first)):
+		f.header, f.skip = rows[0].cells, l.next(first).lastLine
+	case hasHeader:
 		f.header, f.skip = rows[0].cells, rows[0].lastLine
+		if err := l.checkUnderHeader(first); err != nil && o.Skip == nil {
+			return err
+		}
 	}
 	f.detectPaddingAndNull(rows)
 	f.noteTable(s.rows[:first], rows[0])
-	if hasHeader && o.Skip == nil && len(rows) > 2 && l.holdsUnits(rows[1]) {
-		f.note("units", fmt.Sprint("--skip ", rows[0].line-1, " keeps it"), "line %d, %s, is skipped", rows[1].line, rows[1].excerpt())
-		f.skip = rows[1].lastLine
-	}
-	if err := f.planColumns(rows, s.width); err != nil {
+	f.warnOfGuesses(l, first)
+	if err := f.planColumns(s, rows); err != nil {
 		return err
 	}
 	for _, c := range f.columns {
+		c.exact = o.Target != nil && !o.Round
 		c.start(o.styles())
 	}
-	f.doubtTable(l, first)
 	// COPY refuses some characters as delimiters, and numbers contain others.
 	f.delimiter = f.dialect.delimiter
 	if !strings.ContainsRune("\t;|", rune(f.delimiter)) {
@@ -143,41 +149,24 @@ func (f *File) detectPaddingAndNull(rows []row) {
 }
 
 // learn reads rows for what they tell about the columns, and throws them away.
-func (f *File) learn(limit int64) error {
+func (f *File) learn() error {
 	s, err := newSplitter(&f.source, f.dialect, f.skip, false)
-	for err == nil && s.consumed() < limit {
+	for err == nil && s.consumed() < f.limit {
 		err = f.advance(s)
-		f.out, f.lines.marks = f.out[:0], f.lines.marks[:0]
+		f.out = f.out[:0]
 	}
-	f.lines, f.blankLines, f.repeatedHeaders, f.totals.line = lineMap{}, 0, 0, 0
+	f.lines, f.blankLines, f.repeatedHeaders = lineMap{}, 0, 0
 	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-// settle fixes each column's type. One whose values fit two styles takes the
-// style of the others, if those agree.
+// settle fixes each column's type, by its own values alone.
 func (f *File) settle() error {
-	for _, family := range families {
-		kin := slices.DeleteFunc(slices.Clone(f.columns), func(c *column) bool { return !slices.Contains(family, c.typ()) })
-		shown := map[string]style{}
-		for _, c := range kin {
-			if len(c.ways) == 1 {
-				shown[c.convention(c.ways[0].style)] = c.ways[0].style
-			}
-		}
-		for _, s := range shown {
-			for _, c := range kin {
-				if len(shown) == 1 {
-					c.prefer(s)
-				}
-			}
-		}
-	}
 	for _, c := range f.columns {
-		if c.typ() == 0 {
-			c.becomeText(nil, 0)
+		if c.loadedAs() == slot.Text {
+			c.becomeText(c.code)
 		}
 		if c.inDoubt() {
 			if err := c.resolveDoubt(f.dialect.delimiter); err != nil {
@@ -234,9 +223,9 @@ func (f *File) Explain(err error) error {
 	}
 	switch {
 	case errors.Is(err, pgerr.BadBytes("\x00")):
-		e.Hint = `Text cannot hold a NUL byte. Remove them, as in tr -d '\000' < FILE | tamsim load -`
+		e.Hint = nulHint
 	case e.Code == pgerr.CharacterNotInRepertoire:
-		e.Hint = "Name the file's encoding, as in --encoding windows-1252."
+		e.Hint = encodingHint
 	case i >= 0 && f.options.Target == nil:
 		e.Hint = fmt.Sprintf("To keep such values, use %s.", f.columns[i].typeFlag(slot.Text))
 	}

@@ -6,11 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 )
 
 // Findings says what was detected, a line each, with the flag that overrides it.
 func (f *File) Findings() []string { return f.findings }
+
+// Warnings returns the guesses that no value could confirm.
+func (f *File) Warnings() []*pgerr.Error { return f.warnings }
 
 func (f *File) note(topic, flag, format string, args ...any) {
 	line := fmt.Sprintf("%-11s%s", topic+":", fmt.Sprintf(format, args...))
@@ -20,11 +24,6 @@ func (f *File) note(topic, flag, format string, args ...any) {
 	f.findings = append(f.findings, line)
 }
 
-func (s *source) encodingName() string {
-	name, _, _ := strings.Cut(strings.Replace(fmt.Sprint(s.encoding), "Windows ", "Windows-", 1), " (")
-	return name
-}
-
 func (r row) excerpt() string { return excerpt(strings.TrimSpace(strings.Join(r.cells, " "))) }
 
 func (f *File) noteTable(titles []row, first row) {
@@ -32,12 +31,7 @@ func (f *File) noteTable(titles []row, first row) {
 	if f.source.gzip {
 		f.note("packing", "", "gzip")
 	}
-	f.note("encoding", "--encoding", "%s", f.source.encodingName())
-	if f.rival != none {
-		f.note("delimiter", "--delimiter", "%s, though %s fits too", characterName(d.delimiter), characterName(f.rival))
-	} else {
-		f.note("delimiter", "--delimiter", "%s", characterName(d.delimiter))
-	}
+	f.note("delimiter", "--delimiter", "%s", characterName(d.delimiter))
 	if d.quote != '"' || d.escape != '"' {
 		f.note("quote", "--quote, --escape", "%s, escaped by %s", characterName(d.quote), characterName(d.escape))
 	}

@@ -25,9 +25,9 @@ var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
 // planColumns decides which fields are columns. The rows start with the header,
 // if there is one. A field with neither a name nor a value, as a delimiter at
 // the end of each line makes, is not a column.
-func (f *File) planColumns(rows []row, width int) error {
+func (f *File) planColumns(s *sample, rows []row) error {
 	o := &f.options
-	names := make([]string, width)
+	names := make([]string, s.width)
 	if f.header != nil {
 		names = f.header
 	}
@@ -40,13 +40,18 @@ func (f *File) planColumns(rows []row, width int) error {
 	}
 	f.fields = make([]*column, len(names))
 	for i, name := range names {
-		empty := !slices.ContainsFunc(rows, func(r row) bool { return r.cell(i) != "" })
+		empty := name == "" && s.isEmpty(i, f.skip)
 		if empty && wanted != len(names) && (f.header != nil || i == len(names)-1) {
 			continue
 		}
 		f.fields[i] = &column{name: name}
 		f.columns = append(f.columns, f.fields[i])
-		f.needed = i + 1
+		f.minFields = i + 1
+	}
+	// The rows may end in a delimiter that the header lacks, but then all must.
+	if data := rows[1:]; len(data) > 0 && s.isEmpty(len(names), f.skip) && !slices.ContainsFunc(data, func(r row) bool { return len(r.cells) != len(names)+1 }) {
+		f.fields = append(f.fields, nil)
+		f.minFields = len(f.fields)
 	}
 	if wanted > 0 && wanted != len(f.columns) {
 		return atLine(rows[0].line, pgerr.New(pgerr.BadCopyFileFormat, "the file has %d columns, not %d", len(f.columns), wanted).

@@ -11,7 +11,7 @@ import (
 // Options override guesses. Messages name each by its command-line flag. The
 // zero value guesses everything.
 type Options struct {
-	Encoding  string // a name that web browsers know
+	Encoding  string // of a file without a byte order mark; UTF-8 if it is empty
 	Delimiter string // a character, "tab" or "none"
 	Quote     string // a character or "none"
 	Escape    string // a character
@@ -19,7 +19,8 @@ type Options struct {
 	LastLine  int64  // of the table
 	Header    *bool
 	Trim      *bool // take spaces off unquoted text
-	Pad       bool  // fill short rows with NULL
+	Pad       bool  // fill short rows with NULL, and drop empty fields past the last column
+	Round     bool  // let the target's types round values
 	Null      *string
 	Decimal   string // "point" or "comma"
 	DateOrder string // "dmy", "mdy" or "ymd"
@@ -38,7 +39,7 @@ func (o *Options) Check() error {
 			return fmt.Errorf(`--%s must be one ASCII character, "tab" or "none", not %q`, c[0], c[1])
 		}
 	}
-	if _, err := lookupEncoding(o.Encoding); err != nil && o.Encoding != "" {
+	if _, err := lookupEncoding(o.Encoding); err != nil {
 		return fmt.Errorf("--encoding %q is not known; try utf-8, utf-16le, windows-1252 or iso-8859-2", o.Encoding)
 	}
 	switch {
@@ -88,7 +89,7 @@ func (o *Options) styles() [2]style {
 			styles[i].decimal = map[string]byte{"point": '.', ".": '.', "comma": ',', ",": ','}[o.Decimal]
 		}
 		if o.DateOrder != "" {
-			styles[i].order = strings.ToLower(o.DateOrder)
+			styles[i].order, styles[i].shortYears = strings.ToLower(o.DateOrder), true
 		}
 	}
 	return styles

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 
@@ -43,17 +42,18 @@ func (f *File) pastEnd(s *splitter) bool {
 
 // advance outputs a run of clean lines, and the record after them.
 func (f *File) advance(s *splitter) error {
+	start := len(f.out)
 	f.passClean(s)
+	f.keepLastRow(f.out[start:])
 	if f.pastEnd(s) {
 		return io.EOF
 	}
 	line := s.line + 1
-	if err := s.next(); errors.Is(err, io.EOF) && f.totals.line > 0 && f.totals.copyLine == f.lines.lines {
-		return totalsError(f.totals.line)
-	} else if err != nil {
+	switch err := s.next(); {
+	case errors.Is(err, io.EOF):
+		return cmp.Or(f.checkLastRow(), err)
+	case err != nil:
 		return err
-	}
-	switch {
 	case s.blank():
 		f.blankLines++
 	case f.repeatsHeader(s.fields):
@@ -64,22 +64,15 @@ func (f *File) advance(s *splitter) error {
 	return nil
 }
 
-// addRow outputs a row whole, or not at all. "Total" marks a row of totals if
-// it stands in a column that is not text, or else if the row proves the last.
+// addRow outputs a row whole, or not at all.
 func (f *File) addRow(fields []field, line int64) error {
-	label := f.totalsLabel(fields)
-	if label != nil && label.typ() != slot.Text && label.typ() != 0 {
-		return totalsError(line)
-	}
 	start := len(f.out)
 	if err := f.rewrite(fields, line); err != nil {
 		f.out = f.out[:start]
 		return err
 	}
 	f.lines.addRow(line, f.out[start:])
-	if label != nil {
-		f.totals.line, f.totals.copyLine = line, f.lines.lines
-	}
+	f.keepLastRow(f.out[start:])
 	return nil
 }
 
@@ -90,19 +83,30 @@ func (f *File) repeatsHeader(fields []field) bool {
 		slices.ContainsFunc(f.columns, func(c *column) bool { return c.typ() != slot.Text && isWord(c.name) })
 }
 
+// checkWidth refuses a row with another number of fields than the others have. Even
+// if only an empty field is extra, a stray delimiter may have shifted the values.
+func (f *File) checkWidth(n int, line int64) error {
+	if f.options.Pad || f.minFields <= n && n <= len(f.fields) {
+		return nil
+	}
+	e := pgerr.New(pgerr.BadCopyFileFormat, "the table has %d fields, and this row has %d", len(f.fields), n)
+	switch {
+	case n > len(f.fields):
+		e = e.WithHint("A value that contains the delimiter must be in quotes. If the row only ends in empty fields, use --pad.")
+	case f.lines.lines == 0:
+		e = e.WithHint("If the rest are empty, use --pad. If the table starts below this line, use --skip %d.", line)
+	default:
+		e = e.WithHint("If the rest are empty, use --pad. If the table ends above this line, use --last-line %d.", line-1)
+		return cmp.Or(f.checkLastRow(), atLine(line, e))
+	}
+	return atLine(line, e)
+}
+
 func (f *File) rewrite(fields []field, line int64) error {
-	if len(fields) < f.needed && !f.options.Pad {
-		outside := fmt.Sprint("ends above this line, use --last-line ", line-1)
-		if f.lines.lines == 0 {
-			outside = fmt.Sprint("starts below this line, use --skip ", line)
-		}
-		return atLine(line, pgerr.New(pgerr.BadCopyFileFormat, "the row has only %d of the table's %d fields", len(fields), f.needed).
-			WithHint("If the rest are empty, use --pad. If the table %s.", outside))
+	if err := f.checkWidth(len(fields), line); err != nil {
+		return err
 	}
-	if len(fields) > len(f.fields) && f.firstLongRow == 0 {
-		f.firstLongRow = line
-	}
-	for len(fields) < f.needed {
+	for len(fields) < len(f.fields) {
 		fields = append(fields, field{})
 	}
 	for i, field := range fields {
@@ -152,16 +156,11 @@ func (f *File) appendField(c *column, field field, line int64) (err error) {
 
 // convert respells a value. Until the columns are settled, it also widens them.
 func (f *File) convert(c *column, v []byte, line int64) ([]byte, error) {
-	before := c.typ()
 	spelt, ok := c.read(v, line)
-	if ok {
-		c.doubtTime(before, v, line)
-		f.doubtValue(c, v, line)
-	}
 	switch {
 	case c.settled == 0:
 		if !ok && c.given == 0 {
-			c.becomeText(v, line)
+			c.becomeText(&occurrence{line, string(v)})
 		}
 		return v, nil
 	case !ok:
@@ -171,8 +170,12 @@ func (f *File) convert(c *column, v []byte, line int64) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if c.typ() != c.settled {
-		return nil, c.misfit(v, line, c.typ())
+	if c.typ() != c.settled || c.mayBeCodes() {
+		return nil, c.misfit(v, line, c.loadedAs())
+	}
+	if c.exact && !holdsExactly(c.given, spelt) {
+		return nil, c.at(line, pgerr.New(pgerr.DataException, "the type %s would keep only part of %s", c.given, excerpt(string(v))).
+			WithHint("Use --round to store what the type keeps, as COPY does."))
 	}
 	return spelt, nil
 }

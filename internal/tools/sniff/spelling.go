@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,8 +15,10 @@ import (
 
 // style is one way of writing numbers and dates.
 type style struct {
-	decimal byte
-	order   string
+	decimal    byte
+	order      string
+	shortYears bool // the user has named the order, so 25/03/24 is a date
+	rounds     bool // the user lets a time lose what is finer than a microsecond
 
 	// certain says that the column is known to hold numbers, so that none is
 	// taken for a code.
@@ -37,12 +40,22 @@ func (s *style) spell(dst, v []byte) ([]byte, slot.Type) {
 		return out, t
 	}
 	switch {
-	case string(v) == "t", string(v) == "f", pgtype.IsWord(v, "true"), pgtype.IsWord(v, "false"):
+	case isBoolean(string(v)):
 		return append(dst, v...), slot.Bool
 	case len(v) == len(uuidShape) && hasShape(v, uuidShape):
 		return append(dst, v...), slot.UUID
 	}
 	return s.spellDate(dst, v)
+}
+
+func isBoolean(s string) bool {
+	return s == "t" || s == "f" || strings.EqualFold(s, "true") || strings.EqualFold(s, "false")
+}
+
+// mayBeCode reports whether a whole number is written as a code could be: +44,
+// 612 345 678 or 5E3.
+func mayBeCode(v []byte) bool {
+	return v[0] == '+' || bytes.ContainsAny(v, " eE") && !bytes.Contains(v, []byte("+"))
 }
 
 func countDigits(v []byte) int {
@@ -54,7 +67,7 @@ func countDigits(v []byte) int {
 }
 
 func (s *style) spellNumber(dst, v []byte) ([]byte, slot.Type) {
-	const maxLength, shortestPhoneNumber = 1000, 8
+	const maxLength = 1000
 	switch string(v) {
 	case "NaN", "Infinity", "-Infinity", "inf", "-inf", "Inf", "-Inf":
 		return append(dst, v...), slot.Numeric
@@ -72,9 +85,7 @@ func (s *style) spellNumber(dst, v []byte) ([]byte, slot.Type) {
 	first := len(dst)
 	dst, rest := s.appendGroups(dst, v)
 	whole := dst[first:]
-	isCode := len(whole) > 1 && whole[0] == '0' || len(rest) == 0 && (plus && len(whole) >= shortestPhoneNumber || bytes.Count(v, []byte(".")) == 3)
-	// Scientific notation has one digit before the E, so 12E3 is a part number.
-	isCode = isCode || len(whole) > 1 && len(rest) > 1 && isExponent(rest) && pgtype.IsDigit(rest[1])
+	isCode := len(whole) > 1 && whole[0] == '0' || len(rest) == 0 && bytes.Count(v, []byte(".")) == 3 // 007, or an IP address
 	switch {
 	case len(v) > maxLength, isCode && !s.certain:
 		return dst, slot.Text
@@ -138,19 +149,23 @@ func integerType(digits []byte) slot.Type {
 	return slot.Int8
 }
 
-// The spellings of a date, as layouts for package time. With a two-digit year
-// and no slashes, day and month need two digits too: 1.2.10 is a version.
+// The spellings of a date, as layouts for package time.
 var (
 	plainLayouts = []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "2006-Jan-2", "2-Jan-2006", "2-Jan-06", "2/Jan/2006", "2Jan2006",
-		"2 Jan 2006", "2 Jan 06", "2 January 2006", "2. January 2006", "2-January-2006",
+		"2006-1-2", "2006/1/2", "2006.1.2", "2006-Jan-2", "2-Jan-2006", "2/Jan/2006", "2Jan2006",
+		"2 Jan 2006", "2 January 2006", "2. January 2006", "2-January-2006",
 		"Jan 2, 2006", "Jan 2 2006", "Jan. 2, 2006", "January 2, 2006", "January 2 2006",
 		"Mon, 2 Jan 2006", "Mon Jan 2 2006", "Mon, Jan 2, 2006", "Monday, January 2, 2006", "Monday, 2 January 2006",
 	}
 	orderedLayouts = map[string][]string{
-		dayFirst:   {"2/1/2006", "2.1.2006", "2-1-2006", "2. 1. 2006", "2/1/06", "02.01.06", "02-01-06"},
-		monthFirst: {"1/2/2006", "1.2.2006", "1-2-2006", "1. 2. 2006", "1/2/06", "01.02.06", "01-02-06"},
-		yearFirst:  {"06/1/2", "06.01.02", "06-01-02"},
+		dayFirst:   {"2/1/2006", "2.1.2006", "2-1-2006", "2. 1. 2006"},
+		monthFirst: {"1/2/2006", "1.2.2006", "1-2-2006", "1. 2. 2006"},
+	}
+	// Without slashes, day and month need two digits too: 1.2.10 is a version.
+	shortYearLayouts = map[string][]string{
+		dayFirst:   {"2/1/06", "02.01.06", "02-01-06", "2-Jan-06", "2 Jan 06"},
+		monthFirst: {"1/2/06", "01.02.06", "01-02-06", "2-Jan-06", "2 Jan 06"},
+		yearFirst:  {"06/1/2", "06.01.02", "06-01-02", "06-Jan-2"},
 	}
 )
 
@@ -160,7 +175,11 @@ func (s *style) parseDay(day string) (time.Time, bool) {
 			return t, true
 		}
 	}
-	for _, layouts := range [...][]string{plainLayouts, orderedLayouts[s.order]} {
+	var short []string
+	if s.shortYears {
+		short = shortYearLayouts[s.order]
+	}
+	for _, layouts := range [...][]string{plainLayouts, orderedLayouts[s.order], short} {
 		for _, layout := range layouts {
 			if t, err := time.Parse(layout, day); err == nil {
 				s.layout = layout
@@ -171,8 +190,12 @@ func (s *style) parseDay(day string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// spellDate rewrites the day. The time of day and the zone have only one
-// reading, which is left to the type's own input function.
+// plainClock matches the times of day that have one reading, and captures the
+// fraction and the zone. GMT+2 has two, since PostgreSQL counts it westwards, and
+// so have CST and a leap second.
+var plainClock = regexp.MustCompile(`^\d\d?:\d\d(?::[0-5]\d(\.\d+)?)? ?(?i:am|pm)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d){0,2})?$`)
+
+// spellDate rewrites the day, and leaves the time to the type's input function.
 func (s *style) spellDate(dst, v []byte) ([]byte, slot.Type) {
 	const maxLength = 64
 	if len(v) > maxLength {
@@ -193,10 +216,14 @@ func (s *style) spellDate(dst, v []byte) ([]byte, slot.Type) {
 		return dst, slot.Date
 	}
 	dst = append(append(dst, ' '), clock...)
-	if _, err := slot.TimestampTZ.Parse(dst[start:], nil); err != nil {
+	parts := plainClock.FindSubmatch(clock)
+	if parts == nil || !s.rounds && len(bytes.TrimRight(parts[1], "0")) > len(".999999") {
 		return dst, slot.Text
 	}
-	if zone := bytes.TrimLeft(clock, "0123456789:. "); len(zone) == 0 || pgtype.IsWord(zone, "am") || pgtype.IsWord(zone, "pm") {
+	if _, err := slot.Timestamp.Parse(dst[start:], nil); err != nil {
+		return dst, slot.Text
+	}
+	if len(parts[2]) == 0 {
 		return dst, slot.Timestamp
 	}
 	return dst, slot.TimestampTZ
@@ -228,6 +255,9 @@ func isValue(cell string) bool {
 	if !strings.ContainsFunc(cell, unicode.IsLetter) {
 		return true // a number, a code, a time, a price
 	}
-	_, t := (&style{decimal: '.', order: dayFirst}).spell(nil, []byte(cell))
-	return t != slot.Text
+	start, _, _ := strings.Cut(cell, " ") // a date's time may be in any zone
+	return slices.ContainsFunc([]string{cell, start}, func(v string) bool {
+		_, t := (&style{decimal: '.', order: dayFirst, shortYears: true, rounds: true}).spell(nil, []byte(v))
+		return t != slot.Text && (v == cell || t == slot.Date)
+	})
 }

@@ -5,13 +5,14 @@ import (
 	"errors"
 	"io"
 	"slices"
-
-	"golang.org/x/text/encoding/unicode"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
 const (
+	utf8BOM        = "\ufeff"
 	readSize       = 128 << 10
 	maxRecordBytes = 64 << 20
 	maxFields      = 16384 + 1 // a spreadsheet may pad a row to its own full width
@@ -100,16 +101,24 @@ func (s *splitter) fill() error {
 
 // checkDecoded refuses the mark that a decoder leaves for bytes it cannot read.
 func (s *splitter) checkDecoded() error {
-	if s.source.encoding == unicode.UTF8 {
-		return nil // there is no decoder, and COPY checks
-	}
-	before, _, found := bytes.Cut(s.buf, []byte("\ufffd"))
-	if !found {
+	if !s.source.decoded {
 		return nil
 	}
-	return atLine(s.line+1+countLF(before),
-		pgerr.New(pgerr.CharacterNotInRepertoire, "the file is not valid %s", s.source.encodingName()).
-			WithHint("Name its encoding with --encoding."))
+	if before, _, found := bytes.Cut(s.buf, []byte("\ufffd")); found {
+		return atLine(s.line+1+countLF(before), pgerr.New(pgerr.CharacterNotInRepertoire, "the line is not valid in the file's encoding").WithHint(encodingHint))
+	}
+	return nil
+}
+
+// checkText refuses a record that is not text. COPY checks only the rows.
+func checkText(record []byte, line int64) error {
+	switch {
+	case bytes.IndexByte(record, 0) >= 0:
+		return atLine(line, pgerr.New(pgerr.CharacterNotInRepertoire, "text cannot hold NUL bytes").WithHint(nulHint))
+	case !utf8.Valid(record):
+		return atLine(line, pgerr.New(pgerr.CharacterNotInRepertoire, "the file is not UTF-8").WithHint(encodingHint))
+	}
+	return nil
 }
 
 func countLF(b []byte) int64 { return int64(bytes.Count(b, []byte{'\n'})) }
@@ -132,6 +141,7 @@ func (s *splitter) next() error {
 		data := s.buf[s.pos:]
 		n, err := s.record(data)
 		if err == nil {
+			err = checkText(data[:n], s.line+1)
 			s.pos, s.line = s.pos+n, s.line+1+countLF(data[:n-1])
 		}
 		if !errors.Is(err, errMore) {
@@ -218,16 +228,30 @@ func (s *splitter) badQuote(before []byte, message string) error {
 		WithHint(`A quote inside a quoted field must be doubled. If the file writes \" instead, use --escape '\'; if its quotes are just text, use --quote none.`))}
 }
 
-// blank reports whether the record holds nothing: an empty line, a
-// spreadsheet's empty row, the Ctrl-Z that ends an old file, or the fence and
-// the rule that came with a table out of Markdown.
+// blank reports whether the record holds nothing: an empty line, a spreadsheet's
+// empty row, the Ctrl-Z that ends an old file, or a fence out of Markdown.
 func (s *splitter) blank() bool {
-	if f := s.fields[0]; len(s.fields) == 1 && !f.quoted && bytes.HasPrefix(f.text, []byte("```")) {
+	if f := s.fields[0]; len(s.fields) == 1 && s.delimiter != none && bytes.HasPrefix(f.text, []byte("```")) {
 		return true
 	}
 	return !slices.ContainsFunc(s.fields, func(f field) bool {
-		text := bytes.Trim(f.text, " \t\x1a")
-		isRule := s.delimiter == '|' && !f.quoted && len(text) >= len("---") && len(bytes.Trim(text, ":-")) == 0
-		return len(text) > 0 && !isRule || f.quoted && len(s.fields) == 1
+		return len(bytes.Trim(f.text, " \t\x1a")) > 0 || f.quoted && len(s.fields) == 1
 	})
+}
+
+// cutsQuotes reports whether the delimiter has cut what seems a quoted field, as
+// a semicolon cuts 1#"a;b". The marks in 12",9" open nothing.
+func (s *splitter) cutsQuotes() bool {
+	open := false
+	for _, f := range s.fields {
+		if f.quoted || bytes.Count(f.text, []byte{s.quote})%2 == 0 {
+			continue
+		}
+		if open {
+			return true
+		}
+		before, _ := utf8.DecodeLastRune(f.text[:bytes.LastIndexByte(f.text, s.quote)])
+		open = !unicode.IsLetter(before) && !unicode.IsDigit(before)
+	}
+	return false
 }
