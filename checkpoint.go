@@ -3,19 +3,18 @@ package tamsim
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/engine/control"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/storage/walrec"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -111,8 +110,8 @@ func (c *checkpointer) run(st *tam.Statement, shutdown bool) error {
 	if err := e.SyncStores(); err != nil {
 		return err
 	}
-	if _, err := e.FS.Stat(e.FS.PathJoin(c.dir, pebbleDir)); err == nil && !next.HasPebble {
-		if err := disk.SyncDir(e.FS, c.dir); err != nil {
+	if _, err := e.FS.Size(filepath.Join(c.dir, pebbleDir)); err == nil && !next.HasPebble {
+		if err := e.FS.SyncDir(c.dir); err != nil {
 			return err
 		}
 		next.HasPebble = true

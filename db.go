@@ -5,10 +5,9 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -21,6 +20,7 @@ import (
 	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -104,7 +104,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	}
 	e.Catalog = catalog.New(e.WAL, last.Catalog)
 
-	if _, err := e.FS.Stat(db.path(pebbleDir)); last.HasPebble && errors.Is(err, os.ErrNotExist) {
+	if last.HasPebble && disk.Missing(e.FS, db.path(pebbleDir)) {
 		// Its tables would pass for empty ones, and its keys for free.
 		return pgerr.New(pgerr.DataCorrupted, "directory %q is missing", db.path(pebbleDir))
 	}
@@ -142,7 +142,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	return nil
 }
 
-func (db *DB) path(name string) string { return db.engine.FS.PathJoin(db.dir, name) }
+func (db *DB) path(name string) string { return filepath.Join(db.dir, name) }
 
 func (db *DB) onClose(f func() error) { db.closers = append(db.closers, f) }
 

@@ -5,11 +5,10 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -17,6 +16,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/control"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/xact"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -45,11 +45,11 @@ func (db *DB) claimDirectory(cfg *config) (last control.File, err error) {
 		return last, err
 	}
 	lock, err := e.FS.Lock(db.path(lockFile))
-	if _, onOpen := errors.AsType[*fs.PathError](err); onOpen {
-		return last, err
+	if errors.Is(err, vfs.ErrLocked) {
+		return last, pgerr.New(pgerr.ObjectInUse, "data directory %q is in use", db.dir).
+			WithHint("It may be open only once at a time. To share it, use tamsim serve.")
 	} else if err != nil {
-		return last, pgerr.New(pgerr.ObjectInUse, "data directory %q is in use: %w", db.dir, err).
-			WithHint("One process at a time may open it. To share it, use tamsim serve.")
+		return last, err
 	}
 	db.onClose(lock.Close)
 
@@ -94,41 +94,41 @@ func (db *DB) needsCreating() (bool, error) {
 
 // makeDurableDir makes dir and its missing parents so that a crash keeps them.
 func makeDurableDir(fsys vfs.FS, dir string) error {
-	parent := parentOf(fsys, dir)
-	if _, err := fsys.Stat(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
+	parent := parentOf(dir)
+	if _, err := fsys.Size(dir); !errors.Is(err, fs.ErrNotExist) || parent == dir {
 		return err
 	}
 	if err := makeDurableDir(fsys, parent); err != nil {
 		return err
 	}
-	if err := fsys.MkdirAll(dir, 0o700); err != nil {
+	if err := fsys.MkdirAll(dir); err != nil {
 		return err
 	}
-	return disk.SyncDir(fsys, parent)
+	return fsys.SyncDir(parent)
 }
 
 // create is initdb: an empty log with one checkpoint, and a control file that
 // points at it.
 func (db *DB) create(cfg *config) error {
 	fsys, set := db.engine.FS, db.engine.Settings
-	if cfg.fs == vfs.Default {
+	if cfg.fs == vfs.OS {
 		if err := os.Chmod(db.dir, 0o700); err != nil {
 			return err
 		}
 	}
-	marker, err := fsys.OpenReadWrite(db.path(creatingFile), vfs.WriteCategoryUnspecified)
+	marker, err := fsys.OpenReadWrite(db.path(creatingFile))
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(marker.Close(), disk.SyncDir(fsys, db.dir)); err != nil {
+	if err := errors.Join(marker.Close(), fsys.SyncDir(db.dir)); err != nil {
 		return err
 	}
 	for _, name := range []string{walDir, xactDir} {
-		if err := errors.Join(fsys.RemoveAll(db.path(name)), fsys.MkdirAll(db.path(name), 0o700)); err != nil {
+		if err := errors.Join(fsys.RemoveAll(db.path(name)), fsys.MkdirAll(db.path(name))); err != nil {
 			return err
 		}
 	}
-	if err := disk.SyncDir(fsys, db.dir); err != nil {
+	if err := fsys.SyncDir(db.dir); err != nil {
 		return err
 	}
 
@@ -149,20 +149,20 @@ func (db *DB) create(cfg *config) error {
 // If a crash brings the mark back, this runs again.
 func (db *DB) finishCreating() error {
 	fsys := db.engine.FS
-	if _, err := fsys.Stat(db.path(creatingFile)); errors.Is(err, fs.ErrNotExist) {
+	if disk.Missing(fsys, db.path(creatingFile)) {
 		return nil
 	}
 	// A parent that we may not read is not one in which we made the directory.
-	if err := disk.SyncDir(fsys, parentOf(fsys, db.dir)); err != nil && !errors.Is(err, fs.ErrPermission) {
+	if err := fsys.SyncDir(parentOf(db.dir)); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	if err := disk.SyncDir(fsys, db.dir); err != nil {
+	if err := fsys.SyncDir(db.dir); err != nil {
 		return err
 	}
 	return fsys.Remove(db.path(creatingFile))
 }
 
-func parentOf(fsys vfs.FS, dir string) string { return fsys.PathDir(strings.TrimRight(dir, `/`)) }
+func parentOf(dir string) string { return filepath.Dir(strings.TrimRight(dir, `/`)) }
 
 func (db *DB) walConfig(last control.File) wal.Config {
 	return wal.Config{

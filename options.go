@@ -5,14 +5,14 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/heap"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/lsm"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // Option changes how [Open] opens a database.
@@ -70,20 +70,23 @@ func WithObserver(observer tam.Observer) Option {
 	return func(c *config) { c.observer = event.Under(new(sync.Mutex), observer) }
 }
 
-// WithFS keeps the database on another file system, such as Pebble's in-memory
-// one, which can crash. The files that COPY names are still the real ones.
+// WithFS keeps the database on another file system, such as a [vfs.Mem],
+// which can crash. The files that COPY names are still the real ones.
 func WithFS(fs vfs.FS) Option {
 	return func(c *config) { c.fs = fs }
 }
 
 func newConfig(opts []Option) *config {
 	c := &config{
-		fs:       vfs.Default,
-		ams:      map[string]tam.OpenAM{"heap": heap.Open, "lsm": lsm.Open},
+		fs:       vfs.OS,
+		ams:      map[string]tam.OpenAM{"heap": heap.Open},
 		scanners: map[pgcopy.Scanner]pgcopy.NewScanner{},
 		buffers: map[string]tam.NewBuffer{
 			"virtual": tam.NewVirtualBuffer, "tuplestore": tam.NewTuplestoreBuffer, "heap": tam.NewHeapBuffer,
 		},
+	}
+	if kv.Available {
+		c.ams["lsm"] = lsm.Open
 	}
 	for _, opt := range opts {
 		opt(c)

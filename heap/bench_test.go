@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 const benchRows = 1_000_000
@@ -15,7 +14,7 @@ const benchRows = 1_000_000
 // onDisk returns a world on real files, under TMPDIR.
 func onDisk(b *testing.B) *world {
 	b.Chdir(b.TempDir())
-	return newWorld(b, vfs.Default, 16384)
+	return newWorld(b, vfs.OS, 16384)
 }
 
 // fill loads the same formed tuple over and over, and checkpoints.

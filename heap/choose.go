@@ -125,11 +125,7 @@ func (t *table) extend(needed uint32) (uint32, error) {
 		count = 1 // nothing would remember the rest
 	}
 	count = min(count, maxExtension)
-	grow := t.heap.Extend
-	if t.opts.WriteBehind {
-		grow = t.heap.ExtendOnCredit
-	}
-	first, err := grow(count)
+	first, err := t.heap.Extend(count)
 	if err != nil {
 		return 0, err
 	}

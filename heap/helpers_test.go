@@ -10,14 +10,14 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/heap"
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -83,7 +83,7 @@ func newWorld(t testing.TB, fs vfs.FS, frames int64) *world {
 }
 
 func (w *world) start(open func(wal.Config) (*wal.Log, error)) {
-	w.must(w.fs.MkdirAll("pg_wal", 0o700))
+	w.must(w.fs.MkdirAll("pg_wal"))
 	log, err := open(wal.Config{FS: w.fs, Dir: "pg_wal", SystemID: 1, SegmentSize: 1 << 20})
 	w.must(err)
 	w.log = &faultyLog{Log: log}
@@ -234,11 +234,8 @@ func (w *world) check(rel tam.Relation) (findings []string) {
 }
 
 func (w *world) file(path string) []byte {
-	f, err := w.fs.Open(path)
+	data, err := disk.ReadFile(w.fs, path)
 	w.must(err)
-	data, err := io.ReadAll(f)
-	w.must(err)
-	w.must(f.Close())
 	return data
 }
 

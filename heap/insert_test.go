@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/sync/errgroup"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -153,7 +153,7 @@ record assembled: INSERT, 63 bytes
 }
 
 func TestConcurrentSessionsAndCheckpoints(t *testing.T) {
-	fs := vfs.NewCrashableMem()
+	fs := vfs.NewMem()
 	w, rows := newWorld(t, fs, 32), noteRows(seeded(1), 0, 3000, 2300)
 	var sessions errgroup.Group
 	for i, m := range methods {
@@ -183,7 +183,7 @@ func TestConcurrentSessionsAndCheckpoints(t *testing.T) {
 	})
 	w.must(sessions.Wait())
 	w.expect(notes, rows)
-	w.recoverOn(fs.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: seeded(1)})).expect(notes, rows)
+	w.recoverOn(fs.Crash(50, seeded(1))).expect(notes, rows)
 }
 
 func TestNoAllocationPerRow(t *testing.T) {

@@ -8,19 +8,17 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
-
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
 func TestCommittedRowsSurviveTornWrites(t *testing.T) {
 	for seed := range 12 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			rng, fs := seeded(seed), vfs.NewCrashableMem()
+			rng, fs := seeded(seed), vfs.NewMem()
 			w, want := newWorld(t, fs, 16), noteRows(rng, 0, 200, 300)
 			w.load(notes, copyFreeze, want)
 			for step := 1; step <= 10; step++ {
@@ -35,7 +33,7 @@ func TestCommittedRowsSurviveTornWrites(t *testing.T) {
 				}
 				w.must(w.commit(st))
 				if want = append(want, rows...); rng.IntN(3) == 0 || step == 10 {
-					fs = fs.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rng})
+					fs = fs.Crash(50, rng)
 					w = w.recoverOn(fs)
 					w.expect(notes, want)
 				}
@@ -45,12 +43,12 @@ func TestCommittedRowsSurviveTornWrites(t *testing.T) {
 }
 
 func TestRedoRebuildsTheSameBytes(t *testing.T) {
-	fs := vfs.NewCrashableMem()
+	fs := vfs.NewMem()
 	w, rows := newWorld(t, fs, 1024), noteRows(seeded(1), 0, 1500, 300)
 	for i, m := range []method{copyFreeze, single, bulkCopy} {
 		w.load(notes, m, rows[i*500:][:500])
 	}
-	redone := w.recoverOn(fs.CrashClone(vfs.CrashCloneCfg{}))
+	redone := w.recoverOn(fs.Crash(0, nil))
 	w.must(w.checkpoint())
 	w.must(redone.checkpoint())
 	for _, path := range []string{"base/200", "base/200_vm"} {
@@ -62,7 +60,7 @@ func TestRedoRebuildsTheSameBytes(t *testing.T) {
 }
 
 func TestRedoLeavesDroppedFilesAlone(t *testing.T) {
-	fs := vfs.NewCrashableMem()
+	fs := vfs.NewMem()
 	w := newWorld(t, fs, 16)
 	w.load(notes, copyFreeze, noteRows(seeded(1), 0, 100, 5000))
 	w.load(notes, single, noteRows(seeded(2), 100, 100, 500))
@@ -70,7 +68,7 @@ func TestRedoLeavesDroppedFilesAlone(t *testing.T) {
 		w.must(w.am.Drop(notes.File))
 	}
 	w.must(w.am.Sync(w.statement()))
-	names, err := w.recoverOn(fs.CrashClone(vfs.CrashCloneCfg{})).fs.List("base")
+	names, err := w.recoverOn(fs.Crash(0, nil)).fs.List("base")
 	if w.must(err); !slices.Equal(names, []string{"100"}) {
 		t.Errorf("base holds %v, want only the other table", names)
 	}
@@ -111,25 +109,25 @@ func TestRefusedFreezeLeavesASoundTable(t *testing.T) {
 
 // failing returns a file system on which one kind of operation on a table's
 // main fork finds the disk full, while the flag is set.
-func failing(kind errorfs.OpKind) (vfs.FS, *atomic.Bool) {
+func failing(kind vfs.OpKind) (vfs.FS, *atomic.Bool) {
 	full := new(atomic.Bool)
-	return errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+	return vfs.NewMem().Watch(func(op vfs.Op) error {
 		if full.Load() && op.Kind == kind && op.Path == "base/200" {
 			return syscall.ENOSPC
 		}
 		return nil
-	})), full
+	}), full
 }
 
 func TestFullDiskFailsTheStatementOnly(t *testing.T) {
-	for kind, verb := range map[errorfs.OpKind]string{errorfs.OpFilePreallocate: "extend", errorfs.OpFileWriteAt: "write to"} {
+	for kind, verb := range map[vfs.OpKind]string{vfs.OpAllocate: "extend", vfs.OpWrite: "write to"} {
 		fs, full := failing(kind)
 		w, rows := newWorld(t, fs, 16), noteRows(seeded(1), 0, 2000, 500)
 		w.load(notes, bulkCopy, rows[:100])
 		full.Store(true)
 		_, err := w.insert(w.statement(), notes, bulkCopy, rows[100:])
 		wantError(t, err, pgerr.DiskFull, "could not "+verb+` file "base/200"`)
-		if err := w.checkpoint(); (err != nil) != (kind == errorfs.OpFileWriteAt) {
+		if err := w.checkpoint(); (err != nil) != (kind == vfs.OpWrite) {
 			t.Fatalf("with no room to %s a file, a checkpoint gave %v", verb, err)
 		}
 		full.Store(false)
@@ -141,14 +139,14 @@ func TestFullDiskFailsTheStatementOnly(t *testing.T) {
 
 // damaged returns a world in which block 1 of a file was edited on disk.
 func damaged(t *testing.T, path string, edit func(*page.Page)) *world {
-	fs := vfs.NewCrashableMem()
+	fs := vfs.NewMem()
 	w := newWorld(t, fs, 64)
 	w.load(notes, single, noteRows(seeded(1), 0, 200, 2500))
 	w.must(w.checkpoint())
 	block := w.file(path)[page.Size:][:page.Size]
 	edit((*page.Page)(block))
-	clone := fs.CrashClone(vfs.CrashCloneCfg{})
-	f, err := clone.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
+	clone := fs.Crash(0, nil)
+	f, err := clone.OpenReadWrite(path)
 	w.must(err)
 	_, err = f.WriteAt(block, page.Size)
 	w.must(err)

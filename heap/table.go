@@ -54,11 +54,8 @@ func (h *am) open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (
 }
 
 func (t *table) Close() (err error) {
-	if t.target != fsm.NoBlock {
-		err = t.heap.Settle()
-		if t.st.TargetBlocks != nil {
-			t.st.TargetBlocks[t.rel.File] = t.target
-		}
+	if t.target != fsm.NoBlock && t.st.TargetBlocks != nil {
+		t.st.TargetBlocks[t.rel.File] = t.target
 	}
 	if t.bulk != nil {
 		t.bulk.hold(nil)

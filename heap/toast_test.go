@@ -6,10 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 func TestToastOrder(t *testing.T) {
@@ -53,10 +52,10 @@ func TestToastOrder(t *testing.T) {
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: stored as %v, want %v", name, got, c.want)
 		}
-		if _, err := w.fs.Stat("kv"); err == nil {
+		if _, err := w.fs.Size("kv"); err == nil {
 			t.Errorf("%s: Pebble was opened", name)
 		}
-		if _, err := w.fs.Stat(fmt.Sprint("base/", rel.File+2)); (err == nil) != slices.Contains(c.want, external) {
+		if _, err := w.fs.Size(fmt.Sprint("base/", rel.File+2)); (err == nil) != slices.Contains(c.want, external) {
 			t.Errorf("%s: the chunks get a B-tree when, and only when, a value goes out of line; got %v", name, err)
 		}
 	}

@@ -1,8 +1,7 @@
 package tam
 
 import (
-	"github.com/cockroachdb/pebble/v2/vfs"
-
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 

@@ -6,14 +6,14 @@ import (
 	"io"
 	"io/fs"
 	"math/bits"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // Config says where a log is and how it is written.
@@ -65,7 +65,7 @@ func (d *directory) name(at LSN) string {
 	return fmt.Sprintf("%08X%08X%08X", d.timelineOf(at), uint32(at>>32), uint32(at)/uint32(d.SegmentSize))
 }
 
-func (d *directory) path(at LSN) string { return d.FS.PathJoin(d.Dir, d.name(at)) }
+func (d *directory) path(at LSN) string { return filepath.Join(d.Dir, d.name(at)) }
 
 func parseName(name string) (timeline, high, number uint32, ok bool) {
 	if len(name) != 24 || strings.Trim(name, "0123456789ABCDEF") != "" {
@@ -127,7 +127,7 @@ func (d *directory) begun(start LSN) (bool, error) {
 
 // update opens a segment for writing, creating it if need be, and calls do.
 func (d *directory) update(path string, do func(vfs.File) error) error {
-	file, err := d.FS.OpenReadWrite(path, vfs.WriteCategoryUnspecified)
+	file, err := d.FS.OpenReadWrite(path)
 	if err == nil {
 		err = errors.Join(do(file), file.Close())
 	}
@@ -139,10 +139,10 @@ func (d *directory) update(path string, do func(vfs.File) error) error {
 func (d *directory) allocate(path string) error {
 	size := int64(d.SegmentSize)
 	return d.update(path, func(file vfs.File) error {
-		if info, err := file.Stat(); err != nil || info.Size() >= size {
+		if has, err := d.FS.Size(path); err != nil || has >= size {
 			return err
 		}
-		if err := file.Preallocate(0, size); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+		if err := file.Allocate(0, size); err != nil {
 			return err
 		}
 		_, err := file.WriteAt([]byte{0}, size-1)
@@ -160,11 +160,7 @@ func (d *directory) remove(path string) error {
 
 // sync makes the files' names durable.
 func (d *directory) sync() error {
-	dir, err := d.FS.OpenDir(d.Dir)
-	if err == nil {
-		err = errors.Join(dir.Sync(), dir.Close())
-	}
-	return fileError("fsync directory", d.Dir, err)
+	return fileError("fsync directory", d.Dir, d.FS.SyncDir(d.Dir))
 }
 
 // The seal is a small file that a clean Close leaves, holding the end of the
@@ -172,15 +168,15 @@ func (d *directory) sync() error {
 // nothing was written after it. Losing it only costs the next Open some time.
 const sealSize = 12
 
-func (d *directory) sealPath() string { return d.FS.PathJoin(d.Dir, "closed") }
+func (d *directory) sealPath() string { return filepath.Join(d.Dir, "closed") }
 
 func (d *directory) writeSeal(end LSN) error {
-	file, err := d.FS.Create(d.sealPath(), vfs.WriteCategoryUnspecified)
+	file, err := d.FS.Create(d.sealPath())
 	if err != nil {
 		return err
 	}
 	seal := le.AppendUint64(nil, uint64(end))
-	_, err = file.Write(le.AppendUint32(seal, checksum.CRC32C(0, seal)))
+	_, err = file.WriteAt(le.AppendUint32(seal, checksum.CRC32C(0, seal)), 0)
 	return errors.Join(err, file.Close())
 }
 

@@ -48,7 +48,7 @@ func Create(cfg Config) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cfg.FS.MkdirAll(cfg.Dir, 0o700); err != nil {
+	if err := cfg.FS.MkdirAll(cfg.Dir); err != nil {
 		return nil, fileError("create directory", cfg.Dir, err)
 	}
 	old, err := l.dir.segments()

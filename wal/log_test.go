@@ -10,12 +10,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // randomRecord returns a record that a reader gives back unchanged.
@@ -190,7 +189,7 @@ func TestRecycle(t *testing.T) {
 }
 
 func TestNextSegmentIsPreparedAhead(t *testing.T) {
-	fs, full := failing(vfs.NewMem(), errorfs.OpFilePreallocate, syscall.ENOSPC)
+	fs, full := failing(vfs.NewMem(), vfs.OpAllocate, syscall.ENOSPC)
 	l := create(t, config(fs))
 	insert(l, filled(1, testSegment/2))
 	l.supply.preparing.Wait()
@@ -206,7 +205,7 @@ func TestNextSegmentIsPreparedAhead(t *testing.T) {
 
 func TestConcurrentCommits(t *testing.T) {
 	const sessions, commits = 8, 100
-	fs := vfs.NewCrashableMem()
+	fs := vfs.NewMem()
 	l := create(t, config(fs))
 	var group sync.WaitGroup
 	for session := range byte(sessions) {
@@ -218,7 +217,7 @@ func TestConcurrentCommits(t *testing.T) {
 		})
 	}
 	group.Wait()
-	_, mains, err := reopen(t, fs.CrashClone(vfs.CrashCloneCfg{}), 0)
+	_, mains, err := reopen(t, fs.Crash(0, nil), 0)
 	check(err)
 	var next [sessions]byte
 	for _, main := range mains {
@@ -245,7 +244,7 @@ func TestInsertDoesNotAllocate(t *testing.T) {
 func BenchmarkInsert(b *testing.B) {
 	for _, size := range []int{14, 3616, 8000} {
 		b.Run(strconv.Itoa(size), func(b *testing.B) {
-			l, r := create(b, Config{FS: vfs.Default, Dir: b.TempDir()}), rowRecord(size)
+			l, r := create(b, Config{FS: vfs.OS, Dir: b.TempDir()}), rowRecord(size)
 			recycled := l.InsertLSN()
 			for b.Loop() {
 				if end := must(l.Insert(r, nil)); end > recycled+4*defaultSegmentSize {

@@ -6,9 +6,8 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 const readSize = 64 << 10
@@ -213,7 +212,7 @@ func (r *Reader) openSegment(at LSN) error {
 	}
 	r.file = file
 	if r.syncFirst {
-		return r.dir.update(r.dir.path(at), vfs.File.SyncData)
+		return r.dir.update(r.dir.path(at), vfs.File.Sync)
 	}
 	return nil
 }

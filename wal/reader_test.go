@@ -9,11 +9,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/testing/pgtest"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 var (
@@ -26,7 +27,7 @@ func compareWithWaldump(t *testing.T, dir string) (records int) {
 	var ours []string
 	var first, end LSN
 	padded := func(l LSN) string { return fmt.Sprintf("%X/%08X", uint32(l>>32), uint32(l)) }
-	check(readAll(Config{FS: vfs.Default, Dir: dir}, func(r *Record) {
+	check(readAll(Config{FS: vfs.OS, Dir: dir}, func(r *Record) {
 		if first == 0 {
 			first = r.LSN
 		}
@@ -57,7 +58,7 @@ func compareWithWaldump(t *testing.T, dir string) (records int) {
 
 func TestWaldumpReadsOurLog(t *testing.T) {
 	pgtest.Bin(t)
-	cfg := config(vfs.Default)
+	cfg := config(vfs.OS)
 	cfg.Dir = t.TempDir()
 	if want, got := len(fill(create(t, cfg))), compareWithWaldump(t, cfg.Dir); got != want {
 		t.Errorf("%d records, want %d", got, want)
@@ -107,13 +108,13 @@ func FuzzReader(f *testing.F) {
 	insert(l, filled(1, 10))
 	insert(l, filled(2, pageSize))
 	check(l.Close())
-	sound := must(fs.UnsafeGetFileDataBuffer(name))[:2*pageSize]
+	sound := must(disk.ReadFile(fs, name))[:2*pageSize]
 	for _, at := range []uint16{0, 16, 32, longHeaderSize, 80, pageSize, pageSize + 16} {
 		f.Add(at, []byte{0xFF, 0xFF, 0xFF})
 	}
 	f.Fuzz(func(t *testing.T, at uint16, patch []byte) {
 		fs := vfs.NewMem()
-		file := must(fs.Create(name, vfs.WriteCategoryUnspecified))
+		file := must(fs.Create(name))
 		must(file.WriteAt(sound, 0))
 		must(file.WriteAt(patch, int64(at)%(2*pageSize)))
 		var end LSN

@@ -6,10 +6,9 @@ import (
 	"errors"
 	"io"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // Replay calls apply for each record from the redo pointer from to the end of
@@ -119,5 +118,5 @@ func zeroRange(file vfs.File, from, to int64) error {
 			return err
 		}
 	}
-	return file.SyncData()
+	return file.Sync()
 }

@@ -9,10 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // Each life inserts, flushes now and then, and crashes with part of what was
@@ -21,7 +19,7 @@ import (
 func TestCrashAfterCrash(t *testing.T) {
 	for seed := range uint64(4) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		fs := vfs.NewCrashableMem()
+		fs := vfs.NewMem()
 		l := create(t, config(fs))
 		var inserted [][]byte
 		for life := range 12 {
@@ -36,7 +34,7 @@ func TestCrashAfterCrash(t *testing.T) {
 			}
 			l.writer.lock.Lock()
 			check(l.writer.write(l.InsertLSN()))
-			fs = fs.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 95, RNG: rng})
+			fs = fs.Crash(95, rng)
 			l.writer.lock.Unlock()
 
 			next, found, err := reopen(t, fs, 0)
@@ -50,7 +48,7 @@ func TestCrashAfterCrash(t *testing.T) {
 }
 
 func TestStaleRecordStaysDead(t *testing.T) {
-	fs := vfs.NewCrashableMem()
+	fs := vfs.NewMem()
 	l := create(t, config(fs))
 	const wholePage = pageSize - longHeaderSize - 29
 	lost := insert(l, filled(1, 100))
@@ -60,20 +58,20 @@ func TestStaleRecordStaysDead(t *testing.T) {
 		t.Fatalf("the stale record is at %v, not on a page of its own", stale.LSN)
 	}
 	check(l.Flush(stale.End))
-	fs = fs.CrashClone(vfs.CrashCloneCfg{})
+	fs = fs.Crash(0, nil)
 	overwrite(fs, lost.End, make([]byte, 100)) // as if that block had not made it
 
 	l, _, err := reopen(t, fs, 0)
 	check(err)
 	check(l.Flush(insert(l, filled(2, wholePage-128)).End))
-	_, found, err := reopen(t, fs.CrashClone(vfs.CrashCloneCfg{}), 0)
+	_, found, err := reopen(t, fs.Crash(0, nil), 0)
 	if err != nil || len(found) != 2 {
 		t.Errorf("found %d records, want 2: %v", len(found), err)
 	}
 }
 
 func TestReplaySyncsWhatItApplies(t *testing.T) {
-	fs := vfs.NewCrashableMem()
+	fs := vfs.NewMem()
 	killed := create(t, config(fs))
 	end := insert(killed, []byte("cached")).End
 	check(killed.writer.write(end))
@@ -81,7 +79,7 @@ func TestReplaySyncsWhatItApplies(t *testing.T) {
 	var image vfs.FS
 	l := must(Open(config(fs)))
 	check(l.Replay(origin, 0, func(*Record) error {
-		image = fs.CrashClone(vfs.CrashCloneCfg{})
+		image = fs.Crash(0, nil)
 		return l.Flush(end)
 	}))
 	check(l.Close())
@@ -92,12 +90,12 @@ func TestReplaySyncsWhatItApplies(t *testing.T) {
 
 func TestDamageIsNotTheEnd(t *testing.T) {
 	build := func(records int, closed bool) (vfs.FS, LSN) {
-		fs := vfs.NewCrashableMem()
+		fs := vfs.NewMem()
 		l := create(t, config(fs))
 		for range records {
 			check(l.Flush(insert(l, filled(1, 100_000)).End))
 		}
-		image := vfs.FS(fs.CrashClone(vfs.CrashCloneCfg{}))
+		image := vfs.FS(fs.Crash(0, nil))
 		if closed {
 			check(l.Close())
 			image = fs
@@ -138,14 +136,14 @@ func TestAnotherDatabasesLog(t *testing.T) {
 
 // failing returns a file system on which operations of one kind fail with
 // cause while the switch is on.
-func failing(fs vfs.FS, kind errorfs.OpKind, cause error) (vfs.FS, *atomic.Bool) {
+func failing(fs *vfs.Mem, kind vfs.OpKind, cause error) (vfs.FS, *atomic.Bool) {
 	var on atomic.Bool
-	return errorfs.Wrap(fs, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	return fs.Watch(func(op vfs.Op) error {
 		if on.Load() && op.Kind == kind {
 			return cause
 		}
 		return nil
-	})), &on
+	}), &on
 }
 
 func TestCleanOpenWritesNothing(t *testing.T) {
@@ -153,19 +151,19 @@ func TestCleanOpenWritesNothing(t *testing.T) {
 	l := create(t, config(fs))
 	end := insert(l, nil).End
 	check(l.Close())
-	l, found, err := reopen(t, errorfs.Wrap(fs, errorfs.InjectorFunc(func(op errorfs.Op) error {
-		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && op.Kind != errorfs.OpFileClose {
+	l, found, err := reopen(t, fs.Watch(func(op vfs.Op) error {
+		if op.Kind != vfs.OpRead {
 			t.Errorf("operation %d on %q", op.Kind, op.Path)
 		}
 		return nil
-	})), end)
+	}), end)
 	if err != nil || len(found) != 1 || l.InsertLSN() != end || l.Close() != nil {
 		t.Errorf("%d records up to %v: %v", len(found), l.InsertLSN(), err)
 	}
 }
 
 func TestFullDiskLosesNothing(t *testing.T) {
-	fs, full := failing(vfs.NewMem(), errorfs.OpFilePreallocate, syscall.ENOSPC)
+	fs, full := failing(vfs.NewMem(), vfs.OpAllocate, syscall.ENOSPC)
 	l := create(t, config(fs))
 	insert(l, []byte("before"))
 	full.Store(true)
@@ -182,7 +180,7 @@ func TestFullDiskLosesNothing(t *testing.T) {
 }
 
 func TestFailureIsFinal(t *testing.T) {
-	for kind, text := range map[errorfs.OpKind]string{errorfs.OpFileWriteAt: "could not write", errorfs.OpFileSyncData: "could not fsync"} {
+	for kind, text := range map[vfs.OpKind]string{vfs.OpWrite: "could not write", vfs.OpSync: "could not fsync"} {
 		fs, broken := failing(vfs.NewMem(), kind, syscall.EIO)
 		l := create(t, config(fs))
 		check(l.Flush(insert(l, nil).End))

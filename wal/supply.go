@@ -1,9 +1,10 @@
 package wal
 
 import (
-	"errors"
-	"io/fs"
+	"path/filepath"
 	"sync"
+
+	"github.com/tamsim/tamsim/internal/base/disk"
 )
 
 // supply is the state of the segment files that lie ahead of the log's end.
@@ -40,7 +41,7 @@ func (l *Log) reserve(at, end LSN) error {
 
 // provide makes sure of one segment.
 func (l *Log) provide(start LSN) error {
-	if path := l.dir.path(start); l.supply.prepared && l.dir.missing(path) {
+	if path := l.dir.path(start); l.supply.prepared && disk.Missing(l.dir.FS, path) {
 		l.supply.prepared = false
 		return fileError("rename file", l.dir.preparedPath(), l.dir.FS.Rename(l.dir.preparedPath(), path))
 	}
@@ -57,7 +58,7 @@ func (l *Log) prepareAhead(start, end LSN) {
 	l.supply.preparing.Go(func() {
 		l.supply.lock.Lock()
 		defer l.supply.lock.Unlock()
-		if l.supply.prepared || !l.dir.missing(l.dir.path(l.dir.nextSegment(end))) {
+		if l.supply.prepared || !disk.Missing(l.dir.FS, l.dir.path(l.dir.nextSegment(end))) {
 			return
 		}
 		// If this fails, reserve will try for itself, and can report.
@@ -70,12 +71,7 @@ func (l *Log) prepareAhead(start, end LSN) {
 
 // preparedPath is not a segment's name, since pg_waldump may take any of those
 // for a sample, and gives up on one of zeros.
-func (d *directory) preparedPath() string { return d.FS.PathJoin(d.Dir, "xlogtemp") }
-
-func (d *directory) missing(path string) bool {
-	_, err := d.FS.Stat(path)
-	return errors.Is(err, fs.ErrNotExist)
-}
+func (d *directory) preparedPath() string { return filepath.Join(d.Dir, "xlogtemp") }
 
 // Recycle gives up the segments that end at or before the given position. It
 // renames them to serve again, since rewriting a file is cheaper than growing

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ func surveyDirectory(cfg Config) (*directory, error) {
 		if !ok {
 			continue
 		}
-		h, err := dir.firstHeader(cfg.FS.PathJoin(cfg.Dir, name))
+		h, err := dir.firstHeader(filepath.Join(cfg.Dir, name))
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +56,7 @@ func (d *directory) readHistory() error {
 	if d.timeline == timeline {
 		return nil
 	}
-	path := d.FS.PathJoin(d.Dir, fmt.Sprintf("%08X.history", d.timeline))
+	path := filepath.Join(d.Dir, fmt.Sprintf("%08X.history", d.timeline))
 	text, err := disk.ReadFile(d.FS, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

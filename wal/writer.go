@@ -5,9 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 const (
@@ -152,7 +151,7 @@ func (w *writer) useSegment(start LSN) error {
 	if err := w.dir.sync(); err != nil {
 		return w.fail(err)
 	}
-	file, err := w.dir.FS.OpenReadWrite(w.dir.path(start), vfs.WriteCategoryUnspecified)
+	file, err := w.dir.FS.OpenReadWrite(w.dir.path(start))
 	if err != nil {
 		return w.fail(fileError("open file", w.dir.path(start), err))
 	}
@@ -165,7 +164,7 @@ func (w *writer) sync() error {
 	if w.flushed.Load() == w.written.Load() {
 		return nil
 	}
-	if err := w.file.SyncData(); err != nil {
+	if err := w.file.Sync(); err != nil {
 		return w.fail(fileError("fsync file", w.dir.path(w.segment), err))
 	}
 	w.flushed.Store(w.written.Load())

@@ -10,15 +10,13 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
-
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -121,12 +119,12 @@ func newWorld(t testing.TB, s shape, frames int) *world {
 		columns, w.def.Columns = append(columns, slot.Column{Name: string(rune('a' + i)), Type: typ}), append(w.def.Columns, i)
 	}
 	w.def.Desc = slot.NewDesc(columns...)
-	fs := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(errorfs.Op) error {
+	fs := vfs.NewMem().Watch(func(vfs.Op) error {
 		if every := w.failEvery.Load(); every > 0 && w.operations.Add(1)%every == 0 {
 			return errRefused
 		}
 		return nil
-	}))
+	})
 	pool, err := buffer.Open(tam.Env{FS: fs, Dir: ".", WAL: w, SharedBuffers: int64(frames) * page.Size, DataChecksums: true})
 	w.must(err)
 	t.Cleanup(func() { w.must(pool.Close()) })

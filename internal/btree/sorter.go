@@ -7,10 +7,9 @@ import (
 	"io"
 	"iter"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // sorter sorts the entries of a whole table in bounded memory. Whenever that is

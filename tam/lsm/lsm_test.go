@@ -7,13 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/lsm"
 	"github.com/tamsim/tamsim/tam/tamtest"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 func TestConformance(t *testing.T) {
@@ -26,7 +25,7 @@ var narrow = tam.Relation{Name: "t", File: 1, Desc: slot.NewDesc(
 	slot.Column{Name: "a", Type: slot.Int4}, slot.Column{Name: "b", Type: slot.Int4})}
 
 func start(tb testing.TB) (tam.AM, *kv.DB) {
-	db := kv.New(vfs.Default, tb.TempDir(), func(err error) { tb.Error(err) })
+	db := kv.New(vfs.OS, tb.TempDir(), func(err error) { tb.Error(err) })
 	tb.Cleanup(func() { _ = db.Close() })
 	am, err := lsm.Open(tam.Env{Store: db.Store})
 	if err != nil {

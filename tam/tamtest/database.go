@@ -8,11 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -22,7 +21,7 @@ import (
 type database struct {
 	open tam.OpenAM
 
-	fs    *vfs.MemFS
+	fs    *vfs.Mem
 	log   *wal.Log
 	store *kv.DB
 	pool  *buffer.Pool
@@ -50,12 +49,10 @@ func (d *database) walConfig() wal.Config {
 }
 
 func (d *database) create() {
-	d.fs, d.lastFile, d.fates = vfs.NewCrashableMem(), 16384, make([]tam.Status, firstXID)
-	must("making the data directory", errors.Join(d.fs.MkdirAll(d.walConfig().Dir, 0o700), d.fs.MkdirAll(dataDir+"/base", 0o700)))
+	d.fs, d.lastFile, d.fates = vfs.NewMem(), 16384, make([]tam.Status, firstXID)
+	must("making the data directory", errors.Join(d.fs.MkdirAll(d.walConfig().Dir), d.fs.MkdirAll(dataDir+"/base")))
 	for _, name := range []string{"/", dataDir} {
-		dir, err := d.fs.OpenDir(name)
-		must("opening the data directory", err)
-		must("syncing the data directory", errors.Join(dir.Sync(), dir.Close()))
+		must("syncing the data directory", d.fs.SyncDir(name))
 	}
 	d.start(wal.Create)
 	d.checkpoint()
@@ -116,7 +113,7 @@ func (d *database) reopen() {
 // crash keeps what was synced, and that percentage of the 4 KB blocks and the
 // directory entries that were not. Then it recovers.
 func (d *database) crash(unsynced int) {
-	disk := d.fs.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: unsynced, RNG: rand.New(rand.NewPCG(1, 0))})
+	disk := d.fs.Crash(unsynced, rand.New(rand.NewPCG(1, 0)))
 	d.close()
 	d.fs = disk
 	d.recover()

@@ -3,10 +3,9 @@ package tamtest
 import (
 	"errors"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // tempFiles makes a buffer's temporary files, and counts those that are open.
@@ -18,7 +17,7 @@ type tempFile struct {
 }
 
 func (t *tempFiles) create() (slot.SpillFile, error) {
-	file, err := vfs.NewMem().OpenReadWrite("temp", vfs.WriteCategoryUnspecified)
+	file, err := vfs.NewMem().OpenReadWrite("temp")
 	t.open++
 	return tempFile{file, t}, err
 }

@@ -3,6 +3,7 @@ package tamtest
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 
 	"github.com/tamsim/tamsim/tam"
 )
@@ -106,7 +107,7 @@ func checkLocator(d *database) {
 	r := d.newRelation()
 	r.commit(nth(0))
 	d.checkpoint()
-	_, err := d.fs.Stat(d.fs.PathJoin(dataDir, am.Path(r.Relation)))
+	_, err := d.fs.Size(filepath.Join(dataDir, am.Path(r.Relation)))
 	must("looking for the file", err)
 }
 

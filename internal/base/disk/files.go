@@ -3,19 +3,19 @@ package disk
 import (
 	"errors"
 	"io"
+	"math"
+	"os"
+	"path/filepath"
 	"strconv"
 	"sync/atomic"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
-// SyncDir makes the names in a directory durable, which syncing its files does not.
-func SyncDir(fs vfs.FS, dir string) error {
-	d, err := fs.OpenDir(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(d.Sync(), d.Close())
+// Missing reports whether a file or a directory is known not to exist.
+func Missing(fs vfs.FS, name string) bool {
+	_, err := fs.Size(name)
+	return errors.Is(err, os.ErrNotExist)
 }
 
 // ReadFile returns a file's contents.
@@ -24,7 +24,7 @@ func ReadFile(fs vfs.FS, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(f)
+	data, err := io.ReadAll(io.NewSectionReader(f, 0, math.MaxInt64))
 	return data, errors.Join(err, f.Close())
 }
 
@@ -32,7 +32,7 @@ func ReadFile(fs vfs.FS, name string) ([]byte, error) {
 // old or the new.
 func ReplaceFile(fs vfs.FS, name string, data []byte) error {
 	next := name + ".new"
-	f, err := fs.Create(next, vfs.WriteCategoryUnspecified)
+	f, err := fs.Create(next)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func ReplaceFile(fs vfs.FS, name string, data []byte) error {
 	if err := fs.Rename(next, name); err != nil {
 		return err
 	}
-	return SyncDir(fs, fs.PathDir(name))
+	return fs.SyncDir(filepath.Dir(name))
 }
 
 // TempDir makes spill files.
@@ -58,20 +58,20 @@ type TempDir struct {
 
 // OpenTempDir creates dir, or empties it of what a crash left there.
 func OpenTempDir(fs vfs.FS, dir string) (*TempDir, error) {
-	if err := fs.MkdirAll(dir, 0o700); err != nil {
+	if err := fs.MkdirAll(dir); err != nil {
 		return nil, err
 	}
 	names, err := fs.List(dir)
 	for _, name := range names {
-		err = errors.Join(err, fs.RemoveAll(fs.PathJoin(dir, name)))
+		err = errors.Join(err, fs.RemoveAll(filepath.Join(dir, name)))
 	}
 	return &TempDir{fs: fs, dir: dir}, err
 }
 
 // Create returns a new file, which closing removes.
 func (t *TempDir) Create() (vfs.File, error) {
-	name := t.fs.PathJoin(t.dir, "pgsql_tmp"+strconv.FormatInt(t.next.Add(1), 10))
-	f, err := t.fs.Create(name, vfs.WriteCategoryUnspecified)
+	name := filepath.Join(t.dir, "pgsql_tmp"+strconv.FormatInt(t.next.Add(1), 10))
+	f, err := t.fs.Create(name)
 	if err != nil {
 		return nil, err
 	}

@@ -11,12 +11,12 @@ package disk
 
 import (
 	"errors"
+	"io/fs"
 	"sync/atomic"
 	"syscall"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // Guard is a file system that stops writing after its first failed sync.
@@ -50,9 +50,6 @@ func (g *Guard) Err() error {
 		WithHint("Remove the cause, then open the database again: recovery restores every commit.")
 }
 
-// Unwrap implements vfs.FS.
-func (g *Guard) Unwrap() vfs.FS { return g.FS }
-
 func (g *Guard) wrap(f vfs.File, err error) (vfs.File, error) {
 	if err != nil {
 		return nil, err
@@ -61,27 +58,21 @@ func (g *Guard) wrap(f vfs.File, err error) (vfs.File, error) {
 }
 
 // Create implements vfs.FS.
-func (g *Guard) Create(name string, c vfs.DiskWriteCategory) (vfs.File, error) {
+func (g *Guard) Create(name string) (vfs.File, error) {
 	if err := g.Err(); err != nil {
 		return nil, err
 	}
-	return g.wrap(g.FS.Create(name, c))
+	return g.wrap(g.FS.Create(name))
 }
 
 // OpenReadWrite implements vfs.FS. It stays allowed, since reading goes on.
-func (g *Guard) OpenReadWrite(name string, c vfs.DiskWriteCategory, opts ...vfs.OpenOption) (vfs.File, error) {
-	return g.wrap(g.FS.OpenReadWrite(name, c, opts...))
+func (g *Guard) OpenReadWrite(name string) (vfs.File, error) {
+	return g.wrap(g.FS.OpenReadWrite(name))
 }
 
-// OpenDir implements vfs.FS.
-func (g *Guard) OpenDir(name string) (vfs.File, error) { return g.wrap(g.FS.OpenDir(name)) }
-
-// ReuseForWrite implements vfs.FS.
-func (g *Guard) ReuseForWrite(from, to string, c vfs.DiskWriteCategory) (vfs.File, error) {
-	if err := g.Err(); err != nil {
-		return nil, err
-	}
-	return g.wrap(g.FS.ReuseForWrite(from, to, c))
+// SyncDir implements vfs.FS.
+func (g *Guard) SyncDir(dir string) error {
+	return g.sync(func() error { return g.FS.SyncDir(dir) })
 }
 
 // Rename implements vfs.FS.
@@ -105,13 +96,6 @@ type file struct {
 	guard *Guard
 }
 
-func (f *file) Write(p []byte) (int, error) {
-	if err := f.guard.Err(); err != nil {
-		return 0, err
-	}
-	return f.File.Write(p)
-}
-
 func (f *file) WriteAt(p []byte, off int64) (int, error) {
 	if err := f.guard.Err(); err != nil {
 		return 0, err
@@ -119,24 +103,23 @@ func (f *file) WriteAt(p []byte, off int64) (int, error) {
 	return f.File.WriteAt(p, off)
 }
 
-func (f *file) Sync() error     { return f.sync(vfs.File.Sync) }
-func (f *file) SyncData() error { return f.sync(vfs.File.SyncData) }
-
-func (f *file) SyncTo(length int64) (full bool, err error) {
-	err = f.sync(func(inner vfs.File) (err error) {
-		full, err = inner.SyncTo(length)
-		return err
-	})
-	return full, err
+func (f *file) WriteVectorAt(parts [][]byte, off int64) (int, error) {
+	if err := f.guard.Err(); err != nil {
+		return 0, err
+	}
+	return f.File.WriteVectorAt(parts, off)
 }
 
-func (f *file) sync(do func(vfs.File) error) error {
-	if err := f.guard.Err(); err != nil || !f.guard.fsync {
+func (f *file) Sync() error { return f.guard.sync(f.File.Sync) }
+
+func (g *Guard) sync(do func() error) error {
+	if err := g.Err(); err != nil || !g.fsync {
 		return err
 	}
-	err := do(f.File)
-	if err != nil {
-		f.guard.Fail(err)
+	err := do()
+	// A directory that cannot be opened has not been tried, and has lost nothing.
+	if onPath, ok := errors.AsType[*fs.PathError](err); err != nil && (!ok || onPath.Op != "open") {
+		g.Fail(err)
 	}
 	return err
 }

@@ -1,6 +1,10 @@
 package disk
 
-import "github.com/cockroachdb/pebble/v2/vfs"
+import (
+	"path/filepath"
+
+	"github.com/tamsim/tamsim/tam/vfs"
+)
 
 // reserveSize covers a segment of WAL, or the memtables that Pebble flushes as
 // it opens, and the small files of a checkpoint.
@@ -13,14 +17,14 @@ const reserveSize = 20 << 20
 //
 // It does its best and reports nothing: without a reserve, all else still works.
 func KeepReserve(fs vfs.FS, name string) {
-	usage, err := fs.GetDiskUsage(fs.PathDir(name))
+	free, err := fs.Free(filepath.Dir(name))
 	switch {
 	case err != nil:
-	case usage.AvailBytes < reserveSize:
+	case free < reserveSize:
 		_ = fs.Remove(name)
-	case usage.AvailBytes >= 2*reserveSize:
-		if f, err := fs.OpenReadWrite(name, vfs.WriteCategoryUnspecified); err == nil {
-			_ = f.Preallocate(0, reserveSize)
+	case free >= 2*reserveSize:
+		if f, err := fs.OpenReadWrite(name); err == nil {
+			_ = f.Allocate(0, reserveSize)
 			_ = f.Close()
 		}
 	}

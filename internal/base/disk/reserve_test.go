@@ -4,22 +4,20 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 type withFreeSpace struct {
 	vfs.FS
-	bytes uint64
+	bytes int64
 }
 
-func (fs withFreeSpace) GetDiskUsage(string) (vfs.DiskUsage, error) {
-	return vfs.DiskUsage{AvailBytes: fs.bytes}, nil
-}
+func (fs withFreeSpace) Free(string) (int64, error) { return fs.bytes, nil }
 
 func TestReserveIsGivenBackWhenTheDiskIsFull(t *testing.T) {
 	fs := vfs.NewMem()
 	for i, step := range []struct {
-		free uint64
+		free int64
 		kept bool
 	}{
 		{1 << 30, true},
@@ -29,7 +27,7 @@ func TestReserveIsGivenBackWhenTheDiskIsFull(t *testing.T) {
 		{2 * reserveSize, true},
 	} {
 		KeepReserve(withFreeSpace{fs, step.free}, "/reserve")
-		if _, err := fs.Stat("/reserve"); (err == nil) != step.kept {
+		if _, err := fs.Size("/reserve"); (err == nil) != step.kept {
 			t.Errorf("step %d, with %d bytes free: kept is %v", i, step.free, err == nil)
 		}
 	}

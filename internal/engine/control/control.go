@@ -17,14 +17,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
+	"path/filepath"
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -69,13 +69,13 @@ func Write(fs vfs.FS, dir string, f File) error {
 		return err
 	}
 	body = append(body, '\n')
-	return disk.ReplaceFile(fs, fs.PathJoin(dir, Name), append(fmt.Appendf(nil, header, Format, crc(body)), body...))
+	return disk.ReplaceFile(fs, filepath.Join(dir, Name), append(fmt.Appendf(nil, header, Format, crc(body)), body...))
 }
 
 // Read returns the control file of dir.
 func Read(fs vfs.FS, dir string) (File, error) {
 	var f File
-	path := fs.PathJoin(dir, Name)
+	path := filepath.Join(dir, Name)
 	data, err := disk.ReadFile(fs, path)
 	if err != nil {
 		return f, err

@@ -4,15 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"sync"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 const (
@@ -31,7 +31,7 @@ type commitLog struct {
 }
 
 func (c *commitLog) path(segment int) string {
-	return c.fs.PathJoin(c.dir, fmt.Sprintf("%04X", segment))
+	return filepath.Join(c.dir, fmt.Sprintf("%04X", segment))
 }
 
 // load reads the log, in which every settled transaction must have the fate that
@@ -105,7 +105,7 @@ func (c *commitLog) save(from tam.XID) error {
 
 	for len(data) > 0 {
 		n := min(len(data), segmentSize-at%segmentSize)
-		f, err := c.fs.OpenReadWrite(c.path(at/segmentSize), vfs.WriteCategoryUnspecified)
+		f, err := c.fs.OpenReadWrite(c.path(at / segmentSize))
 		if err != nil {
 			return err
 		}
@@ -118,5 +118,5 @@ func (c *commitLog) save(from tam.XID) error {
 		}
 		data, at = data[n:], at+n
 	}
-	return disk.SyncDir(c.fs, c.dir)
+	return c.fs.SyncDir(c.dir)
 }

@@ -147,7 +147,7 @@ func (p *Pool) writeRun(j *job, run []*Buffer) error {
 			return err
 		}
 	}
-	if err := j.fork.Write(run[0].block, p.writer.staging); err != nil {
+	if err := j.fork.Write(run[0].block, slices.Collect(slices.Chunk(p.writer.staging, page.Size))...); err != nil {
 		return err
 	}
 	p.reportWrite(run, p.writer.staging)

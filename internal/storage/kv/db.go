@@ -1,3 +1,5 @@
+//go:build !wasm
+
 package kv
 
 import (
@@ -10,11 +12,15 @@ import (
 	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
+
+// Available says that this build has Pebble.
+const Available = true
 
 // DB is a Pebble database that may not be open yet, or exist.
 type DB struct {
@@ -79,7 +85,7 @@ func (db *DB) Close() error {
 	if db.pebble != nil {
 		err = db.pebble.Close()
 		if err == nil && db.fs.err() == nil {
-			err = writeSeal(db.fs.FS, db.dir)
+			err = writeSeal(db.fs.disk, db.dir)
 		}
 		if errors.Is(err, syscall.ENOSPC) {
 			err = nil // without a seal, the next open is merely as after a crash
@@ -143,8 +149,7 @@ func (db *DB) acquire(create bool) (*pebble.DB, error) {
 
 func (db *DB) exists() bool {
 	if !db.absent {
-		_, err := db.fs.Stat(db.dir)
-		db.absent = errors.Is(err, fs.ErrNotExist)
+		db.absent = disk.Missing(db.fs.disk, db.dir)
 	}
 	return !db.absent
 }
@@ -154,10 +159,10 @@ func (db *DB) open() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := checkManifest(db.fs, db.dir, names); err != nil {
+	if err := checkManifest(db.fs.disk, db.dir, names); err != nil {
 		return err
 	}
-	if err := breakSeal(db.fs, db.dir); err != nil {
+	if err := breakSeal(db.fs.disk, db.dir); err != nil {
 		return err
 	}
 	if err := db.removeLeftovers(names); err != nil {

@@ -1,3 +1,5 @@
+//go:build !wasm
+
 package kv
 
 import (
@@ -8,9 +10,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
+	pebblefs "github.com/cockroachdb/pebble/v2/vfs"
 
-	"github.com/tamsim/tamsim/internal/base/disk"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // fuse is the file system that Pebble sees. The first write or sync to fail
@@ -28,8 +30,9 @@ import (
 // Pebble stays sound enough to read from and to close, and [DB.change] tells
 // the caller the truth.
 type fuse struct {
-	vfs.FS
-	memory *vfs.MemFS // files made since it blew, by base name
+	pebblefs.FS
+	disk   vfs.FS          // what FS adapts
+	memory *pebblefs.MemFS // files made since it blew, by base name
 
 	once    sync.Once
 	failure atomic.Pointer[error]
@@ -37,10 +40,10 @@ type fuse struct {
 }
 
 // flushCategory is how Pebble labels the files that a flush creates.
-const flushCategory vfs.DiskWriteCategory = "pebble-memtable-flush"
+const flushCategory pebblefs.DiskWriteCategory = "pebble-memtable-flush"
 
-func newFuse(inner vfs.FS, fail func(error)) *fuse {
-	return &fuse{FS: inner, memory: vfs.NewMem(), fail: fail}
+func newFuse(disk vfs.FS, fail func(error)) *fuse {
+	return &fuse{FS: adapter{disk}, disk: disk, memory: pebblefs.NewMem(), fail: fail}
 }
 
 // err returns what blew the fuse, or nil.
@@ -73,21 +76,21 @@ func (f *fuse) try(op func() error) bool {
 
 func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }
 
-func (f *fuse) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+func (f *fuse) Create(name string, category pebblefs.DiskWriteCategory) (pebblefs.File, error) {
 	// Pebble switches manifests by creating a marker, and syncs both names at
 	// once. A crash could keep the marker and lose the manifest that it names.
 	if strings.HasPrefix(f.PathBase(name), "marker.manifest.") {
-		f.try(func() error { return disk.SyncDir(f.FS, f.PathDir(name)) })
+		f.try(func() error { return f.disk.SyncDir(f.PathDir(name)) })
 	}
-	return f.create(name, category, func() (vfs.File, error) { return f.FS.Create(name, category) })
+	return f.create(name, category, func() (pebblefs.File, error) { return f.FS.Create(name, category) })
 }
 
-func (f *fuse) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return f.create(name, category, func() (vfs.File, error) { return f.FS.ReuseForWrite(old, name, category) })
+func (f *fuse) ReuseForWrite(old, name string, category pebblefs.DiskWriteCategory) (pebblefs.File, error) {
+	return f.create(name, category, func() (pebblefs.File, error) { return f.FS.ReuseForWrite(old, name, category) })
 }
 
-func (f *fuse) create(name string, category vfs.DiskWriteCategory, onDisk func() (vfs.File, error)) (vfs.File, error) {
-	var file vfs.File
+func (f *fuse) create(name string, category pebblefs.DiskWriteCategory, onDisk func() (pebblefs.File, error)) (pebblefs.File, error) {
+	var file pebblefs.File
 	switch {
 	case f.try(func() (err error) { file, err = onDisk(); return err }):
 		return &fusedFile{File: file, fuse: f, table: isTable(name)}, nil
@@ -97,7 +100,7 @@ func (f *fuse) create(name string, category vfs.DiskWriteCategory, onDisk func()
 	return f.memory.Create(f.PathBase(name), category)
 }
 
-func (f *fuse) Open(name string, opts ...vfs.OpenOption) (vfs.File, error) {
+func (f *fuse) Open(name string, opts ...pebblefs.OpenOption) (pebblefs.File, error) {
 	if f.err() != nil {
 		if file, err := f.memory.Open(f.PathBase(name)); err == nil {
 			return file, nil
@@ -106,7 +109,7 @@ func (f *fuse) Open(name string, opts ...vfs.OpenOption) (vfs.File, error) {
 	return f.FS.Open(name, opts...)
 }
 
-func (f *fuse) Stat(name string) (vfs.FileInfo, error) {
+func (f *fuse) Stat(name string) (pebblefs.FileInfo, error) {
 	if f.err() != nil {
 		if info, err := f.memory.Stat(f.PathBase(name)); err == nil {
 			return info, nil
@@ -115,7 +118,7 @@ func (f *fuse) Stat(name string) (vfs.FileInfo, error) {
 	return f.FS.Stat(name)
 }
 
-func (f *fuse) OpenDir(name string) (vfs.File, error) {
+func (f *fuse) OpenDir(name string) (pebblefs.File, error) {
 	dir, err := f.FS.OpenDir(name)
 	if err != nil {
 		return nil, err
@@ -123,13 +126,10 @@ func (f *fuse) OpenDir(name string) (vfs.File, error) {
 	return &fusedFile{File: dir, fuse: f}, nil
 }
 
-// Link may fail without blowing the fuse, since not every file system has
-// links. Pebble copies instead.
+// Link comes as an sstable is ingested, when Pebble takes an error calmly.
 func (f *fuse) Link(old, name string) error {
-	if err := f.err(); err != nil {
-		return err
-	}
-	return f.FS.Link(old, name)
+	f.try(func() error { return f.FS.Link(old, name) })
+	return f.err()
 }
 
 // Remove above all must not reach the disk after a failure: the manifest there
@@ -157,7 +157,7 @@ func (f *fuse) MkdirAll(dir string, _ os.FileMode) error {
 
 // fusedFile is a file or directory on the disk, open for writing.
 type fusedFile struct {
-	vfs.File
+	pebblefs.File
 	fuse  *fuse
 	table bool
 }
@@ -186,7 +186,7 @@ func (f *fusedFile) Close() error {
 }
 
 // Stat is asked of a recycled log, for a size that only feeds a metric.
-func (f *fusedFile) Stat() (vfs.FileInfo, error) {
+func (f *fusedFile) Stat() (pebblefs.FileInfo, error) {
 	info, err := f.File.Stat()
 	if err != nil {
 		f.fuse.blow(err)
@@ -194,9 +194,3 @@ func (f *fusedFile) Stat() (vfs.FileInfo, error) {
 	}
 	return info, nil
 }
-
-// The rest are hints, and would be ways around the fuse.
-
-func (*fusedFile) Fd() uintptr                    { return vfs.InvalidFd }
-func (*fusedFile) Preallocate(int64, int64) error { return nil }
-func (*fusedFile) SyncTo(int64) (bool, error)     { return false, nil }

@@ -13,12 +13,10 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 func must(t *testing.T, err error) {
@@ -105,12 +103,12 @@ func TestOnlyAWriteCreatesTheDatabase(t *testing.T) {
 
 func TestSyncIsFreeWhenNothingIsNew(t *testing.T) {
 	var ops atomic.Int64
-	db := open(t, errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+	db := open(t, vfs.NewMem().Watch(func(op vfs.Op) error {
 		if strings.HasSuffix(op.Path, ".log") {
 			ops.Add(1)
 		}
 		return nil
-	})), "kv")
+	}), "kv")
 	must(t, errors.Join(db.Store(1).Set([]byte("a"), nil), db.Sync()))
 	before := ops.Load()
 	must(t, db.Sync())
@@ -133,7 +131,7 @@ func tableBytes(t *testing.T, dir string) (total int64) {
 func TestDropGivesTheSpaceBack(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "load-7.sst"), make([]byte, 1<<20), 0o600)) // a crash's leftover
-	db := open(t, vfs.Default, dir)
+	db := open(t, vfs.OS, dir)
 	for file := range tam.FileNumber(3) {
 		must(t, db.Store(file).Set([]byte("small"), nil))
 	}
@@ -150,7 +148,7 @@ func TestDropGivesTheSpaceBack(t *testing.T) {
 
 func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
 	dir := t.TempDir()
-	db := open(t, vfs.Default, dir)
+	db := open(t, vfs.OS, dir)
 	must(t, errors.Join(load(db.Store(1), entries(0, 100, 1000)), db.Close()))
 	names, err := filepath.Glob(filepath.Join(dir, "*.sst"))
 	must(t, err)
@@ -159,7 +157,7 @@ func TestDamageIsAnErrorThatNamesTheFile(t *testing.T) {
 	data[50_000]++
 	must(t, os.WriteFile(names[0], data, 0o600))
 
-	for _, err = range open(t, vfs.Default, dir).Store(1).Scan(nil, nil) {
+	for _, err = range open(t, vfs.OS, dir).Store(1).Scan(nil, nil) {
 	}
 	if err == nil || pgerr.From(err).Code != pgerr.DataCorrupted || !strings.Contains(err.Error(), filepath.Base(names[0])) {
 		t.Errorf("scan ended with %v", err)
@@ -199,10 +197,10 @@ func count(t *testing.T, s tam.Store) (n int) {
 }
 
 func TestAFaultAtAnyOperationLosesNothing(t *testing.T) {
-	faults := map[string]func(op errorfs.Op, n, at int64) bool{
-		"once":      func(_ errorfs.Op, n, at int64) bool { return n == at },
-		"full disk": func(op errorfs.Op, n, at int64) bool { return n >= at && op.Kind.ReadOrWrite() == errorfs.OpIsWrite },
-		"dead disk": func(_ errorfs.Op, n, at int64) bool { return n >= at },
+	faults := map[string]func(op vfs.Op, n, at int64) bool{
+		"once":      func(_ vfs.Op, n, at int64) bool { return n == at },
+		"full disk": func(op vfs.Op, n, at int64) bool { return n >= at && op.Kind != vfs.OpRead },
+		"dead disk": func(_ vfs.Op, n, at int64) bool { return n >= at },
 	}
 	stride := int64(7)
 	if testing.Short() {
@@ -216,17 +214,17 @@ func TestAFaultAtAnyOperationLosesNothing(t *testing.T) {
 			for at := int64(1); ; at += stride {
 				var ops atomic.Int64
 				var failed atomic.Bool
-				mem := vfs.NewCrashableMem()
-				durable, err := workload(errorfs.Wrap(mem, errorfs.InjectorFunc(func(op errorfs.Op) error {
+				mem := vfs.NewMem()
+				durable, err := workload(mem.Watch(func(op vfs.Op) error {
 					if strikes(op, ops.Add(1), at) {
 						return syscall.ENOSPC
 					}
 					return nil
-				})), func(error) { failed.Store(true) })
+				}), func(error) { failed.Store(true) })
 				if failed.Load() && !errors.Is(err, syscall.ENOSPC) {
 					t.Fatalf("operation %d: fail was called, but the workload got %v", at, err)
 				}
-				db := open(t, mem.CrashClone(vfs.CrashCloneCfg{}), "kv")
+				db := open(t, mem.Crash(0, nil), "kv")
 				if n := count(t, db.Store(1)); n < durable {
 					t.Fatalf("operation %d: %d keys are left of %d acknowledged", at, n, durable)
 				}
@@ -239,25 +237,12 @@ func TestAFaultAtAnyOperationLosesNothing(t *testing.T) {
 	}
 }
 
-// fullFor is a disk with no room for the files of one of Pebble's activities.
-type fullFor struct {
-	vfs.FS
-	category vfs.DiskWriteCategory
-}
-
-func (f fullFor) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	file, err := f.FS.Create(name, category)
-	if category == f.category && err == nil {
-		file = errorfs.WrapFile(file, errorfs.InjectorFunc(func(errorfs.Op) error { return syscall.ENOSPC }))
-	}
-	return file, err
-}
-
 func TestAFailureInTheBackgroundStopsWritesButNotReads(t *testing.T) {
-	for _, category := range []vfs.DiskWriteCategory{"pebble-memtable-flush", "pebble-compaction"} {
+	for _, category := range []string{"pebble-memtable-flush", "pebble-compaction"} {
 		var failures atomic.Int64
 		mem := vfs.NewMem()
-		db := kv.New(fullFor{mem, category}, "kv", func(error) { failures.Add(1) })
+		db := kv.New(mem, "kv", func(error) { failures.Add(1) })
+		db.FillDiskFor(category)
 		s, written := db.Store(1), 0
 		var err error
 		for err == nil && written < 100_000 {

@@ -1,3 +1,5 @@
+//go:build !wasm
+
 package kv
 
 import (
@@ -7,7 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
-	"github.com/cockroachdb/pebble/v2/vfs"
+	pebblefs "github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/tam"
@@ -33,7 +35,7 @@ func (s store) Load() (tam.Loader, error) {
 	db := s.db
 	l := &loader{store: s, path: db.fs.PathJoin(db.dir, fmt.Sprintf("%s%d.sst", loadPrefix, db.loads.Add(1)))}
 	err := db.change(func(p *pebble.DB) error {
-		file, err := db.fs.Create(l.path, vfs.WriteCategoryUnspecified)
+		file, err := db.fs.Create(l.path, pebblefs.WriteCategoryUnspecified)
 		if err != nil {
 			return err
 		}
@@ -76,4 +78,4 @@ func (l *loader) Abort() {
 
 // remove deletes the file even past a blown fuse. No manifest lists this name,
 // and a full disk wants the space.
-func (l *loader) remove() { _ = disk.Discard(l.db.fs.FS, l.path) }
+func (l *loader) remove() { _ = disk.Discard(l.db.fs.disk, l.path) }

@@ -5,9 +5,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/base/disk"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 func TestLoadThatFillsTheDiskGivesItBack(t *testing.T) {

@@ -1,17 +1,20 @@
+//go:build !wasm
+
 package kv
 
 import (
 	"bytes"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/record"
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/atomicfs"
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // checkManifest refuses a directory whose list of sstables is damaged or gone.
@@ -21,14 +24,14 @@ func checkManifest(fs vfs.FS, dir string, names []string) error {
 	if !slices.ContainsFunc(names, func(name string) bool { return isTable(name) && !strings.HasPrefix(name, loadPrefix) }) {
 		return nil
 	}
-	current, err := atomicfs.ReadMarker(fs, dir, "manifest")
+	current, err := atomicfs.ReadMarker(adapter{fs}, dir, "manifest")
 	if err != nil {
 		return err
 	}
 	if current == "" {
 		return pgerr.New(pgerr.DataCorrupted, "directory %q has sstables, but no file marker.manifest.* to name their manifest", dir)
 	}
-	path := fs.PathJoin(dir, current)
+	path := filepath.Join(dir, current)
 	data, err := disk.ReadFile(fs, path)
 	if err != nil {
 		return err

@@ -1,16 +1,18 @@
+//go:build !wasm
+
 package kv
 
 import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"strings"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // sealFile is there from a clean close until the next open. Pebble must take a
@@ -29,7 +31,7 @@ func measure(fsys vfs.FS, dir string) (seal, error) {
 	s := seal{}
 	for _, name := range names {
 		if strings.HasSuffix(name, ".log") || strings.HasPrefix(name, "MANIFEST-") {
-			data, err := disk.ReadFile(fsys, fsys.PathJoin(dir, name))
+			data, err := disk.ReadFile(fsys, filepath.Join(dir, name))
 			if err != nil {
 				return nil, err
 			}
@@ -48,13 +50,13 @@ func writeSeal(fsys vfs.FS, dir string) error {
 	if err != nil {
 		return err
 	}
-	return disk.ReplaceFile(fsys, fsys.PathJoin(dir, sealFile), data)
+	return disk.ReplaceFile(fsys, filepath.Join(dir, sealFile), data)
 }
 
 // breakSeal refuses files that are not as a clean close left them. If they are,
 // it removes the seal, since Pebble is about to change them.
 func breakSeal(fsys vfs.FS, dir string) error {
-	path := fsys.PathJoin(dir, sealFile)
+	path := filepath.Join(dir, sealFile)
 	data, err := disk.ReadFile(fsys, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -70,12 +72,12 @@ func breakSeal(fsys vfs.FS, dir string) error {
 		return err
 	}
 	if name := sealed.damaged(found); name != "" {
-		return pgerr.New(pgerr.DataCorrupted, "file %q is not as the database left it when it closed", fsys.PathJoin(dir, name))
+		return pgerr.New(pgerr.DataCorrupted, "file %q is not as the database left it when it closed", filepath.Join(dir, name))
 	}
 	if err := fsys.Remove(path); err != nil {
 		return err
 	}
-	return disk.SyncDir(fsys, dir)
+	return fsys.SyncDir(dir)
 }
 
 // damaged returns the last of the files that have changed or are gone, or "".

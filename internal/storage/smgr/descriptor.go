@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // maxOpen is how many segments stay open while idle. Under the usual limit of
@@ -49,7 +49,7 @@ func (ds *descriptors) acquire(d *descriptor) (vfs.File, error) {
 		return nil, d.lost
 	}
 	if d.file == nil {
-		file, err := ds.fs.OpenReadWrite(d.path, vfs.WriteCategoryUnspecified)
+		file, err := ds.fs.OpenReadWrite(d.path)
 		if err != nil {
 			return nil, err
 		}

@@ -8,10 +8,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 const (
@@ -30,12 +29,8 @@ type File struct {
 	written  atomic.Uint32 // how far the files reach; never past blocks
 	segments atomic.Pointer[[]*segment]
 
-	growing   sync.Mutex
-	roomyUpTo uint64 // the block up to which the last look at the disk is trusted
-
-	// Apart from growing, so that to use space need not wait for reserving more.
-	reserving sync.Mutex
-	reserved  atomic.Uint32 // blocks that have their space
+	growing  sync.Mutex
+	reserved uint32 // blocks that have their space
 
 	writing sync.Mutex // a vfs.File takes one write or sync at a time
 	closed  bool
@@ -136,8 +131,7 @@ func (f *File) Reach(block uint32) error {
 }
 
 func (f *File) grow(blocks uint32) error {
-	if blocks > f.reserved.Load() {
-		f.settleOthers()
+	if blocks > f.reserved {
 		// A whole stride may be too much for a disk that has room for what is needed.
 		if f.reserve(f.strideBeyond(blocks)) != nil {
 			if err := f.reserve(blocks); err != nil {
@@ -157,22 +151,17 @@ func (f *File) strideBeyond(blocks uint32) uint32 {
 }
 
 func (f *File) reserve(blocks uint32) error {
-	f.reserving.Lock()
-	defer f.reserving.Unlock()
-	err := f.span(f.reserved.Load(), blocks, func(segment int, offset int64, n int) error {
+	err := f.span(f.reserved, blocks, func(segment int, offset int64, n int) error {
 		if segment == len(f.list()) {
 			if err := f.addSegment(); err != nil {
 				return err
 			}
 		}
-		err := f.use(f.list()[segment], func(file vfs.File) error { return file.Preallocate(offset, int64(n)) })
-		if !errors.Is(err, errors.ErrUnsupported) {
-			return failure("extend", f.id, segment, err)
-		}
-		return nil
+		err := f.use(f.list()[segment], func(file vfs.File) error { return file.Allocate(offset, int64(n)) })
+		return failure("extend", f.id, segment, err)
 	})
 	if err == nil {
-		f.reserved.Store(max(f.reserved.Load(), blocks))
+		f.reserved = blocks
 	}
 	return err
 }
@@ -208,33 +197,32 @@ func (f *File) ReadBetweenWrites(first uint32, pages []byte) error {
 	return f.Read(first, pages)
 }
 
-// Write stores pages as the blocks from first on.
-func (f *File) Write(first uint32, pages []byte) error {
+// Write stores pages, one in each slice, as the blocks from first on.
+func (f *File) Write(first uint32, pages ...[]byte) error {
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	return f.write(first, pages)
+	return f.write(first, pages...)
 }
 
-func (f *File) write(first uint32, pages []byte) error {
-	end := first + uint32(len(pages)/blockSize)
+func (f *File) write(first uint32, pages ...[]byte) error {
+	end := first + uint32(len(pages))
 	err := f.span(first, end, func(segment int, offset int64, n int) error {
 		s := f.list()[segment]
 		s.unsynced = true
 		err := f.use(s, func(file vfs.File) error {
-			written, err := file.WriteAt(pages[:n], offset)
+			written, err := file.WriteVectorAt(pages[:n/blockSize], offset)
 			if written > 0 {
 				s.size.Store(max(s.size.Load(), offset+int64(written)))
 			}
 			return err
 		})
-		pages = pages[n:]
+		pages = pages[n/blockSize:]
 		return failure("write to", f.id, segment, err)
 	})
 	if err != nil {
 		return err
 	}
 	f.written.Store(max(f.written.Load(), end))
-	f.repay(first, end)
 	return nil
 }
 
@@ -247,9 +235,6 @@ func (f *File) Sync() error {
 		return nil
 	}
 	if blocks := f.Blocks(); blocks > f.written.Load() {
-		if err := f.reserveOwed(); err != nil { // since Open takes a file's length for reserved
-			return err
-		}
 		// A vfs.File cannot set its length, but a last page of zeros does.
 		if err := f.write(blocks-1, make([]byte, blockSize)); err != nil {
 			return err
@@ -257,7 +242,7 @@ func (f *File) Sync() error {
 	}
 	for i, s := range f.list() {
 		if s.unsynced {
-			if err := f.use(s, vfs.File.SyncData); err != nil {
+			if err := f.use(s, vfs.File.Sync); err != nil {
 				return failure("fsync", f.id, i, err)
 			}
 			s.unsynced = false
@@ -272,7 +257,6 @@ func (f *File) Close() (err error) {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	f.closed = true
-	f.dir.debtor.CompareAndSwap(f, nil)
 	for i, s := range f.list() {
 		err = errors.Join(err, failure("close", f.id, i, f.dir.descriptors.close(&s.descriptor)))
 	}

@@ -9,8 +9,7 @@
 //
 // A block that was handed out has its disk space. A full disk must fail the
 // statement that wants more, which can be rolled back, and not a checkpoint or
-// a recovery, which cannot. One shortcut bends this while the disk is roomy
-// (credit.go).
+// a recovery, which cannot.
 //
 // A fork never shrinks, so a file that is shorter than at the last checkpoint is
 // damaged (length.go). Only so many files are really open (descriptor.go).
@@ -26,12 +25,13 @@ package smgr
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync/atomic"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
+	"github.com/tamsim/tamsim/internal/base/disk"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -72,13 +72,12 @@ type Dir struct {
 	created, named atomic.Uint64 // counts of relations, and of those whose names are durable
 	descriptors    descriptors
 	lengths        lengths
-	debtor         atomic.Pointer[File] // the fork that may extend on credit, or nil
 }
 
 // NewDir returns the relation files of the data directory at path.
 func NewDir(fs vfs.FS, path string) *Dir {
 	return &Dir{
-		fs: fs, parent: path, path: fs.PathJoin(path, Base), segmentBlocks: 1 << 30 / blockSize,
+		fs: fs, parent: path, path: filepath.Join(path, Base), segmentBlocks: 1 << 30 / blockSize,
 		descriptors: descriptors{fs: fs}, lengths: lengths{synced: Lengths{}},
 	}
 }
@@ -86,14 +85,14 @@ func NewDir(fs vfs.FS, path string) *Dir {
 // Parent returns the path of the data directory.
 func (d *Dir) Parent() string { return d.parent }
 
-func (d *Dir) pathOf(id ID, segment int) string { return d.fs.PathJoin(d.path, id.name(segment)) }
+func (d *Dir) pathOf(id ID, segment int) string { return filepath.Join(d.path, id.name(segment)) }
 
 // Open returns a fork that exists, or an error that is [fs.ErrNotExist].
 func (d *Dir) Open(id ID) (*File, error) {
 	f := &File{dir: d, id: id}
 	for segment := 0; ; segment++ {
 		s := f.nextSegment()
-		info, err := d.fs.Stat(s.path)
+		size, err := d.fs.Size(s.path)
 		if errors.Is(err, fs.ErrNotExist) {
 			if err := d.lengths.verify(id, f.length()); err != nil {
 				return nil, err
@@ -105,28 +104,27 @@ func (d *Dir) Open(id ID) (*File, error) {
 		if err != nil {
 			return nil, failure("open", id, segment, err)
 		}
-		s.size.Store(info.Size())
+		s.size.Store(size)
 		s.unsynced = true // a process that was killed may have left writes behind
 		f.keep(s)
 		// A crash may leave half a page at the end. It counts: redo mends it.
-		f.written.Store(uint32(segment)*d.segmentBlocks + uint32((info.Size()+blockSize-1)/blockSize))
+		f.written.Store(uint32(segment)*d.segmentBlocks + uint32((size+blockSize-1)/blockSize))
 	}
 	f.blocks.Store(f.written.Load())
-	f.reserved.Store(f.written.Load())
+	f.reserved = f.written.Load()
 	return f, nil
 }
 
 // Has reports whether a relation's first file may be there, sound or not.
 func (d *Dir) Has(number wal.FileNumber) bool {
-	_, err := d.fs.Stat(d.pathOf(ID{Number: number}, 0))
-	return !errors.Is(err, fs.ErrNotExist)
+	return !disk.Missing(d.fs, d.pathOf(ID{Number: number}, 0))
 }
 
 // Create returns a new, empty fork. Its name is durable after [Dir.SyncNames].
 func (d *Dir) Create(id ID) (*File, error) {
 	// That the directory is there does not prove that its maker got to sync it.
 	if !d.durable.Load() {
-		if err := errors.Join(d.fs.MkdirAll(d.path, 0o700), d.sync(d.parent)); err != nil {
+		if err := errors.Join(d.fs.MkdirAll(d.path), d.fs.SyncDir(d.parent)); err != nil {
 			return nil, failure("create", id, 0, err)
 		}
 		d.durable.Store(true)
@@ -164,7 +162,7 @@ func (d *Dir) RemoveFrom(first wal.FileNumber) error {
 	for i := 0; i < len(names) && err == nil; i++ {
 		digits, _, _ := strings.Cut(strings.ReplaceAll(names[i], "_", "."), ".")
 		if number, parseErr := strconv.ParseUint(digits, 10, 32); parseErr == nil && wal.FileNumber(number) >= first {
-			err = d.fs.Remove(d.fs.PathJoin(d.path, names[i]))
+			err = d.fs.Remove(filepath.Join(d.path, names[i]))
 		}
 	}
 	return err
@@ -189,7 +187,7 @@ func (d *Dir) Remove(number wal.FileNumber) error {
 func (d *Dir) remove(id ID) error {
 	segments := 0
 	for ; ; segments++ {
-		_, err := d.fs.Stat(d.pathOf(id, segments))
+		_, err := d.fs.Size(d.pathOf(id, segments))
 		if err == nil && segments == 0 {
 			err = d.fs.Remove(d.pathOf(id, 0))
 		}
@@ -212,16 +210,8 @@ func (d *Dir) remove(id ID) error {
 
 // Sync makes earlier creations and removals durable.
 func (d *Dir) Sync() error {
-	if err := d.sync(d.path); !errors.Is(err, fs.ErrNotExist) {
+	if err := d.fs.SyncDir(d.path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
-}
-
-func (d *Dir) sync(path string) error {
-	dir, err := d.fs.OpenDir(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -7,8 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -25,7 +24,7 @@ func smallSegments(fs vfs.FS) *Dir {
 }
 
 func TestSegmentsAreOneArray(t *testing.T) {
-	mem, id := vfs.NewCrashableMem(), ID{Number: 7}
+	mem, id := vfs.NewMem(), ID{Number: 7}
 	f, err := smallSegments(mem).Create(id)
 	must(t, err)
 	_, err = f.Extend(14)
@@ -34,11 +33,11 @@ func TestSegmentsAreOneArray(t *testing.T) {
 	for i := 2 * blockSize; i < 9*blockSize; i++ {
 		want[i] = byte(i / blockSize)
 	}
-	must(t, f.Write(2, want[2*blockSize:9*blockSize]))
+	must(t, f.Write(2, slices.Collect(slices.Chunk(want[2*blockSize:9*blockSize], blockSize))...))
 	must(t, f.Sync())
 	must(t, f.Close())
 
-	f, err = smallSegments(mem.CrashClone(vfs.CrashCloneCfg{})).Open(id)
+	f, err = smallSegments(mem.Crash(0, nil)).Open(id)
 	must(t, err)
 	got := bytes.Repeat([]byte{0xFF}, int(f.Blocks())*blockSize)
 	must(t, f.Read(0, got))
@@ -77,12 +76,12 @@ type scarce struct {
 
 func (scarce) List(string) ([]string, error) { return nil, errors.New("a listing is not O(1)") }
 
-func (s scarce) OpenReadWrite(name string, c vfs.DiskWriteCategory, opts ...vfs.OpenOption) (vfs.File, error) {
+func (s scarce) OpenReadWrite(name string) (vfs.File, error) {
 	if *s.open > maxOpen {
 		return nil, errors.New("too many open files")
 	}
 	*s.open++
-	f, err := s.FS.OpenReadWrite(name, c, opts...)
+	f, err := s.FS.OpenReadWrite(name)
 	return counted{f, s.open}, err
 }
 
@@ -97,7 +96,7 @@ func (c counted) Close() error {
 }
 
 func TestForksOutnumberDescriptors(t *testing.T) {
-	mem, open := vfs.NewCrashableMem(), 0
+	mem, open := vfs.NewMem(), 0
 	d := NewDir(scarce{mem, &open}, "/")
 	content := func(f *File) []byte { return bytes.Repeat([]byte{byte(f.id.Number)}, blockSize) }
 	var files []*File
@@ -112,7 +111,7 @@ func TestForksOutnumberDescriptors(t *testing.T) {
 		must(t, f.Sync()) // through another descriptor than the write's
 	}
 	must(t, d.SyncNames())
-	crashed := NewDir(mem.CrashClone(vfs.CrashCloneCfg{}), "/")
+	crashed := NewDir(mem.Crash(0, nil), "/")
 	for _, f := range files {
 		kept, err := crashed.Open(f.id)
 		must(t, err)

@@ -7,10 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/disk"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // rewrite gives a file new contents, of any length.
@@ -46,7 +45,7 @@ func TestDamageAfterACleanCloseIsNamed(t *testing.T) {
 		"TOAST that lacks a page":  {toastFile, cut(page.Size)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			damaged := sound.CrashClone(vfs.CrashCloneCfg{})
+			damaged := sound.Crash(0, nil)
 			rewrite(damaged, test.file, test.change)
 			for range 2 { // a checkpoint must not make the damage look right
 				db := must(open(damaged))
@@ -81,12 +80,12 @@ func TestEveryByteOfTheCommitLogCounts(t *testing.T) {
 	sound, _ := build(t, create("t", "heap", false, false), a.insert("t", 5, 32),
 		run("BEGIN; INSERT INTO t VALUES (-1, ''); ROLLBACK"), a.insert("t", 5, 32))
 	const name = "pg_xact/0000"
-	db := must(open(sound.CrashClone(vfs.CrashCloneCfg{})))
+	db := must(open(sound.Crash(0, nil)))
 	want := must(observe(db))
 	must(0, db.Close())
 	for at := range must(disk.ReadFile(sound, dataDir+"/"+name)) {
 		for _, mask := range []byte{0x03, 0x0C, 0x30, 0xC0, 0x40, 0xFF} {
-			damaged := sound.CrashClone(vfs.CrashCloneCfg{})
+			damaged := sound.Crash(0, nil)
 			tamper(damaged, name, func(data []byte) { data[at] ^= mask })
 			db, err := open(damaged)
 			if err != nil {

@@ -8,13 +8,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
-
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap"
 	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -24,11 +22,11 @@ var rehearsedTour = sync.OnceValue(func() *script { return rehearse(tour()) })
 // so many of its writing operations. The script waits while each is examined.
 func crashes(t *testing.T, s *script, seed uint64, every int, options ...tamsim.Option) iter.Seq[image] {
 	return func(yield func(image) bool) {
-		mem, rng, images := vfs.NewCrashableMem(), rand.New(rand.NewPCG(seed, 1)), make(chan image)
+		mem, rng, images := vfs.NewMem(), rand.New(rand.NewPCG(seed, 1)), make(chan image)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		p := &player{script: s, options: options}
-		p.fs = watch(mem, func(op errorfs.Op) error {
+		p.fs = watch(mem, func(op vfs.Op) error {
 			if ctx.Err() == nil && writes(op) && rng.IntN(every) == 0 {
 				done := p.done.Load()
 				disk := crash(mem, rng)
@@ -129,7 +127,7 @@ func TestCrashNeedsBothRules(t *testing.T) {
 
 func TestUnloggedTableIsEmptiedByACrashOnly(t *testing.T) {
 	for _, am := range []string{"heap", "lsm"} {
-		mem := vfs.NewCrashableMem()
+		mem := vfs.NewMem()
 		a := newAuthor(0)
 		p := &player{fs: mem, script: rehearse([]step{
 			create("t", am, true, true), a.copy("t", 10, 5000, ""), restart, a.insert("t", 1, 32), checkpoint,
@@ -137,7 +135,7 @@ func TestUnloggedTableIsEmptiedByACrashOnly(t *testing.T) {
 		if err := p.play(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		crashed := mem.CrashClone(vfs.CrashCloneCfg{})
+		crashed := mem.Crash(0, nil)
 		p.stop()
 		for disk, want := range map[vfs.FS]int{mem: 11, crashed: 0} {
 			db := must(open(disk))

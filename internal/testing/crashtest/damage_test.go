@@ -2,16 +2,16 @@ package crashtest
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/base/simd"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // The files of the first table.
@@ -22,23 +22,29 @@ const (
 
 // build plays steps and returns the disk as a clean close and as a power cut
 // leave it.
-func build(t *testing.T, steps ...step) (closed, crashed *vfs.MemFS) {
-	closed = vfs.NewCrashableMem()
+func build(t *testing.T, steps ...step) (closed, crashed *vfs.Mem) {
+	closed = vfs.NewMem()
 	p := &player{fs: closed, script: rehearse(steps)}
 	defer p.stop()
 	if err := p.play(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	return closed, closed.CrashClone(vfs.CrashCloneCfg{})
+	return closed, closed.Crash(0, nil)
 }
 
 // tamper changes a file's bytes.
-func tamper(disk *vfs.MemFS, name string, change func(data []byte)) {
-	change(must(disk.UnsafeGetFileDataBuffer(dataDir + "/" + name)))
+func tamper(disk *vfs.Mem, name string, change func(data []byte)) {
+	name = dataDir + "/" + name
+	data := make([]byte, must(disk.Size(name)))
+	file := must(disk.OpenReadWrite(name))
+	must(file.ReadAt(data, 0))
+	change(data)
+	must(file.WriteAt(data, 0))
+	must(0, errors.Join(file.Sync(), file.Close()))
 }
 
 // forge changes a page and mends its checksum, as a bug would.
-func forge(disk *vfs.MemFS, name string, block uint32, change func(*page.Page)) {
+func forge(disk *vfs.Mem, name string, block uint32, change func(*page.Page)) {
 	tamper(disk, name, func(data []byte) {
 		p := (*page.Page)(data[block*page.Size:])
 		change(p)
@@ -96,29 +102,29 @@ func TestCheckFindsDamage(t *testing.T) {
 	sound, _ := build(t, create("t", "heap", true, false), a.insert("t", 500, 32), a.copy("t", 10, 9000, ""),
 		create("l", "lsm", false, false), a.copy("l", 4000, 400, ""))
 	for name, test := range map[string]struct {
-		plant func(*vfs.MemFS)
+		plant func(*vfs.Mem)
 		want  []string
 	}{
-		"two flipped bits": {func(disk *vfs.MemFS) {
+		"two flipped bits": {func(disk *vfs.Mem) {
 			tamper(disk, heapFile, func(data []byte) { data[5000] ^= 1; data[2*page.Size+5000] ^= 1 })
 		}, []string{heapFile, "block 0", "block 2"}},
-		"a page in the wrong place": {func(disk *vfs.MemFS) {
+		"a page in the wrong place": {func(disk *vfs.Mem) {
 			tamper(disk, heapFile, func(data []byte) { copy(data[page.Size:], data[:page.Size]) })
 		}, []string{heapFile, "block 1"}},
-		"a wild line pointer": {func(disk *vfs.MemFS) {
+		"a wild line pointer": {func(disk *vfs.Mem) {
 			forge(disk, heapFile, 1, func(p *page.Page) { p[page.HeaderSize+1] |= 0x7F })
 		}, []string{"block 1", "item 1"}},
-		"a key that the index lacks": {func(disk *vfs.MemFS) {
+		"a key that the index lacks": {func(disk *vfs.Mem) {
 			forge(disk, heapFile, 0, func(p *page.Page) { binary.LittleEndian.PutUint32(p.Tuple(1)[24:], 777777) })
 		}, []string{"t_pkey", "777777"}},
-		"a lost page": {func(disk *vfs.MemFS) {
+		"a lost page": {func(disk *vfs.Mem) {
 			tamper(disk, heapFile, func(data []byte) { clear(data[:page.Size]) })
 		}, []string{"t_pkey"}},
-		"a lost TOAST page": {func(disk *vfs.MemFS) {
+		"a lost TOAST page": {func(disk *vfs.Mem) {
 			tamper(disk, toastFile, func(data []byte) { clear(data[:page.Size]) })
 		}, []string{"chunk"}},
-		"a lost file": {func(disk *vfs.MemFS) { must(0, disk.Remove(dataDir+"/"+heapFile)) }, []string{heapFile}},
-		"a flipped bit in an sstable": {func(disk *vfs.MemFS) {
+		"a lost file": {func(disk *vfs.Mem) { must(0, disk.Remove(dataDir+"/"+heapFile)) }, []string{heapFile}},
+		"a flipped bit in an sstable": {func(disk *vfs.Mem) {
 			for _, name := range must(disk.List(dataDir + "/pebble")) {
 				if strings.HasSuffix(name, ".sst") {
 					tamper(disk, "pebble/"+name, func(data []byte) { data[len(data)/3] ^= 1 })
@@ -127,7 +133,7 @@ func TestCheckFindsDamage(t *testing.T) {
 		}, []string{"l: ", ".sst"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			disk := sound.CrashClone(vfs.CrashCloneCfg{})
+			disk := sound.Crash(0, nil)
 			test.plant(disk)
 			db := must(open(disk))
 			defer func() { _ = db.Close() }()

@@ -15,16 +15,14 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // fault is something that goes wrong at one of a script's operations.
 type fault struct {
 	name    string
-	strikes func(errorfs.Op) bool
+	strikes func(vfs.Op) bool
 	errno   error // of that operation; nil cancels the statement instead
 	lasts   bool  // every later one fails too, until the script has stopped
 
@@ -33,10 +31,10 @@ type fault struct {
 	readOnly bool       // the database must refuse all further writes
 }
 
-func anyOp(errorfs.Op) bool { return true }
+func anyOp(vfs.Op) bool { return true }
 
-func isOneOf(kinds ...errorfs.OpKind) func(errorfs.Op) bool {
-	return func(op errorfs.Op) bool { return slices.Contains(kinds, op.Kind) }
+func isOneOf(kinds ...vfs.OpKind) func(vfs.Op) bool {
+	return func(op vfs.Op) bool { return slices.Contains(kinds, op.Kind) }
 }
 
 var faults = []fault{
@@ -46,12 +44,12 @@ var faults = []fault{
 	{name: "the process dies", strikes: anyOp, errno: syscall.EIO, lasts: true},
 	{
 		name: "a sync fails", errno: syscall.EIO, readOnly: true,
-		strikes: isOneOf(errorfs.OpFileSync, errorfs.OpFileSyncData, errorfs.OpFileSyncTo),
+		strikes: isOneOf(vfs.OpSyncDir, vfs.OpSync),
 	},
 	// Writes into reserved space go on working.
 	{
 		name: "the disk fills", errno: syscall.ENOSPC, lasts: true, code: pgerr.DiskFull, undone: true,
-		strikes: isOneOf(errorfs.OpFilePreallocate, errorfs.OpFileWrite, errorfs.OpCreate, errorfs.OpMkdirAll),
+		strikes: isOneOf(vfs.OpAllocate, vfs.OpCreate),
 	},
 	{name: "the user cancels", strikes: anyOp, code: pgerr.QueryCanceled, undone: true},
 }
@@ -60,19 +58,19 @@ var faults = []fault{
 type trial struct {
 	fault
 	*player
-	mem    *vfs.MemFS
+	mem    *vfs.Mem
 	ops    atomic.Int64 // that the fault could have struck
-	struck atomic.Pointer[errorfs.Op]
+	struck atomic.Pointer[vfs.Op]
 	over   atomic.Bool
 	pebble atomic.Bool // it struck one of Pebble's files
 }
 
 // try plays s with f at its n-th opportunity, counting from 1.
 func try(s *script, f fault, n int64) (*trial, error) {
-	t := &trial{fault: f, player: &player{script: s}, mem: vfs.NewCrashableMem()}
+	t := &trial{fault: f, player: &player{script: s}, mem: vfs.NewMem()}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	t.fs = watch(t.mem, func(op errorfs.Op) error {
+	t.fs = watch(t.mem, func(op vfs.Op) error {
 		if t.over.Load() || !f.strikes(op) {
 			return nil
 		}
@@ -201,7 +199,7 @@ func TestFaultInALongWorkload(t *testing.T) {
 // synced. The next one must not build on them as they are.
 func TestDeathDuringCreation(t *testing.T) {
 	s, rng := rehearse(nil), rand.New(rand.NewPCG(0, 6))
-	dies := fault{strikes: isOneOf(errorfs.OpFileSync), errno: syscall.EIO, lasts: true}
+	dies := fault{strikes: isOneOf(vfs.OpSyncDir, vfs.OpSync), errno: syscall.EIO, lasts: true}
 	for n := int64(1); ; n++ {
 		trial, failure := try(s, dies, n)
 		if trial.stop(); failure == nil {
@@ -209,7 +207,7 @@ func TestDeathDuringCreation(t *testing.T) {
 		}
 		db := must(open(trial.mem))
 		committed := must(carryOn(db, nil))
-		disk := trial.mem.CrashClone(vfs.CrashCloneCfg{})
+		disk := trial.mem.Crash(0, nil)
 		if err := errors.Join(db.Close(), verifyDisk(disk, []state{committed}, rng, 0)); err != nil {
 			t.Errorf("death at sync %d, of %q: %v", n, trial.struck.Load().Path, err)
 		}

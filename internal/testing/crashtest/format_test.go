@@ -10,8 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/engine/control"
 )
@@ -59,7 +57,7 @@ func TestRecordFormat(t *testing.T) {
 		run("CREATE TEMP TABLE staging AS SELECT 1 AS a"),
 	)
 	dir := t.TempDir()
-	must(vfs.Clone(disk, vfs.Default, dataDir, dir))
+	copyOut(disk, dataDir, dir)
 	file := must(os.OpenFile(archive(control.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
 	zipped := zip.NewWriter(file)
 	must(0, errors.Join(zipped.AddFS(os.DirFS(dir)), zipped.Close(), file.Close()))

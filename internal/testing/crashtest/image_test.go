@@ -5,55 +5,56 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"sync"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
+	"github.com/tamsim/tamsim/internal/base/disk"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // watch returns mem with a function that comes before each operation, on one
 // goroutine at a time, and whose error takes the operation's place.
-func watch(mem *vfs.MemFS, before func(errorfs.Op) error) vfs.FS {
+func watch(mem *vfs.Mem, before func(vfs.Op) error) vfs.FS {
 	var mu sync.Mutex
-	return errorfs.Wrap(mem, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	return mem.Watch(func(op vfs.Op) error {
 		mu.Lock()
 		defer mu.Unlock()
 		return before(op)
-	}))
+	})
 }
 
 // writes tells the operations before which a crash can make a difference.
-func writes(op errorfs.Op) bool { return op.Kind.ReadOrWrite() == errorfs.OpIsWrite }
+func writes(op vfs.Op) bool { return op.Kind != vfs.OpRead }
 
 // image is what a crash left on the disk.
 type image struct {
-	disk    *vfs.MemFS
+	disk    *vfs.Mem
 	allowed []state
 	where   string
 }
 
 // crash keeps none of what was not synced, as a power cut may; all of it, as a
 // killed process does; or, most often, some.
-func crash(mem *vfs.MemFS, rng *rand.Rand) *vfs.MemFS {
+func crash(mem *vfs.Mem, rng *rand.Rand) *vfs.Mem {
 	percent := []int{0, 100, 50, 50, 90}[rng.IntN(5)]
-	return mem.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: percent, RNG: rng})
+	return mem.Crash(percent, rng)
 }
 
 // verify recovers a copy of the image and audits it.
 func (im image) verify(rng *rand.Rand, depth int) error {
-	return verifyDisk(im.disk.CrashClone(vfs.CrashCloneCfg{}), im.allowed, rng, depth)
+	return verifyDisk(im.disk.Crash(0, nil), im.allowed, rng, depth)
 }
 
 // verifyDisk recovers and audits a database, and commits more to it. With depth
 // left, it crashes it again, either during that recovery or after those commits.
-func verifyDisk(mem *vfs.MemFS, allowed []state, rng *rand.Rand, depth int) error {
+func verifyDisk(mem *vfs.Mem, allowed []state, rng *rand.Rand, depth int) error {
 	var (
 		recovering sync.Mutex // guards the next three, and rng
-		midway     *vfs.MemFS
+		midway     *vfs.Mem
 		sample     = depth > 0 && rng.IntN(2) == 0
 		ops        int
 	)
-	db, err := open(watch(mem, func(op errorfs.Op) error {
+	db, err := open(watch(mem, func(op vfs.Op) error {
 		recovering.Lock()
 		defer recovering.Unlock()
 		if sample && writes(op) {
@@ -75,7 +76,7 @@ func verifyDisk(mem *vfs.MemFS, allowed []state, rng *rand.Rand, depth int) erro
 		return errors.Join(err, db.Close())
 	}
 	later, err := carryOn(db, recovered)
-	var next *vfs.MemFS
+	var next *vfs.Mem
 	if depth > 0 && midway == nil {
 		next = crash(mem, rng)
 	}
@@ -100,6 +101,19 @@ func wrap(context string, err error) error {
 // save writes the image where it outlasts the test, and says where that is.
 func (im image) save() string {
 	dir := must(os.MkdirTemp("", "tamsim-crash-"))
-	must(vfs.Clone(im.disk, vfs.Default, dataDir, dir))
+	copyOut(im.disk, dataDir, dir)
 	return dir
+}
+
+// copyOut copies a data directory to the real disk.
+func copyOut(mem *vfs.Mem, from, to string) {
+	for _, name := range must(mem.List(from)) {
+		source, target := filepath.Join(from, name), filepath.Join(to, name)
+		if data, err := disk.ReadFile(mem, source); err == nil {
+			must(0, os.WriteFile(target, data, 0o600))
+			continue
+		}
+		must(0, os.Mkdir(target, 0o700))
+		copyOut(mem, source, target)
+	}
 }

@@ -10,10 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
-
 	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 const (
@@ -85,14 +83,14 @@ func TestCrashAmongSessions(t *testing.T) {
 	mem, _ := build(t, create("h", "heap", true, false), create("l", "lsm", false, false))
 	rng, points := rand.New(rand.NewPCG(0, 7)), 0
 	var acknowledged tally
-	db := must(open(watch(mem, func(op errorfs.Op) error {
+	db := must(open(watch(mem, func(op vfs.Op) error {
 		if t.Failed() || !writes(op) || rng.IntN(scale(30, 20, 8)) > 0 {
 			return nil
 		}
 		before := acknowledged.read()
 		im := image{disk: crash(mem, rng)}
 		after := acknowledged.read()
-		if err := verifyTally(im.disk.CrashClone(vfs.CrashCloneCfg{}), before, after); err != nil {
+		if err := verifyTally(im.disk.Crash(0, nil), before, after); err != nil {
 			t.Errorf("crash before operation %d on %s: %v\nThe directory is saved in %s", op.Kind, op.Path, err, im.save())
 		}
 		points++

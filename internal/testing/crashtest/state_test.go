@@ -11,10 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/engine/control"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // contents sums up a table, whatever the order of its rows.

@@ -5,12 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // openOn opens a database that syncs, so that its disk can be crashed.
@@ -35,7 +34,7 @@ func TestWrappedHeapRecoversBesideTheStockOne(t *testing.T) {
 			return heap.Open(env)
 		}),
 	}
-	names, disk := []string{"heap", "mine", "own_pool"}, vfs.NewCrashableMem()
+	names, disk := []string{"heap", "mine", "own_pool"}, vfs.NewMem()
 	s := connect(t, openOn(t, disk, wrappers...))
 	for _, am := range names {
 		s.exec("CREATE TABLE " + am + " (a int PRIMARY KEY) USING " + am)
@@ -50,7 +49,7 @@ func TestWrappedHeapRecoversBesideTheStockOne(t *testing.T) {
 	s.exec("ALTER TABLE t SET ACCESS METHOD mine")
 	s.expect(plan, "Insert into t using mine\n"+stock)
 
-	db := openOn(t, disk.CrashClone(vfs.CrashCloneCfg{}), wrappers...)
+	db := openOn(t, disk.Crash(0, nil), wrappers...)
 	s = connect(t, db)
 	for _, am := range names {
 		s.expect("SELECT count(*), sum(a), pg_relation_size('"+am+"') > 0 FROM "+am, "3000|4501500|t")

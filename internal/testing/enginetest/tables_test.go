@@ -8,9 +8,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // However far a design reads ahead, COPY gives out the numbers that PostgreSQL's would.
@@ -65,7 +64,7 @@ func TestWhatStopsBatching(t *testing.T) {
 }
 
 func TestSequenceSkipsAfterACrashOnly(t *testing.T) {
-	mem := vfs.NewCrashableMem()
+	mem := vfs.NewMem()
 	reopen := func(fs vfs.FS) (*tamsim.DB, session) {
 		db, err := tamsim.Open("db", tamsim.WithFS(fs))
 		if err != nil {
@@ -76,7 +75,7 @@ func TestSequenceSkipsAfterACrashOnly(t *testing.T) {
 	}
 	afterCrash := func(want string) {
 		t.Helper()
-		_, s := reopen(mem.CrashClone(vfs.CrashCloneCfg{}))
+		_, s := reopen(mem.Crash(0, nil))
 		s.expect("SELECT nextval('s'), nextval('u')", want)
 	}
 	db, s := reopen(mem)

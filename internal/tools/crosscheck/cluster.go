@@ -12,13 +12,13 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/internal/storage/heapwal"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -173,7 +173,7 @@ func (c *cluster) records(parts map[wal.FileNumber]string) iter.Seq2[record, err
 }
 
 func (c *cluster) readWAL(visit func(*wal.Record) bool) error {
-	reader, err := wal.NewReader(wal.Config{FS: vfs.Default, Dir: filepath.Join(c.dir, "pg_wal")}, c.start)
+	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: filepath.Join(c.dir, "pg_wal")}, c.start)
 	if err != nil {
 		return err
 	}

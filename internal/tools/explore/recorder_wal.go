@@ -3,10 +3,9 @@ package explore
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/event"
@@ -14,6 +13,7 @@ import (
 	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/internal/storage/walrec"
 	"github.com/tamsim/tamsim/internal/tools/inspect"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -124,7 +124,7 @@ func (r *recorder) crash(disk vfs.FS) {
 
 // readPage returns nil for a page that its file does not hold.
 func readPage(disk vfs.FS, id pageID) *page.Page {
-	file, err := disk.Open(disk.PathJoin(dataDir, smgr.ID{Number: wal.FileNumber(id.file)}.String()))
+	file, err := disk.Open(filepath.Join(dataDir, smgr.ID{Number: wal.FileNumber(id.file)}.String()))
 	if err != nil {
 		return nil
 	}

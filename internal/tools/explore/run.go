@@ -9,11 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/tools/psql"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // dataDir is where a database lies in its file system.
@@ -37,7 +36,7 @@ func (p *plan) run(ctx context.Context, cfg Config, design string) (*recorder, e
 	defer stop()
 	rec := newRecorder(p.gauges, stop)
 	var survivor vfs.FS
-	disk := vfs.NewCrashableMem()
+	disk := vfs.NewMem()
 	err := withShell(disk, options, rec, func(shell *psql.Shell) error {
 		if err := shell.Script(limited, "", strings.NewReader(p.setup)); err != nil {
 			return err
@@ -46,7 +45,7 @@ func (p *plan) run(ctx context.Context, cfg Config, design string) (*recorder, e
 		err := p.runScript(limited, shell)
 		if p.crash {
 			rec.locked(func() {
-				survivor = disk.CrashClone(vfs.CrashCloneCfg{})
+				survivor = disk.Crash(0, nil)
 				rec.crash(survivor)
 				rec.deaf = true
 			})

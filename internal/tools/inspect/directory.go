@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/control"
@@ -18,6 +16,7 @@ import (
 	"github.com/tamsim/tamsim/internal/storage/walrec"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -36,12 +35,12 @@ type Directory struct {
 // ReadDirectory reads the control file, and the WAL since its checkpoint as far
 // as that can be read.
 func ReadDirectory(ctx context.Context, path string) (*Directory, error) {
-	last, err := control.Read(vfs.Default, path)
+	last, err := control.Read(vfs.OS, path)
 	if err != nil {
 		return nil, err
 	}
 	d := &Directory{catalog: catalog.New(nil, last.Catalog), Closed: last.Shutdown, path: path, fates: map[tam.XID]tam.Status{}}
-	reader, err := wal.NewReader(wal.Config{FS: vfs.Default, Dir: filepath.Join(path, "pg_wal")}, last.Redo)
+	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: filepath.Join(path, "pg_wal")}, last.Redo)
 	if err != nil {
 		return nil, err
 	}

@@ -14,12 +14,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/engine/sequence"
 	"github.com/tamsim/tamsim/internal/storage/heapwal"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -48,7 +47,7 @@ func (l Log) each(ctx context.Context, visit func(*wal.Record) error) (err error
 	if _, err := os.Stat(filepath.Join(dir, "pg_wal")); err == nil {
 		dir = filepath.Join(dir, "pg_wal")
 	}
-	reader, err := wal.NewReader(wal.Config{FS: vfs.Default, Dir: dir}, 0)
+	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: dir}, 0)
 	if err != nil {
 		return err
 	}

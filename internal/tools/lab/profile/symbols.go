@@ -130,6 +130,7 @@ var ours = map[string]role{
 
 	// The pool and the files.
 	"internal/storage/fsm":                     {postgres: "RecordAndGetPageWithFreeSpace"},
+	"tam/vfs":                                  {stage: IO},
 	"internal/storage/smgr":                    {stage: IO},
 	"internal/storage/buffer/lookup.go":        {postgres: "BufTableLookup"},
 	"internal/storage/buffer/victim.go":        {postgres: "StrategyGetBuffer"},
@@ -158,18 +159,17 @@ var ours = map[string]role{
 
 // foreign does the same for the runtime and the libraries.
 var foreign = map[string]role{
-	"syscall":                              {IO, "(the kernel)"},
-	"golang.org/x/sys":                     {IO, "(the kernel)"},
-	"hash/crc32":                           {postgres: "pg_comp_crc32c"},
-	"runtime.memmove":                      {postgres: "memcpy"},
-	"runtime.memclrNoHeapPointers":         {postgres: "memset"},
-	"runtime.mallocgc":                     {postgres: "palloc"},
-	"runtime.gcBgMarkWorker":               {postgres: "(Go's garbage collector)"},
-	"runtime.schedule":                     {postgres: "(Go's scheduler)"},
-	"internal/sync.Mutex":                  {postgres: "LWLockAcquire, LWLockRelease"},
-	"sync.Mutex":                           {postgres: "LWLockAcquire, LWLockRelease"},
-	"sync.RWMutex":                         {postgres: "LWLockAcquire, LWLockRelease"},
-	"unicode/utf8":                         {postgres: "pg_utf8_verifystr"},
-	"github.com/cockroachdb/pebble":        {stage: LSM},
-	"github.com/cockroachdb/pebble/v2/vfs": {stage: IO},
+	"syscall":                       {IO, "(the kernel)"},
+	"golang.org/x/sys":              {IO, "(the kernel)"},
+	"hash/crc32":                    {postgres: "pg_comp_crc32c"},
+	"runtime.memmove":               {postgres: "memcpy"},
+	"runtime.memclrNoHeapPointers":  {postgres: "memset"},
+	"runtime.mallocgc":              {postgres: "palloc"},
+	"runtime.gcBgMarkWorker":        {postgres: "(Go's garbage collector)"},
+	"runtime.schedule":              {postgres: "(Go's scheduler)"},
+	"internal/sync.Mutex":           {postgres: "LWLockAcquire, LWLockRelease"},
+	"sync.Mutex":                    {postgres: "LWLockAcquire, LWLockRelease"},
+	"sync.RWMutex":                  {postgres: "LWLockAcquire, LWLockRelease"},
+	"unicode/utf8":                  {postgres: "pg_utf8_verifystr"},
+	"github.com/cockroachdb/pebble": {stage: LSM},
 }

@@ -11,10 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // OpenWarm is [Open] on a file system that reuses the files of dropped tables.
@@ -24,7 +23,7 @@ import (
 // much that it hides how they differ. Here a new relation gets the file that
 // the same relation had in the last round, filled with zeros in the meantime.
 func OpenWarm(ctx context.Context, dir string, setup Script, options ...tamsim.Option) (*Engine, error) {
-	w := &warmFS{FS: vfs.Default, base: filepath.Join(dir, smgr.Base), spares: dir + "-spare-", inUse: map[string]*reusable{}}
+	w := &warmFS{FS: vfs.OS, base: filepath.Join(dir, smgr.Base), spares: dir + "-spare-", inUse: map[string]*reusable{}}
 	e, err := Open(ctx, dir, setup, append([]tamsim.Option{tamsim.WithFS(w)}, options...)...)
 	if err != nil {
 		return nil, err
@@ -69,9 +68,9 @@ func (w *warmFS) take(name string) error {
 	return w.Rename(w.spare(w.inUse[name]), name)
 }
 
-func (w *warmFS) OpenReadWrite(name string, category vfs.DiskWriteCategory, options ...vfs.OpenOption) (vfs.File, error) {
+func (w *warmFS) OpenReadWrite(name string) (vfs.File, error) {
 	if filepath.Dir(name) != w.base {
-		return w.FS.OpenReadWrite(name, category, options...)
+		return w.FS.OpenReadWrite(name)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -80,21 +79,20 @@ func (w *warmFS) OpenReadWrite(name string, category vfs.DiskWriteCategory, opti
 			return nil, err
 		}
 	}
-	file, err := w.FS.OpenReadWrite(name, category, options...)
+	file, err := w.FS.OpenReadWrite(name)
 	if err != nil {
 		return nil, err
 	}
 	return warmFile{file, &w.inUse[name].size}, nil
 }
 
-func (w *warmFS) Stat(name string) (vfs.FileInfo, error) {
+func (w *warmFS) Size(name string) (int64, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	info, err := w.FS.Stat(name)
-	if f := w.inUse[name]; f != nil && err == nil {
-		info = resized{info, f.size.Load()}
+	if f := w.inUse[name]; f != nil {
+		return f.size.Load(), nil
 	}
-	return info, err
+	return w.FS.Size(name)
 }
 
 func (w *warmFS) Remove(name string) error {
@@ -136,19 +134,11 @@ type warmFile struct {
 }
 
 func (f warmFile) WriteAt(p []byte, offset int64) (int, error) {
-	n, err := f.File.WriteAt(p, offset)
+	return f.WriteVectorAt([][]byte{p}, offset)
+}
+
+func (f warmFile) WriteVectorAt(parts [][]byte, offset int64) (int, error) {
+	n, err := f.File.WriteVectorAt(parts, offset)
 	f.size.Store(max(f.size.Load(), offset+int64(n))) // a vfs.File takes one write at a time
 	return n, err
 }
-
-func (f warmFile) Stat() (vfs.FileInfo, error) {
-	info, err := f.File.Stat()
-	return resized{info, f.size.Load()}, err
-}
-
-type resized struct {
-	vfs.FileInfo
-	size int64
-}
-
-func (r resized) Size() int64 { return r.size }

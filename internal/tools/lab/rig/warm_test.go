@@ -7,10 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 func TestEachRoundGetsTheLastOnesFile(t *testing.T) {
@@ -49,9 +48,9 @@ func TestEachRoundGetsTheLastOnesFile(t *testing.T) {
 
 func TestAReusedFileLooksNew(t *testing.T) {
 	dir := t.TempDir()
-	w := &warmFS{FS: vfs.Default, base: dir, spares: filepath.Join(dir, "spare"), inUse: map[string]*reusable{}}
+	w := &warmFS{FS: vfs.OS, base: dir, spares: filepath.Join(dir, "spare"), inUse: map[string]*reusable{}}
 	write := func(name, text string, offset int64) {
-		f, err := w.OpenReadWrite(name, vfs.WriteCategoryUnspecified)
+		f, err := w.OpenReadWrite(name)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -66,12 +65,12 @@ func TestAReusedFileLooksNew(t *testing.T) {
 		t.Fatal(err)
 	}
 	write(second, "new", 2)
-	info, statErr := w.Stat(second)
+	size, statErr := w.Size(second)
 	got, readErr := os.ReadFile(second)
 	if err := errors.Join(statErr, readErr); err != nil {
 		t.Fatal(err)
 	}
-	if info.Size() != 5 || !bytes.Equal(got, []byte("\x00\x00new\x00\x00\x00")) {
-		t.Errorf("it has size %d, and holds %q", info.Size(), got)
+	if size != 5 || !bytes.Equal(got, []byte("\x00\x00new\x00\x00\x00")) {
+		t.Errorf("it has size %d, and holds %q", size, got)
 	}
 }

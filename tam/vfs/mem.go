@@ -1,0 +1,283 @@
+package vfs
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Mem is a file system in memory that can crash, and fail. Relative names start
+// at its root.
+type Mem struct {
+	mu     *sync.Mutex // guards every node
+	root   *node
+	before func(Op) error // or nil
+}
+
+// node is a directory or a file, as it is now and as it was at its last sync.
+type node struct {
+	names, syncedNames map[string]*node // nil in a file
+	data, syncedData   contents
+	allocated          int64 // how far the file has its space
+	locked             bool
+}
+
+func newDir() *node { return &node{names: map[string]*node{}, syncedNames: map[string]*node{}} }
+
+// NewMem returns an empty file system.
+func NewMem() *Mem { return &Mem{mu: new(sync.Mutex), root: newDir()} }
+
+// Crash returns what a power cut might leave: all that was synced, and about that
+// percentage of the 4 KB blocks and the new names that were not. With 0, rng may be
+// nil. The file system itself goes on as it was.
+func (m *Mem) Crash(percent int, rng *rand.Rand) *Mem {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	survives := func() bool { return percent > 0 && rng.IntN(100) < percent }
+	return &Mem{mu: new(sync.Mutex), root: m.root.crash(survives)}
+}
+
+func (n *node) crash(survives func() bool) *node {
+	if n.names == nil {
+		data := n.data.crash(n.syncedData, survives)
+		return &node{data: data, syncedData: data.clone(), allocated: data.size}
+	}
+	kept := maps.Clone(n.syncedNames)
+	for _, name := range slices.Sorted(maps.Keys(n.names)) { // sorted, so that a seed repeats
+		if survives() {
+			kept[name] = n.names[name]
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(kept)) {
+		kept[name] = kept[name].crash(survives)
+	}
+	return &node{names: kept, syncedNames: maps.Clone(kept)}
+}
+
+// Op is an operation that is about to happen.
+type Op struct {
+	Kind OpKind
+	Path string
+}
+
+// OpKind says what an operation does.
+type OpKind string
+
+// The kinds of operation.
+const (
+	OpRead     OpKind = "read"     // also to open, list or measure
+	OpCreate   OpKind = "create"   // Create, MkdirAll and Lock
+	OpAllocate OpKind = "allocate" // also a write beyond the space that the file has
+	OpWrite    OpKind = "write"
+	OpSync     OpKind = "sync"
+	OpSyncDir  OpKind = "sync directory"
+	OpRename   OpKind = "rename"
+	OpRemove   OpKind = "remove"
+)
+
+// Watch returns the same files, with a function that is called before each
+// operation, on any goroutine. If it returns an error, the operation fails with it.
+func (m *Mem) Watch(before func(Op) error) FS { return &Mem{mu: m.mu, root: m.root, before: before} }
+
+// do runs an operation under the lock, unless the watcher objects.
+func (m *Mem) do(kind OpKind, name string, op func() error) error {
+	if m.before != nil {
+		if err := m.before(Op{kind, name}); err != nil {
+			return err
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err := op(); err != nil {
+		return &fs.PathError{Op: string(kind), Path: name, Err: err}
+	}
+	return nil
+}
+
+// split returns the names on the way from the root.
+func split(name string) []string {
+	return strings.FieldsFunc(path.Clean("/"+filepath.ToSlash(name)), func(r rune) bool { return r == '/' })
+}
+
+func (m *Mem) find(steps []string) (*node, error) {
+	n := m.root
+	for _, step := range steps {
+		n = n.names[step]
+		if n == nil {
+			return nil, fs.ErrNotExist
+		}
+	}
+	return n, nil
+}
+
+// at runs an operation on a node that must exist.
+func (m *Mem) at(kind OpKind, name string, op func(*node)) error {
+	return m.do(kind, name, func() error {
+		n, err := m.find(split(name))
+		if err == nil {
+			op(n)
+		}
+		return err
+	})
+}
+
+// entry returns the names of the directory that holds name, and its key among them.
+func (m *Mem) entry(name string) (names map[string]*node, key string, err error) {
+	steps := split(name)
+	if len(steps) == 0 {
+		return nil, "", fs.ErrInvalid
+	}
+	dir, err := m.find(steps[:len(steps)-1])
+	if err != nil || dir.names == nil {
+		return nil, "", fs.ErrNotExist
+	}
+	return dir.names, steps[len(steps)-1], nil
+}
+
+// file returns the named file. It makes a new one if there is none, or to replace it.
+func (m *Mem) file(name string, replace bool) (*node, error) {
+	names, key, err := m.entry(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case names[key] != nil && names[key].names != nil:
+		return nil, fs.ErrInvalid // a directory
+	case names[key] == nil || replace:
+		names[key] = new(node)
+	}
+	return names[key], nil
+}
+
+// Open implements [FS].
+func (m *Mem) Open(name string) (File, error) {
+	f := &memFile{fs: m, name: name}
+	if err := m.at(OpRead, name, func(n *node) { f.node = n }); err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// OpenReadWrite implements [FS].
+func (m *Mem) OpenReadWrite(name string) (File, error) { return m.openWritable(OpRead, name) }
+
+// Create implements [FS].
+func (m *Mem) Create(name string) (File, error) { return m.openWritable(OpCreate, name) }
+
+func (m *Mem) openWritable(kind OpKind, name string) (File, error) {
+	f := &memFile{fs: m, name: name, writable: true}
+	err := m.do(kind, name, func() (err error) {
+		f.node, err = m.file(name, kind == OpCreate)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Size implements [FS].
+func (m *Mem) Size(name string) (size int64, err error) {
+	err = m.at(OpRead, name, func(n *node) { size = n.data.size })
+	return size, err
+}
+
+// Rename implements [FS].
+func (m *Mem) Rename(from, to string) error {
+	return m.do(OpRename, from, func() error {
+		oldNames, oldKey, _ := m.entry(from)
+		newNames, newKey, err := m.entry(to)
+		n := oldNames[oldKey]
+		if n == nil || err != nil {
+			return fs.ErrNotExist
+		}
+		delete(oldNames, oldKey)
+		newNames[newKey] = n
+		return nil
+	})
+}
+
+// Remove implements [FS].
+func (m *Mem) Remove(name string) error {
+	return m.do(OpRemove, name, func() error {
+		names, key, _ := m.entry(name)
+		if names[key] == nil {
+			return fs.ErrNotExist
+		}
+		delete(names, key)
+		return nil
+	})
+}
+
+// RemoveAll implements [FS].
+func (m *Mem) RemoveAll(name string) error {
+	if err := m.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// MkdirAll implements [FS].
+func (m *Mem) MkdirAll(dir string) error {
+	return m.do(OpCreate, dir, func() error {
+		n := m.root
+		for _, step := range split(dir) {
+			if n.names[step] == nil {
+				n.names[step] = newDir()
+			}
+			n = n.names[step]
+			if n.names == nil {
+				return fs.ErrExist // as a file
+			}
+		}
+		return nil
+	})
+}
+
+// List implements [FS].
+func (m *Mem) List(dir string) (names []string, err error) {
+	err = m.at(OpRead, dir, func(n *node) { names = slices.Collect(maps.Keys(n.names)) })
+	return names, err
+}
+
+// SyncDir implements [FS].
+func (m *Mem) SyncDir(dir string) error {
+	if _, err := m.Size(dir); err != nil {
+		return &fs.PathError{Op: "open", Path: dir, Err: err} // as the real one must, before it syncs
+	}
+	return m.at(OpSyncDir, dir, func(n *node) { n.syncedNames = maps.Clone(n.names) })
+}
+
+// Lock implements [FS].
+func (m *Mem) Lock(name string) (io.Closer, error) {
+	var n *node
+	err := m.do(OpCreate, name, func() (err error) {
+		n, err = m.file(name, false)
+		if err != nil {
+			return err
+		}
+		if n.locked {
+			return ErrLocked
+		}
+		n.locked = true
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return closerFunc(func() error {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		n.locked = false
+		return nil
+	}), nil
+}
+
+// Free implements [FS].
+func (m *Mem) Free(string) (int64, error) { return 0, errors.ErrUnsupported }
