@@ -24,8 +24,9 @@ type Table struct {
 type Definition struct {
 	Name       string    `json:"name"`
 	Columns    []Column  `json:"columns"`
-	Indexes    []Index   `json:"indexes,omitempty"` // in the order of creation, which is that of insertion
-	Checks     []Check   `json:"checks,omitempty"`  // in the order of their names, in which they are tried
+	Indexes    []Index   `json:"indexes,omitempty"`  // in the order of creation, which is that of insertion
+	Checks     []Check   `json:"checks,omitempty"`   // in the order of their names, in which they are tried
+	Triggers   []Trigger `json:"triggers,omitempty"` // likewise
 	View       *View     `json:"view,omitempty"`
 	Sequence   *Sequence `json:"sequence,omitempty"`
 	Unlogged   bool      `json:"unlogged,omitempty"`
@@ -125,10 +126,11 @@ func (t *Table) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Clone returns a copy whose fields, columns, indexes and checks may be changed.
+// Clone returns a copy whose fields, columns, indexes, checks and triggers may be changed.
 func (t *Table) Clone() *Table {
 	c := &Table{Definition: t.Definition}
 	c.Columns, c.Indexes, c.Checks = slices.Clone(t.Columns), slices.Clone(t.Indexes), slices.Clone(t.Checks)
+	c.Triggers = slices.Clone(t.Triggers)
 	return c
 }
 

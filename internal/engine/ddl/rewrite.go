@@ -117,10 +117,11 @@ func (st *statement) rewrite(old, t *catalog.Table) (err error) {
 			return err
 		}
 	}
-	// The rows are not tested again, since a check may be NOT VALID.
-	checks := t.Checks
-	t.Checks = nil
+	// The rows are not tested again, since a check may be NOT VALID, and are
+	// not new to any trigger.
+	checks, triggers := t.Checks, t.Triggers
+	t.Checks, t.Triggers = nil, nil
 	_, err = st.planFill("Rewrite", t, q, false, func() string { return "" }).Run()
-	t.Checks = checks
+	t.Checks, t.Triggers = checks, triggers
 	return err
 }

@@ -20,14 +20,17 @@ func (st *State) modify() modify.Statement {
 	return modify.Statement{Statement: &st.Statement, Executor: st}
 }
 
-// insertInto begins to insert into t, lets fill do so, and closes the target.
+// insertInto begins to insert into t, lets fill do so, and fires the AFTER triggers.
 func (st *State) insertInto(t *catalog.Table, p *modify.Path, fill func(modify.Target) error) error {
 	to, err := st.beginInsert(t, p)
 	if err != nil {
 		return err
 	}
 	err = fill(to)
-	return errors.Join(err, to.Close())
+	if err := errors.Join(err, to.Close()); err != nil {
+		return err
+	}
+	return st.fireAfter()
 }
 
 // InsertQuery stores the rows of q in t. If returning is not nil, it gets each one.

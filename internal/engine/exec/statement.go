@@ -11,6 +11,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/sequence"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -27,6 +28,7 @@ type State struct {
 	Reads           map[*catalog.Table]bool // the relations that its query names
 	RunsStoredQuery bool                    // that of a view
 
+	events    trigger.Queue // of its AFTER ROW triggers
 	scanned   []tam.Table
 	sequences map[tam.FileNumber]*sequence.Sequence
 }
@@ -84,6 +86,7 @@ func (st *State) Start(writes bool) error {
 		if err := tx.AssignXID(); err != nil {
 			return err
 		}
+		tx.UseCID()
 	}
 	st.XID, st.CID, st.Snapshot = tx.XID(), tx.CID(), tx.Snapshot()
 	return nil

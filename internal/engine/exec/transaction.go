@@ -8,6 +8,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/tam"
@@ -20,6 +21,7 @@ type Transaction struct {
 	HasRun       bool            // a statement, and not only prepared one
 	public, temp *catalog.Schema // drafts
 	UsedTemp     bool            // it has named a temporary table
+	Deferred     trigger.Queue   // the events that wait for the commit
 	created      map[tam.FileNumber]catalog.Storage
 	toSync       []string        // the AMs that it wrote to, unless the WAL covers them
 	settings     *settings.State // as they were when it began

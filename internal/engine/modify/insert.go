@@ -9,6 +9,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -26,6 +27,8 @@ type Executor interface {
 	OpenIndexes(t *catalog.Table, table tam.Table, leaf bool) (*index.Writer, error)
 	NewBuffer(desc *slot.Desc) tam.Buffer
 	BindChecks(t *catalog.Table, checks []catalog.Check) ([]*query.Condition, error)
+	// AfterEvents is where stored rows wait for their AFTER triggers.
+	AfterEvents() *trigger.Queue
 	// CheckForInterrupts ends a statement that was cancelled, and runs a
 	// checkpoint that is due. The caller must hold no page lock.
 	CheckForInterrupts() error
@@ -96,6 +99,7 @@ func Begin(st Statement, t *catalog.Table, p *Path) (*Inserter, error) {
 		in.callback = &callback{indexes: indexes, table: t.Name, observer: st.Observer}
 		onFlush = in.callback.rowStored
 	}
+	onFlush = withEvents(onFlush, t, st.AfterEvents())
 	if p.single != "" {
 		in.multi = tam.RowByRow(table, onFlush)
 	} else {

@@ -62,6 +62,9 @@ func (st *statement) commit() error {
 	if st.Backend.Tx == nil {
 		return nil
 	}
+	if err := st.FireDeferred(); err != nil {
+		return err
+	}
 	if err := ddl.OnCommit(st.State); err != nil {
 		return err
 	}

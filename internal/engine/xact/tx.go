@@ -13,9 +13,10 @@ import (
 // Tx is a transaction. It gets an id only when it first writes, so one that
 // only reads leaves no trace.
 type Tx struct {
-	m   *Manager
-	xid tam.XID
-	cid uint32
+	m    *Manager
+	xid  tam.XID
+	cid  uint32
+	used bool // something may carry cid
 
 	// Under m.mu.
 	locked   []string
@@ -31,8 +32,17 @@ func (tx *Tx) XID() tam.XID { return tx.xid }
 // CID returns the number of the current command.
 func (tx *Tx) CID() uint32 { return tx.cid }
 
-// NextCommand makes what the current command wrote visible to later ones.
-func (tx *Tx) NextCommand() { tx.cid++ }
+// UseCID notes that the current command writes.
+func (tx *Tx) UseCID() { tx.used = true }
+
+// NextCommand is CommandCounterIncrement: it makes what the current command wrote
+// visible to later ones. A command that only read passes its number on.
+func (tx *Tx) NextCommand() {
+	if tx.used {
+		tx.cid++
+		tx.used = false
+	}
+}
 
 // AssignXID gives the transaction an id if it has none.
 func (tx *Tx) AssignXID() error {

@@ -1,0 +1,45 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Trigger is a trigger that fires for each inserted row.
+type Trigger struct {
+	Name     string `json:"name"`
+	Timing   Timing `json:"timing"`
+	Function string `json:"function,omitempty"`
+	Disabled bool   `json:"disabled,omitempty"`
+	// Inherited marks a partition's copy of its parent's trigger.
+	Inherited bool `json:"inherited,omitempty"`
+}
+
+// Timing is when a trigger fires.
+type Timing string
+
+// The times at which a trigger can fire.
+const (
+	Before   Timing = "before"   // the row is checked and stored
+	After    Timing = "after"    // the statement's last flush
+	Deferred Timing = "deferred" // until the commit
+)
+
+// AddTrigger puts a trigger in its place among those of a [Table.Clone].
+func (t *Table) AddTrigger(tg Trigger) {
+	t.Triggers = append(t.Triggers, tg)
+	slices.SortFunc(t.Triggers, func(a, b Trigger) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// Trigger returns the table's trigger with this name, or nil.
+func (t *Table) Trigger(name string) *Trigger {
+	if i := slices.IndexFunc(t.Triggers, func(tg Trigger) bool { return tg.Name == name }); i >= 0 {
+		return &t.Triggers[i]
+	}
+	return nil
+}
+
+// Firing returns the enabled triggers of one timing, in the order in which they fire.
+func (t *Table) Firing(timing Timing) []Trigger {
+	return slices.DeleteFunc(slices.Clone(t.Triggers), func(tg Trigger) bool { return tg.Timing != timing || tg.Disabled })
+}
