@@ -38,6 +38,7 @@ type toaster struct {
 func (t *table) toast(tuple slot.Tuple) (slot.Tuple, error) {
 	if t.toaster == nil {
 		t.toaster = &toaster{table: t, row: t.newSlot(), hopeless: make([]bool, t.rel.Desc.Len())}
+		t.toaster.compressor.Fast = t.st.Settings != nil && t.st.Settings.Text("tamsim.pglz_search") == "fast"
 	}
 	s := t.toaster
 	s.row.StoreHeap(tuple)

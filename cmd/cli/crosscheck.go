@@ -116,8 +116,6 @@ func printVerdict(w io.Writer, name string, v crosscheck.Verdict) {
 			fmt.Fprintf(w, "  %s is DIFFERENT\n", t.Name)
 		case t.Partitioned:
 			fmt.Fprintf(w, verdictLine, t.Name, t.Rows, "-", t.Records, "  same order over its partitions")
-		case t.Compressed:
-			fmt.Fprintf(w, verdictLine, t.Name, t.Rows, "-", "-", "  same rows; compressed")
 		default:
 			fmt.Fprintf(w, verdictLine, t.Name, t.Rows, t.Pages, t.Records, "  identical")
 		}

@@ -233,22 +233,6 @@ func (k *Key) Text(t Tuple) string {
 	return "(" + strings.Join(texts, ", ") + ")"
 }
 
-// HasCompressed reports whether any of t's values is stored compressed.
-func (k *Key) HasCompressed(t Tuple) bool {
-	at := t.keyStart()
-	for i := range k.count(t) {
-		if t.isNull(i) {
-			continue
-		}
-		var v slot.Datum
-		v, at = k.columns[i].read(t, at)
-		if k.columns[i].size < 0 && v.Toast() == slot.Compressed {
-			return true
-		}
-	}
-	return false
-}
-
 // separator is _bt_truncate: it returns the shortest pivot that lies between two
 // neighbouring entries. That is the right one's columns, up to the first that
 // differs; if none does, the left one's last TID is added.

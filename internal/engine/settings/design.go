@@ -37,6 +37,7 @@ var builtInDesigns = []Design{
 		"tamsim.page_fill=plain",
 		"tamsim.write_behind=off",
 		"tamsim.page_checksum=pg18",
+		"tamsim.pglz_search=pg18",
 		"tamsim.index_insert=row",
 		"tamsim.partition_flush=shared",
 	}},
@@ -55,6 +56,7 @@ var builtInDesigns = []Design{
 		"tamsim.page_fill=fused",
 		"tamsim.write_behind=on",
 		"tamsim.page_checksum=auto",
+		"tamsim.pglz_search=fast",
 		"tamsim.index_insert=leaf",
 	}},
 }

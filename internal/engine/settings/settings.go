@@ -78,6 +78,9 @@ const (
 // Checksum names a kernel of the page checksum.
 type Checksum string
 
+// PglzSearch names a way to look for matches in a value that is being compressed.
+type PglzSearch string
+
 // Batching is how a kind of statement inserts.
 type Batching struct {
 	Method Method
@@ -100,6 +103,7 @@ type Values struct {
 	PageFill    PageFill
 	WriteBehind bool
 	Checksum    Checksum
+	PglzSearch  PglzSearch
 	Convert     pgcopy.Conversion
 	CopyWorkers int // or auto
 	Scanner     pgcopy.Scanner

@@ -67,6 +67,7 @@ func ours(choices Choices) []*parameter {
 		enum("tamsim.page_fill", func(v *Values) *PageFill { return &v.PageFill }, []PageFill{PlainFill, FusedFill}),
 		boolean("tamsim.write_behind", func(v *Values) *bool { return &v.WriteBehind }),
 		enum("tamsim.page_checksum", func(v *Values) *Checksum { return &v.Checksum }, []Checksum{"plain", "pg18", "auto"}),
+		enum("tamsim.pglz_search", func(v *Values) *PglzSearch { return &v.PglzSearch }, []PglzSearch{"pg18", "fast"}),
 		enum("tamsim.copy_convert", func(v *Values) *pgcopy.Conversion { return &v.Convert }, pgcopy.Conversions()),
 		number("tamsim.copy_workers", func(v *Values) *int { return &v.CopyWorkers }, count, 0, 64).
 			orAuto(func(v *Values) *int { return &v.CopyWorkers }),

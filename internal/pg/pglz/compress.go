@@ -24,12 +24,8 @@ const (
 	firstMatchBy = 1024 // bytes of output
 )
 
-// How hard to search.
-const (
-	hashBits  = 13
-	maxProbes = 96
-	goodMatch = 160 // ends the search
-)
+// buckets is the most chains that a search has.
+const buckets = 1 << 13
 
 // Compressor finds matches through chains of the earlier places whose next
 // four bytes hash alike. The zero value is ready to use, by one goroutine at a
@@ -38,9 +34,12 @@ const (
 // Its tables are never cleared between inputs. Each input is numbered from a
 // window's length past the one before, so old entries are just too far away.
 type Compressor struct {
-	latest [1 << hashBits]uint32 // by hash, the number of a place
-	before [window]uint32        // by place, the one before it in its chain
-	base   uint32                // the number of the input's first byte
+	// Fast chooses the search of fast.go. Otherwise the output is PostgreSQL's.
+	Fast bool
+
+	latest [buckets]uint32 // by hash, the number of a place
+	before [window]uint32  // by place, the one before it in its chain
+	base   uint32          // the number of the input's first byte
 }
 
 // Compress appends the compressed form of src to dst. It returns dst as it was
@@ -50,7 +49,7 @@ func (c *Compressor) Compress(dst, src []byte) ([]byte, bool) {
 		return dst, false
 	}
 	if uint64(c.base)+uint64(len(src))+2*window > math.MaxUint32 {
-		*c = Compressor{}
+		*c = Compressor{Fast: c.Fast}
 	}
 	c.base += window
 	limit := len(src) * maxPercent / 100
@@ -73,7 +72,12 @@ func (c *Compressor) encode(out, src []byte, limit int) int {
 			out[n], control, bit = 0, n, 1
 			n++
 		}
-		offset, length := c.longestMatch(src, at)
+		var offset, length int
+		if c.Fast {
+			offset, length = c.searchFast(src, at)
+		} else {
+			offset, length = c.search(src, at)
+		}
 		if length < minMatch {
 			out[n] = src[at]
 			n, at = n+1, at+1
@@ -81,7 +85,6 @@ func (c *Compressor) encode(out, src []byte, limit int) int {
 		}
 		out[control] |= bit
 		n += putMatch(out[n:], offset, length)
-		c.indexMatch(src, at, offset, length)
 		at, giveUp = at+length, limit
 	}
 	if n >= limit {
@@ -99,50 +102,11 @@ func putMatch(out []byte, offset, length int) (size int) {
 	return 3
 }
 
-// index puts a place at the head of its chain, and returns the former head.
-func (c *Compressor) index(src []byte, at int) uint32 {
-	hash := binary.LittleEndian.Uint32(src[at:]) * 2654435761 >> (32 - hashBits)
-	place, former := c.base+uint32(at), c.latest[hash]
-	c.latest[hash], c.before[place%window] = place, former
+// link puts a place at the head of a hash's chain, and returns the former head.
+func (c *Compressor) link(hash uint32, at int) uint32 {
+	place, former := c.base+uint32(at), c.latest[hash%buckets]
+	c.latest[hash%buckets], c.before[place%window] = place, former
 	return former
-}
-
-// indexMatch indexes the places inside a match. In a run that goes on, the
-// last period stands for all the others; that makes runs cheap.
-func (c *Compressor) indexMatch(src []byte, at, offset, length int) {
-	end := at + length
-	if end+4 > len(src) {
-		return // no search follows
-	}
-	if length == maxMatch && offset < length && src[end] == src[end-offset] {
-		at = end - offset - 1
-	}
-	for at++; at < end; at++ {
-		c.index(src, at)
-	}
-}
-
-// longestMatch indexes the place at, and returns the best match for it.
-func (c *Compressor) longestMatch(src []byte, at int) (offset, length int) {
-	if at+4 > len(src) {
-		return 0, 0
-	}
-	ahead := src[at:min(at+maxMatch, len(src))]
-	place, candidate := c.base+uint32(at), c.index(src, at)
-	for probes := maxProbes; probes > 0 && place-candidate < window; probes-- {
-		distance := int(place - candidate)
-		// To win, a candidate must match the byte at which the best one failed.
-		if earlier := src[at-distance:]; earlier[length] == ahead[length] {
-			if n := commonPrefix(ahead, earlier); n > length {
-				offset, length = distance, n
-				if n >= goodMatch || n == len(ahead) {
-					break
-				}
-			}
-		}
-		candidate = c.before[candidate%window]
-	}
-	return offset, length
 }
 
 // commonPrefix returns how many bytes a shares with b, which is no shorter.

@@ -2,12 +2,15 @@ package pglz
 
 import (
 	"bytes"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/tamsim/tamsim/internal/testing/pgtest"
@@ -50,7 +53,8 @@ func samples(size int) map[string][]byte {
 			from := rng.IntN(400)
 			return paragraph[from : from+rng.IntN(300)]
 		},
-		"hex": func(int) string { return pick("0123456789abcdef", 1) },
+		"greek": func(int) string { return strings.Map(func(r rune) rune { return r - 'a' + 'α' }, word()) + " " },
+		"hex":   func(int) string { return pick("0123456789abcdef", 1) },
 	} {
 		*rng = *rand.New(rand.NewPCG(2, uint64(size))) // whatever the map's order
 		for i := 0; len(values[name]) < size; i++ {
@@ -77,12 +81,14 @@ func roundTrip(t *testing.T, c *Compressor, src []byte) ([]byte, bool) {
 }
 
 func TestEarlierInputsLeaveNoTrace(t *testing.T) {
-	used := &Compressor{base: math.MaxUint32 - 100_000} // so that it wraps too
-	for _, size := range []int{32, 100, 3000, 20_000} {
-		for name, src := range samples(size) {
-			want, _ := roundTrip(t, new(Compressor), src)
-			if got, _ := roundTrip(t, used, src); !bytes.Equal(got, want) {
-				t.Errorf("%s, %d bytes: the output depends on earlier inputs", name, size)
+	for _, fast := range []bool{false, true} {
+		used := &Compressor{Fast: fast, base: math.MaxUint32 - 100_000} // so that it wraps too
+		for _, size := range []int{32, 100, 3000, 20_000} {
+			for name, src := range samples(size) {
+				want, _ := roundTrip(t, &Compressor{Fast: fast}, src)
+				if got, _ := roundTrip(t, used, src); !bytes.Equal(got, want) {
+					t.Errorf("%s, %d bytes, fast %t: the output depends on earlier inputs", name, size, fast)
+				}
 			}
 		}
 	}
@@ -102,27 +108,46 @@ func TestGivingUp(t *testing.T) {
 		"early match":      {slices.Concat(noise[:900], run), true},
 		"late match":       {slices.Concat(noise[:920], run), false},
 	} {
-		if _, ok := roundTrip(t, new(Compressor), test.src); ok != test.want {
-			t.Errorf("%s: compressed is %v", name, ok)
+		for _, fast := range []bool{false, true} {
+			if _, ok := roundTrip(t, &Compressor{Fast: fast}, test.src); ok != test.want {
+				t.Errorf("%s, fast %t: compressed is %v", name, fast, ok)
+			}
 		}
 	}
 }
 
-func TestOutputIsAtMostATenthLargerThanTheServers(t *testing.T) {
-	conn := pgtest.Connect(t, pgtest.Start(t))
-	pgtest.Query(t, conn, "CREATE TABLE t (v bytea COMPRESSION pglz); ALTER TABLE t ALTER v SET STORAGE MAIN")
-	const header = 8
+func TestFastOutputIsAtMostATenthLarger(t *testing.T) {
 	for _, size := range []int{2100, 8000, 50_000} {
+		for name, src := range samples(size) {
+			want, wantOK := roundTrip(t, new(Compressor), src)
+			got, ok := roundTrip(t, &Compressor{Fast: true}, src)
+			const header = 8
+			t.Logf("%s, %d bytes: %d against %d", name, size, len(got), len(want))
+			if ok != wantOK || 10*(len(got)+header) > 11*(len(want)+header) {
+				t.Errorf("%s, %d bytes: %d bytes (%v) against the server's search's %d (%v)", name, size, len(got), ok, len(want), wantOK)
+			}
+		}
+	}
+}
+
+func TestOutputIsTheServers(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the server's output depends on whether char is signed")
+	}
+	conn := pgtest.Connect(t, pgtest.Start(t))
+	// The plain column makes every row long enough for the other to be compressed.
+	pgtest.Query(t, conn, "CREATE EXTENSION pageinspect; CREATE TABLE t (pad text STORAGE PLAIN, v bytea STORAGE MAIN COMPRESSION pglz)")
+	for _, size := range []int{32, 100, 200, 400, 800, 1500, 4200, 9000} {
 		values := samples(size)
 		for _, name := range slices.Sorted(maps.Keys(values)) {
-			row := pgtest.Query(t, conn, fmt.Sprintf(
-				`TRUNCATE t; INSERT INTO t VALUES ('\x%x'); SELECT pg_column_size(v), pg_column_compression(v) FROM t`, values[name]))[0]
-			theirs, err := strconv.Atoi(row[0])
-			stream, ok := roundTrip(t, new(Compressor), values[name])
-			ratio := float64(len(stream)+header) / float64(theirs)
-			t.Logf("%s, %d bytes: %.3f of the server's size", name, size, ratio)
-			if err != nil || ok != (row[1] == "pglz") || ok && ratio > 1.1 {
-				t.Errorf("%s, %d bytes: ours %d (%v), the server's %v", name, size, len(stream)+header, ok, row)
+			src := values[name]
+			row := pgtest.Query(t, conn, fmt.Sprintf(`TRUNCATE t; INSERT INTO t VALUES (repeat('p', 2000), '\x%x');
+				SELECT pg_column_compression(v), encode(substr(t_attrs[2], 9), 'hex')
+				FROM t, heap_page_item_attrs(get_raw_page('t', 0), 't')`, src))[0]
+			stream, ok := roundTrip(t, new(Compressor), src)
+			ok = ok && len(stream)+8 < len(src)-2 // TOAST's own condition
+			if ok != (row[0] == "pglz") || ok && hex.EncodeToString(stream) != row[1] {
+				t.Errorf("%s, %d bytes: ours is %.40x (%v), the server's %.80s (%s)", name, len(src), stream, ok, row[1], row[0])
 			}
 		}
 	}
@@ -132,20 +157,25 @@ func FuzzCompress(f *testing.F) {
 	for _, src := range samples(300) {
 		f.Add(src)
 	}
-	var c Compressor
-	f.Fuzz(func(t *testing.T, src []byte) { roundTrip(t, &c, src) })
+	plain, fast := new(Compressor), &Compressor{Fast: true}
+	f.Fuzz(func(t *testing.T, src []byte) {
+		roundTrip(t, plain, src)
+		roundTrip(t, fast, src)
+	})
 }
 
 func BenchmarkCompress(b *testing.B) {
-	values := samples(4096)
-	for _, name := range []string{"run", "pattern", "prose", "json", "hex"} {
-		b.Run(name, func(b *testing.B) {
-			var c Compressor
-			var out []byte
-			b.SetBytes(int64(len(values[name])))
-			for b.Loop() {
-				out, _ = c.Compress(out[:0], values[name])
-			}
-		})
+	values := samples(10_000)
+	for _, name := range []string{"run", "pattern", "prose", "json", "log", "hex"} {
+		for _, fast := range []bool{false, true} {
+			b.Run(fmt.Sprintf("%s/fast=%t", name, fast), func(b *testing.B) {
+				c := Compressor{Fast: fast}
+				var out []byte
+				b.SetBytes(int64(len(values[name])))
+				for b.Loop() {
+					out, _ = c.Compress(out[:0], values[name])
+				}
+			})
+		}
 	}
 }

@@ -8,8 +8,9 @@
 //	oooollll oooooooo           length 3 to 17 (llll + 3), offset 1 to 4095
 //	oooo1111 oooooooo llllllll  length 18 to 273
 //
-// Any stream that decodes to the input is right, so our compressor need not
-// choose the matches that PostgreSQL's (pg_lzcompress.c) does.
+// Any stream that decodes to the input is right. The search in search.go chooses
+// the matches that PostgreSQL's (pg_lzcompress.c) does, and so writes its bytes.
+// The one in fast.go chooses others, sooner.
 package pglz
 
 import "github.com/tamsim/tamsim/internal/base/pgerr"

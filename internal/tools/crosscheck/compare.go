@@ -9,7 +9,6 @@ import (
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/slot"
 )
 
 func (t *twins) compareTable(ctx context.Context, info tamsim.TableInfo) (Table, error) {
@@ -46,12 +45,6 @@ type comparison struct {
 }
 
 func (c *comparison) compareStorage(ours, theirs evidence) (err error) {
-	for _, side := range []evidence{ours, theirs} {
-		c.Compressed, err = c.anyCompressed(side)
-		if c.Compressed || err != nil {
-			return err
-		}
-	}
 	for _, f := range forks {
 		n, err := inStep(c, f.name+" pages", ours.pages(f.suffix), theirs.pages(f.suffix), func(block int, a, b *page.Page) *Difference {
 			return within(fmt.Sprintf("%s block %d", f.name, block), c.comparePages(f, a, b))
@@ -63,20 +56,6 @@ func (c *comparison) compareStorage(ours, theirs evidence) (err error) {
 	}
 	c.Records, err = inStep(c, "WAL records", ours.records, theirs.records, c.compareRecords)
 	return err
-}
-
-func (m *masker) anyCompressed(e evidence) (bool, error) {
-	for p, err := range e.pages("") {
-		if err != nil {
-			return false, err
-		}
-		for n := 1; n <= p.Items(); n++ {
-			if tuple := slot.Tuple(p.Tuple(n)); tuple != nil && m.isCompressed(tuple) {
-				return true, nil
-			}
-		}
-	}
-	return false, nil
 }
 
 // inStep walks two sequences together, notes their first difference, and returns

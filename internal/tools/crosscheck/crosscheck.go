@@ -74,9 +74,6 @@ type Table struct {
 	Rows, Pages, Records int // how many were found equal
 	// Partitioned says that it has no pages, and that its records are its partitions'.
 	Partitioned bool
-	// Compressed says that pages and records were not compared, because the
-	// table has compressed values, and our compressor is our own.
-	Compressed  bool
 	Parts       []Part
 	Differences []Difference // the first in its rows, in each fork and part, and in its WAL
 }

@@ -34,8 +34,7 @@ func TestAgainstTheServer(t *testing.T) {
 				t.Fatalf("%+v", v)
 			}
 			for _, table := range v.Tables {
-				if table.Rows == 0 || table.Compressed != (table.Name == "long_special") ||
-					!table.Compressed && ((table.Pages == 0) != table.Partitioned || (table.Records == 0) != (table.Name == "keyed")) {
+				if table.Rows == 0 || (table.Pages == 0) != table.Partitioned || (table.Records == 0) != (table.Name == "keyed") {
 					t.Errorf("too little was compared: %+v", table)
 				}
 				for _, part := range table.Parts {

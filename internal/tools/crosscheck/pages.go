@@ -59,20 +59,6 @@ func (m *masker) stored(tuple slot.Tuple) []slot.Datum {
 	return values
 }
 
-func (m *masker) is(form slot.Toast, column int, v slot.Datum) bool {
-	return m.desc.Column(column).Type.Len() < 0 && v.Toast() == form
-}
-
-func (m *masker) isCompressed(tuple slot.Tuple) bool {
-	for i, v := range m.stored(tuple) {
-		// A pointer opens with the raw size, which counts a header, and the stored.
-		if m.is(slot.Compressed, i, v) || m.is(slot.External, i, v) && le.Uint32(v.Bytes()[4:])+4 < le.Uint32(v.Bytes()) {
-			return true
-		}
-	}
-	return false
-}
-
 func (m *masker) maskTuple(tuple slot.Tuple) {
 	clear(tuple[0:4])  // xmin
 	clear(tuple[8:12]) // cid
@@ -82,7 +68,7 @@ func (m *masker) maskTuple(tuple slot.Tuple) {
 	}
 	if tuple.Infomask()&slot.HasExternal != 0 {
 		for i, v := range m.stored(tuple) {
-			if m.is(slot.External, i, v) {
+			if m.desc.Column(i).Type.Len() < 0 && v.Toast() == slot.External {
 				clear(v.Bytes()[8:])
 			}
 		}

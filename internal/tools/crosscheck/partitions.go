@@ -11,7 +11,7 @@ import (
 	"github.com/tamsim/tamsim/internal/tools/inspect"
 )
 
-const leavesQuery = `SELECT relname, '' FROM pg_partition_tree(%s) JOIN pg_class ON oid = relid WHERE isleaf`
+const leavesQuery = `SELECT relname FROM pg_partition_tree(%s) JOIN pg_class ON oid = relid WHERE isleaf`
 
 // comparePartitioned compares what the partitions, which are compared first, cannot
 // show one by one: the order of their records in the WAL, and of their rows in a scan.
@@ -26,7 +26,7 @@ func (t *twins) comparePartitioned(ctx context.Context, info tamsim.TableInfo, c
 		return Table{}, err
 	}
 	for _, table := range compared {
-		if table.Compressed || !slices.ContainsFunc(leaves, func(leaf Part) bool { return leaf.Name == table.Name }) {
+		if !slices.ContainsFunc(leaves, func(leaf Part) bool { return leaf.Name == table.Name }) {
 			continue
 		}
 		relations = append(relations, table.Name)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tamsim/tamsim/heap/page"
@@ -24,22 +23,14 @@ type Part struct {
 	Pages int // how many were found equal
 	// Skipped says why its pages and records were not compared, or is "".
 	Skipped string
-
-	columns []int // of an index
 }
-
-// Why an index cannot be the same on both sides.
-const (
-	whyCompressed = "it has compressed keys"
-	whyCleared    = "entries of aborted rows were cleared"
-)
 
 // The server's catalog says what there is to compare.
 const (
-	partsQuery = `SELECT relname, indkey::text FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indrelid = %[1]s::regclass AND relkind = 'i'
-		UNION ALL SELECT relname, '' FROM pg_depend JOIN pg_class c ON c.oid = objid
+	partsQuery = `SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indrelid = %[1]s::regclass AND relkind = 'i'
+		UNION ALL SELECT relname FROM pg_depend JOIN pg_class c ON c.oid = objid
 		WHERE classid = 'pg_class'::regclass AND relkind = 'S' AND refobjid = %[1]s::regclass ORDER BY 1`
-	looseSequencesQuery = `SELECT relname, '' FROM pg_class c WHERE relkind = 'S' AND relnamespace = 'public'::regnamespace
+	looseSequencesQuery = `SELECT relname FROM pg_class c WHERE relkind = 'S' AND relnamespace = 'public'::regnamespace
 		AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype IN ('a', 'i')) ORDER BY 1`
 )
 
@@ -49,15 +40,7 @@ func (t *twins) listParts(ctx context.Context, query string) (parts []Part, err 
 		return nil, err
 	}
 	for _, row := range results[0].Rows {
-		p := Part{Name: string(row[0])}
-		for _, number := range strings.Fields(string(row[1])) {
-			column, err := strconv.Atoi(number)
-			if err != nil {
-				return nil, err
-			}
-			p.columns = append(p.columns, column-1)
-		}
-		parts = append(parts, p)
+		parts = append(parts, Part{Name: string(row[0])})
 	}
 	return parts, nil
 }
@@ -72,8 +55,8 @@ func (t *twins) compareParts(ctx context.Context, c *comparison) (names []string
 	for i := range c.Parts {
 		p := &c.Parts[i]
 		ours, theirs, err := t.evidence(ctx, p.Name)
-		if err == nil && p.columns != nil {
-			p.Skipped, err = whyIncomparable(btree.NewKey(c.desc, p.columns), ours, theirs)
+		if err == nil {
+			p.Skipped, err = whyIncomparable(ours, theirs)
 		}
 		if err == nil && p.Skipped == "" {
 			names = append(names, p.Name)
@@ -110,37 +93,19 @@ func (t *twins) compareLooseSequences(ctx context.Context) (tables []Table, err 
 	return tables, nil
 }
 
-func whyIncomparable(key *btree.Key, sides ...evidence) (string, error) {
+// whyIncomparable says why an index cannot be the same on both sides, or returns "".
+func whyIncomparable(sides ...evidence) (string, error) {
 	for _, side := range sides {
 		for r, err := range side.records {
 			if err != nil {
 				return "", err
 			}
 			if r.Rmgr == btree.Rmgr && btree.KindOf(r.Record) == btree.Delete {
-				return whyCleared, nil
+				return "entries of aborted rows were cleared", nil
 			}
-		}
-		block := uint32(0)
-		for p, err := range side.pages("") {
-			if err != nil {
-				return "", err
-			}
-			if n := (btree.Node{Page: p}); block > 0 && key.Verify(n, block) == nil && hasCompressed(key, n) {
-				return whyCompressed, nil
-			}
-			block++
 		}
 	}
 	return "", nil
-}
-
-func hasCompressed(key *btree.Key, n btree.Node) bool {
-	for item := 1; item <= n.Items(); item++ {
-		if key.HasCompressed(n.At(item)) {
-			return true
-		}
-	}
-	return false
 }
 
 func (c *comparison) comparePartPages(name string, ours, theirs evidence) (int, error) {

@@ -1,0 +1,54 @@
+package pglz
+
+import "encoding/binary"
+
+// How hard the fast search tries.
+const (
+	maxProbes = 96
+	goodMatch = 160 // ends the search
+)
+
+// searchFast is search under tamsim.pglz_search = fast, a shortcut. Its hash
+// has fewer collisions, it tries fewer candidates, and it passes over runs.
+func (c *Compressor) searchFast(src []byte, at int) (offset, length int) {
+	if at+4 > len(src) {
+		return 0, 0
+	}
+	ahead := src[at:min(at+maxMatch, len(src))]
+	place, candidate := c.base+uint32(at), c.link(fastHash(ahead), at)
+	for probes := maxProbes; probes > 0 && place-candidate < window; probes-- {
+		distance := int(place - candidate)
+		// To win, a candidate must match the byte at which the best one failed.
+		if earlier := src[at-distance:]; earlier[length] == ahead[length] {
+			if n := commonPrefix(ahead, earlier); n > length {
+				offset, length = distance, n
+				if n >= goodMatch || n == len(ahead) {
+					break
+				}
+			}
+		}
+		candidate = c.before[candidate%window]
+	}
+	if length >= minMatch {
+		c.linkMatch(src, at, offset, length)
+	}
+	return offset, length
+}
+
+// fastHash returns the top 13 bits of a product, which all four bytes affect.
+func fastHash(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 2654435761 >> 19 }
+
+// linkMatch enters the places inside a match. In a run that goes on, the last
+// period stands for all the others; that makes runs cheap.
+func (c *Compressor) linkMatch(src []byte, at, offset, length int) {
+	end := at + length
+	if end+4 > len(src) {
+		return // no search follows
+	}
+	if length == maxMatch && offset < length && src[end] == src[end-offset] {
+		at = end - offset - 1
+	}
+	for at++; at < end; at++ {
+		c.link(fastHash(src[at:]), at)
+	}
+}
