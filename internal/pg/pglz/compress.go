@@ -40,6 +40,7 @@ type Compressor struct {
 	latest [buckets]uint32 // by hash, the number of a place
 	before [window]uint32  // by place, the one before it in its chain
 	base   uint32          // the number of the input's first byte
+	probes int             // how many candidates the fast search tries
 }
 
 // Compress appends the compressed form of src to dst. It returns dst as it was
@@ -52,6 +53,7 @@ func (c *Compressor) Compress(dst, src []byte) ([]byte, bool) {
 		*c = Compressor{Fast: c.Fast}
 	}
 	c.base += window
+	c.probes = maxProbes / 2
 	limit := len(src) * maxPercent / 100
 	dst = slices.Grow(dst, limit+4) // an item and its control byte may overshoot
 	n := c.encode(dst[len(dst):][:limit+4], src, limit)

@@ -165,15 +165,18 @@ func FuzzCompress(f *testing.F) {
 }
 
 func BenchmarkCompress(b *testing.B) {
-	values := samples(10_000)
+	const size, count = 10_000, 50 // too many for the branch predictor to learn
+	values := samples(size * count)
 	for _, name := range []string{"run", "pattern", "prose", "json", "log", "hex"} {
 		for _, fast := range []bool{false, true} {
 			b.Run(fmt.Sprintf("%s/fast=%t", name, fast), func(b *testing.B) {
 				c := Compressor{Fast: fast}
 				var out []byte
-				b.SetBytes(int64(len(values[name])))
+				b.SetBytes(size * count)
 				for b.Loop() {
-					out, _ = c.Compress(out[:0], values[name])
+					for i := range count {
+						out, _ = c.Compress(out[:0], values[name][i*size:][:size])
+					}
 				}
 			})
 		}

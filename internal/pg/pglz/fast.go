@@ -4,6 +4,7 @@ import "encoding/binary"
 
 // How hard the fast search tries.
 const (
+	minProbes = 4
 	maxProbes = 96
 	goodMatch = 160 // ends the search
 )
@@ -16,12 +17,13 @@ func (c *Compressor) searchFast(src []byte, at int) (offset, length int) {
 	}
 	ahead := src[at:min(at+maxMatch, len(src))]
 	place, candidate := c.base+uint32(at), c.link(fastHash(ahead), at)
-	for probes := maxProbes; probes > 0 && place-candidate < window; probes-- {
+	winner := 0
+	for probe := 0; probe < c.probes && place-candidate < window; probe++ {
 		distance := int(place - candidate)
 		// To win, a candidate must match the byte at which the best one failed.
 		if earlier := src[at-distance:]; earlier[length] == ahead[length] {
 			if n := commonPrefix(ahead, earlier); n > length {
-				offset, length = distance, n
+				offset, length, winner = distance, n, probe
 				if n >= goodMatch || n == len(ahead) {
 					break
 				}
@@ -29,9 +31,16 @@ func (c *Compressor) searchFast(src []byte, at int) (offset, length int) {
 		}
 		candidate = c.before[candidate%window]
 	}
-	if length >= minMatch {
-		c.linkMatch(src, at, offset, length)
+	if length < minMatch {
+		return 0, 0
 	}
+	// Walks grow longer while their second halves pay, as they do on a small alphabet.
+	step := -1
+	if 2*winner >= c.probes {
+		step = 6
+	}
+	c.probes = min(max(c.probes+step, minProbes), maxProbes)
+	c.linkMatch(src, at, offset, length)
 	return offset, length
 }
 

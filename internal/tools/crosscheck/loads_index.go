@@ -31,5 +31,7 @@ func (g generator) indexLoads() []Load {
 			"INSERT INTO lines SELECT 2, g, g % 2, g / 700 FROM generate_series(3000, 6000) g;\n"},
 		{"deep tree", "CREATE TABLE notes (id int4, body text);\nCREATE INDEX inserted ON notes (body);\nCOPY notes FROM STDIN;\n" +
 			g.rows(3000, func() string { return g.note(1900) }) + "CREATE INDEX built ON notes (body, id);\n"},
+		{"compressed values and keys", "CREATE TABLE squeezed (id int4, body text);\nCREATE INDEX ON squeezed (body);\n" +
+			"INSERT INTO squeezed SELECT g, repeat(md5(g::text) || 'é' || g, g) FROM generate_series(1, 400) g;\nCREATE INDEX ON squeezed (id, body);\n"},
 	}
 }
