@@ -116,7 +116,7 @@ func (f *frame) sumInt8() accumulator {
 	var partial slot.Datum
 	carry := func() {
 		if !partial.IsNull() {
-			total.add(slot.BytesDatum(numeric.FromInt(partial.Int())))
+			total.add(slot.BytesDatum(numeric.FromInt(partial.Int(), &f.arena)))
 		}
 		partial = null
 	}

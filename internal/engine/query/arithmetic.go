@@ -9,7 +9,7 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-var numericOperators = map[string]func(a, b numeric.Numeric) (numeric.Numeric, error){
+var numericOperators = map[string]func(a, b numeric.Numeric, alloc pgtype.Allocator) (numeric.Numeric, error){
 	"+": numeric.Add, "-": numeric.Sub, "*": numeric.Mul, "/": numeric.Div, "%": numeric.Mod,
 }
 
@@ -22,7 +22,7 @@ func (f *frame) arithmetic(name string, t slot.Type) binary {
 		return f.floatArithmetic(name, t)
 	}
 	op := numericOperators[name]
-	return func(x, y slot.Datum) slot.Datum { return f.bytes(op(x.Bytes(), y.Bytes())) }
+	return func(x, y slot.Datum) slot.Datum { return f.bytes(op(x.Bytes(), y.Bytes(), &f.arena)) }
 }
 
 func (f *frame) negation(t slot.Type) unary {
@@ -30,7 +30,7 @@ func (f *frame) negation(t slot.Type) unary {
 	case isFloat(t):
 		return func(d slot.Datum) slot.Datum { return slot.FloatDatum(-d.Float()) }
 	case t == slot.Numeric:
-		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.Neg(d.Bytes())) }
+		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.Neg(d.Bytes(), &f.arena)) }
 	case t == interval:
 		t = slot.Int8
 	}

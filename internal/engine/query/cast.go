@@ -120,7 +120,7 @@ func (f *frame) conversion(from, to slot.Type) unary {
 	case isFloat(to):
 		return f.toFloat(from, to)
 	case isInt(from):
-		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.FromInt(d.Int())) }
+		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.FromInt(d.Int(), &f.arena)) }
 	}
 	return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.FromFloat(d.Float(), bitSize(from))) }
 }

@@ -12,8 +12,8 @@
 // copy bytes where another design deforms and forms each row again.
 //
 // A row, and every byte it points to, is valid until the next one is asked for.
-// Values computed for it live in an arena that is then reset, so only numeric
-// arithmetic allocates for each row.
+// Values computed for it live in an arena that is then reset, so a row costs no
+// allocation.
 //
 // PostgreSQL's counterparts are parse_expr.c, parse_coerce.c and execExpr.c,
 // and the SeqScan, FunctionScan, ValuesScan, Agg and Limit nodes.

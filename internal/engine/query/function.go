@@ -161,7 +161,7 @@ func unpaddedLength(c *callSite) slot.Datum {
 }
 
 func abs(t slot.Type) function {
-	zero := numeric.FromInt(0)
+	zero := numeric.FromInt(0, pgtype.GoHeap{})
 	return pure(t, func(c *callSite) slot.Datum {
 		switch d := c.args[0]; {
 		case isFloat(t):
@@ -171,7 +171,7 @@ func abs(t slot.Type) function {
 		case isInt(t):
 			return c.fitInt(max(d.Int(), -d.Int()), bitSize(t))
 		case numeric.Compare(d.Bytes(), zero) < 0:
-			return slot.BytesDatum(numeric.Neg(d.Bytes()))
+			return slot.BytesDatum(numeric.Neg(d.Bytes(), &c.arena))
 		default:
 			return d
 		}
@@ -218,7 +218,9 @@ func version(c *callSite) slot.Datum {
 
 func insertLSN(c *callSite) slot.Datum { return slot.IntDatum(int64(c.env.WALInsertLSN())) }
 
-func lsnDiff(x, y slot.Datum) slot.Datum { return slot.BytesDatum(numeric.FromInt(x.Int() - y.Int())) }
+func lsnDiff(x, y slot.Datum) slot.Datum {
+	return slot.BytesDatum(numeric.FromInt(x.Int()-y.Int(), pgtype.GoHeap{}))
+}
 
 // relation reads the first argument as the name of a relation.
 func (c *callSite) relation() (sql.Name, bool) {

@@ -18,47 +18,40 @@ const (
 
 // Receive reads the binary form and fits it to typmod.
 func Receive(data []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
-	var header [headerWords]uint16
-	digits := make([]uint16, 0, usualDigits)
 	// Each word is checked as it is read, so a bad one wins over a short end.
-	for i := 0; i < headerWords+int(header[countWord]); i++ {
-		if len(data) < 2 {
-			return nil, pgtype.LengthError(len(data), 2)
-		}
-		word := binary.BigEndian.Uint16(data)
-		if part := invalidPart(i, word); part != "" {
-			return nil, pgerr.New(pgerr.InvalidBinaryRepresentation, `invalid %s in external "numeric" value`, part)
-		}
-		data = data[2:]
-		if i < headerWords {
-			header[i] = word
-		} else {
-			digits = append(digits, word)
-		}
+	has := func(i int) bool { return 2*i+2 <= len(data) }
+	word := func(i int) uint16 { return binary.BigEndian.Uint16(data[2*i:]) }
+	switch {
+	case has(classWord) && !class(word(classWord)).valid():
+		return nil, invalidPart("sign")
+	case !has(scaleWord):
+		return nil, pgtype.LengthError(len(data)%2, 2)
+	case word(scaleWord) > maxScale:
+		return nil, invalidPart("scale")
 	}
-	d := decimal{class: class(header[classWord])}
+	digits, end := make([]uint16, 0, usualDigits), headerWords+int(word(countWord))
+	for i := headerWords; i < end; i++ {
+		if !has(i) {
+			return nil, pgtype.LengthError(len(data)%2, 2)
+		}
+		if word(i) >= base {
+			return nil, invalidPart("digit")
+		}
+		digits = append(digits, word(i))
+	}
+	d := decimal{class: class(word(classWord)), weight: int(int16(word(weightWord))), digits: digits}
 	if !d.class.special() {
-		d.weight, d.digits = int(int16(header[weightWord])), digits
-		d = d.truncated(int(header[scaleWord]))
+		d.truncate(int(word(scaleWord)))
 	}
 	n, err := d.fit(typmod, a)
-	if err == nil && len(data) > 0 {
-		return nil, pgtype.LengthError(len(data), 0)
+	if err == nil && len(data) > 2*end {
+		return nil, pgtype.LengthError(len(data)-2*end, 0)
 	}
 	return n, err
 }
 
-// invalidPart names the i-th word if it has an impossible value.
-func invalidPart(i int, word uint16) string {
-	switch c := class(word); {
-	case i == classWord && c != positive && c != negative && c != notANumber && c != plusInfinity && c != minusInfinity:
-		return "sign"
-	case i == scaleWord && word > maxScale:
-		return "scale"
-	case i >= headerWords && word >= base:
-		return "digit"
-	}
-	return ""
+func invalidPart(part string) error {
+	return pgerr.New(pgerr.InvalidBinaryRepresentation, `invalid %s in external "numeric" value`, part)
 }
 
 // AppendBinary appends the binary form of n.

@@ -12,9 +12,9 @@
 //	long     0 sign scale:14, weight:16
 //	special  0xC000 NaN, 0xD000 Infinity, 0xF000 -Infinity
 //
-// Input, output and comparison work on these digits, and do not allocate for
-// numbers of ordinary length. Arithmetic, which no load depends on, is left to
-// math/big; only the scales of its results are PostgreSQL's own.
+// Input, output, comparison and arithmetic work on these digits, as one does on
+// paper, and do not allocate for numbers of ordinary length. Only division by a
+// long number and remainders are left to math/big.
 //
 // PostgreSQL's counterpart is numeric.c.
 package numeric

@@ -1,8 +1,9 @@
 package numeric
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/binary"
+	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
@@ -23,6 +24,10 @@ const (
 )
 
 func (c class) special() bool { return c >= notANumber }
+
+func (c class) valid() bool {
+	return c == positive || c == negative || c == notANumber || c == plusInfinity || c == minusInfinity
+}
 
 const (
 	base      = 10000
@@ -69,24 +74,24 @@ func (n Numeric) unpack(buf []uint16) decimal {
 }
 
 // pack returns the stored form of a trimmed d.
-func (d decimal) pack(a pgtype.Allocator) (Numeric, error) {
-	header := make([]uint16, 0, 2)
+func (d *decimal) pack(a pgtype.Allocator) (Numeric, error) {
+	var n Numeric
 	switch {
 	case d.class.special():
-		header = append(header, uint16(d.class))
+		return d.class.numeric(), nil
 	case d.scale <= maxShort && d.weight <= maxShort && d.weight >= -maxShort-1:
-		header = append(header, shortFlag|uint16(d.class)>>1|uint16(d.scale)<<7|uint16(d.weight)&0x7F)
+		n = a.Alloc(2 + 2*len(d.digits))
+		binary.LittleEndian.PutUint16(n, shortFlag|uint16(d.class)>>1|uint16(d.scale)<<7|uint16(d.weight)&0x7F)
 	case d.scale <= maxScale && d.weight <= maxWeight:
-		header = append(header, uint16(d.class)|uint16(d.scale), uint16(d.weight))
+		n = a.Alloc(4 + 2*len(d.digits))
+		binary.LittleEndian.PutUint16(n, uint16(d.class)|uint16(d.scale))
+		binary.LittleEndian.PutUint16(n[2:], uint16(d.weight))
 	default:
 		return nil, overflowError()
 	}
-	n := a.Alloc(2 * (len(header) + len(d.digits)))[:0]
-	for _, word := range header {
-		n = binary.LittleEndian.AppendUint16(n, word)
-	}
-	for _, word := range d.digits {
-		n = binary.LittleEndian.AppendUint16(n, word)
+	body := n[len(n)-2*len(d.digits):]
+	for i, digit := range d.digits {
+		binary.LittleEndian.PutUint16(body[2*i:], digit)
 	}
 	return n, nil
 }
@@ -97,22 +102,27 @@ func overflowError() error {
 
 func (c class) numeric() Numeric { return binary.LittleEndian.AppendUint16(nil, uint16(c)) }
 
-// trimmed drops the zero digits at both ends. Zero has no sign and no weight.
-func (d decimal) trimmed() decimal {
-	for len(d.digits) > 0 && d.digits[0] == 0 {
-		d.digits, d.weight = d.digits[1:], d.weight-1
+// trim drops the zero digits at both ends. Zero has no sign and no weight.
+func (d *decimal) trim() {
+	first, end := 0, len(d.digits)
+	for first < end && d.digits[first] == 0 {
+		first++
 	}
-	for len(d.digits) > 0 && d.digits[len(d.digits)-1] == 0 {
-		d.digits = d.digits[:len(d.digits)-1]
+	for first < end && d.digits[end-1] == 0 {
+		end--
 	}
-	if len(d.digits) == 0 {
+	d.digits = d.digits[first:end]
+	d.weight -= first
+	if first == end {
 		d.class, d.weight = positive, 0
 	}
-	return d
 }
 
+// lastWeight returns the weight of the last digit.
+func (d *decimal) lastWeight() int { return d.weight - len(d.digits) + 1 }
+
 // digit returns the digit that counts multiples of 10,000 to the given power.
-func (d decimal) digit(weight int) uint16 {
+func (d *decimal) digit(weight int) uint16 {
 	if i := d.weight - weight; i >= 0 && i < len(d.digits) {
 		return d.digits[i]
 	}
@@ -125,8 +135,8 @@ func locate(power int) (weight int, unit uint16) {
 	return power >> 2, powersOfTen[power&3] // unlike / and %, these round down
 }
 
-// truncated drops what lies beyond scale decimals, reusing d's digits.
-func (d decimal) truncated(scale int) decimal {
+// truncate drops what lies beyond scale decimals.
+func (d *decimal) truncate(scale int) {
 	weight, unit := locate(-scale)
 	if last := d.weight - weight; last < len(d.digits) {
 		d.digits = d.digits[:max(last+1, 0)]
@@ -135,11 +145,11 @@ func (d decimal) truncated(scale int) decimal {
 		}
 	}
 	d.scale = max(scale, 0)
-	return d.trimmed()
+	d.trim()
 }
 
-// rounded rounds half away from zero to scale decimals, reusing d's digits.
-func (d decimal) rounded(scale int) decimal {
+// round rounds half away from zero to scale decimals.
+func (d *decimal) round(scale int) {
 	weight, unit := locate(-scale - 1)
 	if d.digit(weight)/unit%10 >= 5 {
 		carry := 5 * unit
@@ -147,17 +157,17 @@ func (d decimal) rounded(scale int) decimal {
 			sum := d.digits[i] + carry
 			d.digits[i], carry = sum%base, sum/base
 		}
-		if carry > 0 {
-			d.digits = append(d.digits, 0)
-			copy(d.digits[1:], d.digits)
-			d.digits[0], d.weight = carry, d.weight+1
+		if carry > 0 { // all that is kept was nines
+			d.digits = d.digits[:1]
+			d.digits[0] = carry
+			d.weight++
 		}
 	}
-	return d.truncated(scale)
+	d.truncate(scale)
 }
 
 // sign returns -1, 0 or 1. It is 0 for NaN.
-func (d decimal) sign() int {
+func (d *decimal) sign() int {
 	switch {
 	case d.class == negative, d.class == minusInfinity:
 		return -1
@@ -169,27 +179,40 @@ func (d decimal) sign() int {
 
 // Compare orders numbers by value. NaN equals itself and comes last.
 func Compare(a, b Numeric) int {
-	var keyA, keyB [2 * usualDigits]byte
-	return bytes.Compare(a.AppendKey(keyA[:0]), b.AppendKey(keyB[:0]))
+	x, y := a.unpack(make([]uint16, 0, usualDigits)), b.unpack(make([]uint16, 0, usualDigits))
+	if x.class.special() || y.class.special() || x.sign() != y.sign() {
+		return cmp.Compare(x.rank(), y.rank())
+	}
+	if x.weight != y.weight {
+		return x.sign() * cmp.Compare(x.weight, y.weight)
+	}
+	return x.sign() * slices.Compare(x.digits, y.digits)
+}
+
+// rank orders -Infinity, the negative numbers, zero, the positive numbers, Infinity and NaN.
+func (d *decimal) rank() byte {
+	switch {
+	case d.class == notANumber:
+		return 5
+	case d.class.special():
+		return byte(2 + 2*d.sign())
+	}
+	return byte(2 + d.sign())
 }
 
 // AppendKey appends a form of n that sorts bytewise and ignores the scale: a
 // rank, the weight, the digits and an end mark. All but the rank are inverted
 // for a negative number.
 func (n Numeric) AppendKey(dst []byte) []byte {
-	const zeroRank = 2
 	d := n.unpack(make([]uint16, 0, usualDigits))
-	switch {
-	case d.class == notANumber:
-		return append(dst, zeroRank+3)
-	case len(d.digits) == 0: // zero, or infinite
-		return append(dst, byte(zeroRank+2*d.sign()))
+	dst = append(dst, d.rank())
+	if len(d.digits) == 0 {
+		return dst
 	}
 	var invert uint16
 	if d.class == negative {
 		invert = 0xFFFF
 	}
-	dst = append(dst, byte(zeroRank+d.sign()))
 	dst = binary.BigEndian.AppendUint16(dst, uint16(d.weight)^0x8000^invert)
 	for _, digit := range d.digits {
 		dst = binary.BigEndian.AppendUint16(dst, (digit+1)^invert)

@@ -13,8 +13,10 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
+var heap pgtype.GoHeap
+
 func parse(text string) (numeric.Numeric, error) {
-	return numeric.Parse([]byte(text), numeric.NoTypmod, pgtype.GoHeap{})
+	return numeric.Parse([]byte(text), numeric.NoTypmod, heap)
 }
 
 func outcome[T any](v T, err error) string {
@@ -26,15 +28,17 @@ func outcome[T any](v T, err error) string {
 
 // operations maps SQL over a and b to the same computed here.
 var operations = map[string]func(a, b numeric.Numeric) string{
-	"a + b":   func(a, b numeric.Numeric) string { return outcome(numeric.Add(a, b)) },
-	"a - b":   func(a, b numeric.Numeric) string { return outcome(numeric.Sub(a, b)) },
-	"a * b":   func(a, b numeric.Numeric) string { return outcome(numeric.Mul(a, b)) },
-	"a / b":   func(a, b numeric.Numeric) string { return outcome(numeric.Div(a, b)) },
-	"a % b":   func(a, b numeric.Numeric) string { return outcome(numeric.Mod(a, b)) },
-	"a::int4": func(a, _ numeric.Numeric) string { return outcome(a.Int(32)) },
+	"a + b":             func(a, b numeric.Numeric) string { return outcome(numeric.Add(a, b, heap)) },
+	"a - b":             func(a, b numeric.Numeric) string { return outcome(numeric.Sub(a, b, heap)) },
+	"a * b":             func(a, b numeric.Numeric) string { return outcome(numeric.Mul(a, b, heap)) },
+	"a / b":             func(a, b numeric.Numeric) string { return outcome(numeric.Div(a, b, heap)) },
+	"a % b":             func(a, b numeric.Numeric) string { return outcome(numeric.Mod(a, b, heap)) },
+	"-a":                func(a, _ numeric.Numeric) string { return numeric.Neg(a, heap).String() },
+	"numeric_cmp(a, b)": func(a, b numeric.Numeric) string { return strconv.Itoa(numeric.Compare(a, b)) },
+	"a::int4":           func(a, _ numeric.Numeric) string { return outcome(a.Int(32)) },
 	"a::int8::numeric": func(a, _ numeric.Numeric) string {
 		v, err := a.Int(64)
-		return outcome(numeric.FromInt(v), err)
+		return outcome(numeric.FromInt(v, heap), err)
 	},
 	"a::float4::numeric": viaFloat(32),
 	"a::float8::numeric": viaFloat(64),
@@ -55,6 +59,8 @@ func TestArithmetic(t *testing.T) {
 		{"a * b", "1e100000", "1e100000", "value overflows numeric format"},
 		{"a::int4", "-2.5", "0", "-3"}, {"a::int4", "2147483647.5", "0", "integer out of range"},
 		{"a::int8::numeric", "-9223372036854775808", "0", "-9223372036854775808"},
+		{"a::int8::numeric", "9223372036854775808", "0", "bigint out of range"}, {"a::int8::numeric", "18446744073709551617", "0", "bigint out of range"},
+		{"a - b", "1", "10000.0001", "-9999.0001"}, {"a * b", "0", "-0.10", "0.00"}, {"a / b", "-0.0", "7", "0.00000000000000000000"},
 		{"a::float4::numeric", "1.23456789", "0", "1.23457"},
 	} {
 		a, _ := parse(c[1])
@@ -80,7 +86,7 @@ func TestArithmeticAgreesWithServer(t *testing.T) {
 	g := valuegen.New(1)
 	operand := func() numeric.Numeric {
 		for {
-			if n, err := parse(valuegen.Pick(g, g.Odd(slot.Numeric), g.Odd(slot.Numeric), g.Of("0|1|-1|inf|-inf|NaN"))); err == nil {
+			if n, err := parse(valuegen.Pick(g, g.Odd(slot.Numeric), g.Odd(slot.Numeric), g.Of("0|1|-1|inf|-inf|NaN|9999.9999|-0.0001|0.07|9223372036854775807.5|-9223372036854775808.4|999999999999"))); err == nil {
 				return n
 			}
 		}
@@ -101,5 +107,30 @@ func TestArithmeticAgreesWithServer(t *testing.T) {
 				t.Fatalf("%s of %.60s and %.60s\n   got %.200s\nserver %.200s", sql, p[0], p[1], got, rows[i][0])
 			}
 		}
+	}
+}
+
+func BenchmarkOrdinaryNumbers(b *testing.B) {
+	var arena slot.Arena
+	mod, _ := numeric.Typmod(15, 2)
+	text := []byte("21168.23")
+	price, _ := parse(string(text))
+	rate, _ := parse("0.96")
+	sent := price.AppendBinary(nil)
+	for name, run := range map[string]func(){
+		"parse":   func() { _, _ = numeric.Parse(text, mod, &arena) },
+		"receive": func() { _, _ = numeric.Receive(sent, mod, &arena) },
+		"compare": func() { numeric.Compare(price, price) },
+		"sub":     func() { _, _ = numeric.Sub(price, rate, &arena) },
+		"mul":     func() { _, _ = numeric.Mul(price, rate, &arena) },
+		"div":     func() { _, _ = numeric.Div(price, rate, &arena) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				arena.Reset()
+				run()
+			}
+		})
 	}
 }

@@ -12,17 +12,17 @@ import (
 // exponent, it knows NaN, the infinities, and integers in base 16, 8 and 2.
 func Parse(text []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
 	if digits, decimals, minus, ok := pgtype.ShortDecimal(text); ok {
-		return fromUint(uint64(digits), decimals, minus, make([]uint16, usualDigits)).fit(typmod, a)
+		return fromUint(uint64(digits), decimals, minus, typmod, a)
 	}
 	signed := pgtype.TrimSpace(text)
 	s, minus := pgtype.CutSign(signed)
 	switch infinite := pgtype.IsWord(s, "inf") || pgtype.IsWord(s, "infinity"); {
 	case pgtype.IsWord(signed, "nan"):
-		return decimal{class: notANumber}.fit(typmod, a)
+		return notANumber.numeric().Fit(typmod, a)
 	case infinite && minus:
-		return decimal{class: minusInfinity}.fit(typmod, a)
+		return minusInfinity.numeric().Fit(typmod, a)
 	case infinite:
-		return decimal{class: plusInfinity}.fit(typmod, a)
+		return plusInfinity.numeric().Fit(typmod, a)
 	}
 	l, rest, err := scanLiteral(s)
 	if err != nil {
@@ -31,12 +31,14 @@ func Parse(text []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
 	if len(rest) > 0 || len(l.whole)+len(l.fraction) == 0 {
 		return nil, pgtype.SyntaxError("numeric", text)
 	}
-	return l.decimal(minus, make([]uint16, 0, usualDigits)).fit(typmod, a)
+	d := l.decimal(minus, make([]uint16, 0, usualDigits))
+	return d.fit(typmod, a)
 }
 
-// fromUint returns n ÷ 10^scale, with its digits in buf. If there is a scale,
-// n must leave room for three more zeros.
-func fromUint(n uint64, scale int, minus bool, buf []uint16) decimal {
+// fromUint returns n ÷ 10^scale, fitted to typmod. If there is a scale, n must
+// leave room for three more zeros.
+func fromUint(n uint64, scale int, minus bool, typmod int32, a pgtype.Allocator) (Numeric, error) {
+	var buf [5]uint16
 	weight, unit := locate(-scale)
 	first := len(buf)
 	for n *= uint64(unit); n > 0; n /= base {
@@ -47,7 +49,8 @@ func fromUint(n uint64, scale int, minus bool, buf []uint16) decimal {
 	if minus {
 		d.class = negative
 	}
-	return d.trimmed()
+	d.trim()
+	return d.fit(typmod, a)
 }
 
 // literal is an unsigned number as it was written, underscores aside.
@@ -139,7 +142,8 @@ func (l literal) decimal(minus bool, buf []uint16) decimal {
 	if minus {
 		d.class = negative
 	}
-	return d.trimmed()
+	d.trim()
+	return d
 }
 
 // AppendText appends n with as many decimals as its scale.

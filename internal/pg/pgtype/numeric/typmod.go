@@ -37,10 +37,11 @@ func (n Numeric) Fit(typmod int32, a pgtype.Allocator) (Numeric, error) {
 	if typmod == NoTypmod {
 		return n, nil
 	}
-	return n.unpack(make([]uint16, 0, usualDigits)).fit(typmod, a)
+	d := n.unpack(make([]uint16, 0, usualDigits))
+	return d.fit(typmod, a)
 }
 
-func (d decimal) fit(typmod int32, a pgtype.Allocator) (Numeric, error) {
+func (d *decimal) fit(typmod int32, a pgtype.Allocator) (Numeric, error) {
 	if typmod == NoTypmod || d.class == notANumber {
 		return d.pack(a)
 	}
@@ -48,8 +49,13 @@ func (d decimal) fit(typmod int32, a pgtype.Allocator) (Numeric, error) {
 	if d.class.special() {
 		return nil, fieldOverflow(precision, scale, "cannot hold an infinite value")
 	}
-	d = d.rounded(scale)
-	if len(d.digits) > 0 && d.magnitude() > precision-scale {
+	if scale < d.scale {
+		d.round(scale)
+	} else {
+		d.scale = scale
+	}
+	// The weight alone clears most numbers.
+	if (d.weight+1)*perDigit > precision-scale && len(d.digits) > 0 && d.magnitude() > precision-scale {
 		limit := "1"
 		if precision != scale {
 			limit = "10^" + strconv.Itoa(precision-scale)
@@ -60,7 +66,7 @@ func (d decimal) fit(typmod int32, a pgtype.Allocator) (Numeric, error) {
 }
 
 // magnitude returns the least power of ten that exceeds |d|, which is not zero.
-func (d decimal) magnitude() int {
+func (d *decimal) magnitude() int {
 	places := 1
 	for d.digits[0] >= powersOfTen[places] {
 		places++

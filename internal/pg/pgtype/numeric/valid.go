@@ -9,7 +9,7 @@ func (n Numeric) Valid() bool {
 	}
 	switch header := class(binary.LittleEndian.Uint16(n)); {
 	case header.special():
-		return len(n) == 2 && (header == notANumber || header == plusInfinity || header == minusInfinity)
+		return len(n) == 2 && header.valid()
 	case header&shortFlag == 0 && len(n) < 4:
 		return false
 	}
