@@ -27,6 +27,7 @@ func TestAgainstTheServer(t *testing.T) {
 		return v
 	}
 
+	unlogged := map[string]bool{"keyed": true, "long_special": true}
 	for _, load := range append(Loads(1), mixtures()...) {
 		t.Run(load.Name, func(t *testing.T) {
 			v := run(t, load.Script)
@@ -34,7 +35,7 @@ func TestAgainstTheServer(t *testing.T) {
 				t.Fatalf("%+v", v)
 			}
 			for _, table := range v.Tables {
-				if table.Rows == 0 || (table.Pages == 0) != table.Partitioned || (table.Records == 0) != (table.Name == "keyed") {
+				if table.Rows == 0 || (table.Pages == 0) != table.Partitioned || (table.Records == 0) != unlogged[table.Name] {
 					t.Errorf("too little was compared: %+v", table)
 				}
 				for _, part := range table.Parts {
