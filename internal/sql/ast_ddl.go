@@ -56,6 +56,8 @@ type ColumnDef struct {
 	Serial   bool
 	Identity *Identity // or nil
 	Like     *Like
+
+	NotNullName string // given by CONSTRAINT, or ""
 }
 
 // StoredExpr is an expression that the catalog keeps as text.

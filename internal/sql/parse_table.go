@@ -1,6 +1,7 @@
 package sql
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -151,7 +152,7 @@ func (p *parser) columnDef(t *CreateTable) ColumnDef {
 		p.refuse(features{"collate": "", "storage": "", "compression": ""})
 		switch {
 		case p.phrase("not", "null"):
-			c.NotNull = true
+			c.NotNull, c.NotNullName = true, cmp.Or(c.NotNullName, constraint.Name)
 			p.refuse(features{"no": "NO INHERIT"})
 		case p.accept("null"):
 			nullAt = constraint.Pos

@@ -17,7 +17,7 @@ type Schema struct {
 
 	mu     sync.RWMutex
 	tables Changes // only in a draft can one be nil
-	// mentions has, for each name, the tables that need it or have it as an index.
+	// mentions has, for each name, the tables that need it, or have it as an index or a constraint.
 	mentions map[string]map[string]bool
 	// claims has, for each partitioned table, the spans of its partitions in order.
 	claims map[string][]claim
@@ -59,6 +59,11 @@ func (s *Schema) Index(name string) (*Table, *Index) {
 		}
 	}
 	return nil, nil
+}
+
+// HasConstraint reports whether any table has a constraint with this name.
+func (s *Schema) HasConstraint(name string) bool {
+	return slices.ContainsFunc(s.mentioning(name), func(t *Table) bool { return slices.Contains(t.ConstraintNames(), name) })
 }
 
 // Dependents returns the tables that need the named one, oldest storage first.
@@ -154,7 +159,7 @@ func mentionedBy(t *Table) []string {
 	if t == nil {
 		return nil
 	}
-	names := t.Needs()
+	names := append(t.Needs(), t.ConstraintNames()...)
 	for _, ix := range t.Indexes {
 		names = append(names, ix.Name)
 	}

@@ -49,6 +49,11 @@ type Column struct {
 	Default   string    `json:"default,omitempty"`   // as SQL. An identity column has one too
 	Sequences []string  `json:"sequences,omitempty"` // that Default needs
 	Identity  Identity  `json:"identity,omitempty"`
+
+	// NotNullName is the name of that constraint. Before format 3 it had none.
+	NotNullName string `json:"not_null_name,omitempty"`
+	// OwnNotNull says that a partition's column stays NOT NULL if its parent's does not.
+	OwnNotNull bool `json:"own_not_null,omitempty"`
 }
 
 // Identity is how an identity column is generated, or "" for any other column.
@@ -85,6 +90,8 @@ type Check struct {
 	Expr string `json:"expr"` // as SQL
 	// Table is what Expr may call its table, if it was written for another.
 	Table string `json:"table,omitempty"`
+	// NotValid says that the rows which were there before it may break it.
+	NotValid bool `json:"not_valid,omitempty"`
 }
 
 // View is what makes a table a materialized view.
@@ -176,6 +183,25 @@ func (t *Table) indexThat(matches func(Index) bool) *Index {
 		return &t.Indexes[i]
 	}
 	return nil
+}
+
+// ConstraintNames returns the names of all the table's constraints.
+func (t *Table) ConstraintNames() []string {
+	var names []string
+	for _, c := range t.Columns {
+		if c.NotNullName != "" {
+			names = append(names, c.NotNullName)
+		}
+	}
+	for _, c := range t.Checks {
+		names = append(names, c.Name)
+	}
+	for _, ix := range t.Indexes {
+		if ix.Constraint != "" {
+			names = append(names, ix.Name)
+		}
+	}
+	return names
 }
 
 // Owner returns the table whose DROP takes this one along unasked, or "".

@@ -17,10 +17,36 @@ import (
 // alteration is one table under ALTER TABLE. The actions change its definition
 // alone; then finish does what they add up to, once.
 type alteration struct {
-	st        *statement
-	old, next *catalog.Table
-	newChecks []catalog.Check // that the rows already there must pass
-	only      bool            // the partitions are to be left as they are
+	st         *statement
+	old, next  *catalog.Table
+	newChecks  []catalog.Check // that the rows already there must pass
+	partitions []*alteration
+	only       bool // the partitions are to be left as they are
+}
+
+// alter locks all the partitions below t, lets act change the definitions, and
+// then brings the storage into line.
+func (st *statement) alter(t *catalog.Table, only bool, act func(*alteration) error) error {
+	a, err := st.beginAlteration(t)
+	if err != nil {
+		return err
+	}
+	a.only = only
+	if err := act(a); err != nil {
+		return err
+	}
+	return a.finish()
+}
+
+func (st *statement) beginAlteration(t *catalog.Table) (*alteration, error) {
+	a := &alteration{st: st, old: t, next: t.Clone()}
+	st.nameNotNulls(a.next) // of a table from before format 3
+	partitions, err := st.Partitions(t, xact.Exclusive)
+	a.partitions = make([]*alteration, len(partitions))
+	for i := 0; i < len(partitions) && err == nil; i++ {
+		a.partitions[i], err = st.beginAlteration(partitions[i])
+	}
+	return a, err
 }
 
 func (st *statement) planAlter(n *sql.Alter) (exec.Plan, error) {
@@ -38,16 +64,17 @@ func (st *statement) planAlter(n *sql.Alter) (exec.Plan, error) {
 	}
 	slices.SortStableFunc(actions, func(a, b sql.Action) int { return cmp.Compare(pass(a), pass(b)) })
 	return change(tag, func() error {
-		a := &alteration{st: st, old: r.Table, next: r.Table.Clone(), only: n.Name.Only}
-		for _, action := range actions {
-			if err := checkAction(r, action); err != nil {
-				return err
+		return st.alter(r.Table, n.Name.Only, func(a *alteration) error {
+			for _, action := range actions {
+				if err := checkAction(r, action); err != nil {
+					return err
+				}
+				if err := a.apply(action); err != nil {
+					return err
+				}
 			}
-			if err := a.apply(action); err != nil {
-				return err
-			}
-		}
-		return a.finish()
+			return nil
+		})
 	}), nil
 }
 
@@ -75,21 +102,39 @@ func changesNothing(st *statement, r exec.Relation, action sql.Action) bool {
 	return false
 }
 
-// pass says when an action is taken: whatever drops comes before whatever adds.
+// The actions of one statement are taken in these passes, as in PostgreSQL.
+const (
+	dropping = iota
+	settingNotNull
+	addingKeys
+	settingDefaults
+	addingConstraints
+	changingStorage
+)
+
 func pass(action sql.Action) int {
-	drops := false
 	switch action := action.(type) {
 	case *sql.DropConstraint:
-		drops = true
-	case *sql.SetDefault:
-		drops = action.Default == nil
+		return dropping
 	case *sql.SetNotNull:
-		drops = !action.NotNull
+		if !action.NotNull {
+			return dropping
+		}
+		return settingNotNull
+	case *sql.SetDefault:
+		if action.Default == nil {
+			return dropping
+		}
+		return settingDefaults
+	case *sql.AddIdentity:
+		return settingDefaults
+	case *sql.AddConstraint:
+		if action.Kind == sql.PrimaryKey || action.Kind == sql.Unique {
+			return addingKeys
+		}
+		return addingConstraints
 	}
-	if drops {
-		return 0
-	}
-	return 1
+	return changingStorage
 }
 
 // checkAction refuses an action that is not for this kind of relation.
@@ -133,7 +178,10 @@ func (a *alteration) apply(action sql.Action) (err error) {
 	case *sql.SetDefault:
 		err = a.setDefault(action)
 	case *sql.SetNotNull:
-		err = a.setNotNull(action.Column, action.NotNull)
+		if !action.NotNull {
+			return a.dropNotNull(action.Column)
+		}
+		err = a.setNotNull(action.Column, "")
 	case *sql.AddIdentity:
 		err = a.addIdentity(action)
 	}
@@ -151,36 +199,57 @@ func (a *alteration) setParameters(action *sql.SetParameters) (err error) {
 }
 
 func (a *alteration) addConstraint(c sql.Constraint) error {
+	if c.Kind == sql.Check {
+		check, err := a.st.addCheck(a.next, c.Name, c.Check, c.NotValid)
+		if err != nil {
+			return unplaced(err)
+		}
+		return a.checkAdded(check)
+	}
 	for i := 0; c.Kind == sql.PrimaryKey && i < len(c.Columns); i++ {
-		if err := a.setNotNull(c.Columns[i].Text, true); err != nil {
+		if err := a.requireNotNull(c.Columns[i].Text); err != nil {
 			return err
 		}
 	}
-	before := slices.Clone(a.next.Checks)
 	if err := a.st.addConstraint(a.next, c); err != nil {
 		return unplaced(err)
 	}
-	for _, check := range a.next.Checks {
-		if !c.NotValid && !slices.Contains(before, check) {
-			a.newChecks = append(a.newChecks, check)
-		}
-	}
-	return nil
+	return a.indexAdded()
 }
 
 func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 	const missing = `constraint "%s" of relation "%s" does not exist`
-	t := a.next
-	switch {
-	case hasConstraint(t, action.Name):
-		t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return c.Name == action.Name })
-		t.Indexes = slices.DeleteFunc(t.Indexes, func(ix catalog.Index) bool { return ix.Name == action.Name && ix.Constraint != "" })
-	case action.IfExists:
-		a.st.Notice(pgerr.SuccessfulCompletion, missing+", skipping", action.Name, t.Name)
-	default:
-		return pgerr.New(pgerr.UndefinedObject, missing, action.Name, t.Name)
+	t, parent, name := a.next, a.st.parentOf(a.next), action.Name
+	if c := notNullNamed(t, name); c != nil {
+		if a.inheritsNotNull(c.Name) {
+			return a.inheritedError(name)
+		}
+		return a.makeNullable(c)
 	}
+	if checkNamed(t, name) != nil {
+		if parent != nil && checkNamed(parent, name) != nil {
+			return a.inheritedError(name)
+		}
+		return a.dropCheck(name)
+	}
+	if key := t.Index(name); key != nil && key.Constraint != "" {
+		return a.dropKey(key)
+	}
+	if !action.IfExists {
+		return pgerr.New(pgerr.UndefinedObject, missing, name, t.Name)
+	}
+	a.st.Notice(pgerr.SuccessfulCompletion, missing+", skipping", name, t.Name)
 	return nil
+}
+
+func (a *alteration) dropKey(key *catalog.Index) error {
+	switch {
+	case key.Parent == "":
+		return a.dropIndex(*key)
+	case a.st.parentOf(a.next).Index(key.Parent).Constraint != "":
+		return a.inheritedError(key.Name)
+	}
+	return requiredBy(exec.Relation{Table: a.next, Index: key}, "index "+sql.QuoteIdent(key.Parent))
 }
 
 func (a *alteration) column(name string) (*catalog.Column, error) {
@@ -200,26 +269,12 @@ func (a *alteration) setDefault(action *sql.SetDefault) error {
 		return exec.ColumnError(pgerr.SyntaxError, a.next, c.Name, "is an identity column")
 	case action.Default == nil:
 		c.Default, c.Sequences = "", nil
-		return nil
+	default:
+		if err := a.st.setDefault(a.next, c, action.Default); err != nil {
+			return unplaced(err)
+		}
 	}
-	return unplaced(a.st.setDefault(a.next, c, action.Default))
-}
-
-func (a *alteration) setNotNull(column string, notNull bool) error {
-	c, err := a.column(column)
-	switch key := a.next.PrimaryKey(); {
-	case err != nil:
-		return err
-	case notNull:
-	case c.Identity != "":
-		return exec.ColumnError(pgerr.SyntaxError, a.next, column, "is an identity column")
-	case a.inheritsNotNull(column):
-		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" is marked NOT NULL in parent table`, column)
-	case key != nil && slices.Contains(key.Columns, a.next.ColumnNumber(column)):
-		return pgerr.New(pgerr.InvalidTableDefinition, `column "%s" is in a primary key`, column)
-	}
-	c.NotNull = notNull
-	return nil
+	return a.handDown(func(p *alteration) error { return p.setDefault(action) })
 }
 
 func (a *alteration) addIdentity(action *sql.AddIdentity) error {
@@ -227,6 +282,10 @@ func (a *alteration) addIdentity(action *sql.AddIdentity) error {
 	switch {
 	case err != nil:
 		return err
+	case a.only && a.next.PartitionKey != nil:
+		return pgerr.New(pgerr.InvalidTableDefinition, "cannot add identity to a column of only the partitioned table")
+	case a.next.PartitionOf != nil:
+		return pgerr.New(pgerr.InvalidTableDefinition, "cannot add identity to a column of a partition")
 	case !c.NotNull:
 		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "must be declared NOT NULL before identity can be added")
 	case c.Identity != "":
@@ -234,14 +293,14 @@ func (a *alteration) addIdentity(action *sql.AddIdentity) error {
 	case c.Default != "":
 		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "already has a default value")
 	}
-	return a.st.addIdentity(a.next, c, action.Identity)
+	if err := a.st.addIdentity(a.next, c, action.Identity); err != nil {
+		return err
+	}
+	return a.identityChanged(*c)
 }
 
 // finish holds the table's rows to its new definition, and puts that in place.
 func (a *alteration) finish() error {
-	if err := a.checkInherited(); err != nil {
-		return err
-	}
 	if a.next.PartitionKey != nil {
 		return a.finishPartitioned()
 	}
@@ -258,6 +317,18 @@ func (a *alteration) finish() error {
 		return err
 	}
 	return st.rewrite(a.old, a.next)
+}
+
+func (a *alteration) finishPartitioned() error {
+	if err := a.st.putPartitioned(a.next); err != nil {
+		return err
+	}
+	for _, p := range a.partitions {
+		if err := cmp.Or(a.st.Context.Err(), p.finish()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // verifyRows scans the table if there is a new NOT NULL or CHECK to break.

@@ -42,7 +42,8 @@ func inCreationOrder(written []sql.Constraint) []sql.Constraint {
 
 func (st *statement) addConstraint(t *catalog.Table, c sql.Constraint) error {
 	if c.Kind == sql.Check {
-		return st.addCheck(t, c.Name, c.Check)
+		_, err := st.addCheck(t, c.Name, c.Check, false) // a new table has no rows to break it
+		return err
 	}
 	if c.Kind == sql.PrimaryKey && t.PrimaryKey() != nil {
 		return exec.At(c.Pos, twoPrimaryKeys(t))
@@ -96,15 +97,13 @@ func (st *statement) addIndex(t *catalog.Table, ix catalog.Index) (err error) {
 	case ix.Constraint != "" && hasConstraint(t, ix.Name):
 		return constraintExists(t, ix.Name)
 	default:
-		// If it is t's in the catalog and not here, this very statement has dropped it.
-		if holder, _ := st.Schema(t.Temporary).Index(ix.Name); holder == nil || holder.Name != t.Name {
-			_, err = st.claim(ix.Name, t.Temporary, false)
-		}
+		_, err = st.claim(ix.Name, t.Temporary, false)
 	}
 	if ix.Constraint == sql.PrimaryKey {
 		for _, i := range ix.Columns {
 			t.Columns[i].NotNull = true
 		}
+		st.nameNotNulls(t)
 	}
 	t.Indexes = append(t.Indexes, ix)
 	return err
@@ -129,26 +128,24 @@ func (st *statement) chooseIndexName(t *catalog.Table, ix catalog.Index) (string
 }
 
 func hasConstraint(t *catalog.Table, name string) bool {
-	ix := t.Index(name)
-	return ix != nil && ix.Constraint != "" || slices.ContainsFunc(t.Checks, func(c catalog.Check) bool { return c.Name == name })
+	return slices.Contains(t.ConstraintNames(), name)
 }
 
 func constraintExists(t *catalog.Table, name string) error {
 	return pgerr.New(pgerr.DuplicateObject, `constraint "%s" for relation "%s" already exists`, name, t.Name)
 }
 
-func (st *statement) addCheck(t *catalog.Table, name string, e *sql.StoredExpr) error {
+func (st *statement) addCheck(t *catalog.Table, name string, e *sql.StoredExpr, notValid bool) (catalog.Check, error) {
+	c := catalog.Check{Name: name, Expr: e.Text, NotValid: notValid}
 	// The clone keeps t from remembering a description that may yet change.
 	condition, err := query.Check(e.Expr, t.Name, t.Clone().Desc(), st.DefiningEnv(t, new([]string)))
 	if err != nil {
-		return err
+		return c, err
 	}
-	for n := 0; name == ""; n++ {
-		if free := objectName(t.Name, condition.OnlyColumn(), "check", n); !hasConstraint(t, free) {
-			name = free
-		}
+	if name == "" {
+		c.Name = st.chooseConstraintName(t, condition.OnlyColumn(), "check")
 	}
-	return putCheck(t, catalog.Check{Name: name, Expr: e.Text})
+	return c, putCheck(t, c)
 }
 
 func putCheck(t *catalog.Table, c catalog.Check) error {
@@ -164,9 +161,7 @@ func putCheck(t *catalog.Table, c catalog.Check) error {
 // under new ones, or both. Columns are matched by name.
 func (st *statement) copyConstraints(t, model *catalog.Table, checks, indexes bool) error {
 	for i := 0; checks && i < len(model.Checks); i++ {
-		c := model.Checks[i]
-		c.Table = cmp.Or(c.Table, model.Name)
-		if err := putCheck(t, c); err != nil {
+		if err := putCheck(t, checkLike(model, model.Checks[i])); err != nil {
 			return err
 		}
 	}
@@ -176,6 +171,12 @@ func (st *statement) copyConstraints(t, model *catalog.Table, checks, indexes bo
 		}
 	}
 	return nil
+}
+
+// checkLike returns one of model's checks for a new table, in which it is valid.
+func checkLike(model *catalog.Table, c catalog.Check) catalog.Check {
+	c.Table, c.NotValid = cmp.Or(c.Table, model.Name), false
+	return c
 }
 
 // indexLike returns, without a name, the index of t that is like one of model's.
@@ -206,12 +207,12 @@ func (st *statement) planCreateIndex(n *sql.CreateIndex) (exec.Plan, error) {
 		}
 	}
 	return change(tag, func() error {
-		t := old.Clone()
-		if err := st.addIndex(t, ix); err != nil {
-			return err
-		}
-		a := &alteration{st: st, old: old, next: t, only: n.Table.Only}
-		return a.finish()
+		return st.alter(old, n.Table.Only, func(a *alteration) error {
+			if err := st.addIndex(a.next, ix); err != nil {
+				return err
+			}
+			return a.indexAdded()
+		})
 	}), nil
 }
 

@@ -137,6 +137,7 @@ func (st *statement) defineTable(t *catalog.Table, n *sql.CreateTable) error {
 			return err
 		}
 	}
+	st.nameNotNulls(t)
 	for _, def := range n.Columns {
 		if def.Like == nil {
 			continue
@@ -156,7 +157,7 @@ func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
 	if err != nil {
 		return exec.At(def.Type.Pos, pgerr.From(err))
 	}
-	c := catalog.Column{Name: def.Name.Text, Type: typ, NotNull: def.NotNull}
+	c := catalog.Column{Name: def.Name.Text, Type: typ, NotNull: def.NotNull, NotNullName: def.NotNullName}
 	switch {
 	case def.Serial:
 		err = st.addSequence(t, &c, sql.SequenceOptions{})
@@ -191,7 +192,7 @@ func (st *statement) addLike(t *catalog.Table, like *sql.Like) (*catalog.Table, 
 		return nil, exec.At(like.Table.Pos, exec.NotFor(exec.Relation{Table: model}, `relation "%s" is invalid in LIKE clause`))
 	}
 	for _, from := range model.Columns {
-		c := catalog.Column{Name: from.Name, Type: from.Type, NotNull: from.NotNull}
+		c := catalog.Column{Name: from.Name, Type: from.Type, NotNull: from.NotNull, NotNullName: from.NotNullName}
 		switch {
 		case from.Identity != "" && like.Identity:
 			if err := st.copyIdentity(t, &c, model, from); err != nil {
@@ -216,7 +217,10 @@ func checkColumns(t *catalog.Table) error {
 		return pgerr.Unsupported("a table without columns")
 	}
 	seen := map[string]bool{}
-	for _, c := range t.Columns {
+	for i, c := range t.Columns {
+		if c.NotNullName != "" && notNullNamed(t, c.NotNullName) != &t.Columns[i] {
+			return constraintExists(t, c.NotNullName)
+		}
 		if seen[c.Name] {
 			return pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, c.Name)
 		}

@@ -97,27 +97,30 @@ func describe(r exec.Relation) string { return string(r.Kind()) + " " + sql.Quot
 
 // checkNotRequired refuses what is part of something else, even with CASCADE.
 func (st *statement) checkNotRequired(r exec.Relation) error {
-	var whole string
-	if r.Index != nil && r.Index.Parent != "" {
-		whole = "index " + sql.QuoteIdent(r.Index.Parent)
-	} else if r.Index != nil && r.Index.Constraint != "" {
-		whole = fmt.Sprintf("constraint %s on table %s", r.Index.Name, sql.QuoteIdent(r.Table.Name))
-	} else if c := st.identityOf(r.Table); c != nil {
-		whole = fmt.Sprintf("column %s of table %s", c.Name, sql.QuoteIdent(r.Table.Owner()))
-	} else {
-		return nil
+	switch identity := st.identityOf(r.Table); {
+	case r.Index != nil && r.Index.Parent != "":
+		return requiredBy(r, "index "+sql.QuoteIdent(r.Index.Parent))
+	case r.Index != nil && r.Index.Constraint != "":
+		return requiredBy(r, constraintOn(r.Table, r.Index.Name))
+	case identity != nil:
+		return requiredBy(r, fmt.Sprintf("column %s of table %s", identity.Name, sql.QuoteIdent(r.Table.Owner())))
 	}
+	return nil
+}
+
+func constraintOn(t *catalog.Table, name string) string {
+	return fmt.Sprintf("constraint %s on table %s", name, sql.QuoteIdent(t.Name))
+}
+
+func requiredBy(r exec.Relation, whole string) error {
 	return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because %s requires it", describe(r), whole).
 		WithHint("You can drop %s instead.", whole)
 }
 
 func (st *statement) dropIndexes(indexes []exec.Relation) error {
 	for _, r := range indexes {
-		old := st.Peek(r.Table.QualifiedName()) // it may have lost an index since
-		t := old.Clone()
-		t.Indexes = slices.DeleteFunc(t.Indexes, func(ix catalog.Index) bool { return ix.Name == r.Index.Name })
-		a := &alteration{st: st, old: old, next: t}
-		if err := a.finish(); err != nil {
+		t := st.Peek(r.Table.QualifiedName()) // it may have lost an index since
+		if err := st.alter(t, false, func(a *alteration) error { return a.dropIndex(*r.Index) }); err != nil {
 			return err
 		}
 	}

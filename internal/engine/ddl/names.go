@@ -73,13 +73,28 @@ func (st *statement) tryClaim(name string, temporary bool) (free bool, err error
 func (st *statement) chooseName(t *catalog.Table, columns, label string) (string, error) {
 	for n := 0; ; n++ {
 		name := objectName(t.Name, columns, label, n)
-		if name == t.Name || t.Index(name) != nil || hasConstraint(t, name) {
+		isKey := label == "pkey" || label == "key"
+		if name == t.Name || t.Index(name) != nil || isKey && st.constraintNameTaken(t, name) {
 			continue
 		}
 		if free, err := st.tryClaim(name, t.Temporary); free || err != nil {
 			return name, err
 		}
 	}
+}
+
+// chooseConstraintName returns the name that PostgreSQL would give to a constraint
+// of t. Tables may share such a name, but it never chooses one that is in use.
+func (st *statement) chooseConstraintName(t *catalog.Table, columns, label string) string {
+	for n := 0; ; n++ {
+		if name := objectName(t.Name, columns, label, n); !st.constraintNameTaken(t, name) {
+			return name
+		}
+	}
+}
+
+func (st *statement) constraintNameTaken(t *catalog.Table, name string) bool {
+	return hasConstraint(t, name) || st.Schema(t.Temporary).HasConstraint(name)
 }
 
 // objectName joins its parts with underscores, and numbers the label unless n is

@@ -52,6 +52,9 @@ func (st *statement) createPartitioned(t *catalog.Table, n *sql.CreateTable) err
 	if err := st.defineTable(t, &own); err != nil {
 		return err
 	}
+	if err := st.inheritChecks(t); err != nil {
+		return err
+	}
 	if n.PartitionBy != nil {
 		if err := definePartitionKey(t, n.PartitionBy); err != nil {
 			return err
@@ -63,7 +66,7 @@ func (st *statement) createPartitioned(t *catalog.Table, n *sql.CreateTable) err
 	return st.verifyDefault(t)
 }
 
-// inherit gives a new partition its bound, and all that its parent has.
+// inherit gives a new partition its bound, and its parent's columns and indexes.
 func (st *statement) inherit(t *catalog.Table, n *sql.CreateTable) error {
 	parent, err := st.Table(n.PartitionOf.Parent.Unplaced(), xact.Exclusive)
 	switch {
@@ -80,6 +83,12 @@ func (st *statement) inherit(t *catalog.Table, n *sql.CreateTable) error {
 		t.Storage.AM = cmp.Or(parent.Storage.AM, t.Storage.AM)
 	}
 	t.Columns = slices.Clone(parent.Columns)
+	for i, c := range t.Columns {
+		t.Columns[i].OwnNotNull = false
+		if declaresNotNull(n, c.Name) {
+			t.Columns[i].NotNull, t.Columns[i].NotNullName, t.Columns[i].OwnNotNull = true, "", true
+		}
+	}
 	for _, def := range n.Columns {
 		if err := st.amendColumn(t, def); err != nil {
 			return err
@@ -88,10 +97,32 @@ func (st *statement) inherit(t *catalog.Table, n *sql.CreateTable) error {
 	if err := st.setBound(t, parent, n.PartitionOf.Bound); err != nil {
 		return err
 	}
-	if err := st.copyConstraints(t, parent, true, false); err != nil {
-		return err
+	for _, above := range parent.Indexes {
+		if err := st.addIndex(t, indexUnder(t, parent, above)); err != nil {
+			return err
+		}
 	}
-	return st.inheritIndexes(t, parent, parent.Indexes)
+	return nil
+}
+
+// declaresNotNull reports whether a new partition itself says that a column is NOT NULL.
+func declaresNotNull(n *sql.CreateTable, column string) bool {
+	inKey := func(c sql.Constraint) bool {
+		return c.Kind == sql.PrimaryKey && slices.Contains(sql.Texts(c.Columns), column)
+	}
+	marked := func(def sql.ColumnDef) bool { return def.NotNull && def.Name.Text == column }
+	return slices.ContainsFunc(n.Constraints, inKey) || slices.ContainsFunc(n.Columns, marked)
+}
+
+// inheritChecks adds to a new table's own checks those of its parent, if it has one.
+func (st *statement) inheritChecks(t *catalog.Table) error {
+	parent := st.parentOf(t)
+	for i := 0; parent != nil && i < len(parent.Checks); i++ {
+		if _, err := st.inheritCheck(t, checkLike(parent, parent.Checks[i])); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func mixedPersistence(verb string, parent *catalog.Table) error {
@@ -110,9 +141,12 @@ func (st *statement) amendColumn(t *catalog.Table, def sql.ColumnDef) error {
 		return pgerr.New(pgerr.FeatureNotSupported, "identity columns are not supported on partitions")
 	}
 	c := &t.Columns[i]
-	c.NotNull = c.NotNull || def.NotNull
-	if def.Default == nil {
+	c.NotNullName = cmp.Or(def.NotNullName, c.NotNullName)
+	switch {
+	case def.Default == nil:
 		return nil
+	case c.Identity != "":
+		return defaultUnderIdentity()
 	}
 	return st.setDefault(t, c, def.Default)
 }
@@ -156,17 +190,28 @@ func (st *statement) putPartitioned(t *catalog.Table) error {
 		return pgerr.New(pgerr.WrongObjectType, "cannot specify storage parameters for a partitioned table").
 			WithHint("Specify storage parameters for its leaf partitions instead.")
 	}
-	// Each partition has its own index, so equal keys must meet in one partition.
 	for _, ix := range t.Indexes {
-		for _, i := range t.PartitionKey.Columns {
-			if ix.Unique && !slices.Contains(ix.Columns, i) {
-				kind := map[bool]string{true: "PRIMARY KEY", false: "UNIQUE"}[ix.Constraint == sql.PrimaryKey]
-				return pgerr.New(pgerr.FeatureNotSupported, "unique constraint on partitioned table must include all partitioning columns").
-					WithDetail(`%s constraint on table "%s" lacks column "%s" which is part of the partition key.`, kind, t.Name, t.Columns[i].Name)
-			}
+		if err := checkCoversPartitionKey(t, ix); err != nil {
+			return err
 		}
 	}
 	st.put(t)
+	return nil
+}
+
+// checkCoversPartitionKey refuses a unique index that could not be enforced. Each
+// partition has its own, so equal keys must meet in one partition.
+func checkCoversPartitionKey(t *catalog.Table, ix catalog.Index) error {
+	if t.PartitionKey == nil || !ix.Unique {
+		return nil
+	}
+	for _, i := range t.PartitionKey.Columns {
+		if !slices.Contains(ix.Columns, i) {
+			kind := map[bool]string{true: "PRIMARY KEY", false: "UNIQUE"}[ix.Constraint == sql.PrimaryKey]
+			return pgerr.New(pgerr.FeatureNotSupported, "unique constraint on partitioned table must include all partitioning columns").
+				WithDetail(`%s constraint on table "%s" lacks column "%s" which is part of the partition key.`, kind, t.Name, t.Columns[i].Name)
+		}
+	}
 	return nil
 }
 

@@ -6,58 +6,38 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
-	"github.com/tamsim/tamsim/internal/engine/xact"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
 // A partition has all the checks, NOT NULLs, identities and indexes of its parent.
-// This file keeps it so while either is altered.
+// This file keeps it so: each action on a table is handed down to its partitions.
 
-// finishPartitioned is finish for a partitioned table: whatever has changed in its
-// definition changes in those of its partitions.
-func (a *alteration) finishPartitioned() error {
-	if err := a.st.putPartitioned(a.next); err != nil {
-		return err
+// handDown follows a change to the table, and has each partition make it too,
+// unless the statement said ONLY. The change goes into the catalog first, so that
+// the partitions see it, and see which names it has taken.
+func (a *alteration) handDown(change func(partition *alteration) error) error {
+	a.st.put(a.next.Clone())
+	if a.only {
+		return nil
 	}
-	partitions, err := a.st.Partitions(a.next, xact.Exclusive)
-	if err != nil {
-		return err
-	}
-	for _, t := range partitions {
-		below := &alteration{st: a.st, old: t, next: t.Clone()}
-		if err := cmp.Or(a.st.Context.Err(), a.passColumns(below.next), a.passChecks(below), a.passIndexes(below.next)); err != nil {
-			return err
-		}
-		if err := below.finish(); err != nil {
+	for _, p := range a.partitions {
+		if err := cmp.Or(a.st.Context.Err(), change(p)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// skipsPartitions reports whether ONLY leaves any partition out.
+func (a *alteration) skipsPartitions() bool { return a.only && len(a.partitions) > 0 }
 
 func notOnly() error {
 	return pgerr.New(pgerr.InvalidTableDefinition, "constraint must be added to child tables too")
 }
 
-func (a *alteration) passColumns(t *catalog.Table) error {
-	for i, now := range a.next.Columns {
-		was, c := a.old.Columns[i], &t.Columns[t.ColumnNumber(now.Name)]
-		switch newIdentity := now.Identity != "" && now.Identity != c.Identity; {
-		case a.only && newIdentity:
-			return pgerr.New(pgerr.InvalidTableDefinition, "cannot add identity to a column of only the partitioned table")
-		case a.only && now.NotNull && !c.NotNull:
-			return notOnly()
-		case a.only:
-			continue
-		case newIdentity || now.Default != was.Default:
-			c.Default, c.Sequences, c.Identity = now.Default, now.Sequences, now.Identity
-		}
-		if now.NotNull != was.NotNull {
-			key := t.PrimaryKey()
-			c.NotNull = now.NotNull || key != nil && key.Parent == "" && slices.Contains(key.Columns, t.ColumnNumber(c.Name))
-		}
-	}
-	return nil
+func (a *alteration) inheritedError(constraint string) error {
+	return pgerr.New(pgerr.InvalidTableDefinition, `cannot drop inherited constraint "%s" of relation "%s"`, constraint, a.next.Name)
 }
 
 func checkNamed(t *catalog.Table, name string) *catalog.Check {
@@ -67,97 +47,119 @@ func checkNamed(t *catalog.Table, name string) *catalog.Check {
 	return nil
 }
 
-func (a *alteration) passChecks(below *alteration) error {
-	t := below.next
-	for _, c := range a.old.Checks {
-		if !a.only && !slices.Contains(a.next.Checks, c) {
-			t.Checks = slices.DeleteFunc(t.Checks, func(own catalog.Check) bool { return own.Name == c.Name })
-		}
+// checkAdded follows the addition of a check to the table.
+func (a *alteration) checkAdded(c catalog.Check) error {
+	if a.skipsPartitions() {
+		return notOnly()
 	}
-	for _, c := range a.next.Checks {
-		if slices.Contains(a.old.Checks, c) {
-			continue
-		}
-		if a.only {
-			return notOnly()
-		}
-		if own := checkNamed(t, c.Name); own != nil && sql.SameExpr(own.Expr, c.Expr) {
-			a.st.Notice(pgerr.SuccessfulCompletion, `merging constraint "%s" with inherited definition`, c.Name)
-			continue
-		}
-		verified := slices.Contains(a.newChecks, c)
-		c.Table = cmp.Or(c.Table, a.next.Name)
-		if err := putCheck(t, c); err != nil {
+	if !c.NotValid {
+		a.newChecks = append(a.newChecks, c)
+	}
+	c.Table = cmp.Or(c.Table, a.next.Name)
+	return a.handDown(func(p *alteration) error {
+		if merged, err := a.st.inheritCheck(p.next, c); merged || err != nil {
 			return err
 		}
-		if verified {
-			below.newChecks = append(below.newChecks, c)
+		return p.checkAdded(c)
+	})
+}
+
+// inheritCheck gives t a check of its parent, unless it has the same one already.
+func (st *statement) inheritCheck(t *catalog.Table, c catalog.Check) (merged bool, err error) {
+	own := checkNamed(t, c.Name)
+	if own == nil || !sql.SameExpr(own.Expr, c.Expr) {
+		return false, putCheck(t, c)
+	}
+	if own.NotValid && !c.NotValid {
+		return false, pgerr.New(pgerr.InvalidObjectDefinition, `constraint "%s" conflicts with NOT VALID constraint on relation "%s"`, c.Name, t.Name)
+	}
+	st.Notice(pgerr.SuccessfulCompletion, `merging constraint "%s" with inherited definition`, c.Name)
+	return true, nil
+}
+
+func (a *alteration) dropCheck(name string) error {
+	a.next.Checks = slices.DeleteFunc(a.next.Checks, func(c catalog.Check) bool { return c.Name == name })
+	return a.handDown(func(p *alteration) error { return p.dropCheck(name) })
+}
+
+// indexAdded follows the addition of an index, which is the table's last. Each
+// partition attaches one to it: one that it has to spare, or else a new one.
+func (a *alteration) indexAdded() error {
+	ix := a.next.Indexes[len(a.next.Indexes)-1]
+	if err := checkCoversPartitionKey(a.next, ix); err != nil {
+		return err
+	}
+	return a.handDown(func(p *alteration) error {
+		wanted := indexUnder(p.next, a.next, ix)
+		return p.inheritIndex(wanted, func(spare catalog.Index) bool { return wanted.Constraint == "" || spare.Constraint != "" })
+	})
+}
+
+// indexUnder returns, without a name, the index that t needs for one of its parent's.
+func indexUnder(t, parent *catalog.Table, above catalog.Index) catalog.Index {
+	ix := indexLike(t, parent, above)
+	ix.Parent = above.Name
+	return ix
+}
+
+// inheritIndex adds the wanted index, unless the table has a spare one that will do.
+func (a *alteration) inheritIndex(wanted catalog.Index, willDo func(spare catalog.Index) bool) error {
+	for i, ix := range a.next.Indexes {
+		if ix.Parent == "" && ix.Unique == wanted.Unique && slices.Equal(ix.Columns, wanted.Columns) && willDo(ix) {
+			a.next.Indexes[i].Parent = wanted.Parent
+			return nil
 		}
 	}
-	return nil
-}
-
-func (a *alteration) passIndexes(t *catalog.Table) error {
-	unchanged := func(name string) bool {
-		was, now := a.old.Index(name), a.next.Index(name)
-		return was != nil && now != nil && alike(*was, *now)
+	if err := a.st.addIndex(a.next, wanted); err != nil {
+		return err
 	}
-	t.Indexes = slices.DeleteFunc(t.Indexes, func(ix catalog.Index) bool { return ix.Parent != "" && !unchanged(ix.Parent) })
-	if a.only {
-		return nil
-	}
-	added := slices.DeleteFunc(slices.Clone(a.next.Indexes), func(ix catalog.Index) bool { return unchanged(ix.Name) })
-	return a.st.inheritIndexes(t, a.next, added)
+	return a.indexAdded()
 }
 
-// alike reports whether an index can stand for one that is wanted.
-func alike(ix, wanted catalog.Index) bool {
-	return ix.Unique == wanted.Unique && slices.Equal(ix.Columns, wanted.Columns) && (wanted.Constraint == "" || ix.Constraint == wanted.Constraint)
+// reachesAllRows reports whether every partition below the table has its part of
+// an index. One that was made with ONLY does not, until all have been attached.
+func (a *alteration) reachesAllRows(index string) bool {
+	return !slices.ContainsFunc(a.partitions, func(p *alteration) bool {
+		part := p.next.IndexUnder(index)
+		return part == nil || !p.reachesAllRows(part.Name)
+	})
 }
 
-// inheritIndexes attaches an index of t to each of these of its parent: one that t
-// has to spare, or else a new one.
-func (st *statement) inheritIndexes(t, parent *catalog.Table, indexes []catalog.Index) error {
-	for _, above := range indexes {
-		wanted := indexLike(t, parent, above)
-		wanted.Parent = above.Name
-		if i := slices.IndexFunc(t.Indexes, func(ix catalog.Index) bool { return ix.Parent == "" && alike(ix, wanted) }); i >= 0 {
-			t.Indexes[i].Parent = above.Name
-		} else if err := st.addIndex(t, wanted); err != nil {
+// dropIndex drops an index with those that are attached to it, even under ONLY.
+func (a *alteration) dropIndex(ix catalog.Index) error {
+	a.next.Indexes = slices.DeleteFunc(a.next.Indexes, func(other catalog.Index) bool { return other.Name == ix.Name })
+	a.st.put(a.next.Clone())
+	for _, p := range a.partitions {
+		part := p.next.IndexUnder(ix.Name)
+		if part == nil {
+			continue
+		}
+		if part.Constraint != "" && ix.Constraint == "" { // the key is the partition's own
+			return requiredBy(exec.Relation{Table: p.next, Index: part}, constraintOn(p.next, part.Name))
+		}
+		if err := p.dropIndex(*part); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// checkInherited keeps a partition from losing what it has from its parent.
-func (a *alteration) checkInherited() error {
-	t, parent := a.next, a.st.parentOf(a.next)
-	if parent == nil {
-		return nil
-	}
-	inherited := func(name string) error {
-		return pgerr.New(pgerr.InvalidTableDefinition, `cannot drop inherited constraint "%s" of relation "%s"`, name, t.Name)
-	}
-	for _, above := range parent.Columns {
-		if t.Columns[t.ColumnNumber(above.Name)].Identity != above.Identity {
-			return pgerr.New(pgerr.InvalidTableDefinition, "cannot add identity to a column of a partition")
-		}
-	}
-	for _, above := range parent.Checks {
-		if c := checkNamed(t, above.Name); c == nil || c.Expr != above.Expr && !sql.SameExpr(c.Expr, above.Expr) {
-			return inherited(above.Name)
-		}
-	}
-	for _, ix := range a.old.Indexes {
-		if parent.Index(ix.Parent) != nil && t.IndexUnder(ix.Parent) == nil {
-			return inherited(ix.Name)
-		}
-	}
-	return nil
+// identityChanged follows a column's gain or loss of an identity. The partitions
+// share it, and its sequence.
+func (a *alteration) identityChanged(above catalog.Column) error {
+	return a.handDown(func(p *alteration) error { return p.inheritIdentity(above) })
 }
 
-func (a *alteration) inheritsNotNull(column string) bool {
-	parent := a.st.parentOf(a.next)
-	return parent != nil && parent.Columns[parent.ColumnNumber(column)].NotNull
+func (a *alteration) inheritIdentity(above catalog.Column) error {
+	c := &a.next.Columns[a.next.ColumnNumber(above.Name)]
+	if c.Identity == "" && c.Default != "" {
+		return defaultUnderIdentity()
+	}
+	c.Identity, c.Default, c.Sequences = above.Identity, above.Default, above.Sequences
+	return a.identityChanged(above)
+}
+
+// PostgreSQL keeps such a default, unused, for the day that the partition is detached.
+func defaultUnderIdentity() error {
+	return pgerr.Unsupported("a partition's own default for an identity column")
 }

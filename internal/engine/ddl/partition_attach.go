@@ -54,26 +54,39 @@ func isPartitionOf(t, parent *catalog.Table) bool {
 
 // attach is ATExecAttachPartition.
 func (st *statement) attach(parent, old *catalog.Table, bound sql.Bound) error {
-	t := old.Clone()
-	if err := cmp.Or(st.checkAttachable(parent, old), st.setBound(t, parent, bound), checkResembles(old, parent)); err != nil {
+	if err := st.alter(old, false, func(a *alteration) error { return a.attachTo(parent, bound) }); err != nil {
 		return err
 	}
-	for _, above := range parent.Columns {
-		if above.Identity != "" {
-			t.Columns[t.ColumnNumber(above.Name)] = above
-		}
-	}
-	if err := st.inheritIndexes(t, parent, parent.Indexes); err != nil {
-		return err
-	}
-	a := &alteration{st: st, old: old, next: t}
-	if err := a.finish(); err != nil {
-		return err
-	}
+	t := st.Peek(old.QualifiedName())
 	if err := st.verifyBound(t, `partition constraint of relation "%s" is violated by some row`); err != nil {
 		return err
 	}
 	return st.verifyDefault(t)
+}
+
+func (a *alteration) attachTo(parent *catalog.Table, bound sql.Bound) error {
+	st, t := a.st, a.next
+	if err := cmp.Or(st.checkAttachable(parent, t), st.setBound(t, parent, bound), checkResembles(t, parent)); err != nil {
+		return err
+	}
+	for _, above := range parent.Columns {
+		t.Columns[t.ColumnNumber(above.Name)].OwnNotNull = false
+		if above.Identity == "" {
+			continue
+		}
+		if err := a.inheritIdentity(above); err != nil {
+			return err
+		}
+	}
+	for _, above := range parent.Indexes {
+		willDo := func(spare catalog.Index) bool {
+			return (above.Constraint == "" || spare.Constraint == above.Constraint) && a.reachesAllRows(spare.Name)
+		}
+		if err := a.inheritIndex(indexUnder(t, parent, above), willDo); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (st *statement) checkAttachable(parent, t *catalog.Table) error {
@@ -120,6 +133,8 @@ func checkResembles(t, parent *catalog.Table) error {
 			return pgerr.New(pgerr.DatatypeMismatch, `child table is missing constraint "%s"`, above.Name)
 		case !sql.SameExpr(c.Expr, above.Expr):
 			return pgerr.New(pgerr.DatatypeMismatch, `child table "%s" has different definition for check constraint "%s"`, t.Name, c.Name)
+		case c.NotValid && !above.NotValid:
+			return pgerr.New(pgerr.InvalidObjectDefinition, `constraint "%s" conflicts with NOT VALID constraint on child table "%s"`, c.Name, t.Name)
 		}
 	}
 	return nil
@@ -130,18 +145,21 @@ func (st *statement) detach(parent, old *catalog.Table) error {
 	if !isPartitionOf(old, parent) {
 		return pgerr.New(pgerr.UndefinedTable, `relation "%s" is not a partition of relation "%s"`, old.Name, parent.Name)
 	}
-	t := old.Clone()
-	t.PartitionOf = nil
-	for i := range t.Indexes {
-		t.Indexes[i].Parent = ""
-	}
-	for i, c := range t.Columns {
-		if c.Identity != "" {
-			t.Columns[i] = catalog.Column{Name: c.Name, Type: c.Type, NotNull: true}
+	return st.alter(old, false, func(a *alteration) error {
+		a.next.PartitionOf = nil
+		for i := range a.next.Indexes {
+			a.next.Indexes[i].Parent = ""
 		}
-	}
-	a := &alteration{st: st, old: old, next: t}
-	return a.finish()
+		for _, c := range old.Columns {
+			if c.Identity == "" {
+				continue
+			}
+			if err := a.inheritIdentity(catalog.Column{Name: c.Name}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // attachIndex is ATExecAttachPartitionIdx.
