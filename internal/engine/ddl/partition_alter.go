@@ -102,10 +102,14 @@ func indexUnder(t, parent *catalog.Table, above catalog.Index) catalog.Index {
 	return ix
 }
 
+func sameKey(a, b catalog.Index) bool {
+	return a.Unique == b.Unique && slices.Equal(a.Columns, b.Columns)
+}
+
 // inheritIndex adds the wanted index, unless the table has a spare one that will do.
 func (a *alteration) inheritIndex(wanted catalog.Index, willDo func(spare catalog.Index) bool) error {
 	for i, ix := range a.next.Indexes {
-		if ix.Parent == "" && ix.Unique == wanted.Unique && slices.Equal(ix.Columns, wanted.Columns) && willDo(ix) {
+		if ix.Parent == "" && sameKey(ix, wanted) && willDo(ix) {
 			a.next.Indexes[i].Parent = wanted.Parent
 			return nil
 		}

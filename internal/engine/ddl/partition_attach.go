@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -171,19 +170,18 @@ func (st *statement) attachIndex(parent, child exec.Relation) error {
 		return pgerr.New(code, `cannot attach index "%s" as a partition of index "%s"`, child.Name(), parent.Name()).WithDetail(why, args...)
 	}
 	t, ix := child.Table, child.Index
-	if !isPartitionOf(t, parent.Table) {
-		return refuse(pgerr.ObjectNotInPrerequisiteState, `Index "%s" is not an index on any partition of table "%s".`, ix.Name, parent.Table.Name)
-	}
-	switch wanted := indexLike(t, parent.Table, *parent.Index); {
+	switch {
 	case ix.Parent == parent.Name():
 		return nil
 	case t.IndexUnder(parent.Name()) != nil:
 		return refuse(pgerr.ObjectNotInPrerequisiteState, `Another index is already attached for partition "%s".`, t.Name)
 	case ix.Parent != "":
 		return refuse(pgerr.ObjectNotInPrerequisiteState, `Index "%s" is already attached to another index.`, ix.Name)
-	case ix.Unique != wanted.Unique || !slices.Equal(ix.Columns, wanted.Columns):
+	case !isPartitionOf(t, parent.Table):
+		return refuse(pgerr.ObjectNotInPrerequisiteState, `Index "%s" is not an index on any partition of table "%s".`, ix.Name, parent.Table.Name)
+	case !sameKey(*ix, indexLike(t, parent.Table, *parent.Index)):
 		return refuse(pgerr.InvalidObjectDefinition, "The index definitions do not match.")
-	case ix.Constraint == "" && wanted.Constraint != "":
+	case ix.Constraint == "" && parent.Index.Constraint != "":
 		return refuse(pgerr.InvalidObjectDefinition, `The index "%s" belongs to a constraint in table "%s" but no constraint exists for index "%s".`,
 			parent.Name(), parent.Table.Name, ix.Name)
 	}

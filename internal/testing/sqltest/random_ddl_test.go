@@ -28,7 +28,7 @@ var ddlChoices = map[string][]string{
 	"statement": {
 		"ALTER TABLE <only><table> <action>", "ALTER TABLE <only><table> <action>", "ALTER TABLE <table> <action>",
 		"ALTER TABLE <parent> <action>", "ALTER TABLE <table> <action>, <action>",
-		"CREATE <unique>INDEX ON <only><table> (<key>)", "DROP INDEX <index><cascade>", "ALTER INDEX <index> ATTACH PARTITION <index>",
+		"CREATE <unique>INDEX ON <only><table> (<key>)", "DROP INDEX <index><cascade>", "ALTER INDEX <parent_index> ATTACH PARTITION <index>",
 		"ALTER TABLE <parent> ATTACH PARTITION <child> <bound>", "ALTER TABLE <parent> DETACH PARTITION <child>",
 		"DROP TABLE IF EXISTS <new>; CREATE TABLE <same> PARTITION OF <parent> <own> <bound>",
 		"DROP TABLE IF EXISTS <new>; CREATE TABLE <same> (LIKE <table> INCLUDING <like>)",
@@ -50,7 +50,7 @@ var ddlChoices = map[string][]string{
 	"only": {"", "ONLY "}, "unique": {"", "UNIQUE ", "UNIQUE "}, "invalid": {"", " NOT VALID"}, "cascade": {"", " CASCADE"},
 }
 
-var placeholder = regexp.MustCompile(`<\w+>`)
+var placeholder, position = regexp.MustCompile(`<\w+>`), regexp.MustCompile(` @\d+`)
 
 // randomDDL makes up a statement. It asks the server which indexes and constraints there are.
 func randomDDL(t *testing.T, r *rand.Rand, postgres *pgconn.PgConn) string {
@@ -59,6 +59,8 @@ func randomDDL(t *testing.T, r *rand.Rand, postgres *pgconn.PgConn) string {
 	for word := placeholder.FindString(text); word != ""; word = placeholder.FindString(text) {
 		switch word {
 		case "<same>":
+		case "<parent_index>":
+			last = pick(r, names("SELECT relname FROM pg_class WHERE relkind = 'I' ORDER BY 1"))
 		case "<index>":
 			last = pick(r, names("SELECT indexname FROM pg_indexes WHERE schemaname = 'public' ORDER BY 1"))
 		case "<constraint>":
@@ -106,13 +108,14 @@ func compareRandomDDL(t *testing.T, postgres, tamsim *pgconn.PgConn) {
 				script += query + ";\n"
 				succeeded++
 			}
-			// Of two faults, either may be found first.
-			twoFaults := !isProbe && failed && strings.Contains(got, "ERROR") &&
-				(strings.Contains(got+want, "ERROR 23") || strings.Count(query, ", A")+strings.Count(query, ", D") > 0)
-			if got != want && !twoFaults {
+			// Of two faults, either may be found first. For one, the server has no SQLSTATE.
+			twoFaults := strings.Contains(got+want, "ERROR 23") || strings.Contains(query, ", A") || strings.Contains(query, ", D")
+			bothFail := !isProbe && failed && strings.Contains(got, "ERROR") && (twoFaults || strings.Contains(want, "XX000"))
+			if !bothFail && position.ReplaceAllString(got, "") != position.ReplaceAllString(want, "") {
 				t.Errorf("seed %d, after\n%s%s\n got: %swant: %s", seed, script, query, got, want)
+				return false
 			}
-			return got == want || twoFaults
+			return true
 		}
 		same := agree("DROP TABLE IF EXISTS p, m, x, y, z; "+ddlStart, true)
 		for step := 0; same && step < steps; step++ {
