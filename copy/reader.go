@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/copy/internal/column"
@@ -31,6 +32,7 @@ type ReaderConfig struct {
 	Desc    *slot.Desc
 	Columns []string // that the input holds; none means all
 	Options Options
+	Now     time.Time // in the session's zone, as for [slot.Type.ParseAt]
 
 	// Defaults gives each of the table's columns its default, or nil if it has
 	// none. They are evaluated once for each use, in the order of the rows.

@@ -24,7 +24,7 @@ func (r *Reader) newColumnConverter() *column.Converter {
 	if len(positions) == 0 {
 		return nil
 	}
-	return column.New(r.cfg.Desc, positions, r.cfg.SIMD)
+	return column.New(r.cfg.Desc, positions, r.cfg.SIMD, r.cfg.Now)
 }
 
 // ConvertsByColumn reports whether the options let the Reader do so, if asked.

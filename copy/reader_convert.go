@@ -45,9 +45,9 @@ func (r *Reader) planColumns() error {
 			continue
 		}
 		c.forceNull, c.forceNotNull = forceNull[i], forceNotNull[i]
-		c.input = c.Type.Parse
+		c.input = quickInput(c.Type, cfg.Now)
 		if cfg.Convert == "row" {
-			c.input = serverInput(c.Type)
+			c.input = serverInput(c.Type, cfg.Now)
 		}
 		r.columns[i] = c
 	}

@@ -1,6 +1,8 @@
 package copy
 
 import (
+	"time"
+
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/internal/pg/pgtype/datetime"
 	"github.com/tamsim/tamsim/slot"
@@ -9,10 +11,14 @@ import (
 // inputFunction reads one value, as [slot.Type.Parse] does.
 type inputFunction func(text []byte, a *slot.Arena) (slot.Datum, error)
 
+func quickInput(t slot.Type, now time.Time) inputFunction {
+	return func(text []byte, a *slot.Arena) (slot.Datum, error) { return t.ParseAt(text, a, now) }
+}
+
 // serverInput returns an input function that does the work of PostgreSQL's.
 // [slot.Type.Parse] gives the same values, but it reads eight digits at once,
 // knows an ISO date on sight, and leaves a string where it lies.
-func serverInput(t slot.Type) inputFunction {
+func serverInput(t slot.Type, now time.Time) inputFunction {
 	switch t.Base() {
 	case slot.Int2, slot.Int4, slot.Int8: // int4in and its kin
 		bits := 8 * t.Len()
@@ -22,12 +28,12 @@ func serverInput(t slot.Type) inputFunction {
 		}
 	case slot.Date: // date_in
 		return func(text []byte, _ *slot.Arena) (slot.Datum, error) {
-			days, err := datetime.DecodeDate(text)
+			days, err := datetime.DecodeDate(text, now)
 			return slot.IntDatum(int64(days)), err
 		}
 	case slot.Timestamp, slot.TimestampTZ: // timestamp_in and timestamptz_in
 		return func(text []byte, _ *slot.Arena) (slot.Datum, error) {
-			micros, err := datetime.DecodeTimestamp(text, t.Base() == slot.TimestampTZ)
+			micros, err := datetime.DecodeTimestamp(text, t.Base() == slot.TimestampTZ, now)
 			return slot.IntDatum(datetime.Round(micros, t.Mod())), err
 		}
 	case slot.Text, slot.Varchar, slot.JSON: // each calls cstring_to_text, which copies

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/tamsim/tamsim/copy/internal/escape"
 	"github.com/tamsim/tamsim/copy/internal/relay"
@@ -27,6 +28,7 @@ type WriterConfig struct {
 	Desc    *slot.Desc
 	Columns []string // none means all
 	Options Options
+	Zone    *time.Location // in which a timestamptz is written; nil means UTC
 
 	Writer   WriterKind // "" means "mask"
 	Convert  Conversion // "" means "column"; under "row" every value goes through its output function and the escaping

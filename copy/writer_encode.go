@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/copy/internal/escape"
@@ -35,7 +36,8 @@ type outputField struct {
 	typ        slot.Type
 	route      route
 	forceQuote bool
-	after      byte // the delimiter, or the end of the line
+	after      byte           // the delimiter, or the end of the line
+	zone       *time.Location // nil except for a timestamptz
 	speller    datetime.Speller
 }
 
@@ -92,6 +94,9 @@ func (e *encoder) plan(cfg WriterConfig, columns []int) (err error) {
 			after = '\n'
 		}
 		f := outputField{position: position, name: c.Name, typ: c.Type, route: staged, forceQuote: forced[i], after: after}
+		if c.Type.Base() == slot.TimestampTZ {
+			f.zone = cmp.Or(cfg.Zone, time.UTC)
+		}
 		if cfg.Convert != "row" {
 			f.route = e.route(c.Type.Base(), forced[i])
 		}
@@ -219,13 +224,13 @@ func (e *encoder) appendFields(buf []byte, values []slot.Datum) []byte {
 		case f.route == integer:
 			buf = pgtype.AppendInt(buf, d.Int())
 		case f.route == moment:
-			buf = f.speller.Append(buf, d.Int(), f.typ.Base() == slot.TimestampTZ)
+			buf = f.speller.Append(buf, d.Int(), f.zone)
 		case f.route == verbatim:
 			buf = f.typ.AppendText(buf, d)
 		case f.route == stored:
 			buf = e.appendValue(buf, d.Bytes(), f.forceQuote)
 		default:
-			e.scratch = f.typ.AppendText(e.scratch[:0], d)
+			e.scratch = f.typ.AppendTextIn(e.scratch[:0], d, f.zone)
 			buf = e.appendValue(buf, e.scratch, f.forceQuote)
 		}
 		buf = append(buf, f.after)

@@ -1,6 +1,8 @@
 package slot
 
 import (
+	"time"
+
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/internal/pg/pgtype/datetime"
 	"github.com/tamsim/tamsim/internal/pg/pgtype/numeric"
@@ -8,7 +10,12 @@ import (
 
 // Parse is the type's input function: it reads text, which must be valid UTF-8,
 // and applies the modifier. The result borrows from text or from the arena.
-func (t Type) Parse(text []byte, a *Arena) (Datum, error) {
+// A time without a zone is in UTC.
+func (t Type) Parse(text []byte, a *Arena) (Datum, error) { return t.ParseAt(text, a, time.Time{}) }
+
+// ParseAt is [Type.Parse] for a session. A time without a zone is in that of now,
+// and words such as 'today' count from now, unless that is the zero Time.
+func (t Type) ParseAt(text []byte, a *Arena, now time.Time) (Datum, error) {
 	switch t.Base() {
 	case Bool:
 		v, err := pgtype.ParseBool(text)
@@ -30,13 +37,13 @@ func (t Type) Parse(text []byte, a *Arena) (Datum, error) {
 	case Bytea:
 		return bytesResult(pgtype.ParseBytea(text, a))
 	case Date:
-		date, err := datetime.ParseDate(text)
+		date, err := datetime.ParseDate(text, now)
 		return IntDatum(int64(date)), err
 	case Timestamp:
-		ts, err := datetime.ParseTimestamp(text)
+		ts, err := datetime.ParseTimestamp(text, now)
 		return IntDatum(datetime.Round(ts, t.Mod())), err
 	case TimestampTZ:
-		ts, err := datetime.ParseTimestampTZ(text)
+		ts, err := datetime.ParseTimestampTZ(text, now)
 		return IntDatum(datetime.Round(ts, t.Mod())), err
 	case UUID:
 		return bytesResult(pgtype.ParseUUID(text, a))
@@ -73,7 +80,10 @@ func (t Type) Fit(d Datum, explicit bool, a *Arena) (Datum, error) {
 
 // AppendText is the type's output function. The datum must not be NULL. It may
 // overwrite dst's spare capacity a little beyond what it appends.
-func (t Type) AppendText(dst []byte, d Datum) []byte {
+func (t Type) AppendText(dst []byte, d Datum) []byte { return t.AppendTextIn(dst, d, time.UTC) }
+
+// AppendTextIn is [Type.AppendText] with a timestamptz in this zone, not in UTC.
+func (t Type) AppendTextIn(dst []byte, d Datum, zone *time.Location) []byte {
 	switch t.Base() {
 	case Bool:
 		if d.Bool() {
@@ -93,9 +103,9 @@ func (t Type) AppendText(dst []byte, d Datum) []byte {
 	case Date:
 		return datetime.AppendDate(dst, int32(d.Int()))
 	case Timestamp:
-		return datetime.AppendTimestamp(dst, d.Int())
+		return datetime.AppendTimestamp(dst, d.Int(), nil)
 	case TimestampTZ:
-		return datetime.AppendTimestampTZ(dst, d.Int())
+		return datetime.AppendTimestamp(dst, d.Int(), zone)
 	case UUID:
 		return pgtype.AppendUUID(dst, d.Bytes())
 	}

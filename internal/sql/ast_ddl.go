@@ -107,6 +107,7 @@ type CreateTableAs struct {
 	Columns   []Name // new names for the query's first columns
 	Query     *Select
 	QueryText string // the source of Query, for [ParseSelect]
+	QueryPos  Pos    // where QueryText begins
 	NoData    bool
 }
 

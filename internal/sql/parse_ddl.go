@@ -95,6 +95,7 @@ func (p *parser) createTableAs(rel NewRelation, kind RelationKind) *CreateTableA
 	p.expect("as")
 	p.refuse(features{"execute": ""})
 	start := p.tok.start
+	as.QueryPos = p.pos()
 	as.Query = p.query()
 	as.QueryText = p.sourceFrom(start)
 	as.NoData = p.withNoData()

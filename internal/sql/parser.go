@@ -31,6 +31,20 @@ func ParseSelect(text string) (*Select, error) { return parse(text, nil, (*parse
 // ParseName parses the name of a relation, as a function is given it in a string.
 func ParseName(text string) (Name, error) { return parse(text, nil, (*parser).nameInString) }
 
+// ReplaceStrings returns text that has been parsed, with new values for the string
+// constants at some places. The text itself begins at the place first.
+func ReplaceStrings(text string, first Pos, values map[Pos]string) string {
+	var out strings.Builder
+	lex, done := newLexer(text), 0
+	for tok := lex.next(); tok.kind != tokEnd; tok = lex.next() {
+		if value, ok := values[first+tok.pos-1]; ok && tok.kind == tokString {
+			out.WriteString(text[done:tok.start] + " " + QuoteLiteral(value))
+			done = tok.end
+		}
+	}
+	return out.String() + text[done:]
+}
+
 // CheckSize refuses a statement of n bytes if that is past the limit.
 func CheckSize(n int) error {
 	if n > MaxStatementBytes {

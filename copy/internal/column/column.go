@@ -18,6 +18,7 @@ package column
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/tamsim/tamsim/copy/internal/kernel"
 	"github.com/tamsim/tamsim/copy/internal/scan"
@@ -60,12 +61,12 @@ type span struct {
 }
 
 // New returns a Converter for input that holds the columns at these positions.
-func New(desc *slot.Desc, positions []int, level simd.Level) *Converter {
+func New(desc *slot.Desc, positions []int, level simd.Level, now time.Time) *Converter {
 	c := &Converter{width: len(positions), tableWidth: desc.Len(), level: level.Resolve()}
 	for i, p := range positions {
 		typ := desc.Column(p).Type
 		if i == 0 || p != positions[i-1]+1 || typ != desc.Column(p-1).Type {
-			c.spans = append(c.spans, span{typ: typ, field: i, position: p, size: typ.Len(), parse: parserFor(typ)})
+			c.spans = append(c.spans, span{typ: typ, field: i, position: p, size: typ.Len(), parse: parserFor(typ, now)})
 		}
 		c.spans[len(c.spans)-1].width++
 	}

@@ -3,6 +3,7 @@ package column_test
 import (
 	"bytes"
 	"testing"
+	"time"
 
 	"github.com/tamsim/tamsim/copy/internal/column"
 	"github.com/tamsim/tamsim/copy/internal/kernel"
@@ -55,7 +56,7 @@ func TestTuplesAndValuesAreThoseOfThePlainPath(t *testing.T) {
 			}
 		}
 		desc := slot.NewDesc(columns...)
-		converter := column.New(desc, positions, valuegen.Pick(g, simd.Auto, simd.Off))
+		converter := column.New(desc, positions, valuegen.Pick(g, simd.Auto, simd.Off), time.Time{})
 		for range 3 {
 			c := randomChunk(g, desc)
 			arena.Reset()

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/internal/pg/pgtype/datetime"
@@ -15,7 +16,7 @@ import (
 type wordParser func(text []byte) (word int64, ok bool)
 
 // parserFor returns nil for a type whose values are bytes.
-func parserFor(t slot.Type) wordParser {
+func parserFor(t slot.Type, now time.Time) wordParser {
 	switch t.Base() {
 	case slot.Bool:
 		return parseBool
@@ -31,7 +32,7 @@ func parserFor(t slot.Type) wordParser {
 		return parseFloat8
 	case slot.Date:
 		return func(text []byte) (int64, bool) {
-			days, err := datetime.ParseDate(text)
+			days, err := datetime.ParseDate(text, now)
 			return checked(int64(days), err)
 		}
 	case slot.Timestamp, slot.TimestampTZ:
@@ -40,7 +41,7 @@ func parserFor(t slot.Type) wordParser {
 			parse = datetime.ParseTimestampTZ
 		}
 		return func(text []byte) (int64, bool) {
-			micros, err := parse(text)
+			micros, err := parse(text, now)
 			return checked(datetime.Round(micros, precision), err)
 		}
 	}

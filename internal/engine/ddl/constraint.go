@@ -136,15 +136,17 @@ func constraintExists(t *catalog.Table, name string) error {
 }
 
 func (st *statement) addCheck(t *catalog.Table, name string, e *sql.StoredExpr, notValid bool) (catalog.Check, error) {
-	c := catalog.Check{Name: name, Expr: e.Text, NotValid: notValid}
+	c := catalog.Check{Name: name, NotValid: notValid}
+	env := st.DefiningEnv(t, new([]string))
 	// The clone keeps t from remembering a description that may yet change.
-	condition, err := query.Check(e.Expr, t.Name, t.Clone().Desc(), st.DefiningEnv(t, new([]string)))
+	condition, err := query.Check(e.Expr, t.Name, t.Clone().Desc(), env)
 	if err != nil {
 		return c, err
 	}
 	if name == "" {
 		c.Name = st.chooseConstraintName(t, condition.OnlyColumn(), "check")
 	}
+	c.Expr = sql.ReplaceStrings(e.Text, e.Pos, env.Fixed)
 	return c, putCheck(t, c)
 }
 

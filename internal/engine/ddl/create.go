@@ -171,8 +171,10 @@ func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
 // setDefault gives a column of t a default, once that is known to bind.
 func (st *statement) setDefault(t *catalog.Table, c *catalog.Column, e *sql.StoredExpr) error {
 	c.Default, c.Sequences = e.Text, nil
-	err := query.CheckDefault(c.Default, slot.Column{Name: c.Name, Type: c.Type}, st.DefiningEnv(t, &c.Sequences))
+	env := st.DefiningEnv(t, &c.Sequences)
+	err := query.CheckDefault(c.Default, slot.Column{Name: c.Name, Type: c.Type}, env)
 	if err == nil {
+		c.Default = sql.ReplaceStrings(c.Default, 1, env.Fixed)
 		return nil
 	}
 	fault := pgerr.From(err)

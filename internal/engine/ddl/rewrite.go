@@ -46,7 +46,9 @@ func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (exec.Plan, error) 
 	if n.MatView {
 		emptyTag = "CREATE MATERIALIZED VIEW"
 	}
-	q, err := st.PlanQuery(n.Query)
+	env := st.Env()
+	env.Fixed = map[sql.Pos]string{}
+	q, err := query.Select(n.Query, env)
 	if err != nil {
 		return exec.Plan{}, err
 	}
@@ -67,7 +69,7 @@ func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (exec.Plan, error) 
 		return exec.Plan{}, err
 	}
 	if n.MatView {
-		t.View = &catalog.View{Query: n.QueryText, Populated: !n.NoData}
+		t.View = &catalog.View{Query: sql.ReplaceStrings(n.QueryText, n.QueryPos, env.Fixed), Populated: !n.NoData}
 		for read := range st.Reads {
 			if read.Temporary {
 				return exec.Plan{}, pgerr.New(pgerr.FeatureNotSupported, "materialized views must not use temporary tables or views")

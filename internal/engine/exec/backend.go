@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"time"
+
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/sequence"
@@ -25,6 +27,12 @@ func (e *Engine) NewBackend() *Backend {
 		Engine: e, Settings: e.Settings, temp: catalog.NewSchema(),
 		targetBlocks: map[tam.FileNumber]uint32{}, sequences: map[tam.FileNumber]*sequence.Memory{},
 	}
+}
+
+// Now returns when the transaction began, in the session's time zone.
+func (b *Backend) Now() time.Time {
+	b.Begin()
+	return b.Tx.began.In(b.Settings.Zone)
 }
 
 // HoldsNothing reports whether there is neither a transaction nor a temporary table.

@@ -51,7 +51,7 @@ func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
 		}
 	}
 	reader, err := pgcopy.NewReader(src, pgcopy.ReaderConfig{
-		Table: t.Name, Desc: t.Desc(), Columns: sql.Texts(n.Columns), Options: options, Defaults: exprs.forReader,
+		Table: t.Name, Desc: t.Desc(), Columns: sql.Texts(n.Columns), Options: options, Now: st.Backend.Now(), Defaults: exprs.forReader,
 		Scanner: st.Settings.Scanner, NewScanner: st.Engine.Scanners[st.Settings.Scanner], Settings: st.Settings,
 		Thresholds: st.Settings.Thresholds, Convert: st.Settings.Convert, BatchRows: cmp.Or(exprs.batchRows(), st.rowsPerRead()),
 		Parsers: workers, SIMD: st.SIMD, MaxRowBytes: st.Settings.MaxRowBytes, Counters: &scanned, Notice: notify, Observer: st.Observer,

@@ -39,7 +39,7 @@ func (st *State) planCopyTo(n *sql.Copy) (Plan, error) {
 	}
 	dst := &stream{ctx: st.Context}
 	writer, err := pgcopy.NewWriter(dst, pgcopy.WriterConfig{
-		Table: n.Table.Text, Desc: q.Desc(), Columns: sql.Texts(n.Columns), Options: options,
+		Table: n.Table.Text, Desc: q.Desc(), Columns: sql.Texts(n.Columns), Options: options, Zone: st.Settings.Zone,
 		Writer: st.Settings.Writer, Convert: st.Settings.Convert, Serial: st.Settings.Workers() == 0,
 		SIMD: st.SIMD, Counters: st.Counters, RowPerWrite: n.Stdio && st.Client.CopyRowPerWrite,
 	})

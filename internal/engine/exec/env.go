@@ -18,7 +18,7 @@ import (
 // Env is what the statement lends its queries and expressions.
 func (st *State) Env() *query.Env {
 	return &query.Env{
-		Ctx: st.Context, Counters: st.Counters, Now: st.Backend.Tx.began, Params: st.Params,
+		Ctx: st.Context, Counters: st.Counters, Now: st.Backend.Now(), Stored: st.RunsStoredQuery, Params: st.Params,
 		Table: st.source, RelationFilePath: st.relationFilePath, RelationSize: st.relationSize,
 		Sequence: st.useSequence, SerialSequence: st.serialSequence, RelationOID: st.relationOID,
 		WALInsertLSN: func() uint64 { return uint64(st.Engine.WAL.InsertLSN()) },

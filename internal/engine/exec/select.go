@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/query"
@@ -43,13 +44,14 @@ type result struct {
 	client  *Client
 	columns []slot.Column
 	binary  []bool // of each column, or nil if all are text
+	zone    *time.Location
 	fields  [][]byte
 	text    []byte
 }
 
 func (st *State) beginResult(desc *slot.Desc) (*result, error) {
 	// The text is never nil, or an empty string would pass for NULL.
-	r := &result{client: st.Client, columns: desc.Columns(), binary: st.Binary, fields: make([][]byte, desc.Len()), text: []byte{}}
+	r := &result{client: st.Client, columns: desc.Columns(), binary: st.Binary, zone: st.Settings.Zone, fields: make([][]byte, desc.Len()), text: []byte{}}
 	return r, st.Client.Columns(desc.Columns())
 }
 
@@ -76,7 +78,7 @@ func (r *result) appendField(i int, v slot.Datum) []byte {
 	if r.binary != nil && r.binary[i] {
 		return r.columns[i].Type.AppendBinary(r.text, v)
 	}
-	return r.columns[i].Type.AppendText(r.text, v)
+	return r.columns[i].Type.AppendTextIn(r.text, v, r.zone)
 }
 
 // SelectAll returns SELECT * FROM table.

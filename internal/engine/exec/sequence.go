@@ -80,6 +80,7 @@ func errHiddenRelation() error {
 // sequences of t's schema that the expression needs.
 func (st *State) DefiningEnv(t *catalog.Table, needs *[]string) *query.Env {
 	env := st.Env()
+	env.Fixed = map[sql.Pos]string{}
 	env.Sequence = func(name sql.Name, _ bool) (query.Sequence, error) {
 		s, err := st.sequenceNamed(name)
 		if err != nil {

@@ -32,7 +32,7 @@ func (f *frame) negation(t slot.Type) unary {
 	case t == slot.Numeric:
 		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.Neg(d.Bytes(), &f.arena)) }
 	case t == interval:
-		t = slot.Int8
+		return func(d slot.Datum) slot.Datum { return f.scale(d, slot.FloatDatum(-1)) }
 	}
 	subtract := f.intArithmetic("-", bitSize(t))
 	return func(d slot.Datum) slot.Datum { return subtract(slot.IntDatum(0), d) }

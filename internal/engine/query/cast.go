@@ -8,7 +8,6 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
-	"github.com/tamsim/tamsim/internal/pg/pgtype/datetime"
 	"github.com/tamsim/tamsim/internal/pg/pgtype/numeric"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
@@ -77,7 +76,7 @@ func (b *binder) convert(x expr, to slot.Type) expr {
 	case from == unknown:
 		// A literal is read now, so that its error points at it.
 		if d := x.eval(); !d.IsNull() {
-			d, err := parseText(to, d.Bytes(), &b.frame.arena)
+			d, err := b.readLiteral(to, d.Bytes(), x.pos)
 			if err != nil {
 				return b.fail(x.pos, err)
 			}
@@ -106,7 +105,7 @@ func (f *frame) conversion(from, to slot.Type) unary {
 	case isString(to):
 		return f.toString(from)
 	case isString(from):
-		return func(d slot.Datum) slot.Datum { return f.result(parseText(to, d.Bytes(), &f.arena)) }
+		return func(d slot.Datum) slot.Datum { return f.result(parseText(to, d.Bytes(), &f.arena, f.now)) }
 	case isTime(from):
 		return f.timeConversion(from, to)
 	case from == slot.Bool:
@@ -136,7 +135,7 @@ func (f *frame) toString(from slot.Type) unary {
 		if from == slot.Bool { // the cast spells out what the output function abbreviates
 			f.scratch = strconv.AppendBool(f.scratch[:0], d.Bool())
 		} else {
-			f.scratch = appendText(f.scratch[:0], from, d)
+			f.scratch = appendText(f.scratch[:0], from, d, f.now.Location())
 		}
 		return f.text(f.scratch)
 	}
@@ -175,17 +174,6 @@ func (f *frame) toFloat(from, to slot.Type) unary {
 		return func(d slot.Datum) slot.Datum { return slot.FloatDatum(float64(float32(d.Int()))) }
 	}
 	return func(d slot.Datum) slot.Datum { return slot.FloatDatum(float64(d.Int())) }
-}
-
-// timeConversion relies on the zone being UTC, in which both timestamps agree.
-func (f *frame) timeConversion(from, to slot.Type) unary {
-	switch {
-	case from == slot.Date:
-		return func(d slot.Datum) slot.Datum { return f.integer(datetime.DateToTimestamp(int32(d.Int()))) }
-	case to == slot.Date:
-		return func(d slot.Datum) slot.Datum { return f.date(datetime.TimestampToDate(d.Int()), nil) }
-	}
-	return identity
 }
 
 // require converts x for a construct that takes only one type.

@@ -75,7 +75,7 @@ type binder struct {
 	series       *seriesSet   // nil unless a series may stand in the select list
 }
 
-func newBinder(env *Env) *binder { return &binder{env: env, frame: &frame{ctx: env.Ctx}} }
+func newBinder(env *Env) *binder { return &binder{env: env, frame: &frame{ctx: env.Ctx, now: env.Now}} }
 
 func (b *binder) fail(pos sql.Pos, err error) expr {
 	if b.err == nil {

@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
@@ -30,7 +31,8 @@ type frame struct {
 	err     error // the first failure
 	work    int
 	ctx     context.Context
-	scratch []byte // for one output function at a time
+	now     time.Time // see [Env]
+	scratch []byte    // for one output function at a time
 }
 
 // advance makes row the current one, and frees what was computed for the last.

@@ -64,7 +64,7 @@ var functions = map[string][]function{
 
 	// These hold still for a transaction, and so are constants to a statement.
 	"now": {pure(slot.TimestampTZ, now)}, "current_timestamp": {pure(slot.TimestampTZ, now)},
-	"transaction_timestamp": {pure(slot.TimestampTZ, now)}, "localtimestamp": {pure(slot.Timestamp, now)},
+	"transaction_timestamp": {pure(slot.TimestampTZ, now)}, "localtimestamp": {pure(slot.Timestamp, localNow)},
 	"current_date": {pure(slot.Date, today)},
 
 	"nextval": {nextval}, "currval": {onSequence(currval)},

@@ -1,7 +1,7 @@
 package query
 
 import (
-	byteorder "encoding/binary"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
@@ -75,11 +75,11 @@ type Argument struct {
 
 // With returns the parameters with values, one argument for each. It keeps none
 // of the arguments' bytes.
-func (p *Params) With(args []Argument) (*Params, error) {
+func (p *Params) With(args []Argument, now time.Time) (*Params, error) {
 	bound := &Params{types: p.types, values: make([]slot.Datum, len(args))}
 	var arena slot.Arena
 	for i, arg := range args {
-		value, err := arg.read(p.types[i], &arena)
+		value, err := arg.read(p.types[i], &arena, now)
 		if err != nil {
 			return nil, pgerr.From(err).WithContext("parameter $%d", i+1)
 		}
@@ -88,7 +88,7 @@ func (p *Params) With(args []Argument) (*Params, error) {
 	return bound, nil
 }
 
-func (arg Argument) read(t slot.Type, a *slot.Arena) (slot.Datum, error) {
+func (arg Argument) read(t slot.Type, a *slot.Arena, now time.Time) (slot.Datum, error) {
 	if arg.Data == nil {
 		return null, nil
 	}
@@ -99,12 +99,12 @@ func (arg Argument) read(t slot.Type, a *slot.Arena) (slot.Datum, error) {
 	if err := pgtype.CheckUTF8(data); err != nil {
 		return null, err
 	}
-	return parseText(t, data, a)
+	return parseText(t, data, a, now)
 }
 
 // receive is the binary input function of any type.
 func receive(t slot.Type, data []byte, a *slot.Arena) (slot.Datum, error) {
-	const tidBytes, intervalBytes = 6, 16
+	const tidBytes = 6
 	switch {
 	case t < unknown:
 		return t.Receive(data, a)
@@ -114,24 +114,10 @@ func receive(t slot.Type, data []byte, a *slot.Arena) (slot.Datum, error) {
 		return slot.Int8.Receive(append([]byte{0, 0}, data...), a)
 	case t == tid:
 		return null, pgtype.LengthError(len(data), tidBytes)
-	case t == interval && len(data) == intervalBytes:
-		return receiveInterval(data)
 	case t == interval:
-		return null, pgtype.LengthError(len(data), intervalBytes)
+		return receiveInterval(data)
 	}
 	return null, pgerr.Unsupported("a binary parameter of type " + typeName(t))
-}
-
-// receiveInterval reads microseconds, days and months.
-func receiveInterval(data []byte) (slot.Datum, error) {
-	const microsPerDay = 86400e6
-	be := byteorder.BigEndian
-	micros, days, months := int64(be.Uint64(data)), int64(int32(be.Uint32(data[8:]))), be.Uint32(data[12:])
-	total, fits := add(micros, days*microsPerDay)
-	if months != 0 || !fits || days*microsPerDay/microsPerDay != days {
-		return null, pgerr.Unsupported("an interval with months, or of more than 290,000 years,")
-	}
-	return slot.IntDatum(total), nil
 }
 
 func (b *binder) param(e *sql.Param) expr {

@@ -14,8 +14,15 @@ import (
 type Env struct {
 	Ctx      context.Context
 	Counters *counter.Set
-	Now      time.Time // when the transaction began
+	Now      time.Time // when the transaction began, in the session's time zone
 	Params   *Params   // nil unless the statement is a prepared one
+
+	// A date or a time in an expression that the catalog keeps must go on meaning
+	// what it meant. While one is being defined, Fixed is not nil. It gathers, for
+	// [sql.ReplaceStrings], a lasting spelling of each literal that needs one, such
+	// as 'now'. Afterwards its literals are read in UTC.
+	Fixed  map[sql.Pos]string
+	Stored bool // the whole query is from the catalog
 
 	Table            func(sql.Name) (Table, error)
 	RelationFilePath func(sql.Name) (string, error)

@@ -1,7 +1,7 @@
 package query
 
 import (
-	"math"
+	"cmp"
 	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -10,13 +10,47 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-// epoch is the time that PostgreSQL counts from.
-var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+func now(c *callSite) slot.Datum { return slot.IntDatum(datetime.FromTime(c.now)) }
 
-func now(c *callSite) slot.Datum { return slot.IntDatum(c.env.Now.UnixMicro() - epoch.UnixMicro()) }
+func localNow(c *callSite) slot.Datum {
+	return c.timeConversion(slot.TimestampTZ, slot.Timestamp)(now(c))
+}
+func today(c *callSite) slot.Datum { return c.timeConversion(slot.TimestampTZ, slot.Date)(now(c)) }
 
-func today(c *callSite) slot.Datum {
-	return slot.IntDatum(int64(datetime.TimestampToDate(now(c).Int())))
+// readLiteral reads a string constant as a value of type t. See [Env.Fixed].
+func (b *binder) readLiteral(t slot.Type, text []byte, pos sql.Pos) (slot.Datum, error) {
+	now, defining := b.env.Now, b.env.Fixed != nil
+	if !defining && (b.env.Stored || b.clause == inDefault || b.clause == inCheck) {
+		now = now.UTC()
+	}
+	d, err := parseText(t, text, &b.frame.arena, now)
+	if err == nil && defining && isTime(t) {
+		if later, _ := t.ParseAt(text, nil, now.UTC().AddDate(1, 0, 0)); later != d {
+			b.env.Fixed[pos] = string(t.AppendText(nil, d))
+		}
+	}
+	return d, err
+}
+
+// timeConversion goes by way of the timestamp that the session's clocks show.
+func (f *frame) timeConversion(from, to slot.Type) unary {
+	zone := f.now.Location()
+	return func(d slot.Datum) slot.Datum {
+		local, err := d.Int(), error(nil)
+		switch from {
+		case slot.Date:
+			local, err = datetime.DateToTimestamp(int32(d.Int()))
+		case slot.TimestampTZ:
+			local, err = datetime.ToLocal(d.Int(), zone)
+		}
+		switch {
+		case err == nil && to == slot.Date:
+			return f.date(datetime.TimestampToDate(local), nil)
+		case err == nil && to == slot.TimestampTZ:
+			return f.integer(datetime.FromLocal(local, zone))
+		}
+		return f.integer(local, err)
+	}
 }
 
 // timeArithmetic binds + - * / % where an operand is not a number.
@@ -60,7 +94,11 @@ func (b *binder) timeOperator(name string, x, y expr) (_ expr, ok bool) {
 		return b.apply2(slot.Numeric, lsnDiff, b.convert(x, lsn), b.convert(y, lsn)), true
 	case sign != 0 && isTime(s) && t == interval, name == "+" && isTime(s) && s != slot.Date && t == unknown:
 		s, _ = wider(s, slot.Timestamp)
-		return b.apply2(s, func(v, w slot.Datum) slot.Datum { return f.shift(v.Int(), sign*w.Int()) },
+		zone := time.UTC
+		if s == slot.TimestampTZ {
+			zone = f.now.Location()
+		}
+		return b.apply2(s, func(v, w slot.Datum) slot.Datum { return f.integer(shift(v.Int(), sign, spanOf(w), zone)) },
 			b.convert(x, s), b.convert(y, interval)), true
 	case name == "*" && s == interval && (isNumber(t) || t == unknown):
 		return b.apply2(interval, f.scale, x, b.convert(y, slot.Float8)), true
@@ -70,30 +108,15 @@ func (b *binder) timeOperator(name string, x, y expr) (_ expr, ok bool) {
 
 func (f *frame) date(days int32, err error) slot.Datum { return f.integer(int64(days), err) }
 
-func isInfinite(timestamp int64) bool {
-	return timestamp == datetime.TimestampInfinity || timestamp == datetime.TimestampMinusInfinity
-}
-
-// shift adds an interval to a timestamp.
-func (f *frame) shift(timestamp, micros int64) slot.Datum {
-	if isInfinite(timestamp) {
-		return slot.IntDatum(timestamp)
+// shift adds an interval to a timestamp, or subtracts it. The days keep the time
+// that the zone's clocks show.
+func shift(ts, sign int64, s span, zone *time.Location) (int64, error) {
+	if s.days == 0 || zone == time.UTC {
+		return datetime.Add(ts, sign*s.length())
 	}
-	sum, ok := add(timestamp, micros)
-	if !ok || isInfinite(sum) || !datetime.ValidTimestamp(sum) {
-		return f.fail(pgerr.New(pgerr.DatetimeFieldOverflow, "timestamp out of range"))
-	}
-	return slot.IntDatum(sum)
-}
-
-// scale multiplies an interval by a float.
-func (f *frame) scale(span, factor slot.Datum) slot.Datum {
-	if math.IsInf(factor.Float(), 0) {
-		return f.fail(pgerr.Unsupported("an infinite interval"))
-	}
-	micros := math.RoundToEven(float64(span.Int()) * factor.Float())
-	if math.Abs(micros) < 1<<63 {
-		return slot.IntDatum(int64(micros))
-	}
-	return f.fail(pgerr.New(pgerr.DatetimeFieldOverflow, "interval out of range"))
+	local, toErr := datetime.ToLocal(ts, zone)
+	local, addErr := datetime.Add(local, sign*s.days*microsPerDay)
+	ts, fromErr := datetime.FromLocal(local, zone)
+	ts, err := datetime.Add(ts, sign*s.micros)
+	return ts, cmp.Or(toErr, addErr, fromErr, err)
 }

@@ -1,14 +1,12 @@
 package query
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
@@ -22,7 +20,7 @@ const (
 	regclass                         // a table's name, as text
 	tid                              // an integer: block<<16 | offset
 	lsn                              // an integer
-	interval                         // microseconds; in UTC only months vary in length
+	interval                         // a span
 )
 
 // catalogNames are the types' names in pg_type.
@@ -100,6 +98,8 @@ func comparer(t slot.Type) func(x, y slot.Datum) int {
 	switch {
 	case t == lsn:
 		return func(x, y slot.Datum) int { return cmp.Compare(uint64(x.Int()), uint64(y.Int())) }
+	case t == interval:
+		return func(x, y slot.Datum) int { return cmp.Compare(spanOf(x).length(), spanOf(y).length()) }
 	case t >= unknown && t == t.Base(), isInt(t):
 		return func(x, y slot.Datum) int { return cmp.Compare(x.Int(), y.Int()) }
 	}
@@ -109,14 +109,14 @@ func comparer(t slot.Type) func(x, y slot.Datum) int {
 func tidDatum(t slot.TID) slot.Datum { return slot.IntDatum(int64(t.Block)<<16 | int64(t.Offset)) }
 
 // appendText is the output function of any type but interval and regclass.
-func appendText(dst []byte, t slot.Type, d slot.Datum) []byte {
+func appendText(dst []byte, t slot.Type, d slot.Datum, zone *time.Location) []byte {
 	switch t {
 	case tid:
 		return fmt.Appendf(dst, "(%d,%d)", d.Int()>>16, uint16(d.Int()))
 	case lsn:
 		return fmt.Appendf(dst, "%X/%X", uint32(d.Int()>>32), uint32(d.Int()))
 	}
-	return t.AppendText(dst, d)
+	return t.AppendTextIn(dst, d, zone)
 }
 
 var (
@@ -125,7 +125,7 @@ var (
 )
 
 // parseText is the input function of any type.
-func parseText(t slot.Type, text []byte, a *slot.Arena) (slot.Datum, error) {
+func parseText(t slot.Type, text []byte, a *slot.Arena, now time.Time) (slot.Datum, error) {
 	switch t {
 	case unknown, regclass:
 		return slot.BytesDatum(text), nil
@@ -134,9 +134,9 @@ func parseText(t slot.Type, text []byte, a *slot.Arena) (slot.Datum, error) {
 	case lsn:
 		return parsePair(t, lsnSyntax.FindSubmatch(text), text, 16, 32)
 	case interval:
-		return parseInterval(text)
+		return parseInterval(text, a)
 	}
-	return t.Parse(text, a)
+	return t.ParseAt(text, a, now)
 }
 
 // parsePair joins the two numbers of a tid or an LSN.
@@ -149,42 +149,4 @@ func parsePair(t slot.Type, match [][]byte, text []byte, base, lowBits int) (slo
 		}
 	}
 	return null, pgtype.SyntaxError(typeName(t), text)
-}
-
-var (
-	intervalPart  = regexp.MustCompile(`^(-?\d{1,9}(?:\.\d{1,3})?) *([a-z]+)(?: +|$)`)
-	intervalUnits = func() map[string]float64 {
-		units := make(map[string]float64)
-		for names, micros := range map[string]float64{
-			"us microsecond microseconds": 1, "ms millisecond milliseconds": 1e3,
-			"s sec secs second seconds": 1e6, "m min mins minute minutes": 60e6,
-			"h hr hrs hour hours": 3600e6, "d day days": 86400e6, "w week weeks": 7 * 86400e6,
-		} {
-			for name := range strings.FieldsSeq(names) {
-				units[name] = micros
-			}
-		}
-		return units
-	}()
-)
-
-// parseInterval reads counts of units of fixed length, largest first:
-// "1 day 12 hours".
-func parseInterval(text []byte) (slot.Datum, error) {
-	var total float64
-	rest, previous := bytes.ToLower(pgtype.TrimSpace(text)), math.Inf(1)
-	for match := intervalPart.FindSubmatch(rest); match != nil; match = intervalPart.FindSubmatch(rest) {
-		count, _ := strconv.ParseFloat(string(match[1]), 64) // the pattern admits only numbers
-		unit := intervalUnits[string(match[2])]
-		total += math.RoundToEven(count * unit)
-		if unit == 0 || unit >= previous || math.Abs(total) > 1<<53 {
-			break
-		}
-		rest, previous = rest[len(match[0]):], unit
-		if len(rest) == 0 {
-			return slot.IntDatum(int64(total)), nil
-		}
-	}
-	return null, pgerr.Unsupported(fmt.Sprintf(`interval "%s"`, text)).
-		WithHint("Write counts of weeks, days, hours, minutes and seconds, as in '1 day 12 hours'.")
 }

@@ -50,7 +50,7 @@ func (s *Session) Bind(name string, from *Prepared, args []query.Argument, binar
 	}
 	p := &Portal{Prepared: from, Binary: binary}
 	if from.params != nil {
-		p.params, err = from.params.With(args)
+		p.params, err = from.params.With(args, s.backend.Now())
 	}
 	if err == nil {
 		s.portals[name] = p

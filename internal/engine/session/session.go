@@ -49,6 +49,21 @@ func (s *Session) Settings() *settings.State {
 	return s.backend.Settings
 }
 
+// StartWith applies the settings that a client connects with. RESET goes back to
+// them, so a pool that resets a connection does not change its time zone.
+func (s *Session) StartWith(assignments []settings.Assignment) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, a := range assignments {
+		next, err := s.backend.Settings.With(a)
+		if err != nil {
+			return err
+		}
+		s.backend.Settings = next.AsStart()
+	}
+	return nil
+}
+
 // Close rolls back what is open and ends the session.
 func (s *Session) Close() {
 	s.mu.Lock()

@@ -122,6 +122,7 @@ type Values struct {
 	WorkMem            int
 	LockTimeout        time.Duration
 	StatementTimeout   time.Duration
+	Zone               *time.Location
 	MinMessages        string
 	synchronousCommit  string
 
@@ -222,6 +223,9 @@ func (s *State) With(a Assignment) (*State, error) {
 
 // ResetAll returns the state in which the session began.
 func (s *State) ResetAll() *State { return &State{Values: s.start, table: s.table, start: s.start} }
+
+// AsStart returns the same values as those to which RESET goes back.
+func (s *State) AsStart() *State { return &State{Values: s.Values, table: s.table, start: s.Values} }
 
 // AfterCommit returns the state without what SET LOCAL did.
 func (s *State) AfterCommit() *State {

@@ -12,6 +12,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/base/simd"
 	"github.com/tamsim/tamsim/internal/base/suggest"
+	"github.com/tamsim/tamsim/internal/pg/pgtype/datetime"
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
@@ -22,8 +23,8 @@ func defaults() Values {
 	return Values{
 		BatchRows: 1000, PartitionBuffers: 32, BulkState: "auto", UseFSM: "auto", MaxRowBytes: 64 * mB, Thresholds: pgcopy.DefaultThresholds(),
 		DefaultAM: "heap", WorkMem: 4 * mB, MaintenanceWorkMem: 64 * mB, LockTimeout: DefaultLockTimeout, MinMessages: "notice",
-		synchronousCommit: "on",
-		SharedBuffers:     128 * mB, Fsync: true, FullPageWrites: true, DataChecksums: true,
+		synchronousCommit: "on", Zone: time.UTC,
+		SharedBuffers: 128 * mB, Fsync: true, FullPageWrites: true, DataChecksums: true,
 		MaxWALSize: 1 * gB, WALKeepSize: 64 * mB, WALSegmentSize: 16 * mB,
 		SearchPath: sql.Public, Schemas: []string{sql.Public},
 		other: map[string]string{},
@@ -104,6 +105,14 @@ func postgres(choices Choices) []*parameter {
 		enum("synchronous_commit", func(v *Values) *string { return &v.synchronousCommit },
 			[]string{"local", "remote_write", "remote_apply", "on", "off"}),
 		remembered("application_name"), searchPath(),
+		{
+			name: "TimeZone",
+			show: func(v *Values) string { return v.Zone.String() },
+			set: func(v *Values, text string) (err error) {
+				v.Zone, err = datetime.LoadZone(text)
+				return err
+			},
+		},
 	}
 }
 
@@ -133,9 +142,9 @@ func atStart() []*parameter {
 func assumed() []*parameter {
 	on, off := []string{"on", "true", "yes", "1"}, []string{"off", "false", "no", "0"}
 	return []*parameter{
-		constant("client_encoding", "UTF8", "UTF-8", "UNICODE"),
+		constant("client_encoding", "UTF8", "UTF-8", "UNICODE", "'utf-8'"), // asyncpg sends the quotes,
 		constant("DateStyle", "ISO, MDY", "ISO,MDY", "ISO", "MDY"),
-		constant("TimeZone", "UTC", "Etc/UTC", "GMT", "0"),
+		constant("default_with_oids", off...),
 		constant("extra_float_digits", "1", "2", "3"),
 		constant("bytea_output", "hex"),
 		constant("default_toast_compression", "pglz"),

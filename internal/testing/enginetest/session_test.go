@@ -64,7 +64,7 @@ func TestSettings(t *testing.T) {
 	s.refuse("SET enable_seqscan = off", "0A000")
 	s.refuse("SET enable_seqscans = off", "42704")
 	s.refuse("SET fsync = on", "55P02")
-	s.refuse("SET timezone = 'Asia/Tokyo'", "0A000")
+	s.refuse("SET DateStyle = 'German'", "0A000")
 }
 
 func TestCopyEndsBatchesAlikeInEveryDesign(t *testing.T) {

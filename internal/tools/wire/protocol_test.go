@@ -71,9 +71,9 @@ func TestReportedSettings(t *testing.T) {
 	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) { warning += n.Severity + ": " + n.Message }
 	c, err := pgconn.ConnectConfig(t.Context(), config)
 	must(t, err)
-	f.check("notice", warning, `WARNING: time zone "Asia/Tokyo" is not supported, so this session has UTC`)
+	f.check("notice", warning, "")
 	for name, want := range map[string]string{
-		"TimeZone": "UTC", "application_name": "a", "session_authorization": "u", "IntervalStyle": "postgres",
+		"TimeZone": "Asia/Tokyo", "application_name": "a", "session_authorization": "u", "IntervalStyle": "postgres",
 		"is_superuser": "on", "in_hot_standby": "off", "default_transaction_read_only": "off", "scram_iterations": "4096",
 	} {
 		f.check(name, c.ParameterStatus(name), want)
@@ -82,7 +82,7 @@ func TestReportedSettings(t *testing.T) {
 		must(t, c.Exec(t.Context(), step[0]).Close())
 		f.check(step[0], c.ParameterStatus("application_name"), step[1])
 	}
-	f.want(c, "SET TimeZone = 'Asia/Tokyo'", "0A000")
+	f.want(c, "SET TimeZone = 'Europe/Paris'; RESET ALL; SELECT timestamptz 'epoch'", "1970-01-01 09:00:00+09")
 	f.want(c, "SET synchronous_commit = off; SHOW synchronous_commit", "off")
 	f.want(c, "SELECT left(version(), 24)", "PostgreSQL 18.0 (tamsim)")
 }

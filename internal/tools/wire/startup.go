@@ -13,10 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/settings"
-	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/tam"
 )
 
 // firstMessage returns a startup message or a cancel request, after declining
@@ -83,7 +80,7 @@ func (c *conn) start(msg *pgproto3.StartupMessage) error {
 		case strings.HasPrefix(name, "_pq_."):
 			extensions = append(extensions, name)
 		default:
-			assignments = append(assignments, [2]string{name, value})
+			assignments = append(assignments, settings.Assignment{Name: strings.ToLower(name), Value: value})
 		}
 	}
 
@@ -96,28 +93,14 @@ func (c *conn) start(msg *pgproto3.StartupMessage) error {
 	if err := c.out.queue(append(greeting, &pgproto3.AuthenticationOk{})...); err != nil {
 		return err
 	}
-	for _, a := range assignments {
-		if err := c.set(a[0], a[1]); err != nil {
-			return err
-		}
+	if err := c.session.StartWith(assignments); err != nil {
+		return err
 	}
 	user := &pgproto3.ParameterStatus{Name: "session_authorization", Value: msg.Parameters["user"]}
 	if err := c.out.queue(user, &c.key); err != nil {
 		return err
 	}
 	return c.ready(nil)
-}
-
-// set applies a setting that a client starts with. Some drivers send their
-// machine's time zone unasked, so another zone is no reason to turn one away.
-func (c *conn) set(name, value string) error {
-	quiet := &exec.Client{Done: func(string, tam.Counters) error { return nil }, Notice: c.answer.notice}
-	err := c.session.Run(c.ctx, "SET "+sql.QuoteIdent(name)+" = "+sql.QuoteLiteral(value), quiet)
-	if err != nil && strings.EqualFold(name, "TimeZone") && pgerr.From(err).Code == pgerr.FeatureNotSupported {
-		c.answer.notice(pgerr.Notice(pgerr.SeverityWarning, pgerr.Warning, `time zone "%s" is not supported, so this session has UTC`, value))
-		return nil
-	}
-	return err
 }
 
 // reportedNames are the settings that clients are told of, at the start and
@@ -157,14 +140,15 @@ var (
 )
 
 // parseOptions returns the names and values in a client's PGOPTIONS.
-func parseOptions(options string) (assignments [][2]string, err error) {
+func parseOptions(options string) (assignments []settings.Assignment, err error) {
 	for options = strings.TrimSpace(options); options != ""; {
 		match := option.FindStringSubmatch(options)
 		if match == nil {
 			return nil, pgerr.New(pgerr.SyntaxError, "invalid command-line argument for server process: %s", options).
 				WithHint("Write each option as -c name=value.")
 		}
-		assignments = append(assignments, [2]string{strings.ReplaceAll(match[1], "-", "_"), escaped.ReplaceAllString(match[2], "$1")})
+		name := strings.ToLower(strings.ReplaceAll(match[1], "-", "_"))
+		assignments = append(assignments, settings.Assignment{Name: name, Value: escaped.ReplaceAllString(match[2], "$1")})
 		options = options[len(match[0]):]
 	}
 	return assignments, nil

@@ -81,6 +81,17 @@ func TimestampToDate(ts int64) int32 {
 	return int32(ts / microsPerDay)
 }
 
+// Add returns the timestamp so many microseconds later.
+func Add(ts, micros int64) (int64, error) {
+	if !finiteTimestamp(ts) {
+		return ts, nil
+	}
+	if sum := ts + micros; sum < ts == (micros < 0) && timestampInRange(sum) {
+		return sum, nil
+	}
+	return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "timestamp out of range")
+}
+
 // AddDays returns the date so many days later.
 func AddDays(date int32, days int64) (int32, error) {
 	if !finiteDate(date) {

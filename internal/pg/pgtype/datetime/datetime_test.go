@@ -39,13 +39,16 @@ func TestFastPathAgreesWithFullParser(t *testing.T) {
 
 func checkFastPath(t *testing.T, text []byte) {
 	if local, offset, ok := isoTimestamp(text); ok {
-		if want, err := DecodeTimestamp(text, true); err != nil || local-int64(offset)*microsPerSecond != want {
+		if offset == noOffset {
+			offset = 0
+		}
+		if want, err := DecodeTimestamp(text, true, time.Time{}); err != nil || local-int64(offset)*microsPerSecond != want {
 			t.Fatalf("%q: got %d at offset %d, want %d, %v", text, local, offset, want, err)
 		}
 	}
 	if len(text) == dateLen {
 		if days, ok := isoDate(text); ok {
-			if want, err := DecodeDate(text); err != nil || days != int64(want) {
+			if want, err := DecodeDate(text, time.Time{}); err != nil || days != int64(want) {
 				t.Fatalf("%q: got %d, want %d, %v", text, days, want, err)
 			}
 		}
@@ -53,12 +56,12 @@ func checkFastPath(t *testing.T, text []byte) {
 }
 
 func TestWordsThatReadTheClock(t *testing.T) {
-	before := now()
-	current, _ := ParseTimestampTZ([]byte("now"))
-	tomorrow, _ := ParseDate([]byte("Tomorrow"))
-	after := now()
+	before := FromTime(time.Now())
+	current, _ := ParseTimestampTZ([]byte("now"), time.Time{})
+	tomorrow, _ := ParseDate([]byte("Tomorrow"), time.Time{})
+	after := FromTime(time.Now())
 	if current < before || current > after || tomorrow <= TimestampToDate(before) || tomorrow > TimestampToDate(after)+1 {
-		t.Errorf("now is %s and tomorrow %s", AppendTimestamp(nil, current), AppendDate(nil, tomorrow))
+		t.Errorf("now is %s and tomorrow %s", AppendTimestamp(nil, current, nil), AppendDate(nil, tomorrow))
 	}
 }
 

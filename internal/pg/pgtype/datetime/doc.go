@@ -1,5 +1,7 @@
 // Package datetime is PostgreSQL's date, timestamp and timestamptz, for a
-// session with DateStyle "ISO, MDY" and the time zone UTC.
+// session with DateStyle "ISO, MDY". What else a session adds comes as one
+// [time.Time], called now: the moment that the word 'now' means, in the session's
+// time zone. The zero Time stands for the system's clock, in UTC.
 //
 // A date is stored as days, and a timestamp as microseconds, since the start of
 // 2000 in the Gregorian calendar. The least and greatest integers stand for

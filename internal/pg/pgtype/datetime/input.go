@@ -1,39 +1,45 @@
 package datetime
 
 import (
+	"time"
+
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
 // ParseDate reads a date. A time and a zone are checked, then dropped.
-func ParseDate(text []byte) (int32, error) {
+func ParseDate(text []byte, now time.Time) (int32, error) {
 	if len(text) == dateLen {
 		if days, ok := isoDate(text); ok {
 			return int32(days), nil
 		}
 	}
-	return DecodeDate(text)
+	return DecodeDate(text, now)
 }
 
 // ParseTimestamp reads a timestamp. A zone is checked, then dropped.
-func ParseTimestamp(text []byte) (int64, error) {
+func ParseTimestamp(text []byte, now time.Time) (int64, error) {
 	if local, _, ok := isoTimestamp(text); ok {
 		return local, nil
 	}
-	return DecodeTimestamp(text, false)
+	return DecodeTimestamp(text, false, now)
 }
 
-// ParseTimestampTZ reads a timestamp, and converts it from its zone to UTC.
-func ParseTimestampTZ(text []byte) (int64, error) {
+// ParseTimestampTZ reads a timestamp, and converts it to UTC from its zone, or
+// else from the session's.
+func ParseTimestampTZ(text []byte, now time.Time) (int64, error) {
 	if local, offset, ok := isoTimestamp(text); ok {
+		if offset == noOffset {
+			offset = offsetOfClock(now.Location(), local)
+		}
 		return local - int64(offset)*microsPerSecond, nil
 	}
-	return DecodeTimestamp(text, true)
+	return DecodeTimestamp(text, true, now)
 }
 
 // DecodeDate is [ParseDate] without its fast path. Like date_in, it cuts any text
 // into fields and then works out what each means.
-func DecodeDate(text []byte) (int32, error) {
-	var m moment
+func DecodeDate(text []byte, now time.Time) (int32, error) {
+	m := moment{now: now}
 	m.read(text, dateRoom)
 	if m.fault != noFault {
 		return 0, m.error(text, "date")
@@ -50,8 +56,8 @@ func DecodeDate(text []byte) (int32, error) {
 
 // DecodeTimestamp is [ParseTimestamp] or, if zoned, [ParseTimestampTZ], without
 // the fast path, which timestamp_in lacks.
-func DecodeTimestamp(text []byte, zoned bool) (int64, error) {
-	var m moment
+func DecodeTimestamp(text []byte, zoned bool, now time.Time) (int64, error) {
+	m := moment{now: now}
 	m.read(text, timestampRoom)
 	switch {
 	case m.fault != noFault && zoned:
@@ -69,7 +75,7 @@ func DecodeTimestamp(text []byte, zoned bool) (int64, error) {
 	}
 	ts := days*microsPerDay + m.clock()
 	if zoned {
-		offset, ok := m.zone.offsetAt(ts)
+		offset, ok := m.offsetAt(ts)
 		if !ok {
 			return 0, m.zone.unsupported()
 		}

@@ -16,6 +16,8 @@ const (
 
 	dateLen      = len("2024-03-07")
 	timestampLen = len("2024-03-07 08:09:10")
+
+	noOffset = 1 << 30
 )
 
 // readPairs reads three two-digit numbers from the start of s, if it has the
@@ -42,7 +44,7 @@ func isoDate(s []byte) (days int64, ok bool) {
 }
 
 // isoTimestamp reads 2024-03-07 08:09:10, perhaps with a T for the space, up to
-// six decimals, and a zone, which it returns as seconds east of UTC.
+// six decimals, and a zone, which it returns as seconds east of UTC, or noOffset.
 func isoTimestamp(s []byte) (local int64, offset int, ok bool) {
 	if len(s) < timestampLen || s[dateLen] != ' ' && s[dateLen] != 'T' {
 		return 0, 0, false
@@ -55,7 +57,7 @@ func isoTimestamp(s []byte) (local int64, offset int, ok bool) {
 	local = days*microsPerDay + int64(hour*3600+minute*60+second)*microsPerSecond
 	s = s[timestampLen:]
 	if len(s) == 0 {
-		return local, 0, true
+		return local, noOffset, true
 	}
 	if s[0] == '.' {
 		s = s[1:]
@@ -69,7 +71,10 @@ func isoTimestamp(s []byte) (local int64, offset int, ok bool) {
 
 // isoOffset reads nothing, Z, +01 or +01:30.
 func isoOffset(s []byte) (seconds int, ok bool) {
-	if len(s) == 0 || string(s) == "Z" {
+	switch string(s) {
+	case "":
+		return noOffset, true
+	case "Z":
 		return 0, true
 	}
 	minutes, minutesOK := 0, len(s) == len("+01")

@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"strings"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
@@ -26,6 +27,7 @@ const (
 
 // moment gathers what the fields of one input say.
 type moment struct {
+	now   time.Time
 	seen  parts
 	fault fault // the first; after it the other fields mean nothing
 

@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"encoding/binary"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
@@ -14,42 +15,48 @@ func AppendDate(dst []byte, date int32) []byte {
 	return appendEra(appendDay(dst, date))
 }
 
-// AppendTimestamp appends ts as 2024-03-07 08:09:10.5.
-func AppendTimestamp(dst []byte, ts int64) []byte { return appendMoment(dst, ts, false) }
-
-// AppendTimestampTZ appends ts as 2024-03-07 08:09:10.5+00.
-func AppendTimestampTZ(dst []byte, ts int64) []byte { return appendMoment(dst, ts, true) }
-
-func appendMoment(dst []byte, ts int64, zoned bool) []byte {
+// AppendTimestamp appends ts as 2024-03-07 08:09:10.5. Given a zone, it appends what
+// that zone's clocks show, and its offset: 2024-03-07 09:09:10.5+01.
+func AppendTimestamp(dst []byte, ts int64, zone *time.Location) []byte {
 	if !finiteTimestamp(ts) {
 		return appendInfinity(dst, ts < 0)
 	}
-	date := TimestampToDate(ts)
+	local, offset := inZone(ts, zone)
+	date := TimestampToDate(local)
 	dst, bc := appendDay(dst, date)
-	dst = appendClock(append(dst, ' '), uint64(ts-int64(date)*microsPerDay), zoned)
+	dst = appendClock(append(dst, ' '), uint64(local-int64(date)*microsPerDay), offset)
 	return appendEra(dst, bc)
 }
 
-// Speller appends timestamps as [AppendTimestamp] and [AppendTimestampTZ] do.
-// A column's neighbouring values tend to fall on one day, so it remembers how
-// the last day was spelled. The zero value is ready.
+func inZone(ts int64, zone *time.Location) (local int64, offset int) {
+	if zone == nil || !finiteTimestamp(ts) {
+		return ts, noOffset
+	}
+	offset = offsetIn(zone, ts)
+	return ts + int64(offset)*microsPerSecond, offset
+}
+
+// Speller appends timestamps as [AppendTimestamp] does. A column's neighbouring
+// values tend to fall on one day, so it remembers how the last day was spelled.
+// The zero value is ready.
 type Speller struct {
 	midnight, next int64 // the day's bounds
 	day            [len("2024-03-07 ")]byte
 }
 
-// Append appends ts, with or without its zone.
-func (s *Speller) Append(dst []byte, ts int64, zoned bool) []byte {
-	if ts < s.midnight || ts >= s.next {
+// Append appends ts, in a zone unless that is nil.
+func (s *Speller) Append(dst []byte, ts int64, zone *time.Location) []byte {
+	local, offset := inZone(ts, zone)
+	if local < s.midnight || local >= s.next {
 		start := len(dst)
-		dst = appendMoment(dst, ts, zoned)
-		if ts >= firstPlainMoment && ts < endOfPlainMoments {
-			s.midnight = int64(TimestampToDate(ts)) * microsPerDay
+		dst = AppendTimestamp(dst, ts, zone)
+		if local >= firstPlainMoment && local < endOfPlainMoments {
+			s.midnight = int64(TimestampToDate(local)) * microsPerDay
 			s.next, s.day = s.midnight+microsPerDay, [len(s.day)]byte(dst[start:])
 		}
 		return dst
 	}
-	return appendClock(append(dst, s.day[:]...), uint64(ts-s.midnight), zoned)
+	return appendClock(append(dst, s.day[:]...), uint64(local-s.midnight), offset)
 }
 
 // In the years 1 to 9999, a day has ten characters and no era.
@@ -58,14 +65,34 @@ const (
 	endOfPlainMoments = 2921940 * microsPerDay
 )
 
-func appendClock(dst []byte, micros uint64, zoned bool) []byte {
+func appendClock(dst []byte, micros uint64, offset int) []byte {
 	seconds := micros / microsPerSecond
 	dst = binary.LittleEndian.AppendUint64(dst, spellPairs(seconds/3600, seconds/60%60, seconds%60)|clockShape)
 	dst = pgtype.AppendMicros(dst, micros%microsPerSecond)
-	if zoned {
-		return append(dst, "+00"...)
+	if offset != noOffset {
+		return appendOffset(dst, offset)
 	}
 	return dst
+}
+
+// appendOffset appends +01, +05:30 or -04:56:02.
+func appendOffset(dst []byte, east int) []byte {
+	sign := byte('+')
+	if east < 0 {
+		sign, east = '-', -east
+	}
+	dst = append(dst, sign)
+	if east >= 100*3600 { // only a made-up zone is so far out
+		dst, east = append(dst, '1'), east-100*3600
+	}
+	for unit := 3600; ; unit /= 60 {
+		n := byte(east / unit)
+		dst, east = append(dst, '0'+n/10, '0'+n%10), east%unit
+		if east == 0 {
+			return dst
+		}
+		dst = append(dst, ':')
+	}
 }
 
 func appendDay(dst []byte, date int32) (out []byte, bc bool) {

@@ -80,12 +80,13 @@ func (m *moment) readWord(s string) {
 		m.constant = &constants[word.value]
 		m.supply(dateParts | timePart | zonePart)
 	case relativeWord:
-		m.setDate(int64(TimestampToDate(now())) + int64(word.value))
+		m.setDate(int64(TimestampToDate(m.localNow())) + int64(word.value))
 		m.supply(dateParts)
 	case nowWord:
-		ts := now()
+		ts := m.localNow()
 		m.setDate(ts / microsPerDay)
 		m.setClock(ts % microsPerDay)
+		_, m.zone.offset = m.now.Zone()
 		m.supply(dateParts | timePart | zonePart)
 	case midnightWord:
 		m.zone.offset = 0
@@ -95,7 +96,14 @@ func (m *moment) readWord(s string) {
 	}
 }
 
-func now() int64 { return time.Now().UnixMicro() + unixEpoch*microsPerDay }
+// localNow returns what the session's clocks show.
+func (m *moment) localNow() int64 {
+	if m.now.IsZero() {
+		m.now = time.Now().In(m.now.Location())
+	}
+	_, offset := m.now.Zone()
+	return FromTime(m.now) + int64(offset)*microsPerSecond
+}
 
 // readMonthName may overrule an earlier guess: in "7 March", 7 was the month.
 func (m *moment) readMonthName(month int) {

@@ -17,28 +17,25 @@ type zone struct {
 	offset   int // seconds east of UTC
 	name     string
 	location *time.Location // the name's rules, or nil if we lack them
+	own      bool           // the name is an abbreviation that the session's zone uses
 }
 
 func (z zone) unsupported() error {
 	return pgerr.Unsupported(`time zone "` + z.name + `"`).WithHint("Give the offset from UTC, as in +05:30.")
 }
 
-// offsetAt returns the zone's offset when its clocks show the given time. If
-// they skip that time or show it twice, the reading that is later in UTC wins.
-func (z zone) offsetAt(local int64) (seconds int, ok bool) {
-	if z.location == nil {
-		return z.offset, z.name == ""
+// offsetAt returns the offset of the input's zone, or else of the session's, when
+// its clocks show the given time.
+func (m *moment) offsetAt(local int64) (seconds int, ok bool) {
+	switch z, session := m.zone, m.now.Location(); {
+	case !m.has(zonePart):
+		return offsetOfClock(session, local), true
+	case z.own:
+		return abbreviatedOffset(session, z.name, local-int64(offsetOfClock(session, local))*microsPerSecond), true
+	case z.location != nil:
+		return offsetOfClock(z.location, local), true
 	}
-	wall := time.UnixMicro(local).Unix() - unixEpoch*secondsPerDay
-	offsetOf := func(unix int64) int {
-		_, offset := time.Unix(unix, 0).In(z.location).Zone()
-		return offset
-	}
-	before, after := offsetOf(wall-secondsPerDay), offsetOf(wall+secondsPerDay)
-	if offsetOf(wall-int64(after)) == after {
-		return after, true
-	}
-	return before, true
+	return m.zone.offset, m.zone.name == ""
 }
 
 // readOffset reads a sign, then h, hmm, hhmm, h:m or h:m:s.
@@ -82,6 +79,8 @@ func (m *moment) cutOffsetPart(s string) (n int, rest string) {
 // readZoneWord reads a word that is no keyword.
 func (m *moment) readZoneWord(s string) {
 	switch a, fixed := abbreviations[s]; {
+	case usesAbbreviation(m.now.Location(), s): // so CST is China's in Asia/Shanghai
+		m.zone = zone{name: s, own: true}
 	case fixed && a.daylight:
 		m.zone.offset = a.offset
 		m.supply(daylightPart)
@@ -101,13 +100,13 @@ func (m *moment) readZoneWord(s string) {
 // posixZone matches a zone in the style of POSIX: any name, hours west of UTC,
 // and perhaps a name for summer time.
 var posixZone = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[^-+\d]+([-+]?)(\d+)(?::(\d+))?(?::(\d+))?([^-+\d]+([-+]?\d+(:\d+){0,2})?)?$`)
+	return regexp.MustCompile(`^(?:<[^>]*>|[^-+\d]*)([-+]?)(\d+)(?::(\d+))?(?::(\d+))?([^-+\d]+([-+]?\d+(:\d+){0,2})?(,.*)?)?$`)
 })
 
 // readZoneName reads europe/paris or utc+3.
 func (m *moment) readZoneName(s string) {
 	area, _, _ := strings.Cut(s, "/")
-	listed := slices.Contains(zoneAreas, area)
+	listed := slices.Contains(zoneAreas, strings.ToLower(area))
 	m.zone = (zone{name: s})
 	if listed {
 		m.zone.location = loadLocation(s)
@@ -143,19 +142,20 @@ func (m *moment) readPOSIXZone(sign string, hms []string, summer string) {
 	m.zone.location = time.FixedZone(m.zone.name, -west)
 }
 
-// locations caches the zones that were found, by their lower-case names.
+// locations caches the zones that were found, by the names asked for.
 var locations sync.Map
 
 // loadLocation finds a zone in the system's database, whose names are in mixed
-// case. It tries the two common patterns: America/New_York and US/Eastern.
+// case. It tries the two common patterns, America/New_York and US/Eastern, and then
+// the name as it is.
 func loadLocation(name string) *time.Location {
 	if cached, ok := locations.Load(name); ok {
 		return cached.(*time.Location)
 	}
-	if strings.ContainsAny(name, ".:") || strings.Contains(name, "//") {
-		return nil // a file system might take it for another name
+	if strings.ContainsAny(name, ".:") || strings.Contains(name, "//") || name == "" || strings.EqualFold(name, "local") {
+		return nil // a file system, or package time, might take it for another name
 	}
-	title := []byte(name)
+	title := []byte(strings.ToLower(name))
 	for i, c := range title {
 		if c >= 'a' && c <= 'z' && (i == 0 || hasAt(name, i-1, "/_-")) {
 			title[i] = c - 'a' + 'A'
@@ -163,7 +163,7 @@ func loadLocation(name string) *time.Location {
 	}
 	area, city, _ := strings.Cut(string(title), "/")
 	for _, spelling := range []string{
-		string(title), strings.ToUpper(name), strings.ToUpper(area) + "/" + city, area + "/" + strings.ToUpper(city),
+		string(title), strings.ToUpper(name), strings.ToUpper(area) + "/" + city, area + "/" + strings.ToUpper(city), name,
 	} {
 		if location, err := time.LoadLocation(spelling); err == nil {
 			locations.Store(name, location)
