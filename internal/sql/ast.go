@@ -146,9 +146,17 @@ type Show struct{ Name string }
 // Reset is RESET. Name is in lower case, or "" for ALL.
 type Reset struct{ Name string }
 
+// Close is CLOSE. The Name is "" for ALL.
+type Close struct{ Name string }
+
+// Discard is DISCARD of ALL, PLANS, SEQUENCES or TEMP.
+type Discard struct{ What string }
+
 // Deallocate is DEALLOCATE. Name is "" for ALL.
 type Deallocate struct{ Name string }
 
+func (*Close) statement()      {}
+func (*Discard) statement()    {}
 func (*Deallocate) statement() {}
 
 // Explain is EXPLAIN of a *Select, *Insert, *CreateTableAs, *Refresh or, unlike

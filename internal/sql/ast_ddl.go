@@ -125,7 +125,15 @@ type CreateIndex struct {
 	IfNotExists bool
 	Using       string // or ""
 	Columns     []Name
+	Classes     []Class // those that are named
 	Parameters  []Option
+}
+
+// Class is the operator class of the index's column at some place. It is one of the
+// *_pattern_ops, which compare bytes, as all our strings do.
+type Class struct {
+	Place int
+	Name  string
 }
 
 // CreateSequence is CREATE SEQUENCE.
@@ -212,6 +220,8 @@ type (
 		Column string
 		Identity
 	}
+	// ClusterOn is CLUSTER ON, or with the Index "", SET WITHOUT CLUSTER.
+	ClusterOn struct{ Index string }
 	// OwnerTo is OWNER TO, without the role: there are none.
 	OwnerTo struct{}
 )
@@ -240,4 +250,5 @@ func (*DropConstraint) action()  {}
 func (*SetDefault) action()      {}
 func (*SetNotNull) action()      {}
 func (*AddIdentity) action()     {}
+func (*ClusterOn) action()       {}
 func (*OwnerTo) action()         {}

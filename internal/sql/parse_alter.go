@@ -35,6 +35,10 @@ func (p *parser) action(kind RelationKind) Action {
 	case p.sees("set", "("), p.sees("reset", "("):
 		reset := p.advance().is("reset")
 		return &SetParameters{parenList(p, p.storageParameter), reset}
+	case p.phrase("cluster", "on"):
+		return &ClusterOn{p.name().Text}
+	case p.accept("set", "without", "cluster"):
+		return &ClusterOn{}
 	case kind == MatView:
 	case p.accept("add"):
 		if !p.seesConstraint() {

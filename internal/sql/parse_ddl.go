@@ -163,7 +163,11 @@ func (p *parser) createIndex() *CreateIndex {
 	if p.accept("using") {
 		c.Using = p.name().Text
 	}
-	c.Columns = parenList(p, p.indexColumn)
+	p.expect("(")
+	for more := true; more; more = p.accept(",") {
+		p.indexColumn(c)
+	}
+	p.expect(")")
 	p.refuse(features{"include": ""})
 	p.nullsDistinct()
 	c.Parameters = p.withParameters()
@@ -171,13 +175,17 @@ func (p *parser) createIndex() *CreateIndex {
 	return c
 }
 
-func (p *parser) indexColumn() Name {
+func (p *parser) indexColumn(c *CreateIndex) {
 	if p.sees("(") || p.seesCall() {
 		p.unsupported("an index on an expression")
 	}
-	column := p.name()
+	c.Columns = append(c.Columns, p.name())
 	if p.tok.isName() && !p.sees("nulls") {
-		p.unsupported("an operator class")
+		p.accept("pg_catalog", ".")
+		if !p.sees("text_pattern_ops") && !p.sees("varchar_pattern_ops") && !p.sees("bpchar_pattern_ops") {
+			p.unsupported("an operator class")
+		}
+		c.Classes = append(c.Classes, Class{len(c.Columns) - 1, p.advance().text})
 	}
 	p.refuse(features{"collate": "", "desc": "a descending index"})
 	p.accept("asc")
@@ -185,7 +193,6 @@ func (p *parser) indexColumn() Name {
 		p.unsupported("NULLS FIRST")
 	}
 	p.phrase("nulls", "last")
-	return column
 }
 
 func (p *parser) nullsDistinct() {
@@ -227,7 +234,7 @@ func (p *parser) vacuum() *Vacuum {
 			p.accept(flag)
 		}
 	}
-	if p.tok.kind != tokEnd && !p.sees(";") {
+	if !p.seesEnd() {
 		v.Tables = list(p, func() Name {
 			table := p.relation()
 			p.optionalNames()

@@ -1,6 +1,11 @@
 package sql
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/base/pgerr"
+)
 
 // What dumps and connection pools say about things that tamsim lacks: comments,
 // roles, notifications.

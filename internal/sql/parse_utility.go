@@ -20,11 +20,13 @@ func (p *parser) script() []Statement {
 	return all
 }
 
-var otherStatements = wordSet(`call close cluster comment declare delete
-	discard do execute fetch grant import listen load lock merge move notify prepare reassign
-	reindex release revoke savepoint security unlisten update`)
+var otherStatements = wordSet(`call cluster declare delete do execute fetch import listen load
+	lock merge move notify prepare reassign reindex release savepoint security update`)
 
 func (p *parser) statement() Statement {
+	if inert := p.inert(); inert != nil {
+		return inert
+	}
 	switch {
 	case p.accept("create"):
 		return p.create()
@@ -59,6 +61,15 @@ func (p *parser) statement() Statement {
 			return &Deallocate{}
 		}
 		return &Deallocate{p.name().Text}
+	case p.accept("close", "all"):
+		return &Close{}
+	case p.accept("close"):
+		return &Close{p.name().Text}
+	case p.accept("discard", "temporary"):
+		return &Discard{"TEMP"}
+	case p.accept("discard"):
+		what := p.take(p.sees("all") || p.sees("plans") || p.sees("sequences") || p.sees("temp"))
+		return &Discard{strings.ToUpper(what.text)}
 	case p.accept("begin"):
 		p.acceptAny("work", "transaction")
 		return p.begin("BEGIN")
@@ -139,7 +150,7 @@ func (p *parser) set() *Set {
 		p.refuse(features{"interval": "a time zone given as an interval"})
 		s.Name, s.Default = "timezone", p.accept("local")
 	case !p.seesAssignment() && p.accept("names"):
-		s.Name, s.Default = "client_encoding", p.tok.kind == tokEnd || p.sees(";")
+		s.Name, s.Default = "client_encoding", p.seesEnd()
 	default:
 		s.Name = p.setting()
 		p.refuse(features{"from": "SET FROM CURRENT"})

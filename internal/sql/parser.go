@@ -288,13 +288,19 @@ func (p *parser) nameInString() Name { return p.qualified(Name{Text: p.label()})
 // qualified parses the rest of a relation's name, if name is only its schema.
 func (p *parser) qualified(name Name) Name {
 	if p.accept(".") {
-		table := p.label()
-		if name.Text != Public && name.Text != Temp || p.sees(".") {
-			failAt(name.Pos, pgerr.Unsupported("a schema other than public"))
+		name = p.inSchema(name, p.label())
+		if p.sees(".") { // so the first name was a database's
+			return p.inSchema(Name{Pos: name.Pos}, name.Text)
 		}
-		name.Schema, name.Text = name.Text, table
 	}
 	return name
+}
+
+func (p *parser) inSchema(schema Name, relation string) Name {
+	if schema.Text != Public && schema.Text != Temp {
+		failAt(schema.Pos, pgerr.Unsupported("a schema other than public"))
+	}
+	return Name{Schema: schema.Text, Text: relation, Pos: schema.Pos}
 }
 
 // relation parses a table that might have heirs.

@@ -96,6 +96,8 @@ func changesNothing(st *statement, r exec.Relation, action sql.Action) bool {
 	switch action := action.(type) {
 	case *sql.OwnerTo: // a dump has one for each relation, and here there are no roles
 		return true
+	case *sql.ClusterOn: // there is no CLUSTER to heed it
+		return action.Index == "" || r.Table.Index(action.Index) != nil
 	case *sql.SetAccessMethod:
 		return r.Index == nil && r.Table.Storage.AM == cmp.Or(action.Method, st.Settings.DefaultAM)
 	}
@@ -141,6 +143,8 @@ func pass(action sql.Action) int {
 func checkAction(r exec.Relation, action sql.Action) error {
 	name, forViews := "", false
 	switch action := action.(type) {
+	case *sql.ClusterOn:
+		return pgerr.New(pgerr.UndefinedObject, `index "%s" for table "%s" does not exist`, action.Index, r.Name())
 	case *sql.SetAccessMethod:
 		name, forViews = "SET ACCESS METHOD", true
 	case *sql.SetParameters:

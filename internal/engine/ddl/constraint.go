@@ -239,6 +239,15 @@ func (st *statement) defineIndex(t *catalog.Table, n *sql.CreateIndex) (catalog.
 		}
 		ix.Columns = append(ix.Columns, i)
 	}
+	for _, class := range n.Classes {
+		typ, padded := t.Columns[ix.Columns[class.Place]].Type.Base(), class.Name == "bpchar_pattern_ops"
+		switch unpadded := typ == slot.Text || typ == slot.Varchar; {
+		case padded && unpadded:
+			return ix, pgerr.Unsupported(class.Name + " for type " + typ.String())
+		case !unpadded && (!padded || typ != slot.Char):
+			return ix, pgerr.New(pgerr.DatatypeMismatch, `operator class "%s" does not accept data type %s`, class.Name, query.TypeName(typ))
+		}
+	}
 	var err error
 	ix.Fillfactor, err = fillfactorIn(n.Parameters, 0)
 	return ix, err

@@ -32,6 +32,8 @@ func Plan(state *exec.State, node sql.Statement) (p exec.Plan, isDDL bool, err e
 		p, err = st.planTruncate(n)
 	case *sql.Drop:
 		p, err = st.planDrop(n)
+	case *sql.Inert:
+		p, err = st.planInert(n)
 	default:
 		return p, false, nil
 	}

@@ -35,3 +35,13 @@ func OnCommit(state *exec.State) error {
 	}
 	return nil
 }
+
+// DropTemp drops all of the session's temporary tables and sequences.
+func DropTemp(state *exec.State) error {
+	temp := state.Schema(true)
+	tables := temp.Tables()
+	for _, t := range tables {
+		temp.Drop(t.Name)
+	}
+	return state.Start(len(tables) > 0) // only a transaction with an id publishes its DDL
+}

@@ -35,6 +35,9 @@ func (b *Backend) Now() time.Time {
 	return b.Tx.began.In(b.Settings.Zone)
 }
 
+// ForgetSequences drops the numbers that the session has cached, and its currvals.
+func (b *Backend) ForgetSequences() { clear(b.sequences) }
+
 // HoldsNothing reports whether there is neither a transaction nor a temporary table.
 func (b *Backend) HoldsNothing() bool { return b.Tx == nil && b.temp.Empty() }
 

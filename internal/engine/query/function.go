@@ -75,8 +75,10 @@ var functions = map[string][]function{
 	"pg_relation_size":          {volatile(slot.Int8, relationSize, regclass), volatile(slot.Int8, relationSize, regclass, slot.Text)},
 	"pg_size_pretty":            {sizePretty(slot.Int8), sizePretty(slot.Numeric)},
 	"pg_current_wal_insert_lsn": {volatile(lsn, insertLSN)}, "pg_current_wal_lsn": {volatile(lsn, insertLSN)},
-	"version":         {pure(slot.Text, version)},
-	"pg_wal_lsn_diff": {pure(slot.Numeric, func(c *callSite) slot.Datum { return lsnDiff(c.args[0], c.args[1]) }, lsn, lsn)},
+	// No advisory lock is ever held. A pool calls this one to be sure.
+	"pg_advisory_unlock_all": {pure(slot.Text, func(*callSite) slot.Datum { return slot.BytesDatum(nil) })},
+	"version":                {pure(slot.Text, version)},
+	"pg_wal_lsn_diff":        {pure(slot.Numeric, func(c *callSite) slot.Datum { return lsnDiff(c.args[0], c.args[1]) }, lsn, lsn)},
 }
 
 var substrings = []function{

@@ -44,6 +44,9 @@ func typeName(t slot.Type) string {
 	return t.String()
 }
 
+// TypeName is typeName, for the messages of DDL.
+func TypeName(t slot.Type) string { return typeName(t) }
+
 func (b *binder) lookupType(name sql.TypeName) slot.Type {
 	for t := regclass; t <= interval; t++ {
 		if name.Name == catalogNames[t] && name.Mods == nil {

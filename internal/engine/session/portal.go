@@ -44,7 +44,9 @@ func (s *Session) Bind(name string, from *Prepared, args []query.Argument, binar
 	if err := s.admit(from.node); err != nil {
 		return err
 	}
-	s.closePortal("")
+	if name == "" {
+		s.closePortal("")
+	}
 	if s.portals[name] != nil {
 		return pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, name)
 	}

@@ -27,7 +27,9 @@ type Prepared struct {
 // to be used again. ParamOIDs gives the types that the client insists on.
 func (s *Session) Prepare(ctx context.Context, name, text string, paramOIDs []uint32, client *exec.Client) error {
 	return s.do(ctx, func(ctx context.Context) error {
-		delete(s.prepared, "")
+		if name == "" {
+			delete(s.prepared, "")
+		}
 		nodes, err := sql.ParseNotices(text, func(n *pgerr.Error) { s.backend.Notify(client, n) })
 		if err != nil {
 			return err

@@ -17,6 +17,10 @@ func (st *statement) utility(node sql.Statement) (tag string, err error) {
 		return st.control(n)
 	case *sql.Deallocate:
 		return st.session.deallocate(n)
+	case *sql.Close:
+		return st.session.closeCursor(n.Name)
+	case *sql.Discard:
+		return "DISCARD " + n.What, st.discard(n.What)
 	case *sql.Checkpoint:
 		return "CHECKPOINT", st.Engine.Checkpointer.Checkpoint(&st.Statement)
 	case *sql.Set:

@@ -176,6 +176,7 @@ func assumed() []*parameter {
 func idle() []*parameter {
 	return []*parameter{
 		remembered("check_function_bodies"), remembered("xmloption"), remembered("row_security"),
+		remembered("escape_string_warning"), remembered("ssl_renegotiation_limit"),
 	}
 }
 

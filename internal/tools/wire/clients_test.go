@@ -91,17 +91,27 @@ func TestPgx(t *testing.T) {
 	f.check("the error's fields", fmt.Sprintln(e.SchemaName, e.TableName, e.ColumnName), "public t a\n")
 }
 
-func TestPsycopg(t *testing.T) {
-	python := ""
+// python returns an interpreter that has a module.
+func python(t *testing.T, module string) (program string) {
 	for _, candidate := range []string{"/usr/bin/python3", "python3"} {
-		if python == "" && !testing.Short() && exec.Command(candidate, "-c", "import psycopg").Run() == nil {
-			python = candidate
+		if program == "" && !testing.Short() && exec.Command(candidate, "-c", "import "+module).Run() == nil {
+			program = candidate
 		}
 	}
-	need(t, "psycopg 3", python != "")
-	f := serve(t)
-	f.run("", python, "testdata/psycopg_client.py", f.dir)
+	need(t, module, program != "")
+	return program
+}
+
+func TestPsycopg(t *testing.T) {
+	program, f := python(t, "psycopg"), serve(t)
+	f.run("", program, "testdata/psycopg_client.py", f.dir)
 	f.want(f.connect(), "SELECT count(*) FROM t", "3000")
+}
+
+func TestAsyncpg(t *testing.T) {
+	program, f := python(t, "asyncpg"), serve(t)
+	f.run("", program, "testdata/asyncpg_client.py", f.dir)
+	f.want(f.connect(), "SELECT count(*) FROM t", "2000")
 }
 
 // relay gives the server a port on the loopback interface, for a client that

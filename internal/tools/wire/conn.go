@@ -37,7 +37,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 	c.in = newInbox(c.ctx)
 	c.watch(c.ctx)
 	c.answer = newAnswer(c)
-	c.decoder = pgproto3.NewBackend(c.in, nil)
+	c.decoder = pgproto3.NewBackend(&splitter{in: c.in}, nil)
 	c.decoder.SetMaxBodyLen(MaxMessageBytes)
 	go func() {
 		c.in.fill(c.ctx, socket)

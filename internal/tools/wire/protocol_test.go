@@ -1,17 +1,20 @@
 package wire
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"net"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/testing/pgtest"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/lsm"
@@ -220,4 +223,41 @@ func TestSuspendedPortalKeepsItsRows(t *testing.T) {
 			f.want(c, "ROLLBACK", "ROLLBACK")
 		}
 	}
+}
+
+func TestCopyDataHasNoLimit(t *testing.T) {
+	f := serve(t)
+	c := f.connect()
+	f.want(c, "CREATE TABLE wide (a text)", "CREATE TABLE")
+	const rowBytes, rows = 100_001, 700 // so that the cuts fall inside rows
+	data := strings.Repeat(strings.Repeat("x", rowBytes)+"\n", rows)
+	f.exchange(c, &pgproto3.Query{String: "COPY wide FROM STDIN WHERE length(a) <> 100001"})
+	f.check("a message of 70 MB", f.exchange(c, &pgproto3.CopyData{}, &pgproto3.CopyData{Data: []byte(data + "last\n")}, &pgproto3.CopyDone{}), "")
+	f.want(c, "SELECT count(*) || min(a) FROM wide", "1last")
+}
+
+// exhausted is a listener whose first Accept finds no descriptor.
+type exhausted struct {
+	net.Listener
+	recovered bool
+}
+
+func (l *exhausted) Accept() (net.Conn, error) {
+	if !l.recovered {
+		l.recovered = true
+		return nil, &net.OpError{Op: "accept", Err: syscall.EMFILE}
+	}
+	return l.Listener.Accept()
+}
+
+func TestServerOutlastsAFailedAccept(t *testing.T) {
+	db, err := tamsim.Open("", tamsim.WithSetting("fsync", "off"))
+	must(t, err)
+	f := &fixture{T: t, dir: pgtest.SocketDir(t)}
+	listener, err := Listen(f.dir, 5432)
+	must(t, err)
+	served := make(chan error)
+	go func() { served <- Serve(t.Context(), &exhausted{Listener: listener}, db) }()
+	t.Cleanup(func() { must(t, errors.Join(<-served, db.Close())) })
+	f.want(f.connect(), "SELECT 1", "1")
 }

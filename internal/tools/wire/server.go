@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"net"
 	"sync"
 	"time"
@@ -17,11 +18,12 @@ import (
 // The limits on clients.
 const (
 	MaxSessions     = 100
-	MaxMessageBytes = 64 << 20
+	MaxMessageBytes = 64 << 20 // of any but CopyData
 	// Sockets beyond the sessions are for those still starting, and for cancel
 	// requests, which must get through to a full server.
 	maxSockets     = 2 * MaxSessions
 	startupTimeout = 10 * time.Second
+	acceptPause    = 100 * time.Millisecond
 	// goodbyeTimeout is how long a client that does not read can hold up its end.
 	goodbyeTimeout = time.Second
 )
@@ -55,11 +57,15 @@ func Serve(ctx context.Context, listener net.Listener, db *tamsim.DB) error {
 			return nil
 		}
 		socket, err := listener.Accept()
-		if err != nil {
-			if ctx.Err() != nil {
-				return nil
-			}
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
 			return err
+		case err != nil: // perhaps we are out of descriptors, until a session ends
+			<-sockets
+			time.Sleep(acceptPause)
+			continue
 		}
 		running.Go(func() {
 			s.serve(clients, socket)

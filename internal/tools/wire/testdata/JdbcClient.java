@@ -20,6 +20,10 @@ final class JdbcClient {
         try (Connection conn = DriverManager.getConnection(args[0]);
                 Statement plain = conn.createStatement()) {
             plain.execute("CREATE TABLE every (a int PRIMARY KEY, b text, c numeric(8,2), d timestamptz)");
+            try (ResultSet noon = plain.executeQuery("SELECT timestamptz '2026-01-01 12:00'")) {
+                noon.next();
+                expect(noon.getTimestamp(1), Timestamp.valueOf("2026-01-01 12:00:00")); // in the JVM's zone
+            }
             conn.setAutoCommit(false);
             insertBatch(conn, 0, ROWS);
             conn.commit();
