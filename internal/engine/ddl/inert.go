@@ -21,5 +21,8 @@ func (st *statement) planInert(n *sql.Inert) (exec.Plan, error) {
 			return exec.Plan{}, pgerr.New(pgerr.UndefinedObject, `constraint "%s" for table "%s" does not exist`, n.Constraint, r.Name())
 		}
 	}
+	if n.Tag == "CREATE EXTENSION" {
+		st.Notice(pgerr.DuplicateObject, `extension "plpgsql" already exists, skipping`)
+	}
 	return exec.Done(n.Tag), nil
 }

@@ -193,8 +193,8 @@ func (b *binder) bindDefault(text string, c slot.Column) expr {
 	}
 	outer := b.clause
 	b.clause = inDefault
+	defer func() { b.clause = outer }()
 	x := b.bind(e)
-	b.clause = outer
 	if x.typ != unknown {
 		x.pos = 0 // PostgreSQL points only at a bad literal
 	}
