@@ -106,7 +106,7 @@ func (c *checkpointer) run(st *tam.Statement, shutdown bool) error {
 	if err := e.Pool.For(st).Sync(); err != nil {
 		return err
 	}
-	next.Lengths = e.Pool.Dir.Lengths()
+	next.Inventory = e.Pool.Dir.Inventory()
 	if err := e.SyncStores(); err != nil {
 		return err
 	}

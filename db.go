@@ -122,7 +122,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	}
 	db.onClose(e.Pool.Close)
 	e.Pool.Observer = e.Observer
-	e.Pool.Dir.Expect(last.Lengths)
+	e.Pool.Dir.Expect(last.Inventory)
 	env.Pages = e.Pool.Pages(e.WAL)
 
 	e.Indexes = index.NewManager(env, e.Pool, e.Temp)

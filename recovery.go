@@ -95,7 +95,7 @@ func (db *DB) recover(last control.File) error {
 
 	// 5. Start from a checkpoint. For a directory of an older format, that is also
 	// what marks it as ours, before a session writes what its release cannot read.
-	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Pool.Dir.Lengths()) {
+	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Pool.Dir.Inventory().Lengths) {
 		return nil
 	}
 	return db.checkpointer.run(st, true)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tamsim/tamsim/checksum"
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
@@ -163,30 +163,30 @@ func (d *directory) sync() error {
 	return fileError("fsync directory", d.Dir, d.FS.SyncDir(d.Dir))
 }
 
-// The seal is a small file that a clean Close leaves, holding the end of the
-// log and a CRC. It vouches that all before that end is durable and that
-// nothing was written after it. Losing it only costs the next Open some time.
-const sealSize = 12
+// Two notes each hold an LSN. Losing one loses no record.
+const (
+	// syncedNote follows each sync, and vouches that the log reaches that far.
+	syncedNote = "synced"
+	// closedNote is the seal that a clean Close leaves. It also vouches that nothing
+	// was written after it, which spares the next Open some work.
+	closedNote = "closed"
+)
 
-func (d *directory) sealPath() string { return filepath.Join(d.Dir, "closed") }
-
-func (d *directory) writeSeal(end LSN) error {
-	file, err := d.FS.Create(d.sealPath())
-	if err != nil {
-		return err
-	}
-	seal := le.AppendUint64(nil, uint64(end))
-	_, err = file.WriteAt(le.AppendUint32(seal, checksum.CRC32C(0, seal)), 0)
-	return errors.Join(err, file.Close())
+func (d *directory) note(name string) *disk.Note {
+	return &disk.Note{FS: d.FS, Name: filepath.Join(d.Dir, name)}
 }
 
-// readSeal returns the end of a cleanly closed log, or 0.
-func (d *directory) readSeal() (LSN, error) {
-	seal := make([]byte, sealSize)
-	if err := d.readFile(d.sealPath(), seal); err != nil || le.Uint32(seal[8:]) != checksum.CRC32C(0, seal[:8]) {
-		return 0, err
+func writeNote(note *disk.Note, at LSN) {
+	_ = note.Write(le.AppendUint64(make([]byte, 0, 8), uint64(at))) // the log is complete without it
+}
+
+// readNote returns 0 if there is none.
+func readNote(note *disk.Note) (LSN, error) {
+	body, err := note.Read()
+	if len(body) != 8 {
+		return 0, fileError("read file", note.Name, err)
 	}
-	return LSN(le.Uint64(seal)), nil
+	return LSN(le.Uint64(body)), nil
 }
 
 // fileError describes a failed operation on a file. It passes nil through.

@@ -36,16 +36,16 @@
 //
 // # Where the log ends
 //
-// Nothing records the end while the log is in use: it is the first record that
-// fails a check. Each page names its own LSN and each record its predecessor,
-// so the old contents of a recycled segment fail too. But a record that was
-// once durable and now fails is damage, not the end, and [Reader] reports it
-// whenever it can prove that.
+// The end is the first record that fails a check. Each page names its own LSN
+// and each record its predecessor, so the old contents of a recycled segment
+// fail too. But a record that was once durable and now fails is damage, not the
+// end. To tell the two apart, each sync leaves a note of how far it reached.
 //
 // # In PostgreSQL
 //
 // The counterparts are xloginsert.c, xlog.c and xlogreader.c. PostgreSQL
 // assembles a record before it takes one of eight insertion locks; we assemble
 // it under the only one. It fills a new segment with zeros; we only reserve the
-// space. It keeps a record that a crash cut short; we erase it.
+// space. It keeps a record that a crash cut short; we erase it. It has no
+// note, and so takes damage after the last checkpoint for the end of the log.
 package wal

@@ -60,7 +60,7 @@ func Create(cfg Config) (*Log, error) {
 			return nil, err
 		}
 	}
-	if err := l.dir.remove(l.dir.sealPath()); err != nil {
+	if err := cmp.Or(l.dir.remove(l.dir.note(syncedNote).Name), l.dir.remove(l.dir.note(closedNote).Name)); err != nil {
 		return nil, err
 	}
 	first := l.dir.nextSegment(0) // so that LSN 0 can mean "none"
@@ -219,7 +219,9 @@ func (l *Log) Close() error {
 		return err
 	}
 	if !l.sealed {
-		_ = l.dir.writeSeal(end) // the log is complete without it
+		seal := l.dir.note(closedNote)
+		writeNote(seal, end)
+		seal.Close()
 	}
 	return nil
 }

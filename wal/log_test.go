@@ -198,8 +198,8 @@ func TestNextSegmentIsPreparedAhead(t *testing.T) {
 	full.Store(false)
 	insert(l, filled(3, testSegment/2))
 	check(l.Close())
-	if names := must(fs.List("/")); len(names) != 3 || slices.Contains(names, "xlogtemp") {
-		t.Errorf("files %v, want two segments and the seal", names)
+	if names := must(fs.List("/")); len(names) != 4 || slices.Contains(names, "xlogtemp") {
+		t.Errorf("files %v, want two segments and two notes", names)
 	}
 }
 

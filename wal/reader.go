@@ -62,13 +62,15 @@ func NewReader(cfg Config, from LSN) (*Reader, error) {
 }
 
 func newReader(dir *directory, from LSN) (*Reader, error) {
-	sealed, err := dir.readSeal()
-	return &Reader{dir: dir, sealed: sealed, end: from, window: make([]byte, readSize)}, err
+	sealed, sealErr := readNote(dir.note(closedNote))
+	synced, syncedErr := readNote(dir.note(syncedNote))
+	r := &Reader{dir: dir, sealed: sealed, required: synced, end: from, window: make([]byte, readSize)}
+	return r, errors.Join(sealErr, syncedErr)
 }
 
 // Require tells the reader that the log was flushed up to through, so that an
 // earlier end is damage.
-func (r *Reader) Require(through LSN) { r.required = through }
+func (r *Reader) Require(through LSN) { r.required = max(r.required, through) }
 
 // Next returns the next record, which is valid until the next call. At the end
 // of the log it returns [io.EOF]. A record that must once have been intact and
@@ -82,11 +84,11 @@ func (r *Reader) Next() (*Record, error) {
 			return record, err
 		}
 	}
-	if r.end < r.required {
-		return nil, r.damage("The log was flushed up to %v.", r.required)
-	}
 	if r.end < r.sealed {
 		return nil, r.damage("The log was closed at %v.", r.sealed)
+	}
+	if r.end < r.required {
+		return nil, r.damage("The log was flushed up to %v.", r.required)
 	}
 	later := r.dir.nextSegment(r.stopped.at)
 	switch begun, err := r.dir.begun(later); {

@@ -22,7 +22,7 @@ func (l *Log) reserve(at, end LSN) error {
 	defer l.supply.lock.Unlock()
 	if l.sealed {
 		// The writer syncs the directory before its first write.
-		if err := l.dir.remove(l.dir.sealPath()); err != nil {
+		if err := l.dir.remove(l.dir.note(closedNote).Name); err != nil {
 			return err
 		}
 		l.sealed = false

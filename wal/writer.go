@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
@@ -34,11 +35,13 @@ type writer struct {
 	lock    sync.Mutex
 	file    vfs.File // the segment in use, or nil
 	segment LSN
+	note    *disk.Note // of how far the log is synced
 	padded  [pageSize]byte
 }
 
 func startWriter(dir *directory, end LSN, tail []byte) *writer {
 	w := &writer{dir: dir, ring: make([]byte, ringSize), wake: make(chan struct{}, 1), done: make(chan struct{})}
+	w.note = dir.note(syncedNote)
 	copy(w.restOfPage(end.pageStart()), tail)
 	w.written.Store(end)
 	w.flushed.Store(end)
@@ -167,6 +170,7 @@ func (w *writer) sync() error {
 	if err := w.file.Sync(); err != nil {
 		return w.fail(fileError("fsync file", w.dir.path(w.segment), err))
 	}
+	writeNote(w.note, w.written.Load()) // before any commit is acknowledged
 	w.flushed.Store(w.written.Load())
 	return nil
 }
@@ -201,6 +205,7 @@ func (w *writer) stop() error {
 	<-w.done
 	w.lock.Lock()
 	defer w.lock.Unlock()
+	w.note.Close()
 	err := cmp.Or(w.failure(), w.closeFile())
 	w.failed.CompareAndSwap(nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "the write-ahead log is closed"))
 	return err

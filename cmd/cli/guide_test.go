@@ -109,6 +109,18 @@ func TestReadmeCommands(t *testing.T) {
 	}
 }
 
+// TestReadmeBuildsPureGo asks what the README's first go command would compile on a
+// machine that has a C compiler.
+func TestReadmeBuildsPureGo(t *testing.T) {
+	t.Parallel()
+	block := shellBlock.FindStringSubmatch(readText(t, filepath.Join(checkout(t), "README.md")))[1]
+	before, _, _ := strings.Cut(block, "go run ")
+	list := "export CGO_ENABLED=1\n" + before + `go list -deps -f '{{if .CgoFiles}}{{.ImportPath}}{{end}}' ./cmd/tamsim`
+	if out, err := shell(t, checkout(t), list).Output(); err != nil || len(out) > 0 {
+		t.Errorf("packages with C in them: %s(%v)", out, err)
+	}
+}
+
 func serveAndStop(t *testing.T, server *exec.Cmd) {
 	stderr, err := server.StderrPipe()
 	if err != nil {

@@ -3,7 +3,7 @@
 // A checkpoint takes effect at the instant that this file is replaced, so it
 // is written last and replaced atomically. It is text, in this form:
 //
-//	tamsim format 2 crc 1a2b3c4d
+//	tamsim format 3 crc 1a2b3c4d
 //	{ "system_id": … }
 //
 // The first line is the same in every format, so that any release can at least
@@ -29,7 +29,7 @@ import (
 )
 
 // Format is the version of the data directory that this release writes.
-const Format = 2
+const Format = 3
 
 // Name is the file's name in the data directory.
 const Name = "tamsim_control"
@@ -55,7 +55,7 @@ type File struct {
 	// Pebble's folder is made at first use, and is never removed.
 	HasPebble bool `json:"has_pebble,omitempty"`
 
-	Lengths      smgr.Lengths  `json:"lengths,omitempty"`
+	smgr.Inventory
 	Transactions xact.State    `json:"transactions"`
 	Catalog      catalog.State `json:"catalog"`
 }

@@ -54,6 +54,9 @@ func (c *commitLog) load(state State) error {
 	if state.Sum != 0 && state.Sum != c.sum(state.Settled) {
 		return pgerr.New(pgerr.DataCorrupted, "the statuses of transactions in %q are damaged: their checksum is wrong", c.dir)
 	}
+	if state.Recent != nil {
+		c.bits = append(c.bits[:state.Settled/xidsPerByte], state.Recent...)
+	}
 	// No sum covers the ids that were unused then. The WAL has whatever became of them.
 	for xid := state.Reserved; int(xid/xidsPerByte) < len(c.bits); xid++ {
 		c.set(xid, tam.InProgress)
@@ -70,6 +73,15 @@ func (c *commitLog) sum(end tam.XID) uint32 {
 		crc = checksum.CRC32C(crc, []byte{byte(c.peek(xid))})
 	}
 	return crc
+}
+
+// between returns a copy of the bytes that hold the statuses from first to last.
+func (c *commitLog) between(first, last tam.XID) []byte {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	bits := make([]byte, last/xidsPerByte-first/xidsPerByte+1)
+	copy(bits, c.bits[min(int(first/xidsPerByte), len(c.bits)):])
+	return bits
 }
 
 func (c *commitLog) peek(xid tam.XID) tam.Status {

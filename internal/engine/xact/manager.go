@@ -27,6 +27,9 @@ type State struct {
 	Reserved tam.XID `json:"reserved"` // none from it on has been used
 	// Sum is the CRC of the fates before Settled, which never change. Format 1 has 0.
 	Sum uint32 `json:"sum,omitempty"`
+	// Recent is a copy of the commit log from Settled's byte on. That part still
+	// changes, so no sum can cover it. Formats 1 and 2 have none.
+	Recent []byte `json:"recent,omitempty"`
 }
 
 // Initial is the State of a new database.
@@ -97,6 +100,7 @@ func (m *Manager) State(last bool) State {
 		state.Settled = min(state.Settled, xid)
 	}
 	state.Sum = m.clog.sum(state.Settled)
+	state.Recent = m.clog.between(state.Settled, m.next)
 	return state
 }
 

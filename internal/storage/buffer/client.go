@@ -1,6 +1,7 @@
 package buffer
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/tamsim/tamsim/checksum"
@@ -154,7 +155,7 @@ func (c Client) read(f *Fork, first uint32, pages []byte) error {
 // verify returns an error that names a damaged page. The free space map is not
 // logged, so a crash may tear it, and only a hint, so it starts again from zero.
 func (c Client) verify(f *Fork, block uint32, p *page.Page) error {
-	fault := c.fault(block, p)
+	fault := c.fault(f, block, p)
 	switch {
 	case fault == nil:
 		return nil
@@ -168,7 +169,10 @@ func (c Client) verify(f *Fork, block uint32, p *page.Page) error {
 
 // fault returns what is wrong with the checksum or the header of a page that
 // was read from disk, or nil.
-func (c Client) fault(block uint32, p *page.Page) error {
+func (c Client) fault(f *Fork, block uint32, p *page.Page) error {
+	if p.IsNew() && f.Used(block) {
+		return errors.New("the block held a page, and now starts with zeros")
+	}
 	if c.Checksums && !p.IsNew() {
 		c.Counters.BytesChecksummed += page.Size
 		if sum := c.checksum(p, block); sum != p.Checksum() {
@@ -192,5 +196,5 @@ func (c Client) Audit(f *Fork, block uint32, scratch *page.Page) (fault, err err
 	if err := f.ReadBetweenWrites(block, scratch[:]); err != nil {
 		return nil, err
 	}
-	return c.fault(block, scratch), nil
+	return c.fault(f, block, scratch), nil
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -43,7 +42,7 @@ type DB struct {
 // once, on any goroutine, when a write or a sync first fails. That function
 // must not call the DB.
 func New(fs vfs.FS, dir string, fail func(error)) *DB {
-	return &DB{fs: newFuse(fs, fail), dir: dir, closed: make(chan struct{})}
+	return &DB{fs: newFuse(fs, dir, fail), dir: dir, closed: make(chan struct{})}
 }
 
 // Store returns the store that goes with a file number.
@@ -84,13 +83,9 @@ func (db *DB) Close() error {
 	var err error
 	if db.pebble != nil {
 		err = db.pebble.Close()
-		if err == nil && db.fs.err() == nil {
-			err = writeSeal(db.fs.disk, db.dir)
-		}
-		if errors.Is(err, syscall.ENOSPC) {
-			err = nil // without a seal, the next open is merely as after a crash
-		}
+		_ = db.fs.synced.note.Sync() // an earlier note is true too
 	}
+	db.fs.synced.note.Close()
 	return cmp.Or(db.fs.err(), err)
 }
 
@@ -159,10 +154,10 @@ func (db *DB) open() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := checkManifest(db.fs.disk, db.dir, names); err != nil {
+	if err := db.fs.synced.verify(); err != nil {
 		return err
 	}
-	if err := breakSeal(db.fs.disk, db.dir); err != nil {
+	if err := checkManifest(db.fs.disk, db.dir, names); err != nil {
 		return err
 	}
 	if err := db.removeLeftovers(names); err != nil {
@@ -170,13 +165,19 @@ func (db *DB) open() error {
 	}
 	db.options = db.newOptions()
 	db.pebble, err = pebble.Open(db.dir, db.options)
+	// Pebble does not count a file that is missing or cut short as corruption.
+	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, pebble.ErrDBNotPristine)
+	if missing || err != nil && strings.Contains(err.Error(), "size mismatch") {
+		return pgerr.New(pgerr.DataCorrupted, "invalid file in directory %q: %w", db.dir, err)
+	}
 	return err
 }
 
-// removeLeftovers deletes the files of loads that a crash cut short.
+// removeLeftovers deletes the files of loads that a crash cut short, and the one in
+// which format 2 noted a clean close.
 func (db *DB) removeLeftovers(names []string) error {
 	for _, name := range names {
-		if strings.HasPrefix(name, loadPrefix) {
+		if strings.HasPrefix(name, loadPrefix) || name == "closed" {
 			if err := db.fs.Remove(db.fs.PathJoin(db.dir, name)); err != nil {
 				return err
 			}

@@ -12,6 +12,7 @@ import (
 
 	pebblefs "github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
 
@@ -33,6 +34,7 @@ type fuse struct {
 	pebblefs.FS
 	disk   vfs.FS          // what FS adapts
 	memory *pebblefs.MemFS // files made since it blew, by base name
+	synced synced
 
 	once    sync.Once
 	failure atomic.Pointer[error]
@@ -42,8 +44,10 @@ type fuse struct {
 // flushCategory is how Pebble labels the files that a flush creates.
 const flushCategory pebblefs.DiskWriteCategory = "pebble-memtable-flush"
 
-func newFuse(disk vfs.FS, fail func(error)) *fuse {
-	return &fuse{FS: adapter{disk}, disk: disk, memory: pebblefs.NewMem(), fail: fail}
+func newFuse(fs vfs.FS, dir string, fail func(error)) *fuse {
+	f := &fuse{FS: adapter{fs}, disk: fs, memory: pebblefs.NewMem(), fail: fail}
+	f.synced.note = disk.Note{FS: fs, Name: f.PathJoin(dir, syncedFile)}
+	return f
 }
 
 // err returns what blew the fuse, or nil.
@@ -77,15 +81,12 @@ func (f *fuse) try(op func() error) bool {
 func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }
 
 func (f *fuse) Create(name string, category pebblefs.DiskWriteCategory) (pebblefs.File, error) {
-	// Pebble switches manifests by creating a marker, and syncs both names at
-	// once. A crash could keep the marker and lose the manifest that it names.
-	if strings.HasPrefix(f.PathBase(name), "marker.manifest.") {
-		f.try(func() error { return f.disk.SyncDir(f.PathDir(name)) })
-	}
+	f.try(func() error { return f.synced.forget(name) })
 	return f.create(name, category, func() (pebblefs.File, error) { return f.FS.Create(name, category) })
 }
 
 func (f *fuse) ReuseForWrite(old, name string, category pebblefs.DiskWriteCategory) (pebblefs.File, error) {
+	f.try(func() error { return f.synced.forget(old) })
 	return f.create(name, category, func() (pebblefs.File, error) { return f.FS.ReuseForWrite(old, name, category) })
 }
 
@@ -93,7 +94,11 @@ func (f *fuse) create(name string, category pebblefs.DiskWriteCategory, onDisk f
 	var file pebblefs.File
 	switch {
 	case f.try(func() (err error) { file, err = onDisk(); return err }):
-		return &fusedFile{File: file, fuse: f, table: isTable(name)}, nil
+		// Neither our note nor Pebble's marker may name a file that a crash can take away.
+		if isLog(name) {
+			f.try(func() error { return f.disk.SyncDir(f.PathDir(name)) })
+		}
+		return &fusedFile{File: file, fuse: f, name: name}, nil
 	case isTable(name) && category != flushCategory:
 		return nil, f.err()
 	}
@@ -135,6 +140,7 @@ func (f *fuse) Link(old, name string) error {
 // Remove above all must not reach the disk after a failure: the manifest there
 // may still list a file that Pebble believes it has replaced.
 func (f *fuse) Remove(name string) error {
+	f.try(func() error { return f.synced.forget(name) })
 	f.try(func() error {
 		if err := f.FS.Remove(name); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -158,13 +164,14 @@ func (f *fuse) MkdirAll(dir string, _ os.FileMode) error {
 // fusedFile is a file or directory on the disk, open for writing.
 type fusedFile struct {
 	pebblefs.File
-	fuse  *fuse
-	table bool
+	fuse    *fuse
+	name    string
+	written extent // of a log
 }
 
 // do does op through the fuse, and returns what Pebble may know of the outcome.
 func (f *fusedFile) do(op func() error) error {
-	if f.fuse.try(op) || !f.table {
+	if f.fuse.try(op) || !isTable(f.name) {
 		return nil
 	}
 	return f.fuse.err()
@@ -174,11 +181,22 @@ func (f *fusedFile) Write(p []byte) (int, error) {
 	if err := f.do(func() error { _, err := f.File.Write(p); return err }); err != nil {
 		return 0, err
 	}
+	if isLog(f.name) {
+		f.written.add(p)
+	}
 	return len(p), nil
 }
 
-func (f *fusedFile) Sync() error     { return f.do(f.File.Sync) }
-func (f *fusedFile) SyncData() error { return f.do(f.File.SyncData) }
+func (f *fusedFile) Sync() error {
+	return f.do(func() error {
+		if err := f.File.Sync(); err != nil || !isLog(f.name) {
+			return err
+		}
+		return f.fuse.synced.record(f.name, f.written)
+	})
+}
+
+func (f *fusedFile) SyncData() error { return f.Sync() }
 
 func (f *fusedFile) Close() error {
 	err := f.File.Close()

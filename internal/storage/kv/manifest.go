@@ -19,9 +19,13 @@ import (
 
 // checkManifest refuses a directory whose list of sstables is damaged or gone.
 // Pebble would take the first bad record for a torn end, or start a new list,
-// and then delete every sstable that it does not know.
+// and then delete every sstable that it does not know. This needs no note of what
+// was synced, which a power cut may take away.
 func checkManifest(fs vfs.FS, dir string, names []string) error {
-	if !slices.ContainsFunc(names, func(name string) bool { return isTable(name) && !strings.HasPrefix(name, loadPrefix) }) {
+	holdsRows := func(name string) bool {
+		return strings.HasSuffix(name, ".log") || isTable(name) && !strings.HasPrefix(name, loadPrefix)
+	}
+	if !slices.ContainsFunc(names, holdsRows) {
 		return nil
 	}
 	current, err := atomicfs.ReadMarker(adapter{fs}, dir, "manifest")
@@ -29,7 +33,7 @@ func checkManifest(fs vfs.FS, dir string, names []string) error {
 		return err
 	}
 	if current == "" {
-		return pgerr.New(pgerr.DataCorrupted, "directory %q has sstables, but no file marker.manifest.* to name their manifest", dir)
+		return pgerr.New(pgerr.DataCorrupted, "directory %q has data, but no file marker.manifest.* to name its manifest", dir)
 	}
 	path := filepath.Join(dir, current)
 	data, err := disk.ReadFile(fs, path)

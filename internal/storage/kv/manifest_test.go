@@ -57,8 +57,8 @@ func threeSSTables(t *testing.T) vfs.FS {
 			t.Fatal(err)
 		}
 	}
-	// Only a crash can tear a file, and it leaves no seal.
-	if err := errors.Join(db.Close(), fs.Remove("/kv/"+sealFile)); err != nil {
+	// A power cut may take the note away, and format 2 has none.
+	if err := errors.Join(db.Close(), fs.Remove("/kv/"+syncedFile)); err != nil {
 		t.Fatal(err)
 	}
 	return fs

@@ -28,6 +28,7 @@ type File struct {
 	blocks   atomic.Uint32 // handed out
 	written  atomic.Uint32 // how far the files reach; never past blocks
 	segments atomic.Pointer[[]*segment]
+	used     usedBlocks
 
 	growing  sync.Mutex
 	reserved uint32 // blocks that have their space
@@ -185,7 +186,10 @@ func (f *File) Read(first uint32, pages []byte) error {
 			return errCutShort(Base+"/"+f.id.name(segment), end, size)
 		}
 		clear(pages[got:n])
-		pages = pages[n:]
+		for ; n > 0; n -= blockSize {
+			f.used.see(first, pages)
+			first, pages = first+1, pages[blockSize:]
+		}
 		return nil
 	})
 }
@@ -205,22 +209,25 @@ func (f *File) Write(first uint32, pages ...[]byte) error {
 }
 
 func (f *File) write(first uint32, pages ...[]byte) error {
-	end := first + uint32(len(pages))
+	end, rest := first+uint32(len(pages)), pages
 	err := f.span(first, end, func(segment int, offset int64, n int) error {
 		s := f.list()[segment]
 		s.unsynced = true
 		err := f.use(s, func(file vfs.File) error {
-			written, err := file.WriteVectorAt(pages[:n/blockSize], offset)
+			written, err := file.WriteVectorAt(rest[:n/blockSize], offset)
 			if written > 0 {
 				s.size.Store(max(s.size.Load(), offset+int64(written)))
 			}
 			return err
 		})
-		pages = pages[n/blockSize:]
+		rest = rest[n/blockSize:]
 		return failure("write to", f.id, segment, err)
 	})
 	if err != nil {
 		return err
+	}
+	for i, contents := range pages {
+		f.used.see(first+uint32(i), contents)
 	}
 	f.written.Store(max(f.written.Load(), end))
 	return nil
@@ -248,7 +255,7 @@ func (f *File) Sync() error {
 			s.unsynced = false
 		}
 	}
-	f.dir.lengths.set(f.id, f.length())
+	f.dir.synced.set(f.id, f.length(), f.used.clone())
 	return nil
 }
 

@@ -12,7 +12,7 @@
 // a recovery, which cannot.
 //
 // A fork never shrinks, so a file that is shorter than at the last checkpoint is
-// damaged (length.go). Only so many files are really open (descriptor.go).
+// damaged (inventory.go). Only so many files are really open (descriptor.go).
 //
 // # In PostgreSQL
 //
@@ -71,14 +71,15 @@ type Dir struct {
 	durable        atomic.Bool   // path exists, and will after a crash
 	created, named atomic.Uint64 // counts of relations, and of those whose names are durable
 	descriptors    descriptors
-	lengths        lengths
+	synced         inventory
 }
 
 // NewDir returns the relation files of the data directory at path.
 func NewDir(fs vfs.FS, path string) *Dir {
 	return &Dir{
 		fs: fs, parent: path, path: filepath.Join(path, Base), segmentBlocks: 1 << 30 / blockSize,
-		descriptors: descriptors{fs: fs}, lengths: lengths{synced: Lengths{}},
+		descriptors: descriptors{fs: fs},
+		synced:      inventory{Inventory: Inventory{map[wal.FileNumber]int64{}, map[wal.FileNumber][]byte{}}},
 	}
 }
 
@@ -94,7 +95,7 @@ func (d *Dir) Open(id ID) (*File, error) {
 		s := f.nextSegment()
 		size, err := d.fs.Size(s.path)
 		if errors.Is(err, fs.ErrNotExist) {
-			if err := d.lengths.verify(id, f.length()); err != nil {
+			if err := d.synced.verify(f); err != nil {
 				return nil, err
 			}
 			if segment > 0 {
@@ -176,7 +177,7 @@ func (d *Dir) Remove(number wal.FileNumber) error {
 			return failure("remove", id, 0, err)
 		}
 	}
-	d.lengths.set(ID{Number: number}, 0)
+	d.synced.set(ID{Number: number}, 0, nil)
 	return nil
 }
 

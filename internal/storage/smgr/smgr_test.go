@@ -122,7 +122,7 @@ func TestForksOutnumberDescriptors(t *testing.T) {
 		}
 		must(t, errors.Join(kept.Close(), f.Close(), d.Remove(f.id.Number)))
 	}
-	if open != 0 || len(d.Lengths()) != 0 {
-		t.Errorf("%d descriptors and %d lengths are left", open, len(d.Lengths()))
+	if open != 0 || len(d.Inventory().Lengths) != 0 {
+		t.Errorf("%d descriptors and %d lengths are left", open, len(d.Inventory().Lengths))
 	}
 }

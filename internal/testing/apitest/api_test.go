@@ -19,7 +19,7 @@ var update = flag.Bool("update", false, "rewrite testdata/released.txt")
 
 const module = "github.com/tamsim/tamsim"
 
-var public = []string{"", "/checksum", "/cmd/cli", "/copy", "/heap", "/heap/page", "/slot", "/tam", "/tam/lsm", "/tam/tamtest", "/wal"}
+var public = []string{"", "/checksum", "/cmd/cli", "/copy", "/heap", "/heap/page", "/slot", "/tam", "/tam/lsm", "/tam/tamtest", "/tam/vfs", "/wal"}
 
 // api is what a program outside the module can reach.
 type api struct {

@@ -30,7 +30,7 @@ func crashes(t *testing.T, s *script, seed uint64, every int, options ...tamsim.
 			if ctx.Err() == nil && writes(op) && rng.IntN(every) == 0 {
 				done := p.done.Load()
 				disk := crash(mem, rng)
-				images <- image{disk, p.possible(done), fmt.Sprintf("seed %d, %s, operation %d on %s", seed, p.position(), op.Kind, op.Path)}
+				images <- image{disk, p.possible(done), fmt.Sprintf("seed %d, %s, %s on %s", seed, p.position(), op.Kind, op.Path)}
 			}
 			return nil
 		})

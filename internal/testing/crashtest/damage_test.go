@@ -117,11 +117,14 @@ func TestCheckFindsDamage(t *testing.T) {
 		"a key that the index lacks": {func(disk *vfs.Mem) {
 			forge(disk, heapFile, 0, func(p *page.Page) { binary.LittleEndian.PutUint32(p.Tuple(1)[24:], 777777) })
 		}, []string{"t_pkey", "777777"}},
+		"two zeroed pages": {func(disk *vfs.Mem) {
+			tamper(disk, heapFile, func(data []byte) { clear(data[:2*page.Size]) })
+		}, []string{heapFile, "block 0", "block 1"}},
 		"a lost page": {func(disk *vfs.Mem) {
-			tamper(disk, heapFile, func(data []byte) { clear(data[:page.Size]) })
+			forge(disk, heapFile, 0, (*page.Page).Init)
 		}, []string{"t_pkey"}},
 		"a lost TOAST page": {func(disk *vfs.Mem) {
-			tamper(disk, toastFile, func(data []byte) { clear(data[:page.Size]) })
+			forge(disk, toastFile, 0, (*page.Page).Init)
 		}, []string{"chunk"}},
 		"a lost file": {func(disk *vfs.Mem) { must(0, disk.Remove(dataDir+"/"+heapFile)) }, []string{heapFile}},
 		"a flipped bit in an sstable": {func(disk *vfs.Mem) {

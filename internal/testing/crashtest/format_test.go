@@ -12,11 +12,16 @@ import (
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/engine/control"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 var record = flag.Bool("record", false, "write the archive of the current format, if there is none")
 
-func archive(format int) string { return fmt.Sprintf("../../../testdata/format-%d.zip", format) }
+// archive names a directory as a crash left it or, with the suffix "-closed", as the
+// same release left it after recovering and closing it.
+func archive(format int, suffix string) string {
+	return fmt.Sprintf("../../../testdata/format-%d%s.zip", format, suffix)
+}
 
 // longValue is too random to compress, and so goes out of line.
 func longValue() string {
@@ -58,7 +63,14 @@ func TestRecordFormat(t *testing.T) {
 	)
 	dir := t.TempDir()
 	copyOut(disk, dataDir, dir)
-	file := must(os.OpenFile(archive(control.Format), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
+	pack(dir, archive(control.Format, ""))
+	must(0, must(tamsim.Open(dir)).Close())
+	must(0, os.RemoveAll(dir+"/tamsim.reserve"))
+	pack(dir, archive(control.Format, "-closed"))
+}
+
+func pack(dir, name string) {
+	file := must(os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
 	zipped := zip.NewWriter(file)
 	must(0, errors.Join(zipped.AddFS(os.DirFS(dir)), zipped.Close(), file.Close()))
 }
@@ -67,60 +79,73 @@ func TestRecordFormat(t *testing.T) {
 // mend the code: the archives never change.
 func TestEveryFormatOpens(t *testing.T) {
 	for format := 1; format <= control.Format; format++ {
-		dir, zipped := t.TempDir(), must(zip.OpenReader(archive(format)))
-		must(0, errors.Join(os.CopyFS(dir, zipped), zipped.Close()))
-		db := must(tamsim.Open(dir))
-		session := db.Session()
-		tests := [][2]string{
-			{"SELECT count(*), sum(id) FROM h WHERE v = 'row ' || id", "600 180300"},
-			{"SELECT count(*), sum(id) FROM l WHERE v = 'row ' || id", "600 180300"},
-			{"SELECT count(*), sum(id) FROM h WHERE v = '" + longValue() + "'", "2 -3"},
-			{"SELECT id FROM h WHERE v = repeat('ab', 5000)", "-3"},
-			{"SELECT count(*) FROM u", "0"},
-			{"SELECT sum(id) FROM frozen", "3"},
-			{"SELECT sum(id) FROM m", "55"},
-			{"SELECT * FROM typed", `t 2 3 4.5 5.5 1.50 g h   \x09 2024-02-29 2024-02-29 12:00:00 2024-02-29 11:00:00+00 ` +
-				`00000000-0000-0000-0000-00000000000d {"n": 14}`},
-			{"INSERT INTO typed (a) VALUES (false) RETURNING f", "1.50"},
-			{"REFRESH MATERIALIZED VIEW m; SELECT count(*) FROM m", "10"},
-			{"INSERT INTO h VALUES (9001, 'its first owner did not commit') RETURNING id", "9001"},
-			{"INSERT INTO h VALUES (1, '')", "23505"},
-			{"INSERT INTO l VALUES (600, '')", "23505"},
-			// An old table takes a new index beside its key, and a rewrite keeps both.
-			{"CREATE UNIQUE INDEX ON l (v); INSERT INTO l VALUES (601, 'new') RETURNING id", "601"},
-			{"INSERT INTO l VALUES (602, 'row 1')", "23505"},
-			{"INSERT INTO l VALUES (601, 'newer')", "23505"},
-			{"ALTER TABLE l SET ACCESS METHOD heap; SELECT pg_relation_size('l_pkey')", "32768"},
-			{"INSERT INTO l VALUES (601, 'newer')", "23505"},
-			{"INSERT INTO l VALUES (602, 'new')", "23505"},
-			{"ALTER TABLE h DROP CONSTRAINT h_pkey; INSERT INTO h VALUES (1, '') RETURNING id", "1"},
-			{"ALTER TABLE h ADD PRIMARY KEY (id)", "23505"},
+		for _, suffix := range []string{"", "-closed"} {
+			t.Run(fmt.Sprint(format, suffix), func(t *testing.T) { testFormat(t, format, suffix) })
 		}
-		if format >= 2 {
-			tests = append(tests, [][2]string{
-				{"SELECT count(*), max(id), max(n) FROM s", "600 610 709"},
-				{"INSERT INTO s (kind) VALUES (0) RETURNING id > 610 AND n > 709", "t"},
-				{"INSERT INTO s (id) VALUES (610)", "23505"},
-				{"INSERT INTO s (n) VALUES (1)", "428C9"},
-				{"INSERT INTO s (kind) VALUES (-1)", "23514"},
-				{"SELECT nextval('lost')", "1"},
-				{"SELECT * FROM staging", "42P01"},
-				{"INSERT INTO p VALUES (0); SELECT count(*) FROM rest", "12"},
-				{"INSERT INTO p VALUES (9)", "23505"},
-			}...)
+	}
+}
+
+func testFormat(t *testing.T, format int, suffix string) {
+	dir, zipped := t.TempDir(), must(zip.OpenReader(archive(format, suffix)))
+	must(0, errors.Join(os.CopyFS(dir, zipped), zipped.Close()))
+	db := must(tamsim.Open(dir))
+	if _, crashed := db.Recovery(); crashed != (suffix == "") {
+		t.Errorf("needed recovery: %v", crashed)
+	}
+	// From here on the directory may hold what an earlier release would misread.
+	if marked := must(control.Read(vfs.OS, dir)).Format; marked != control.Format {
+		t.Errorf("once open, the directory has format %d", marked)
+	}
+	session := db.Session()
+	tests := [][2]string{
+		{"SELECT count(*), sum(id) FROM h WHERE v = 'row ' || id", "600 180300"},
+		{"SELECT count(*), sum(id) FROM l WHERE v = 'row ' || id", "600 180300"},
+		{"SELECT count(*), sum(id) FROM h WHERE v = '" + longValue() + "'", "2 -3"},
+		{"SELECT id FROM h WHERE v = repeat('ab', 5000)", "-3"},
+		{"SELECT count(*) FROM u", "0"},
+		{"SELECT sum(id) FROM frozen", "3"},
+		{"SELECT sum(id) FROM m", "55"},
+		{"SELECT * FROM typed", `t 2 3 4.5 5.5 1.50 g h   \x09 2024-02-29 2024-02-29 12:00:00 2024-02-29 11:00:00+00 ` +
+			`00000000-0000-0000-0000-00000000000d {"n": 14}`},
+		{"INSERT INTO typed (a) VALUES (false) RETURNING f", "1.50"},
+		{"REFRESH MATERIALIZED VIEW m; SELECT count(*) FROM m", "10"},
+		{"INSERT INTO h VALUES (9001, 'its first owner did not commit') RETURNING id", "9001"},
+		{"INSERT INTO h VALUES (1, '')", "23505"},
+		{"INSERT INTO l VALUES (600, '')", "23505"},
+		// An old table takes a new index beside its key, and a rewrite keeps both.
+		{"CREATE UNIQUE INDEX ON l (v); INSERT INTO l VALUES (601, 'new') RETURNING id", "601"},
+		{"INSERT INTO l VALUES (602, 'row 1')", "23505"},
+		{"INSERT INTO l VALUES (601, 'newer')", "23505"},
+		{"ALTER TABLE l SET ACCESS METHOD heap; SELECT pg_relation_size('l_pkey')", "32768"},
+		{"INSERT INTO l VALUES (601, 'newer')", "23505"},
+		{"INSERT INTO l VALUES (602, 'new')", "23505"},
+		{"ALTER TABLE h DROP CONSTRAINT h_pkey; INSERT INTO h VALUES (1, '') RETURNING id", "1"},
+		{"ALTER TABLE h ADD PRIMARY KEY (id)", "23505"},
+	}
+	if format >= 2 {
+		tests = append(tests, [][2]string{
+			{"SELECT count(*), max(id), max(n) FROM s", "600 610 709"},
+			{"INSERT INTO s (kind) VALUES (0) RETURNING id > 610 AND n > 709", "t"},
+			{"INSERT INTO s (id) VALUES (610)", "23505"},
+			{"INSERT INTO s (n) VALUES (1)", "428C9"},
+			{"INSERT INTO s (kind) VALUES (-1)", "23514"},
+			{"SELECT nextval('lost')", "1"},
+			{"SELECT * FROM staging", "42P01"},
+			{"INSERT INTO p VALUES (0); SELECT count(*) FROM rest", "12"},
+			{"INSERT INTO p VALUES (9)", "23505"},
+		}...)
+	}
+	for _, test := range tests {
+		result, err := session.Exec(t.Context(), test[0])
+		got := string(codeOf(err))
+		for _, row := range result.Rows {
+			got += strings.Join(row, " ")
 		}
-		for _, test := range tests {
-			result, err := session.Exec(t.Context(), test[0])
-			got := string(codeOf(err))
-			for _, row := range result.Rows {
-				got += strings.Join(row, " ")
-			}
-			if got != test[1] {
-				t.Errorf("format %d: %.80s: got %q (%v), want %q", format, test[0], got, err, test[1])
-			}
+		if got != test[1] {
+			t.Errorf("format %d: %.80s: got %q (%v), want %q", format, test[0], got, err, test[1])
 		}
-		if findings, err := db.Check(t.Context()); errors.Join(err, db.Close()) != nil || len(findings) > 0 {
-			t.Errorf("format %d: %v, %v", format, findings, err)
-		}
+	}
+	if findings, err := db.Check(t.Context()); errors.Join(err, db.Close()) != nil || len(findings) > 0 {
+		t.Errorf("format %d: %v, %v", format, findings, err)
 	}
 }

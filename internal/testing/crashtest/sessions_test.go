@@ -91,7 +91,7 @@ func TestCrashAmongSessions(t *testing.T) {
 		im := image{disk: crash(mem, rng)}
 		after := acknowledged.read()
 		if err := verifyTally(im.disk.Crash(0, nil), before, after); err != nil {
-			t.Errorf("crash before operation %d on %s: %v\nThe directory is saved in %s", op.Kind, op.Path, err, im.save())
+			t.Errorf("crash before %s on %s: %v\nThe directory is saved in %s", op.Kind, op.Path, err, im.save())
 		}
 		points++
 		return nil

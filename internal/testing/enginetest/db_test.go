@@ -70,7 +70,7 @@ func TestOpenRefuses(t *testing.T) {
 		opts   []tamsim.Option
 		code   string
 	}{
-		"a later format":         {damage: edit("format 2", "format 3"), code: "55000"},
+		"a later format":         {damage: edit("format 3", "format 4"), code: "55000"},
 		"a damaged control file": {damage: edit(`"t"`, `"u"`), code: "XX001"},
 		"a lost control file":    {damage: remove("tamsim_control"), code: "55000"},
 		"a lost commit log":      {damage: remove("pg_xact/0000"), code: "XX001"},
@@ -109,8 +109,15 @@ func TestOpenLeavesOtherDirectoriesAlone(t *testing.T) {
 func TestSecondOpenIsKeptOut(t *testing.T) {
 	dir := t.TempDir()
 	open(t, dir)
-	_, err := tamsim.Open(dir)
-	_ = wantCode(t, err, "55006")
+	t.Chdir(filepath.Dir(dir))
+	names := []string{dir, filepath.Base(dir), dir + "/."}
+	if os.Symlink(dir, "link") == nil {
+		names = append(names, "link")
+	}
+	for _, name := range names {
+		_, err := tamsim.Open(name)
+		_ = wantCode(t, err, "55006")
+	}
 }
 
 func TestOldStorageIsRemoved(t *testing.T) {
