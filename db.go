@@ -127,6 +127,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 
 	e.Indexes = index.NewManager(env, e.Pool, e.Temp)
 	e.AMs, e.Buffers, e.Scanners = map[string]tam.AM{}, cfg.buffers, cfg.scanners
+	e.TriggerFunctions = cfg.triggers
 	for _, name := range slices.Sorted(maps.Keys(cfg.ams)) {
 		e.AMs[name], err = cfg.ams[name](env)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/heap"
 	"github.com/tamsim/tamsim/internal/base/event"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
@@ -23,6 +24,7 @@ type config struct {
 	ams      map[string]tam.OpenAM
 	buffers  map[string]tam.NewBuffer
 	scanners map[pgcopy.Scanner]pgcopy.NewScanner
+	triggers map[string]func(*TriggerCall) error
 	designs  []settings.Design
 	custom   []tam.Setting
 	settings []settings.Assignment
@@ -48,6 +50,17 @@ func WithBuffer(name string, newBuffer tam.NewBuffer) Option {
 // WithScanner adds a value for tamsim.copy_scanner, or replaces one.
 func WithScanner(name string, newScanner pgcopy.NewScanner) Option {
 	return func(c *config) { c.scanners[pgcopy.Scanner(name)] = newScanner }
+}
+
+// TriggerCall is what a trigger function is given for each row: the Trigger's and the
+// Table's names, and the row, whose Desc describes the values in New. A BEFORE trigger
+// may change those, or set Skip. Its method Run runs SQL inside the statement.
+type TriggerCall = exec.TriggerCall
+
+// WithTriggerFunction adds a function for CREATE TRIGGER … EXECUTE FUNCTION name().
+// Sessions call it concurrently. Its error ends the statement.
+func WithTriggerFunction(name string, function func(*TriggerCall) error) Option {
+	return func(c *config) { c.triggers[name] = function }
 }
 
 // WithDesign adds a value for tamsim.design. A design is a list of settings, each
@@ -80,6 +93,7 @@ func newConfig(opts []Option) *config {
 	c := &config{
 		fs:       vfs.OS,
 		ams:      map[string]tam.OpenAM{"heap": heap.Open},
+		triggers: map[string]func(*TriggerCall) error{},
 		scanners: map[pgcopy.Scanner]pgcopy.NewScanner{},
 		buffers: map[string]tam.NewBuffer{
 			"virtual": tam.NewVirtualBuffer, "tuplestore": tam.NewTuplestoreBuffer, "heap": tam.NewHeapBuffer,

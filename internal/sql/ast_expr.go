@@ -128,9 +128,10 @@ type Cast struct {
 // Call is a call of a function or an aggregate, or COALESCE or its like.
 type Call struct {
 	node
-	Name string
-	Args []Expr
-	Star bool // count(*)
+	Public bool // the name is qualified, and so is no built-in one
+	Name   string
+	Args   []Expr
+	Star   bool // count(*)
 }
 
 // Start returns the place at which errors about e point: where it begins.

@@ -40,6 +40,8 @@ func (p *parser) action(kind RelationKind) Action {
 	case p.accept("set", "without", "cluster"):
 		return &ClusterOn{}
 	case kind == MatView:
+	case p.sees("enable", "trigger"), p.sees("disable", "trigger"):
+		return p.enableTrigger()
 	case p.accept("add"):
 		if !p.seesConstraint() {
 			p.unsupported("ADD COLUMN")

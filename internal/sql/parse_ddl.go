@@ -44,6 +44,12 @@ func (p *parser) create() Statement {
 	if p.sees("index") || p.sees("unique") {
 		return p.createIndex()
 	}
+	if p.accept("function") {
+		return p.createFunction()
+	}
+	if p.accept("trigger") {
+		return p.createTrigger()
+	}
 	var rel NewRelation
 	if p.acceptAny("local", "global") && !p.sees("temp") && !p.sees("temporary") {
 		p.syntaxError()

@@ -34,6 +34,11 @@ func (p *parser) inert() *Inert {
 	case p.accept("alter", "schema", Public, "owner", "to"):
 		p.label()
 		return &Inert{Tag: "ALTER SCHEMA"}
+	case p.accept("alter", "function"):
+		p.signature()
+		p.demand(p.accept("owner", "to"), "this form of ALTER FUNCTION")
+		p.label()
+		return &Inert{Tag: "ALTER FUNCTION"}
 	case p.accept("create", "extension", "if", "not", "exists", "plpgsql"):
 		p.accept("with", "schema", "pg_catalog")
 		return &Inert{Tag: "CREATE EXTENSION"}

@@ -105,13 +105,13 @@ func (p *parser) columnRef() Expr {
 		column = p.label()
 	}
 	if p.sees("(") && table != "" {
-		failAt(first.Pos, pgerr.Unsupported("a function outside pg_catalog"))
+		failAt(first.Pos, pgerr.Unsupported("a function outside pg_catalog and public"))
 	}
 	return &ColumnRef{at, table, column}
 }
 
 func (p *parser) seesCall() bool {
-	if p.sees("pg_catalog", ".") {
+	if p.sees("pg_catalog", ".") || p.sees(Public, ".") {
 		return p.peek(2).isIdent() && p.peek(3).is("(")
 	}
 	return p.tok.isIdent() && !reserved[p.tok.spelling()] && p.peek(1).is("(")
@@ -138,7 +138,7 @@ func (p *parser) call() *Call {
 		p.unsupported(strings.ToUpper(word))
 	}
 	p.accept("pg_catalog", ".")
-	c := &Call{Name: p.label()}
+	c := &Call{Public: p.accept(Public, "."), Name: p.label()}
 	p.expect("(")
 	p.refuse(features{"distinct": "DISTINCT in an aggregate"})
 	switch {

@@ -33,6 +33,10 @@ func (p *parser) statement() Statement {
 	case p.phrase("refresh", "materialized", "view"):
 		p.refuse(features{"concurrently": "REFRESH MATERIALIZED VIEW CONCURRENTLY"})
 		return &Refresh{Name: p.tableName(), NoData: p.withNoData()}
+	case p.accept("drop", "function"):
+		return p.dropFunction()
+	case p.accept("drop", "trigger"):
+		return p.dropTrigger()
 	case p.accept("drop"):
 		return p.drop()
 	case p.accept("truncate"):

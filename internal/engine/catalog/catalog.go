@@ -86,7 +86,7 @@ func New(log tam.WAL, state State) *Catalog {
 func (c *Catalog) State() State {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return State{NextFile: c.nextFile, Tables: c.Public.Tables(), Strays: InOrder(c.strays)}
+	return State{NextFile: c.nextFile, Tables: c.Public.entries(), Strays: InOrder(c.strays)}
 }
 
 // InOrder lists storage by its file numbers.

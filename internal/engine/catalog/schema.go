@@ -93,6 +93,11 @@ func (s *Schema) mentioning(name string) []*Table {
 
 // Tables returns every table, view and sequence, in order of name.
 func (s *Schema) Tables() []*Table {
+	return slices.DeleteFunc(s.entries(), func(t *Table) bool { return t.Function != nil })
+}
+
+// entries is Tables with the functions.
+func (s *Schema) entries() []*Table {
 	all := Changes{}
 	for _, layer := range []*Schema{s.base, s} {
 		if layer != nil {

@@ -29,6 +29,7 @@ type Definition struct {
 	Triggers   []Trigger `json:"triggers,omitempty"` // likewise
 	View       *View     `json:"view,omitempty"`
 	Sequence   *Sequence `json:"sequence,omitempty"`
+	Function   *Function `json:"function,omitempty"` // see [FunctionKey]
 	Unlogged   bool      `json:"unlogged,omitempty"`
 	Fillfactor int       `json:"fillfactor,omitempty"`
 	Storage    Storage   `json:"storage"`

@@ -3,6 +3,9 @@ package catalog
 import (
 	"cmp"
 	"slices"
+
+	"github.com/tamsim/tamsim/internal/sql"
+	"github.com/tamsim/tamsim/slot"
 )
 
 // Trigger is a trigger that fires for each inserted row.
@@ -42,4 +45,30 @@ func (t *Table) Trigger(name string) *Trigger {
 // Firing returns the enabled triggers of one timing, in the order in which they fire.
 func (t *Table) Firing(timing Timing) []Trigger {
 	return slices.DeleteFunc(slices.Clone(t.Triggers), func(tg Trigger) bool { return tg.Timing != timing || tg.Disabled })
+}
+
+// Function is a function that a user has created.
+type Function struct {
+	Params     []slot.Column  `json:"params,omitempty"`
+	Result     slot.Type      `json:"result,omitempty"`
+	IsTrigger  bool           `json:"is_trigger,omitempty"` // it has no Result, and its Body is PL/pgSQL
+	Volatility sql.Volatility `json:"volatility"`
+	Body       string         `json:"body"`
+}
+
+// FunctionKey is the name under which a function is kept and locked like a relation.
+// No relation can have a name with a zero byte.
+func FunctionKey(name string) string { return name + "()\x00" }
+
+// Function returns the function with this name, or nil.
+func (s *Schema) Function(name string) *Function {
+	if entry := s.Table(FunctionKey(name)); entry != nil {
+		return entry.Function
+	}
+	return nil
+}
+
+// PutFunction adds a function.
+func (s *Schema) PutFunction(name string, fn *Function) {
+	s.Put(&Table{Definition: Definition{Name: FunctionKey(name), Function: fn}})
 }

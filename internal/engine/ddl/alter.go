@@ -149,6 +149,8 @@ func checkAction(r exec.Relation, action sql.Action) error {
 		name, forViews = "SET ACCESS METHOD", true
 	case *sql.SetParameters:
 		name, forViews = "SET", true
+	case *sql.EnableTrigger:
+		name = "ENABLE or DISABLE TRIGGER"
 	case *sql.AddConstraint:
 		name = "ADD CONSTRAINT"
 	case *sql.DropConstraint:
@@ -175,6 +177,8 @@ func (a *alteration) apply(action sql.Action) (err error) {
 		a.next.Storage.AM, err = a.st.tableAM(action.Method)
 	case *sql.SetParameters:
 		err = a.setParameters(action)
+	case *sql.EnableTrigger:
+		err = a.enableTriggers(action)
 	case *sql.AddConstraint:
 		err = a.addConstraint(action.Constraint)
 	case *sql.DropConstraint:

@@ -138,7 +138,9 @@ func (st *statement) dropTables(named []exec.Relation, cascade bool) error {
 		st.Schema(t.Temporary).Drop(t.Name)
 		dropped = append(dropped, t)
 	}
+	var described []string
 	for _, r := range named {
+		described = append(described, describe(r))
 		family, err := st.Family(r.Table, xact.Exclusive)
 		if err != nil {
 			return err
@@ -166,7 +168,7 @@ func (st *statement) dropTables(named []exec.Relation, cascade bool) error {
 			}
 		}
 	}
-	return st.reportCasualties(named, casualties, cascade)
+	return st.reportCasualties(described, casualties, cascade)
 }
 
 // dropDefaults takes from t the defaults that need a sequence.
@@ -184,7 +186,7 @@ func (st *statement) dropDefaults(t, sequence *catalog.Table) []casualty {
 	return casualties
 }
 
-func (st *statement) reportCasualties(named []exec.Relation, casualties []casualty, cascade bool) error {
+func (st *statement) reportCasualties(named []string, casualties []casualty, cascade bool) error {
 	var lines []string
 	for _, c := range casualties {
 		if cascade {
@@ -197,7 +199,7 @@ func (st *statement) reportCasualties(named []exec.Relation, casualties []casual
 	case len(lines) > 0 && !cascade:
 		what := "desired object(s) because other objects depend on them"
 		if len(named) == 1 {
-			what = describe(named[0]) + " because other objects depend on it"
+			what = named[0] + " because other objects depend on it"
 		}
 		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s", what).
 			WithDetail("%s", strings.Join(lines, "\n")).WithHint("Use DROP ... CASCADE to drop the dependent objects too.")

@@ -82,6 +82,9 @@ func (st *statement) inherit(t *catalog.Table, n *sql.CreateTable) error {
 	if n.Using == "" {
 		t.Storage.AM = cmp.Or(parent.Storage.AM, t.Storage.AM)
 	}
+	if err := inheritTriggers(t, parent); err != nil {
+		return err
+	}
 	t.Columns = slices.Clone(parent.Columns)
 	for i, c := range t.Columns {
 		t.Columns[i].OwnNotNull = false

@@ -85,7 +85,7 @@ func (a *alteration) attachTo(parent *catalog.Table, bound sql.Bound) error {
 			return err
 		}
 	}
-	return nil
+	return a.handDownTriggers(parent)
 }
 
 func (st *statement) checkAttachable(parent, t *catalog.Table) error {
@@ -139,7 +139,7 @@ func checkResembles(t, parent *catalog.Table) error {
 	return nil
 }
 
-// detach leaves a table all that it had from its parent, except an identity.
+// detach leaves a table all that it had from its parent, except an identity and triggers.
 func (st *statement) detach(parent, old *catalog.Table) error {
 	if !isPartitionOf(old, parent) {
 		return pgerr.New(pgerr.UndefinedTable, `relation "%s" is not a partition of relation "%s"`, old.Name, parent.Name)
@@ -157,7 +157,7 @@ func (st *statement) detach(parent, old *catalog.Table) error {
 				return err
 			}
 		}
-		return nil
+		return a.handDownTriggers(nil)
 	})
 }
 

@@ -34,6 +34,14 @@ func Plan(state *exec.State, node sql.Statement) (p exec.Plan, isDDL bool, err e
 		p, err = st.planDrop(n)
 	case *sql.Inert:
 		p, err = st.planInert(n)
+	case *sql.CreateFunction:
+		p = change("CREATE FUNCTION", func() error { return st.createFunction(n) })
+	case *sql.DropFunction:
+		p = change("DROP FUNCTION", func() error { return st.dropFunctions(n) })
+	case *sql.CreateTrigger:
+		p = change("CREATE TRIGGER", func() error { return st.createTrigger(n) })
+	case *sql.DropTrigger:
+		p = change("DROP TRIGGER", func() error { return st.dropTrigger(n) })
 	default:
 		return p, false, nil
 	}

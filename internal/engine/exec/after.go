@@ -105,8 +105,8 @@ func (f *firing) open(st *State, t *catalog.Table, triggers []catalog.Trigger) (
 	return err
 }
 
-func (st *State) beginAction(_ *catalog.Table, tg catalog.Trigger) (action, error) {
-	return nil, pgerr.New(pgerr.UndefinedFunction, "function %s() does not exist", tg.Function)
+func (st *State) beginAction(t *catalog.Table, tg catalog.Trigger) (action, error) {
+	return st.beginTrigger(t, tg)
 }
 
 // fire is AfterTriggerExecute, for all the triggers of one row.

@@ -66,6 +66,8 @@ func (x *copyExpressions) bindDefaults(st *State, t *catalog.Table, listed []str
 		}
 		x.forReader[i], x.volatileDefault = value, x.volatileDefault || volatile
 		switch {
+		case env.Uses.Function:
+			x.whyInTurn = "a default calls a function"
 		case !usesSequence:
 		case inInput || options.IgnoreErrors || !sequence.Counts(c.Type):
 			// Only the reader knows of a DEFAULT in the input and of a row that is

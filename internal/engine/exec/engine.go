@@ -18,19 +18,20 @@ import (
 
 // Engine is what all sessions of a database share. The root package wires it.
 type Engine struct {
-	FS           *disk.Guard
-	Temp         *disk.TempDir
-	WAL          *wal.Log
-	Pool         *buffer.Pool
-	Transactions *xact.Manager
-	Catalog      *catalog.Catalog
-	Indexes      *index.Manager
-	AMs          map[string]tam.AM
-	Buffers      map[string]tam.NewBuffer
-	Scanners     map[pgcopy.Scanner]pgcopy.NewScanner // those that a program adds
-	Settings     *settings.State
-	Checkpointer Checkpointer
-	Observer     tam.Observer // of every session; may be nil
+	FS               *disk.Guard
+	Temp             *disk.TempDir
+	WAL              *wal.Log
+	Pool             *buffer.Pool
+	Transactions     *xact.Manager
+	Catalog          *catalog.Catalog
+	Indexes          *index.Manager
+	AMs              map[string]tam.AM
+	Buffers          map[string]tam.NewBuffer
+	Scanners         map[pgcopy.Scanner]pgcopy.NewScanner // those that a program adds
+	TriggerFunctions map[string]func(*TriggerCall) error  // likewise
+	Settings         *settings.State
+	Checkpointer     Checkpointer
+	Observer         tam.Observer // of every session; may be nil
 	// SyncStores makes the key-value stores durable.
 	SyncStores func() error
 

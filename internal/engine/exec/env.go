@@ -21,6 +21,7 @@ func (st *State) Env() *query.Env {
 		Ctx: st.Context, Counters: st.Counters, Now: st.Backend.Now(), Stored: st.RunsStoredQuery, Params: st.Params,
 		Table: st.source, RelationFilePath: st.relationFilePath, RelationSize: st.relationSize,
 		Sequence: st.useSequence, SerialSequence: st.serialSequence, RelationOID: st.relationOID,
+		Function: st.function, Variables: st.variables,
 		WALInsertLSN: func() uint64 { return uint64(st.Engine.WAL.InsertLSN()) },
 	}
 }

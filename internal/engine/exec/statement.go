@@ -29,6 +29,10 @@ type State struct {
 	RunsStoredQuery bool                    // that of a view
 
 	events    trigger.Queue // of its AFTER ROW triggers
+	caller    *State        // of a function's statement; otherwise nil
+	depth     int           // how many callers it has
+	variables *query.Variables
+
 	scanned   []tam.Table
 	sequences map[tam.FileNumber]*sequence.Sequence
 }

@@ -19,6 +19,7 @@ type accumulator struct {
 	typ    slot.Type
 	add    func(slot.Datum) // the datum lasts only for the call
 	result eval
+	reset  func() // a function's query is run many times
 }
 
 func (b *binder) aggregateCall(e *sql.Call) expr {
@@ -64,7 +65,7 @@ func (b *binder) aggregateCall(e *sql.Call) expr {
 
 func count() accumulator {
 	var n int64
-	return accumulator{slot.Int8, func(slot.Datum) { n++ }, func() slot.Datum { return slot.IntDatum(n) }}
+	return accumulator{slot.Int8, func(slot.Datum) { n++ }, func() slot.Datum { return slot.IntDatum(n) }, func() { n = 0 }}
 }
 
 // running returns an accumulator that starts from its first value, and keeps
@@ -81,7 +82,7 @@ func running(t slot.Type, combine binary) accumulator {
 			d = slot.BytesDatum(owned)
 		}
 		state = d
-	}, func() slot.Datum { return state }}
+	}, func() slot.Datum { return state }, func() { state = null }}
 }
 
 func minOrMax(t slot.Type, isMax bool) accumulator {
@@ -130,6 +131,9 @@ func (f *frame) sumInt8() accumulator {
 	}, func() slot.Datum {
 		carry()
 		return total.result()
+	}, func() {
+		total.reset()
+		partial = null
 	}}
 }
 
@@ -137,6 +141,9 @@ func (f *frame) sumInt8() accumulator {
 // with no columns: the select list reads their results directly.
 func (f *frame) aggregated(source rows, aggregates []aggregate) rows {
 	return func(yield func(*slot.Slot, error) bool) {
+		for _, a := range aggregates {
+			a.reset()
+		}
 		for row, err := range source {
 			if err == nil {
 				f.advance(row)

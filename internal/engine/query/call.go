@@ -27,8 +27,14 @@ type callSite struct {
 	args []slot.Datum
 }
 
+// constructs are written like calls, but are no functions.
+var constructs = map[string]bool{"coalesce": true, "greatest": true, "least": true, "nullif": true}
+
 func (b *binder) call(e *sql.Call) expr {
 	pos := e.Position()
+	if e.Public || functions[e.Name] == nil && !pgnames.IsFunction(e.Name) && !constructs[e.Name] {
+		return b.userCall(e)
+	}
 	switch e.Name {
 	case "count", "sum", "min", "max":
 		return b.aggregateCall(e)
@@ -36,7 +42,7 @@ func (b *binder) call(e *sql.Call) expr {
 		return b.seriesCall(e)
 	}
 	args := b.bindAll(e.Args)
-	b.env.readsSize = b.env.readsSize || e.Name == "pg_relation_size"
+	b.env.Uses.Size = b.env.Uses.Size || e.Name == "pg_relation_size"
 	switch {
 	case e.Name == "pg_size_pretty" && len(args) == 1 && slices.Contains([]slot.Type{slot.Int2, slot.Int4, unknown}, args[0].typ):
 		return b.ambiguousFunction(e, args) // neither int8 nor numeric is preferred

@@ -59,10 +59,12 @@ func (x expr) known() (slot.Datum, bool) {
 // binder binds the expressions of one query. Like evaluation, binding keeps its
 // first error and goes on with a NULL.
 type binder struct {
-	env   *Env
-	frame *frame
-	err   error
-	scope scope
+	env      *Env
+	frame    *frame
+	err      error
+	scope    scope
+	vars     *Variables // or nil
+	inlining int        // how many functions deep
 	// clause names the place being bound, unless that is a select list: the one
 	// place for aggregates and series.
 	clause string
@@ -75,7 +77,9 @@ type binder struct {
 	series       *seriesSet   // nil unless a series may stand in the select list
 }
 
-func newBinder(env *Env) *binder { return &binder{env: env, frame: &frame{ctx: env.Ctx, now: env.Now}} }
+func newBinder(env *Env) *binder {
+	return &binder{env: env, vars: env.Variables, frame: &frame{ctx: env.Ctx, now: env.Now}}
+}
 
 func (b *binder) fail(pos sql.Pos, err error) expr {
 	if b.err == nil {

@@ -122,6 +122,12 @@ func receive(t slot.Type, data []byte, a *slot.Arena) (slot.Datum, error) {
 
 func (b *binder) param(e *sql.Param) expr {
 	p, n := b.env.Params, e.Number
+	if v := b.vars; v != nil {
+		if v.Function != "" && 1 <= n && n <= len(v.Columns) {
+			return v.value(n - 1)
+		}
+		p = nil // the caller's are not the function's
+	}
 	if p == nil || n < 1 || n > maxParams {
 		return b.failf(e.Position(), pgerr.UndefinedParameter, "there is no parameter $%d", n)
 	}

@@ -32,8 +32,19 @@ type Env struct {
 	// Sequence is told whether the name comes from an expression in the catalog.
 	Sequence       func(name sql.Name, stored bool) (Sequence, error)
 	SerialSequence func(table sql.Name, column string) (string, error)
+	// Function returns a user's function, or nil if there is none.
+	Function  func(name string) (*Function, error)
+	Variables *Variables // nil outside a function's body
 
-	readsSize bool // some part of the query calls RelationSize
+	Uses Uses // of all that has been bound in this Env
+}
+
+// Uses says by what means an expression could tell whether rows have been stored.
+type Uses struct {
+	Size             bool // pg_relation_size
+	Address          bool // ctid
+	Function         bool // a user's, which runs as a statement of its own
+	VolatileFunction bool // a user's that is declared VOLATILE, outside a default
 }
 
 // Table is a relation that a query may read.

@@ -31,7 +31,8 @@ func tryPlan(ctx context.Context, text string) (p *Plan, scanned *slot.Slot, err
 	scanned = slot.New(pair, nil)
 	scanned.StoreVirtual([]slot.Datum{slot.IntDatum(7), slot.BytesDatum([]byte("x"))})
 	env := &Env{
-		Ctx: ctx, Counters: new(counter.Set),
+		Function: func(string) (*Function, error) { return nil, nil },
+		Ctx:      ctx, Counters: new(counter.Set),
 		Table: func(sql.Name) (Table, error) {
 			return Table{Desc: pair, Open: func() Scanner { return oneRow{scanned} }}, nil
 		},

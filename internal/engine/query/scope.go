@@ -44,6 +44,9 @@ func (b *binder) isOldOrNew(name string) bool {
 }
 
 func (b *binder) columnRef(e *sql.ColumnRef) expr {
+	if x, ok := b.variable(e); ok {
+		return x
+	}
 	pos, s := e.Position(), &b.scope
 	if b.clause == inDefault {
 		return b.failf(pos, pgerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression")
@@ -64,6 +67,7 @@ func (b *binder) columnRef(e *sql.ColumnRef) expr {
 		return b.fail(pos, pgerr.Unsupported("column "+e.Column+" of "+s.table))
 	case s.hasTID && e.Column == "ctid":
 		f := b.frame
+		b.env.Uses.Address = true
 		b.noteColumn(e.Column, pos)
 		return expr{typ: tid, traits: traits{varies: true}, eval: func() slot.Datum { return tidDatum(f.row.TID()) }}
 	case s.hasTID && slices.Contains(systemColumns, e.Column):
@@ -129,7 +133,11 @@ const maxTargets = 1664
 // targetList binds a select list, and names its columns.
 func (b *binder) targetList(list []sql.Target) (targets []expr, names []string) {
 	for _, t := range list {
-		if star, ok := t.Expr.(*sql.Star); ok {
+		if star, ok := t.Expr.(*sql.Star); ok && b.namesNew(star.Table) {
+			for i, c := range b.vars.Columns {
+				targets, names = append(targets, b.vars.value(i)), append(names, c.Name)
+			}
+		} else if ok {
 			b.checkQualifier(star.Table, star.Position())
 			if !b.scope.present {
 				b.failf(star.Position(), pgerr.SyntaxError, "SELECT * with no tables specified is not valid")

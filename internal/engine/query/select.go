@@ -159,7 +159,7 @@ func (b *binder) plan(q *selection, desc *slot.Desc) (*Plan, error) {
 	} else if !q.passesThrough() {
 		q.wrap(b.projection(q.targets, desc).over)
 	}
-	return &Plan{desc: desc, rows: q.source, explain: q.explain, copies: q.table, readsSize: b.env.readsSize}, nil
+	return &Plan{desc: desc, rows: q.source, explain: q.explain, copies: q.table, readsSize: b.env.Uses.Size}, nil
 }
 
 // passesThrough reports whether the select list is the source's row as it is.

@@ -26,6 +26,7 @@ var builtInDesigns = []Design{
 	{"pg18", []string{
 		"tamsim.insert_method=single",
 		"tamsim.copy_method=multi",
+		"tamsim.batch_when=safe",
 		"tamsim.batch_bytes=0",
 		"tamsim.copy_batch_bytes=65535",
 		"tamsim.insert_buffer=heap",
@@ -48,6 +49,7 @@ var builtInDesigns = []Design{
 	{Tuned, []string{
 		"tamsim.design=formed",
 		"tamsim.insert_method=auto",
+		"tamsim.batch_when=on_read",
 		"tamsim.handoff=batch",
 		"tamsim.copy_scanner=mask",
 		"tamsim.copy_writer=mask",

@@ -33,6 +33,16 @@ const (
 	Auto   Method = "auto" // a one-row VALUES singly, the rest batched
 )
 
+// BatchWhen is the rule for what makes a statement give up batching.
+type BatchWhen string
+
+// The rules.
+const (
+	Safe     BatchWhen = "safe"     // whatever could look at the target
+	Defaults BatchWhen = "defaults" // the same, but a function only in a default
+	OnRead   BatchWhen = "on_read"  // nothing: a look at the target flushes it
+)
+
 // Switch is a setting that by default follows what PostgreSQL does.
 type Switch string
 
@@ -94,6 +104,7 @@ type Values struct {
 	// tamsim.insert_method and batch_bytes set both of these, and
 	// tamsim.copy_method and copy_batch_bytes the second alone.
 	Query, Copy Batching
+	BatchWhen   BatchWhen
 	BatchRows   int
 	Buffer      string
 	BulkState   Switch
@@ -125,6 +136,8 @@ type Values struct {
 	Zone               *time.Location
 	MinMessages        string
 	synchronousCommit  string
+
+	CheckFunctionBodies bool
 
 	// Fixed at start.
 	SharedBuffers  int64

@@ -23,7 +23,7 @@ func defaults() Values {
 	return Values{
 		BatchRows: 1000, PartitionBuffers: 32, BulkState: "auto", UseFSM: "auto", MaxRowBytes: 64 * mB, Thresholds: pgcopy.DefaultThresholds(),
 		DefaultAM: "heap", WorkMem: 4 * mB, MaintenanceWorkMem: 64 * mB, LockTimeout: DefaultLockTimeout, MinMessages: "notice",
-		synchronousCommit: "on", Zone: time.UTC,
+		synchronousCommit: "on", CheckFunctionBodies: true, Zone: time.UTC,
 		SharedBuffers: 128 * mB, Fsync: true, FullPageWrites: true, DataChecksums: true,
 		MaxWALSize: 1 * gB, WALKeepSize: 64 * mB, WALSegmentSize: 16 * mB,
 		SearchPath: sql.Public, Schemas: []string{sql.Public},
@@ -56,6 +56,7 @@ func ours(choices Choices) []*parameter {
 		enum("tamsim.insert_method", func(v *Values) *Method { return &v.Query.Method }, methods).
 			then(func(v *Values) { v.Copy.Method = v.Query.Method }),
 		enum("tamsim.copy_method", func(v *Values) *Method { return &v.Copy.Method }, methods),
+		enum("tamsim.batch_when", func(v *Values) *BatchWhen { return &v.BatchWhen }, []BatchWhen{Safe, Defaults, OnRead}),
 		enum("tamsim.insert_buffer", func(v *Values) *string { return &v.Buffer }, choices.Buffers),
 		number("tamsim.batch_rows", func(v *Values) *int { return &v.BatchRows }, count, 1, math.MaxInt32),
 		number("tamsim.batch_bytes", func(v *Values) *int { return &v.Query.Bytes }, plainBytes, 0, math.MaxInt32).
@@ -104,6 +105,7 @@ func postgres(choices Choices) []*parameter {
 		// Each value allows a commit to be flushed before it is reported, as ours always is.
 		enum("synchronous_commit", func(v *Values) *string { return &v.synchronousCommit },
 			[]string{"local", "remote_write", "remote_apply", "on", "off"}),
+		boolean("check_function_bodies", func(v *Values) *bool { return &v.CheckFunctionBodies }),
 		remembered("application_name"), searchPath(),
 		{
 			name: "TimeZone",
@@ -175,7 +177,7 @@ func assumed() []*parameter {
 // which tamsim has.
 func idle() []*parameter {
 	return []*parameter{
-		remembered("check_function_bodies"), remembered("xmloption"), remembered("row_security"),
+		remembered("xmloption"), remembered("row_security"),
 		remembered("escape_string_warning"), remembered("ssl_renegotiation_limit"),
 	}
 }

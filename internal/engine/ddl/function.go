@@ -1,0 +1,156 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/exec"
+	"github.com/tamsim/tamsim/internal/engine/xact"
+	"github.com/tamsim/tamsim/internal/pg/pgnames"
+	"github.com/tamsim/tamsim/internal/sql"
+	"github.com/tamsim/tamsim/slot"
+)
+
+// A name has one function at most, so whatever calls that name depends on it.
+
+func (st *statement) createFunction(n *sql.CreateFunction) (err error) {
+	name := n.Name.Text
+	fn := &catalog.Function{IsTrigger: n.Result == nil, Volatility: n.Volatility, Body: n.Body}
+	fn.Params, err = parameters(n.Signature)
+	if err == nil && !fn.IsTrigger {
+		fn.Result, err = slot.LookupType(n.Result.Name)
+	}
+	if err != nil {
+		return err
+	}
+	switch old, err := st.FindFunction(name, xact.Exclusive); {
+	case err != nil:
+		return err
+	case fn.IsTrigger && len(fn.Params) > 0:
+		return pgerr.New(pgerr.InvalidFunctionDefinition, "trigger functions cannot have declared arguments")
+	case old != nil && signature(name, old.Params) == signature(name, fn.Params), st.Engine.TriggerFunctions[name] != nil:
+		return pgerr.New(pgerr.DuplicateFunction, `function "%s" already exists with same argument types`, name)
+	case old != nil, !fn.IsTrigger && pgnames.IsFunction(name):
+		return pgerr.Unsupported("a second function named " + name)
+	}
+	st.Schema(false).PutFunction(name, fn)
+	switch {
+	case fn.IsTrigger:
+		_, err = sql.ParseTrigger(fn.Body)
+	case st.Settings.CheckFunctionBodies:
+		err = st.CheckFunction(name)
+	default:
+		_, err = sql.ParseFunction(fn.Body)
+	}
+	return exec.InFunction(err, `body of function "%s"`, name)
+}
+
+// parameters resolves their types. As in PostgreSQL, a length or a precision is dropped.
+func parameters(s sql.Signature) ([]slot.Column, error) {
+	const most = 100
+	if len(s.Params) > most {
+		return nil, pgerr.New(pgerr.TooManyArguments, "functions cannot have more than %d arguments", most)
+	}
+	var params []slot.Column
+	for _, p := range s.Params {
+		typ, err := slot.LookupType(p.Type.Name, p.Type.Mods...)
+		if err != nil {
+			return nil, err
+		}
+		if p.Name != "" && slices.ContainsFunc(params, func(c slot.Column) bool { return c.Name == p.Name }) {
+			return nil, pgerr.New(pgerr.InvalidFunctionDefinition, `parameter name "%s" used more than once`, p.Name)
+		}
+		params = append(params, slot.Column{Name: p.Name, Type: typ.Base()})
+	}
+	return params, nil
+}
+
+func signature(name string, params []slot.Column) string {
+	var types []string
+	for _, p := range params {
+		types = append(types, p.Type.String())
+	}
+	return sql.QuoteIdent(name) + "(" + strings.Join(types, ",") + ")"
+}
+
+func (st *statement) dropFunctions(n *sql.DropFunction) error {
+	var dropped []string
+	var casualties []casualty
+	for _, s := range n.Functions {
+		name := s.Name.Text
+		params, err := parameters(s)
+		if err != nil {
+			return err
+		}
+		fn, err := st.FindFunction(name, xact.Exclusive)
+		exists := fn != nil && (s.Params == nil || signature(name, params) == signature(name, fn.Params))
+		switch {
+		case err != nil:
+			return err
+		case !exists && n.IfExists:
+			st.Notice(pgerr.SuccessfulCompletion, "function %s does not exist, skipping", signature(name, params))
+			continue
+		case !exists:
+			return pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", signature(name, params))
+		}
+		st.Schema(false).Drop(catalog.FunctionKey(name))
+		what := "function " + signature(name, fn.Params)
+		callers, err := st.dropCallers(name, fn.IsTrigger)
+		if err != nil {
+			return err
+		}
+		dropped = append(dropped, what)
+		for _, caller := range callers {
+			casualties = append(casualties, casualty{caller, what})
+		}
+	}
+	return st.reportCasualties(dropped, casualties, n.Cascade)
+}
+
+// dropCallers drops the triggers, defaults, checks and views that call a function, and
+// describes them. Without CASCADE that is an error, and the abort undoes it.
+func (st *statement) dropCallers(function string, isTrigger bool) (callers []string, err error) {
+	calls := func(text string) bool { return !isTrigger && sql.Calls(text, function) }
+	for _, found := range append(st.Schema(false).Tables(), st.Schema(true).Tables()...) {
+		if len(stripCalls(found.Clone(), function, calls)) == 0 {
+			continue
+		}
+		r, err := st.Find(found.QualifiedName(), xact.Exclusive)
+		if err != nil {
+			return nil, err
+		}
+		if !r.Exists() {
+			continue
+		}
+		t := r.Table.Clone()
+		callers = append(callers, stripCalls(t, function, calls)...)
+		st.put(t)
+		if t.View != nil {
+			if err := st.dropTables([]exec.Relation{r}, true); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return callers, nil
+}
+
+func stripCalls(t *catalog.Table, function string, calls func(text string) bool) (callers []string) {
+	table := describe(exec.Relation{Table: t})
+	note := func(is bool, what string) bool {
+		if is {
+			callers = append(callers, what+table)
+		}
+		return is
+	}
+	note(t.View != nil && calls(t.View.Query), "")
+	for i, c := range t.Columns {
+		if note(calls(c.Default), "default value for column "+c.Name+" of ") {
+			t.Columns[i].Default, t.Columns[i].Sequences = "", nil
+		}
+	}
+	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return note(calls(c.Expr), "constraint "+c.Name+" on ") })
+	t.Triggers = slices.DeleteFunc(t.Triggers, func(tg catalog.Trigger) bool { return note(tg.Function == function, "trigger "+tg.Name+" on ") })
+	return callers
+}

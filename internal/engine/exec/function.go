@@ -1,0 +1,139 @@
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/query"
+	"github.com/tamsim/tamsim/internal/engine/xact"
+	"github.com/tamsim/tamsim/internal/sql"
+	"github.com/tamsim/tamsim/slot"
+)
+
+// A function runs statements inside its caller's. Those of a volatile one get a new
+// command number and snapshot, and so see every row that the caller has stored so
+// far, but none that waits in its buffer. That is how batching can show.
+// PostgreSQL's counterpart is functions.c.
+
+const (
+	maxDepth = 1000 // of functions and triggers that call one another
+	// Deeper calls are planned each time, lest a recursion keep a plan for each.
+	maxDepthKept = 4
+	maxContext   = 1000 // bytes, after which an error names no more callers
+)
+
+// nested returns the state for the statements of a function that st calls.
+func (st *State) nested(vars *query.Variables) *State {
+	return &State{
+		Statement: st.Statement, Engine: st.Engine, Backend: st.Backend, Settings: st.Settings, Client: st.Client,
+		caller: st, depth: st.depth + 1, variables: vars,
+	}
+}
+
+// enter begins a statement of a function.
+func (st *State) enter(volatility sql.Volatility) error {
+	if st.depth > maxDepth {
+		return pgerr.New(pgerr.StatementTooComplex, "stack depth limit exceeded").
+			WithHint("Functions and triggers may call one another up to %d deep.", maxDepth)
+	}
+	st.Statement = st.caller.Statement
+	if volatility != sql.Volatile || st.Context.Err() != nil {
+		return st.Context.Err()
+	}
+	st.Backend.Tx.NextCommand()
+	return st.Start(false)
+}
+
+// InFunction adds a line to an error's context. Its position is dropped, since
+// that is not in the text which the client sent.
+func InFunction(err error, format string, args ...any) error {
+	if err == nil || pgerr.IsPanic(err) {
+		return err
+	}
+	e := *pgerr.From(err) // a copy, in case err is shared
+	e.Position = 0
+	if len(e.Context) < maxContext {
+		e.Context = strings.TrimPrefix(e.Context+"\n"+fmt.Sprintf(format, args...), "\n")
+	}
+	return &e
+}
+
+// FindFunction locks a function's name, and returns the function or nil.
+func (st *State) FindFunction(name string, mode xact.Mode) (*catalog.Function, error) {
+	err := st.Lock(catalog.FunctionKey(name), false, mode)
+	return st.Schema(false).Function(name), err
+}
+
+// function is [query.Env.Function].
+func (st *State) function(name string) (*query.Function, error) {
+	def, err := st.FindFunction(name, xact.Share)
+	if def == nil || err != nil {
+		return nil, err
+	}
+	if def.IsTrigger {
+		return nil, pgerr.New(pgerr.FeatureNotSupported, "trigger functions can only be called as triggers")
+	}
+	fn := &query.Function{Name: name, Params: def.Params, Result: def.Result, Volatility: def.Volatility}
+	fn.Call = (&invocation{caller: st, fn: fn}).call
+	fn.Body, err = sql.ParseFunction(def.Body)
+	return fn, err
+}
+
+// CheckFunction binds the body of a function in the language sql.
+func (st *State) CheckFunction(name string) error {
+	fn, err := st.function(name)
+	if err != nil {
+		return err
+	}
+	return (&invocation{caller: st, fn: fn}).bind()
+}
+
+// invocation is one place where a statement calls a function.
+type invocation struct {
+	caller, body *State
+	fn           *query.Function
+	plan         *query.Plan // nil until the first call
+	result       []byte
+}
+
+func (in *invocation) bind() (err error) {
+	in.body = in.caller.nested(&query.Variables{Function: in.fn.Name, Columns: in.fn.Params})
+	in.plan, err = query.Body(in.fn, in.body.Env())
+	return err
+}
+
+// call is fmgr_sql: the result is the first row's value, or NULL if there is no row.
+func (in *invocation) call(args []slot.Datum) (result slot.Datum, err error) {
+	if in.plan == nil {
+		if err := in.bind(); err != nil {
+			return result, InFunction(err, `SQL function "%s" during startup`, in.fn.Name)
+		}
+	}
+	in.body.variables.Values = args
+	if err := in.body.enter(in.fn.Volatility); err != nil {
+		return result, err
+	}
+	result, err = in.firstValue()
+	err = errors.Join(err, in.body.CloseScans())
+	if in.body.depth > maxDepthKept {
+		in.body, in.plan = nil, nil
+	}
+	return result, InFunction(err, `SQL function "%s" statement 1`, in.fn.Name)
+}
+
+func (in *invocation) firstValue() (value slot.Datum, err error) {
+	for row, err := range in.plan.Rows() {
+		if err == nil {
+			value, err = row.Value(0)
+		}
+		if len(value.Bytes()) > 0 { // they may be in a page that the scan is about to release
+			in.result = append(in.result[:0], value.Bytes()...)
+			value = slot.BytesDatum(in.result)
+		}
+		return value, err
+	}
+	return value, nil
+}
