@@ -63,10 +63,10 @@ const (
 )
 
 // Batch is rows of the table's full width. It owns every byte that they point
-// to, until it is passed to [Reader.Read] again. The zero value is ready.
+// to, until it is passed to [Reader.Read] again. The zero value is ready, and gets
+// values. Set Shape to get tuples, in all the batches of a Reader or in none.
 type Batch struct {
 	slot.Batch
-	Tuples []slot.Tuple // in place of Values, after [Reader.FormTuples]
 
 	table  string
 	binary bool
@@ -102,6 +102,14 @@ func (b *Batch) extend(n int) []slot.Datum {
 // retract takes back the last n rows of values.
 func (b *Batch) retract(n int) { b.Values = b.Values[:len(b.Values)-n*b.Desc.Len()] }
 
+// formRest makes tuples of the rows that were converted to values.
+func (b *Batch) formRest() {
+	for i := range b.Len() - len(b.Tuples) {
+		b.Tuples = append(b.Tuples, slot.Form(&b.arena, b.Desc, b.Row(i)))
+	}
+	b.Values = b.Values[:0]
+}
+
 // Reader reads the rows of one COPY FROM.
 type Reader struct {
 	cfg                  ReaderConfig
@@ -113,7 +121,6 @@ type Reader struct {
 	binary               binaryInput
 	fields               []scan.Field      // of one chunk
 	byColumn             *column.Converter // nil if rows are converted one by one
-	forms                bool              // batches hold tuples
 	parsers              *parsers          // nil if the Reader is the only one
 	started              bool              // the header has been read
 	yielded              bool              // and a row
@@ -248,6 +255,9 @@ func (r *Reader) taken() int {
 
 // readChunk takes up to limit rows of the input at hand through every stage.
 func (r *Reader) readChunk(b *Batch, limit int) error {
+	if b.Shape == slot.AsTuples {
+		defer b.formRest()
+	}
 	if r.scanner == nil {
 		return r.readBinary(b, limit)
 	}

@@ -1,8 +1,6 @@
 package copy
 
 import (
-	"slices"
-
 	"github.com/tamsim/tamsim/copy/internal/column"
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/slot"
@@ -30,30 +28,14 @@ func (r *Reader) newColumnConverter() *column.Converter {
 // ConvertsByColumn reports whether the options let the Reader do so, if asked.
 func (r *Reader) ConvertsByColumn() bool { return r.byColumn != nil }
 
-// FormTuples asks for [Batch.Tuples] in place of values, and reports whether it is
-// granted. That takes conversion by column, of all the table's columns in its
-// order. It must be called before the first Read.
-func (r *Reader) FormTuples() bool {
-	inOrder := slices.IsSortedFunc(r.columns, func(a, b inputColumn) int { return a.position - b.position })
-	r.forms = r.byColumn != nil && len(r.omitted) == 0 && inOrder
-	return r.forms
-}
-
 // convertByColumn is [Reader.convertByRow], to which it leaves any chunk that has
 // an error or a DEFAULT marker.
 func (r *Reader) convertByColumn(b *Batch, rows []scan.Row) (kept int, err error) {
 	if !r.byColumn.Convert(r.fields, b.input, &b.arena) {
-		kept, err = r.convertByRow(b, rows)
-		if r.forms {
-			for i := range kept {
-				b.Tuples = append(b.Tuples, slot.Form(&b.arena, b.Desc, b.Row(i)))
-			}
-			b.Values = b.Values[:0]
-		}
-		return kept, err
+		return r.convertByRow(b, rows)
 	}
 	r.lastReject.column = ""
-	if r.forms {
+	if b.Shape == slot.AsTuples && r.byColumn.CanForm() {
 		b.Tuples = r.byColumn.Form(b.Tuples, &b.arena)
 		return len(rows), nil
 	}

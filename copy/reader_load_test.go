@@ -86,10 +86,11 @@ func readAll(t testing.TB, src io.Reader, cfg pgcopy.ReaderConfig) (o outcome) {
 		t.Fatal(err)
 	}
 	pgcopy.CutSmallPieces(r)
+	b, previous := new(pgcopy.Batch), new(pgcopy.Batch)
 	if cfg.Parsers == 3 {
-		r.FormTuples()
+		b.Shape, previous.Shape = slot.AsTuples, slot.AsTuples
 	}
-	for b, previous := new(pgcopy.Batch), new(pgcopy.Batch); err == nil; b, previous = previous, b {
+	for ; err == nil; b, previous = previous, b {
 		if err = r.Read(b); (err == nil) != (b.Len() > 0) {
 			t.Fatalf("Read gave %d rows and %v", b.Len(), err)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -104,7 +105,7 @@ func (p *parsers) take(b *Batch) bool {
 		return false
 	}
 	for p.full && len(p.ahead) < r.cfg.Parsers {
-		p.startPiece()
+		p.startPiece(b.Shape)
 	}
 	if len(p.ahead) == 0 {
 		return false
@@ -124,13 +125,13 @@ func (p *parsers) take(b *Batch) bool {
 
 // startPiece reads once, and starts a goroutine on the bytes up to a cut. If there
 // is nowhere to cut, they stay in the tail.
-func (p *parsers) startPiece() {
+func (p *parsers) startPiece(shape slot.Shape) {
 	if len(p.idle) == 0 {
 		p.idle = append(p.idle, p.newPiece())
 	}
 	next, size := p.idle[len(p.idle)-1], p.pieceSize()
 	buf := scan.Buffer(next.batch.input, len(p.tail)+size)
-	next.batch.input = buf
+	next.batch.input, next.batch.Shape = buf, shape
 	kept := copy(buf, p.tail)
 	n, err := p.src.Read(buf[kept:][:size])
 	cut := guessCut(buf[:kept+n], &p.reader.cfg.Options)
@@ -154,7 +155,6 @@ func (p *parsers) newPiece() *piece {
 	cfg.Parsers, cfg.Defaults, cfg.Counters, cfg.Notice, cfg.Observer = 0, nil, &next.counters, nil, nil
 	cfg.Options.Header, cfg.Options.IgnoreErrors = HeaderOff, false
 	next.parser, _ = NewReader(nil, cfg) // the Reader was made from the same
-	next.parser.forms = p.reader.forms
 	return next
 }
 

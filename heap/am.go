@@ -99,6 +99,8 @@ func (h *am) Close() error {
 
 func (h *am) InSharedPool() bool { return !h.ownsPool }
 
+func (*am) Traits() tam.Traits { return tam.Traits{Pages: true, FusedFill: true} }
+
 func (*am) Durable() bool { return true }
 
 func (*am) Path(rel tam.Relation) string { return mainFork(rel.File).String() }

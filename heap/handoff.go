@@ -8,18 +8,19 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-// ScanTuples implements [tam.TupleScanner], a shortcut of tamsim.handoff = batch.
+// ScanBatches implements [tam.BatchScanner], a shortcut of tamsim.handoff = batch.
 // It keeps a whole run of pages pinned, so that most batches can be flushed
 // straight from them.
-func (t *table) ScanTuples() (runs iter.Seq2[[]slot.Tuple, error], view *slot.Slot) {
-	return func(yield func([]slot.Tuple, error) bool) {
+func (t *table) ScanBatches() iter.Seq2[*slot.Batch, error] {
+	return func(yield func(*slot.Batch, error) bool) {
 		end := t.heap.Blocks()
 		s := runScanner{scanner: scanner{table: t, reader: t.pool.NewReader(t.heap, end)}}
+		s.rows = slot.Batch{Desc: t.rel.Desc, Shape: slot.AsTuples}
 		defer s.reader.Wait()
 		defer s.unpin()
 		for first, step := uint32(0), s.reader.RunLength(); first < end; first += step {
 			err := s.readRun(first, min(first+step, end))
-			if !yield(s.tuples, nil) { // those before a damaged page too
+			if !yield(&s.rows, nil) { // those before a damaged page too
 				return
 			}
 			if err != nil {
@@ -27,21 +28,22 @@ func (t *table) ScanTuples() (runs iter.Seq2[[]slot.Tuple, error], view *slot.Sl
 				return
 			}
 		}
-	}, t.newSlot()
+	}
 }
 
 // runScanner holds the visible tuples of some pages, and their pins.
 type runScanner struct {
 	scanner
 	pinned []*buffer.Buffer
-	tuples []slot.Tuple
+	rows   slot.Batch
 }
 
 func (s *runScanner) unpin() {
 	for _, b := range s.pinned {
 		b.Unpin()
 	}
-	s.pinned, s.tuples = s.pinned[:0], s.tuples[:0]
+	s.pinned, s.rows = s.pinned[:0], s.rows.Slice(0, 0)
+	s.rows.Detoaster = nil
 }
 
 func (s *runScanner) readRun(first, end uint32) error {
@@ -63,9 +65,11 @@ func (s *runScanner) readRun(first, end uint32) error {
 func (s *runScanner) collectTuples(b *buffer.Buffer) error {
 	s.pool.RLock(b)
 	defer b.RUnlock()
-	p, count := b.Page, len(s.tuples)
+	p, count := b.Page, s.rows.Len()
 	items := p.Items()
-	tuples := slices.Grow(s.tuples, items)[:count+items]
+	tuples := slices.Grow(s.rows.Tuples, items)[:count+items]
+	sizes := slices.Grow(s.rows.Sizes, items)[:count+items]
+	var flags uint16
 	for n := 1; n <= items; n++ {
 		item := p.Item(n)
 		if !item.HasTuple() {
@@ -74,10 +78,14 @@ func (s *runScanner) collectTuples(b *buffer.Buffer) error {
 		end := item.Offset() + item.Length()
 		tuple := slot.Tuple(p[item.Offset():end:end])
 		if s.sawLike(tuple) || s.sees(tuple) {
-			tuples[count] = tuple
+			tuples[count], sizes[count] = tuple, int32(len(tuple))
+			flags |= tuple.Infomask()
 			count++
 		}
 	}
-	s.tuples = tuples[:count]
+	s.rows.Tuples, s.rows.Sizes = tuples[:count], sizes[:count]
+	if flags&slot.HasExternal != 0 {
+		s.rows.Detoaster = s.table
+	}
 	return nil
 }

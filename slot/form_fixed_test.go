@@ -10,7 +10,7 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-func TestFormFixedEqualsForm(t *testing.T) {
+func TestFormBuildsWhatASlotDoes(t *testing.T) {
 	types := []slot.Type{slot.Bool, slot.Int2, slot.Int4, slot.Date, slot.Int8, slot.Float4, slot.Float8, slot.UUID, slot.Text}
 	rapid.Check(t, func(t *rapid.T) {
 		var columns []slot.Column
@@ -30,29 +30,13 @@ func TestFormFixedEqualsForm(t *testing.T) {
 		}
 
 		var a slot.Arena
-		var want []slot.Tuple
-		for i := 0; i < min(null/len(columns), 4) && !slices.Contains(columns, slot.Column{Type: slot.Text}); i++ {
-			want = append(want, slot.Form(&a, desc, values[i*len(columns):][:len(columns)]))
-		}
-		if got := slot.FormFixed(nil, &a, desc, values); !slices.EqualFunc(got, want, slices.Equal) {
-			t.Fatalf("got %x, want %x", got, want)
+		row := slot.New(desc, nil)
+		for values := range slices.Chunk(values, len(columns)) {
+			row.StoreVirtual(values)
+			want, err := row.CopyHeap(&a)
+			if got := slot.Form(&a, desc, values); err != nil || !bytes.Equal(got, want) {
+				t.Fatalf("got %x, want %x; %v", got, want, err)
+			}
 		}
 	})
-}
-
-func BenchmarkFormFixed(b *testing.B) {
-	for name, columns := range map[string]int{"narrow": 2, "wide": 100} {
-		b.Run(name, func(b *testing.B) {
-			const rows = 200
-			desc := slot.NewDesc(slices.Repeat([]slot.Column{{Type: slot.Int4}}, columns)...)
-			values := slices.Repeat([]slot.Datum{slot.IntDatum(1)}, rows*columns)
-			var a slot.Arena
-			var tuples []slot.Tuple
-			for b.Loop() {
-				a.Reset()
-				tuples = slot.FormFixed(tuples[:0], &a, desc, values)
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
-		})
-	}
 }

@@ -89,8 +89,8 @@ func (p *Pack) nextAny(s *Slot, values []Datum, most int) (rows int, err error) 
 	return rows, nil
 }
 
-// nextFixed is the inverse of [FormFixed]. It deforms the leading tuples that
-// have no NULL, and none if a column's width varies. They lie at equal
+// nextFixed deforms the leading tuples that have no NULL, and none if
+// a column's width varies. They lie at equal
 // distances, so it can go a span at a time.
 func (p *Pack) nextFixed(d *Desc, values []Datum) (rows int) {
 	if d.spans == nil {

@@ -3,6 +3,7 @@ package tam
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/slot"
@@ -12,49 +13,76 @@ import (
 // huge rows are not held at once.
 const MaxHeld = 16 << 20
 
+// Batcher is the usual [MultiInsert]. It keeps rows in the executor's buffer, and
+// when a limit is reached passes them to the AM and then to the callback.
+type Batcher interface {
+	MultiInsert
+	BatchInserter
+	// Limits returns the MaxRows and MaxBytes at which it flushes, for EXPLAIN.
+	Limits() (rows, bytes int)
+}
+
 // WriteFunc stores rows and sets the TID of each. The rows are valid only during
 // the call, and it must hold no lock when it returns.
 type WriteFunc func(rows []*slot.Slot) error
 
-// NewBatcher returns the usual MultiInsert: it keeps rows in opts.Buffer, and
-// when a limit is reached passes them to write and then to the callback.
-func NewBatcher(st *Statement, opts MultiOptions, write WriteFunc) MultiInsert {
-	return newBatcher(st, opts, write)
+// WriteTuplesFunc stores heap tuples, and puts the address of each in tids. It
+// must not change the tuples, which are valid only during the call.
+type WriteTuplesFunc func(tuples []slot.Tuple, tids []slot.TID) error
+
+// NewBatcher returns a Batcher that has write store each batch.
+func NewBatcher(st *Statement, opts MultiOptions, write WriteFunc) Batcher {
+	b := newBatcher(st, opts)
+	b.write = write
+	return b
+}
+
+// NewTupleBatcher is [NewBatcher] for an AM that stores heap tuples. At the
+// flush it makes a tuple of each row that is not one already.
+func NewTupleBatcher(st *Statement, opts MultiOptions, write WriteTuplesFunc) Batcher {
+	b := newBatcher(st, opts)
+	b.writeTuples = write
+	return b
 }
 
 // batcher is the proposal's TableModifyState, and the CopyMultiInsertBuffer of
 // PostgreSQL 18.
 type batcher struct {
+	opts     MultiOptions
 	counters *Counters
 	observer Observer
 
-	buffer            Buffer
 	maxRows, maxBytes int
 	rows, bytes, held int // in the buffer now
 
-	write    WriteFunc
-	drain    func() error // empties the buffer into storage
-	callback callback
-	sizes    []int32 // the memory of InsertTuples
+	// The AM gives one of these two.
+	write       WriteFunc
+	writeTuples WriteTuplesFunc
+	callback    callback
+
+	// For handoff.go.
+	batches BatchBuffer // the buffer, if it is one
+	view    *slot.Slot
 }
 
-func newBatcher(st *Statement, opts MultiOptions, write WriteFunc) *batcher {
+func newBatcher(st *Statement, opts MultiOptions) *batcher {
 	b := &batcher{
+		opts:     opts,
 		counters: st.Counters,
 		observer: st.Events(),
-		buffer:   opts.Buffer,
 		maxRows:  cmp.Or(opts.MaxRows, math.MaxInt),
 		maxBytes: cmp.Or(opts.MaxBytes, math.MaxInt),
-		write:    write,
 		callback: newCallback(opts),
 	}
-	b.drain = func() error { return b.buffer.Drain(b.store) }
+	b.batches, _ = opts.Buffer.(BatchBuffer)
 	return b
 }
 
+func (b *batcher) Limits() (rows, bytes int) { return b.opts.MaxRows, b.opts.MaxBytes }
+
 // Insert is table_modify_buffer_insert.
 func (b *batcher) Insert(row *slot.Slot, size int) error {
-	held, err := b.buffer.Add(row)
+	held, err := b.opts.Buffer.Add(row)
 	if err != nil {
 		return err
 	}
@@ -62,25 +90,19 @@ func (b *batcher) Insert(row *slot.Slot, size int) error {
 	b.bytes += size
 	b.held = held
 	event.Report(b.observer, RowBuffered{Row: row, Waiting: b.rows, Bytes: b.bytes})
-	if !b.full() {
-		return nil
-	}
-	return b.flushFull()
+	return b.flushIfFull()
 }
 
-func (b *batcher) full() bool {
-	return b.rows >= b.maxRows || b.bytes >= b.maxBytes || b.held >= MaxHeld
-}
-
-// flushFull flushes, and counts the limit that was reached.
-func (b *batcher) flushFull() error {
+func (b *batcher) flushIfFull() error {
 	switch {
 	case b.rows >= b.maxRows:
 		return b.flush(event.OnRows, &b.counters.FlushesOnRows)
 	case b.bytes >= b.maxBytes:
 		return b.flush(event.OnBytes, &b.counters.FlushesOnBytes)
+	case b.held >= MaxHeld:
+		return b.flush(event.OnMemory, &b.counters.FlushesOnMemory)
 	}
-	return b.flush(event.OnMemory, &b.counters.FlushesOnMemory)
+	return nil
 }
 
 func (b *batcher) Flush() error { return b.flush(event.OnRequest, &b.counters.FlushesOnRequest) }
@@ -98,13 +120,43 @@ func (b *batcher) flush(cause FlushCause, count *int64) error {
 	*count++
 	event.Report(b.observer, Flush{Rows: b.rows, Cause: cause})
 	b.rows, b.bytes, b.held = 0, 0, 0
-	return b.drain()
+	if b.drainsBatch() {
+		return b.batches.DrainBatch(b.storeBatch)
+	}
+	return b.opts.Buffer.Drain(b.store)
 }
 
 // store writes first and calls back after, when no page is locked any more.
-func (b *batcher) store(rows []*slot.Slot) error {
-	if err := b.write(rows); err != nil {
+func (b *batcher) store(rows []*slot.Slot) (err error) {
+	if b.writeTuples != nil {
+		err = b.writeAsTuples(rows)
+	} else {
+		err = b.write(rows)
+	}
+	if err != nil {
 		return err
 	}
 	return b.callback.stored(rows)
+}
+
+// writeAsTuples is the loop over ExecFetchSlotHeapTuple with which
+// heap_multi_insert begins, and the one that gives the slots their TIDs at its end.
+func (b *batcher) writeAsTuples(rows []*slot.Slot) error {
+	m := newMemoryContext(BufferEnv{})
+	defer deleteContext(&m)
+	for _, row := range rows {
+		tuple, err := row.FetchHeap(&m.arena)
+		if err != nil {
+			return err
+		}
+		m.tuples = append(m.tuples, tuple)
+	}
+	m.tids = slices.Grow(m.tids[:0], len(rows))[:len(rows)]
+	if err := b.writeTuples(m.tuples, m.tids); err != nil {
+		return err
+	}
+	for i, row := range rows {
+		row.SetTID(m.tids[i])
+	}
+	return nil
 }

@@ -61,13 +61,13 @@ func TestBatchesAndRunsEqualInserts(t *testing.T) {
 			tuples = append(tuples, slot.Form(new(slot.Arena), rows.Desc, rows.Row(i)))
 		}
 		got = run(func(m tam.MultiInsert) error {
-			return m.(tam.TupleInserter).InsertTuples(rows.Desc, tuples)
+			return m.(tam.BatchInserter).InsertBatch(&slot.Batch{Desc: rows.Desc, Shape: slot.AsTuples, Tuples: tuples, Sizes: rows.Sizes})
 		})
 		want = run(func(m tam.MultiInsert) (err error) {
 			row := slot.New(rows.Desc, &counters)
 			for i := 0; i < len(tuples) && err == nil; i++ {
 				row.StoreHeap(tuples[i])
-				err = m.Insert(row, row.Size())
+				err = m.Insert(row, int(rows.Sizes[i]))
 			}
 			return err
 		})

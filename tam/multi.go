@@ -22,7 +22,7 @@ type MultiOptions struct {
 	// after their OnFlush. The batchers and the fallback honour it.
 	OnFlushBatch FlushBatchFunc
 	// BatchHandoff says that tamsim.handoff is batch: rows may then leave a
-	// [TupleBuffer] many at a call, in no slot.
+	// [BatchBuffer] many at a call, in no slot.
 	BatchHandoff bool
 }
 

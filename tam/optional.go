@@ -3,6 +3,7 @@ package tam
 import (
 	"io"
 
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -22,6 +23,22 @@ type Redoer interface {
 // Durable is an AM that claims to keep committed rows through a crash.
 type Durable interface {
 	Durable() bool
+}
+
+// Traits are what the executor can know of an AM before a table exists.
+type Traits struct {
+	// Shape is how the AM wants rows, or zero if it does not mind. One that asks
+	// for values, as a column store would, has no tuple formed for it: its batches
+	// hold values, and the virtual buffer stands in for the heap buffer.
+	Shape slot.Shape
+	// Pages says that it uses [Env.Pages], and FusedFill that it heeds the option of
+	// that name. EXPLAIN shows the settings for these only then.
+	Pages, FusedFill bool
+}
+
+// Describer is an AM that tells its Traits.
+type Describer interface {
+	Traits() Traits
 }
 
 // Sizer is an AM that can answer pg_relation_size.

@@ -16,23 +16,18 @@ const (
 // BeginMultiInsert makes the table a [tam.MultiInserter].
 func (t *table) BeginMultiInsert(opts tam.MultiOptions) (tam.MultiInsert, error) {
 	m := &multiInsert{table: t, writtenAtStart: t.bytes}
-	m.MultiInsert = tam.NewBatcher(t.st, opts, m.write)
+	m.Batcher = tam.NewBatcher(t.st, opts, m.write)
 	return m, nil
 }
 
 // multiInsert is tam's batcher, with an sstable as a second stage of buffering.
 // A row there has its TID, so the callback need not wait for the ingestion.
 type multiInsert struct {
-	tam.MultiInsert
+	tam.Batcher
 	table  *table
 	loader tam.Loader // or nil
 
 	writtenAtStart, writtenAtLoad int64 // of table.bytes
-}
-
-// InsertBatch passes on the batcher's [tam.BatchInserter].
-func (m *multiInsert) InsertBatch(rows *slot.Batch) error {
-	return m.MultiInsert.(tam.BatchInserter).InsertBatch(rows)
 }
 
 func (m *multiInsert) write(rows []*slot.Slot) (err error) {
@@ -76,21 +71,21 @@ func (m *multiInsert) ingest() error {
 }
 
 func (m *multiInsert) Flush() error {
-	if err := m.MultiInsert.Flush(); err != nil {
+	if err := m.Batcher.Flush(); err != nil {
 		return err
 	}
 	return m.ingest()
 }
 
 func (m *multiInsert) End() error {
-	if err := m.MultiInsert.End(); err != nil {
+	if err := m.Batcher.End(); err != nil {
 		return err
 	}
 	return m.ingest()
 }
 
 func (m *multiInsert) Abort() {
-	m.MultiInsert.Abort()
+	m.Batcher.Abort()
 	if m.loader != nil {
 		m.loader.Abort()
 		m.table.numbering.endLoading(m)

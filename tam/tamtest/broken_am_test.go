@@ -34,8 +34,7 @@ const (
 	sharesTable       bug = "at once: lets one statement's XID stand for another's"
 	losesRowOfBatch   bug = "single inserts do: skips a row when a batch has 1000"
 	shortensBatch     bug = "InsertBatch does: skips the last row"
-	keepsTuples       bug = "InsertTuples does: buffers the caller's bytes"
-	shortensFormed    bug = "InsertFormed does: skips the last row"
+	keepsTuples       bug = "with tuples: buffers the caller's bytes"
 	restartsOrdinals  bug = "once a row: counts from 0 in each batch"
 	callsBackEarly    bug = "with its TID: calls back before it writes"
 	skipsLastBatch    bug = "batch callback: is not called for a short batch"
@@ -102,8 +101,9 @@ func (exporter) Export(_ *tam.Statement, _ tam.Relation, w io.Writer) error {
 	return err
 }
 
-func (*buggyAM) Durable() bool  { return true }
-func (a *buggyAM) Close() error { return a.private.Close() }
+func (*buggyAM) Traits() tam.Traits { return tam.Traits{Shape: slot.AsTuples} }
+func (*buggyAM) Durable() bool      { return true }
+func (a *buggyAM) Close() error     { return a.private.Close() }
 
 func (a *buggyAM) Drop(file tam.FileNumber) error {
 	if a.bug == dropsOnce && a.dropped[file] {
@@ -187,35 +187,20 @@ func (m *buggyInsert) Insert(row *slot.Slot, _ int) error {
 }
 
 func (m *buggyInsert) InsertBatch(rows *slot.Batch) (err error) {
-	n, row := rows.Len(), slot.New(rows.Desc, nil)
+	n := rows.Len()
 	if m.bug == shortensBatch {
 		n--
 	}
 	for i := 0; i < n && err == nil; i++ {
-		row.StoreVirtual(rows.Row(i))
-		err = m.Insert(row, 0)
-	}
-	return err
-}
-
-func (m *buggyInsert) InsertTuples(desc *slot.Desc, tuples []slot.Tuple) (err error) {
-	for i := 0; i < len(tuples) && err == nil; i++ {
-		row := slot.New(desc, nil)
-		row.StoreHeap(tuples[i])
-		if m.bug == keepsTuples {
+		row := slot.New(rows.Desc, nil)
+		rows.Store(i, row)
+		if m.bug == keepsTuples && rows.Shape == slot.AsTuples {
 			m.waiting = append(m.waiting, row)
 		} else {
 			err = m.Insert(row, 0)
 		}
 	}
 	return err
-}
-
-func (m *buggyInsert) InsertFormed(desc *slot.Desc, tuples []slot.Tuple, _ []int32) error {
-	if m.bug == shortensFormed {
-		tuples = tuples[:len(tuples)-1]
-	}
-	return m.InsertTuples(desc, tuples)
 }
 
 func (m *buggyInsert) flush() error {
@@ -278,7 +263,7 @@ func targets[Subject any](t *testing.T, rules []rule[Subject], bugs ...bug) iter
 func TestEachRuleCatchesItsBrokenAM(t *testing.T) {
 	for r, b := range targets(t, amRules,
 		losesNulls, repeatsTID, keepsSlot, ignoresYield, seesAll, ignoresCID, dropsOnce, sharesTable,
-		losesRowOfBatch, shortensBatch, keepsTuples, shortensFormed, restartsOrdinals, callsBackEarly, skipsLastBatch,
+		losesRowOfBatch, shortensBatch, keepsTuples, restartsOrdinals, callsBackEarly, skipsLastBatch,
 		swallowsError, ignoresFlush, endDiscards, abortFlushes,
 		forgets, neverSyncs, criesWolf, weighsNothing, namesNoFile, exportsHalfOfPage,
 	) {

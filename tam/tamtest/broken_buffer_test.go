@@ -18,7 +18,7 @@ const (
 	leaksFile    bug = "temporary file: leaves it open"
 	addsOneShort bug = "AddBatch does: skips the last row"
 	borrowsAll   bug = "not lent: keeps the caller's bytes"
-	keepsDrained bug = "DrainTuples do: leaves the rows in the buffer"
+	keepsDrained bug = "DrainBatch does: leaves the rows in the buffer"
 )
 
 type buggyBuffer struct {
@@ -71,39 +71,22 @@ func (b *buggyBuffer) Drain(write tam.WriteFunc) (err error) {
 	return err
 }
 
-func (b *buggyBuffer) AddBatch(rows *slot.Batch) (added, held int, err error) {
-	row := slot.New(rows.Desc, nil)
+func (b *buggyBuffer) AddBatch(rows *slot.Batch, lent bool) (added, held int, err error) {
 	for ; added < rows.Len() && err == nil; added++ {
-		if b.bug != addsOneShort || added+1 < rows.Len() {
-			row.StoreVirtual(rows.Row(added))
+		row := slot.New(rows.Desc, nil)
+		rows.Store(added, row)
+		switch {
+		case b.bug == addsOneShort && added+1 == rows.Len():
+		case lent || b.bug == borrowsAll:
+			b.rows = append(b.rows, row)
+		default:
 			held, err = b.Add(row)
 		}
 	}
 	return added, held, err
 }
 
-func (b *buggyBuffer) copyTuples(tuples []slot.Tuple) (added, held int, err error) {
-	row := slot.New(desc, nil)
-	for ; added < len(tuples) && err == nil; added++ {
-		row.StoreHeap(tuples[added])
-		held, err = b.Add(row)
-	}
-	return added, held, err
-}
-
-func (b *buggyBuffer) AddTuples(tuples []slot.Tuple, lent bool) (added, held int, err error) {
-	if !lent && b.bug != borrowsAll {
-		return b.copyTuples(tuples)
-	}
-	for _, tuple := range tuples {
-		row := slot.New(desc, nil)
-		row.StoreHeap(tuple)
-		b.rows = append(b.rows, row)
-	}
-	return len(tuples), b.arena.Size(), nil
-}
-
-func (b *buggyBuffer) DrainTuples(write func(*slot.Desc, []slot.Tuple) error) error {
+func (b *buggyBuffer) DrainBatch(write func(*slot.Desc, []slot.Tuple) error) error {
 	var tuples []slot.Tuple
 	for _, row := range b.rows {
 		tuple, err := row.CopyHeap(&b.arena)

@@ -8,77 +8,53 @@ import (
 // The rules for the interfaces that pass many rows in a call. Each passes if the
 // subject lacks its own.
 
-func batchOf(rows span) *slot.Batch {
-	batch := &slot.Batch{Desc: desc}
+// lendBatch lends f the rows in the given shape, and then wipes them.
+func lendBatch(rows span, shape slot.Shape, f func(*slot.Batch)) {
+	batch, arena := &slot.Batch{Desc: desc, Shape: shape}, new(slot.Arena)
 	for id := rows.from; id < rows.to; id++ {
-		values := valuesOf(id, new(slot.Arena))
-		batch.Values = append(batch.Values, values...)
+		values := valuesOf(id, arena)
 		batch.Sizes = append(batch.Sizes, int32(slot.FormedSize(desc, values)))
+		if shape == slot.AsTuples {
+			batch.Tuples = append(batch.Tuples, slot.Form(arena, desc, values))
+		} else {
+			batch.Values = append(batch.Values, values...)
+		}
 	}
-	return batch
-}
-
-// lendBatch lends f the rows, and then wipes them.
-func lendBatch(rows span, f func(*slot.Batch)) {
-	batch := batchOf(rows)
 	f(batch)
 	for _, v := range batch.Values {
 		clear(v.Bytes())
 	}
+	for _, tuple := range batch.Tuples {
+		clear(tuple)
+	}
 	clear(batch.Values)
 }
 
-// lendTuples is lendBatch for heap tuples.
-func lendTuples(rows span, f func([]slot.Tuple)) {
-	var tuples []slot.Tuple
-	for id, arena := rows.from, new(slot.Arena); id < rows.to; id++ {
-		tuples = append(tuples, slot.Form(arena, desc, valuesOf(id, arena)))
-	}
-	f(tuples)
-	for _, tuple := range tuples {
-		clear(tuple)
-	}
-}
-
-func checkInsertBatch(d *database) {
-	checkHandoff(d, func(inserter tam.BatchInserter, rows span) {
-		lendBatch(rows, func(batch *slot.Batch) { must("InsertBatch", inserter.InsertBatch(batch)) })
-	})
-}
-
-func checkInsertTuples(d *database) {
-	checkHandoff(d, func(inserter tam.TupleInserter, rows span) {
-		lendTuples(rows, func(tuples []slot.Tuple) { must("InsertTuples", inserter.InsertTuples(desc, tuples)) })
-	})
-}
-
-func checkInsertFormed(d *database) {
-	checkHandoff(d, func(inserter tam.FormedInserter, rows span) {
-		lendTuples(rows, func(tuples []slot.Tuple) {
-			must("InsertFormed", inserter.InsertFormed(desc, tuples, batchOf(rows).Sizes))
-		})
-	})
-}
-
-func checkHandoff[Inserter any](d *database, insert func(Inserter, span)) {
-	r, tx, able := d.newRelation(), d.begin(), false
-	how := usual
-	how.batchHandoff = true
-	m := r.multiInsert(tx.next(), how, func(m *multiInsert) {
-		var inserter Inserter
-		inserter, able = m.MultiInsert.(Inserter)
-		if able {
+// checkInsertBatch returns the check for one shape. As the executor does, it gives
+// tuples only to a Batcher or to an AM that asks for them.
+func checkInsertBatch(shape slot.Shape) func(*database) {
+	return func(d *database) {
+		describer, describes := d.am.(tam.Describer)
+		asks := describes && describer.Traits().Shape == shape
+		r, tx, able := d.newRelation(), d.begin(), false
+		how := usual
+		how.batchHandoff = true
+		m := r.multiInsert(tx.next(), how, func(m *multiInsert) {
+			inserter, takesBatches := m.MultiInsert.(tam.BatchInserter)
+			_, takesEither := m.MultiInsert.(tam.Batcher)
+			able = takesBatches && (shape == slot.AsValues || takesEither || asks)
 			m.add(nth(0))
-			insert(inserter, nth(1))
-			insert(inserter, nth(2))
+			for i := 1; i <= 2 && able; i++ {
+				lendBatch(nth(i), shape, func(batch *slot.Batch) { must("InsertBatch", inserter.InsertBatch(batch)) })
+			}
+			m.finish()
+		})
+		if all := (span{0, 3 * some}); able {
+			expectInOrder("the sequence of callbacks", m.called, all)
+			rows := r.scan(tx.next())
+			expectRows("the table", rows, all)
+			expectTIDs(m.called, rows)
 		}
-		m.finish()
-	})
-	if all := (span{0, 3 * some}); able {
-		expectInOrder("the sequence of callbacks", m.called, all)
-		rows := r.scan(tx.next())
-		expectRows("the table", rows, all)
-		expectTIDs(m.called, rows)
 	}
 }
 
@@ -107,48 +83,43 @@ func checkBatchCallback(d *database) {
 	}
 }
 
+// addBatch adds the rows in one call, and wipes them after calling then.
+func addBatch(b tam.BatchBuffer, rows span, shape slot.Shape, lent bool, then func()) {
+	lendBatch(rows, shape, func(batch *slot.Batch) {
+		added, _, err := b.AddBatch(batch, lent)
+		must("AddBatch", err)
+		if added != some {
+			failf("AddBatch took %d of %d rows, which are far below MaxHeld", added, some)
+		}
+		then()
+	})
+}
+
 func checkAddBatch(b *subjectBuffer) {
+	if buffer, ok := b.Buffer.(tam.BatchBuffer); ok {
+		b.add(nth(0))
+		addBatch(buffer, nth(1), slot.AsValues, false, func() {})
+		expectInOrder("what was drained", b.drain(), span{0, 2 * some})
+	}
+}
+
+func checkLending(b *subjectBuffer) {
+	if buffer, ok := b.Buffer.(tam.BatchBuffer); ok {
+		addBatch(buffer, nth(0), slot.AsTuples, false, func() {})
+		addBatch(buffer, nth(1), slot.AsTuples, true, func() { expectInOrder("what was drained", b.drain(), span{0, 2 * some}) })
+		b.passes(nth(2))
+	}
+}
+
+func checkDrainBatch(b *subjectBuffer) {
 	buffer, ok := b.Buffer.(tam.BatchBuffer)
 	if !ok {
 		return
 	}
 	b.add(nth(0))
-	lendBatch(nth(1), func(batch *slot.Batch) {
-		added, _, err := buffer.AddBatch(batch)
-		tookAll("AddBatch", added, err)
-	})
-	expectInOrder("what was drained", b.drain(), span{0, 2 * some})
-}
-
-func checkLending(b *subjectBuffer) {
-	buffer, ok := b.Buffer.(tam.TupleBuffer)
-	if !ok {
-		return
-	}
-	lendTuples(nth(0), func(tuples []slot.Tuple) {
-		added, _, err := buffer.AddTuples(tuples, false)
-		tookAll("AddTuples", added, err)
-	})
-	lendTuples(nth(1), func(tuples []slot.Tuple) {
-		added, _, err := buffer.AddTuples(tuples, true)
-		tookAll("AddTuples", added, err)
-		expectInOrder("what was drained", b.drain(), span{0, 2 * some})
-	})
-	b.passes(nth(2))
-}
-
-func checkTupleBuffer(b *subjectBuffer) {
-	buffer, ok := b.Buffer.(tam.TupleBuffer)
-	if !ok {
-		return
-	}
-	b.add(nth(0))
-	lendTuples(nth(1), func(tuples []slot.Tuple) {
-		added, _, err := buffer.AddTuples(tuples, false)
-		tookAll("AddTuples", added, err)
-	})
+	addBatch(buffer, nth(1), slot.AsTuples, false, func() {})
 	var drained []seen
-	must("DrainTuples", buffer.DrainTuples(func(desc *slot.Desc, tuples []slot.Tuple) error {
+	must("DrainBatch", buffer.DrainBatch(func(desc *slot.Desc, tuples []slot.Tuple) error {
 		row := slot.New(desc, nil)
 		for _, tuple := range tuples {
 			row.StoreHeap(tuple)
@@ -158,11 +129,4 @@ func checkTupleBuffer(b *subjectBuffer) {
 	}))
 	expectInOrder("what was drained", drained, span{0, 2 * some})
 	b.passes(nth(2))
-}
-
-func tookAll(call string, added int, err error) {
-	must(call, err)
-	if added != some {
-		failf("%s took %d of %d rows, which are far below MaxHeld", call, added, some)
-	}
 }

@@ -33,6 +33,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -99,9 +100,8 @@ var amRules = []rule[*database]{
 	{"sessions can insert and scan at once", checkConcurrency},
 
 	{"multi-insert stores the rows that single inserts do", checkMultiInsert},
-	{"InsertBatch does what an Insert for each row does", checkInsertBatch},
-	{"InsertTuples does what an Insert for each row does", checkInsertTuples},
-	{"InsertFormed does what an Insert for each row does", checkInsertFormed},
+	{"InsertBatch does what an Insert for each row does", checkInsertBatch(slot.AsValues)},
+	{"InsertBatch does the same with tuples", checkInsertBatch(slot.AsTuples)},
 	{"the callback fires once a row, in order", checkCallbackOrder},
 	{"the callback gets each row with its TID", checkCallbackTIDs},
 	{"the batch callback, if it is called, gets each row in order with its TID", checkBatchCallback},
@@ -127,8 +127,8 @@ var bufferRules = []rule[*subjectBuffer]{
 	{"Add reports the memory that is held", checkBufferHeld},
 	{"Close closes every temporary file", checkBufferClose},
 	{"AddBatch does what an Add for each row does", checkAddBatch},
-	{"AddTuples copies the tuples that are not lent", checkLending},
-	{"AddTuples and DrainTuples do what Add and Drain do", checkTupleBuffer},
+	{"AddBatch copies the tuples that are not lent", checkLending},
+	{"DrainBatch does what Drain does", checkDrainBatch},
 }
 
 // failure ends a check, as testing.T's Fatal does. Only attempt recovers it.

@@ -10,8 +10,12 @@ import (
 
 const wordSize = 8
 
-// Form appends the tuples that [slot.Form] would build of the chunk's rows, which
-// must hold all of the table's columns in its order.
+// CanForm reports whether the input holds all of the table's columns, in its order.
+func (c *Converter) CanForm() bool {
+	return c.width == c.tableWidth && !slices.ContainsFunc(c.spans, func(s span) bool { return s.field != s.position })
+}
+
+// Form appends the tuples that [slot.Form] would build of the chunk's rows.
 func (c *Converter) Form(tuples []slot.Tuple, arena *slot.Arena) []slot.Tuple {
 	first := len(tuples)
 	tuples = slices.Grow(tuples, c.rows)[:first+c.rows]

@@ -98,7 +98,7 @@ func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
 		},
 		Explain: func() []string {
 			source := append(st.explainReader(options.Format, reader), "  Workers: "+st.explainWorkers(reader, exprs.whyInTurn))
-			return under(st.explainInsert("Copy into", t, path, func(to modify.Target) { path.FitCopy(to, from) }), source)
+			return under(st.explainInsert("Copy into", t, path, nil, from), source)
 		},
 	}, nil
 }

@@ -41,24 +41,24 @@ func (st *State) InsertQuery(t *catalog.Table, p *modify.Path, q *query.Plan, re
 }
 
 // explainInsert returns EXPLAIN's lines for an insert into t. Only an open table
-// can say how it takes rows, so if t has its storage, it is opened for fit to look
+// can say how it takes rows, so if t has its storage, it is opened and looked
 // at. One that will not open fails when the statement runs; here it adds nothing.
-func (st *State) explainInsert(verb string, t *catalog.Table, p *modify.Path, fit func(modify.Target)) []string {
+func (st *State) explainInsert(verb string, t *catalog.Table, p *modify.Path, q *query.Plan, from *modify.Copy) []string {
 	if current := st.Peek(t.QualifiedName()); current != nil && current.Storage == t.Storage {
 		observer := st.Observer
 		st.Observer = nil
 		_ = st.insertInto(t, p, func(to modify.Target) error {
-			fit(to)
+			p.Fit(to, q, from)
 			return nil
 		})
 		st.Observer = observer
 	}
-	return p.Explain(verb, t)
+	return p.Explain(verb, t, st.Traits(t))
 }
 
 // ExplainQuery returns EXPLAIN's lines for [State.InsertQuery].
 func (st *State) ExplainQuery(verb string, t *catalog.Table, p *modify.Path, q *query.Plan) []string {
-	return under(st.explainInsert(verb, t, p, func(to modify.Target) { p.FitQuery(to, q) }), q.Explain())
+	return under(st.explainInsert(verb, t, p, q, nil), q.Explain())
 }
 
 func (st *State) open(t *catalog.Table, opts tam.InsertOptions) (tam.Table, error) {
@@ -89,9 +89,6 @@ func (st *State) OpenTable(t *catalog.Table, opts tam.InsertOptions) (tam.Table,
 // OpenIndexes implements [modify.Executor].
 func (st *State) OpenIndexes(t *catalog.Table, table tam.Table, leaf bool) (*index.Writer, error) {
 	defs := indexesOf(t)
-	if len(defs) == 0 {
-		return nil, nil
-	}
 	return st.Engine.Indexes.Begin(&st.Statement, table, defs, index.Options{
 		Leaf: leaf, WorkMem: st.Settings.WorkMem,
 		Wait: func(xid tam.XID) error { return st.Backend.Tx.WaitFor(st.Context, xid, st.Settings.LockTimeout) },
@@ -133,9 +130,22 @@ func (st *State) BindChecks(t *catalog.Table, checks []catalog.Check) ([]*query.
 	return bound, nil
 }
 
+// Traits implements [modify.Executor]. A partitioned table has those of its first partition.
+func (st *State) Traits(t *catalog.Table) tam.Traits {
+	if t.PartitionKey != nil {
+		if partitions := st.Schema(t.Temporary).Partitions(t.Name); len(partitions) > 0 {
+			return st.Traits(partitions[0])
+		}
+	}
+	if am, ok := st.Engine.AMs[t.Storage.AM].(tam.Describer); ok {
+		return am.Traits()
+	}
+	return tam.Traits{}
+}
+
 // NewBuffer implements [modify.Executor].
-func (st *State) NewBuffer(desc *slot.Desc) tam.Buffer {
-	return st.Engine.Buffers[st.Settings.Buffer](tam.BufferEnv{
+func (st *State) NewBuffer(kind string, desc *slot.Desc) tam.Buffer {
+	return st.Engine.Buffers[kind](tam.BufferEnv{
 		Desc: desc, Counters: st.Counters, WorkMem: st.Settings.WorkMem, Settings: st.Settings,
 		CreateTemp: func() (slot.SpillFile, error) { return st.Engine.Temp.Create() },
 	})

@@ -24,7 +24,7 @@ func (e *RowError) Error() string { return e.Err.Error() }
 func (e *RowError) Unwrap() error { return e.Err }
 
 // Writer adds one statement's rows to the indexes of a table. It belongs to one
-// goroutine, and must be ended, by Close or Abort, before the table is closed.
+// goroutine, and must be closed before the table is.
 type Writer struct {
 	indexes []inserter  // in the order of their creation
 	leaf    *leafWriter // or nil
@@ -53,7 +53,7 @@ func (m *Manager) Begin(st *tam.Statement, table tam.Table, defs []Def, opts Opt
 		tree.Wait = opts.Wait
 		w.indexes, trees = append(w.indexes, tree), append(trees, tree)
 	}
-	if opts.Leaf && len(trees) == len(defs) {
+	if opts.Leaf && len(defs) > 0 && len(trees) == len(defs) {
 		w.leaf = &leafWriter{trees: trees, limit: opts.WorkMem}
 	}
 	return w, nil
@@ -71,6 +71,9 @@ func (w *Writer) Add(ordinal int64, row *slot.Slot) error {
 	}
 	return nil
 }
+
+// Empty reports whether the table has no index.
+func (w *Writer) Empty() bool { return len(w.indexes) == 0 }
 
 // Pending returns the oldest row that Add has taken, and that may yet fail.
 func (w *Writer) Pending() (ordinal int64, ok bool) {
@@ -96,15 +99,9 @@ func (w *Writer) Flush() error {
 	return w.leaf.flush()
 }
 
-// Close flushes, and ends the writer.
-func (w *Writer) Close() error {
-	defer w.Abort()
-	return w.Flush()
-}
-
-// Abort ends the writer. The entries that it has inserted die with their
-// transaction. After Close it does nothing.
-func (w *Writer) Abort() {
+// Close ends the writer, and drops the entries that are waiting. Those that it has
+// inserted need no undoing after an error: they die with their transaction.
+func (w *Writer) Close() {
 	for _, index := range w.indexes {
 		index.Report()
 	}

@@ -18,7 +18,6 @@ type constraints struct {
 	checks  []*query.Condition    // one for each of the table's
 	bound   *partition.Constraint // of a partition that the statement names, or nil
 	shownAs *catalog.Table        // the partitioned table that it names instead, or nil
-	none    bool                  // any row will do
 }
 
 func newConstraints(t *catalog.Table, checks []*query.Condition) constraints {
@@ -28,9 +27,11 @@ func newConstraints(t *catalog.Table, checks []*query.Condition) constraints {
 			c.notNull = append(c.notNull, i)
 		}
 	}
-	c.none = len(c.notNull)+len(checks) == 0
 	return c
 }
+
+// none reports whether any row will do.
+func (c *constraints) none() bool { return len(c.notNull) == 0 && len(c.checks) == 0 && c.bound == nil }
 
 // check is ExecConstraints.
 func (c *constraints) check(row *slot.Slot) error {

@@ -3,11 +3,9 @@ package modify
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io"
 
 	pgcopy "github.com/tamsim/tamsim/copy"
-	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -27,8 +25,8 @@ type Copy struct {
 	Interrupt func()
 
 	// For [Copy.Input], while FromCopy runs.
-	flushIndexes func() error
-	stallErr     error
+	onStall  func() error // nil if no index entries can be waiting
+	stallErr error
 }
 
 // copyLoop is a COPY FROM under way.
@@ -37,96 +35,86 @@ type copyLoop struct {
 	st  Statement
 	to  Target
 	row *slot.Slot
+
+	shape   slot.Shape // in which rows are read
+	handoff *handoff   // or nil
 }
 
 // FromCopy is CopyFrom: it inserts all rows of the input, and ends the target.
-func FromCopy(st Statement, to Target, p *Path, from *Copy) error {
+func FromCopy(st Statement, to Target, p *Path, from *Copy) (err error) {
 	c := &copyLoop{Copy: from, st: st, to: to, row: slot.New(from.Desc, st.Counters)}
-	insert, run := c.insertRows, c.alternate
-	if shortcut := p.copyHandoff(to, from); shortcut != nil {
-		insert = func(b *pgcopy.Batch) error { return shortcut.insertRows(c, b) }
+	c.handoff, c.shape = p.copyHandoff(to, from)
+	if p.byLeaf() {
+		from.onStall = c.flushIndexes
 	}
 	if from.Workers > 0 {
-		run = c.overlap
+		err = c.overlap()
+	} else {
+		err = c.alternate()
 	}
-	from.flushIndexes = func() error { return c.locateEarlier(to.FlushIndexes()) }
-	err := run(insert)
-	if from.stallErr != nil {
+	switch {
+	case from.stallErr != nil:
 		return from.stallErr
-	}
-	if errors.Is(err, io.EOF) {
+	case errors.Is(err, io.EOF):
 		return c.locateEarlier(to.End())
-	}
-	if st.Context.Err() != nil {
+	case st.Context.Err() != nil:
 		return err
 	}
 	// A row that was stored before may yet turn out to have a duplicate key.
-	return cmp.Or(from.flushIndexes(), err)
+	return cmp.Or(c.flushIndexes(), err)
 }
+
+func (c *copyLoop) flushIndexes() error { return c.locateEarlier(c.to.FlushIndexes()) }
+
+func (c *copyLoop) newBatch() *pgcopy.Batch { return &pgcopy.Batch{Batch: slot.Batch{Shape: c.shape}} }
 
 // alternate reads some rows and inserts them, until one of the two fails. The end
 // of the input is the reader's io.EOF.
-func (c *copyLoop) alternate(insert func(*pgcopy.Batch) error) error {
-	var b pgcopy.Batch
+func (c *copyLoop) alternate() error {
+	b := c.newBatch()
 	for {
-		if err := c.Reader.Read(&b); err != nil {
+		if err := c.Reader.Read(b); err != nil {
 			return err
 		}
-		if err := insert(&b); err != nil {
+		if err := c.insert(b); err != nil {
 			return err
 		}
 	}
 }
 
-func (c *copyLoop) insertRows(b *pgcopy.Batch) error {
-	for i := range b.Len() {
-		if err := c.insertRow(b, i); err != nil {
-			return c.locate(err, b, i)
-		}
+func (c *copyLoop) insert(b *pgcopy.Batch) (err error) {
+	// The reader's work is counted here, so that it does not matter how far it runs ahead.
+	c.st.Counters.TuplesFormed += int64(len(b.Tuples))
+	var at int
+	if c.handoff != nil {
+		at, err = c.handoff.insertRead(b)
+	} else {
+		at, err = c.insertRows(b)
+	}
+	if err != nil {
+		return c.locate(err, b, at)
 	}
 	return c.st.CheckForInterrupts()
 }
 
-func (c *copyLoop) insertRow(b *pgcopy.Batch, i int) error {
-	if c.Complete != nil {
-		keep, err := c.Complete(b.Row(i))
-		if err != nil {
-			return RowError{err}
+// insertRows returns, with an error, the row whose turn it was.
+func (c *copyLoop) insertRows(b *pgcopy.Batch) (at int, err error) {
+	for i, size := range b.Sizes {
+		if c.Complete != nil {
+			keep, err := c.Complete(b.Row(i))
+			if err != nil {
+				return i, RowError{err}
+			}
+			if !keep {
+				continue
+			}
 		}
-		if !keep {
-			return nil
+		b.Store(i, c.row)
+		c.to.noteLine(b.Line(i))
+		if err := c.to.Insert(c.row, int(size)); err != nil {
+			return i, err
 		}
+		c.st.Counters.Rows++
 	}
-	c.row.StoreVirtual(b.Row(i))
-	if err := c.to.Insert(c.row, Line{Number: b.Line(i), Length: int(b.Sizes[i])}); err != nil {
-		return err
-	}
-	c.st.Counters.Rows++
-	return nil
-}
-
-// locate says where in the input an insert failed, while it took row i of b.
-func (c *copyLoop) locate(err error, b *pgcopy.Batch, i int) error {
-	if _, ofRow := errors.AsType[RowError](err); ofRow {
-		return inContext(err, b.Line(i), b.Context(i))
-	}
-	return c.locateEarlier(err)
-}
-
-// locateEarlier is locate for the error of a flush. The text of the row's line
-// is long gone by then, as in PostgreSQL.
-func (c *copyLoop) locateEarlier(err error) error {
-	if err == nil {
-		return nil
-	}
-	if e, ok := errors.AsType[lineError](err); ok {
-		return inContext(err, e.line, fmt.Sprintf("COPY %s, line %d", c.Table, e.line))
-	}
-	return inContext(err, 0, "COPY "+c.Table)
-}
-
-func inContext(err error, line int64, context string) error {
-	e := *pgerr.From(err) // a copy: the storage layer may hand the same error to others
-	e.Line, e.Context = line, context
-	return &e
+	return 0, nil
 }

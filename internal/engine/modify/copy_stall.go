@@ -26,10 +26,13 @@ type stallWatch struct {
 }
 
 func (w *stallWatch) Read(p []byte) (int, error) {
+	if w.from.onStall == nil {
+		return w.r.Read(p)
+	}
 	flushed := make(chan struct{})
 	timer := time.AfterFunc(stalled, func() {
 		defer close(flushed)
-		w.from.stallErr = pgerr.Catch(w.from.flushIndexes)
+		w.from.stallErr = pgerr.Catch(w.from.onStall)
 		if w.from.stallErr != nil {
 			w.from.Interrupt()
 		}

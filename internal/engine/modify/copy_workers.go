@@ -21,7 +21,7 @@ const (
 //
 // Its outcome is that of alternate: the rows being inserted came before those
 // being read, so their error wins.
-func (c *copyLoop) overlap(insert func(*pgcopy.Batch) error) (err error) {
+func (c *copyLoop) overlap() (err error) {
 	free, full := make(chan *pgcopy.Batch, inFlight), make(chan *pgcopy.Batch, inFlight)
 	var insertErr error
 	go func() {
@@ -32,7 +32,7 @@ func (c *copyLoop) overlap(insert func(*pgcopy.Batch) error) (err error) {
 				if b == nil {
 					return err
 				}
-				if err := insert(b); err != nil {
+				if err := c.insert(b); err != nil {
 					return err
 				}
 				free <- b
@@ -55,7 +55,7 @@ func (c *copyLoop) overlap(insert func(*pgcopy.Batch) error) (err error) {
 			err = insertErr
 		}
 	}()
-	for b, shared := new(pgcopy.Batch), 1; b != nil; {
+	for b, shared := c.newBatch(), 1; b != nil; {
 		if err := c.Reader.Read(b); err != nil {
 			return err
 		}
@@ -65,7 +65,7 @@ func (c *copyLoop) overlap(insert func(*pgcopy.Batch) error) (err error) {
 			<-free
 		}
 		if !huge && shared < inFlight {
-			b, shared = new(pgcopy.Batch), shared+1
+			b, shared = c.newBatch(), shared+1
 		} else {
 			b = <-free
 		}
@@ -84,8 +84,8 @@ func (c *copyLoop) await(full <-chan *pgcopy.Batch) (*pgcopy.Batch, error) {
 		return b, nil
 	case <-time.After(stalled):
 	}
-	if err := c.to.FlushIndexes(); err != nil {
-		return nil, c.locateEarlier(err)
+	if err := c.flushIndexes(); err != nil {
+		return nil, err
 	}
 	return <-full, nil
 }

@@ -10,9 +10,11 @@
 //	copy.Reader ── copy.go ──┘  constraints                     └─ callback.go ─ indexes
 //
 // That is the plain path. Single insert takes it too, through the MultiInsert
-// that stores each row as it comes. The files named handoff_*.go and
-// copy_workers.go are shortcuts, each behind a setting; skip them at first.
-// Those named route*.go stand in front of the path, for a partitioned table.
+// that stores each row as it comes. A first reading can skip the other files:
+//
+//	explain.go, blame.go     EXPLAIN's text; which row an error belongs to
+//	route*.go                in front of the path, for a partitioned table
+//	handoff.go, copy_*.go    shortcuts, each behind a setting
 //
 // # Invariant
 //

@@ -23,9 +23,9 @@ type Statement struct {
 // Executor opens things for a statement. The insert path closes them.
 type Executor interface {
 	OpenTable(t *catalog.Table, opts tam.InsertOptions) (tam.Table, error)
-	// OpenIndexes returns nil for a table that has none.
 	OpenIndexes(t *catalog.Table, table tam.Table, leaf bool) (*index.Writer, error)
-	NewBuffer(desc *slot.Desc) tam.Buffer
+	Traits(t *catalog.Table) tam.Traits
+	NewBuffer(kind string, desc *slot.Desc) tam.Buffer
 	BindChecks(t *catalog.Table, checks []catalog.Check) ([]*query.Condition, error)
 	// AfterEvents is where stored rows wait for their AFTER triggers.
 	AfterEvents() *trigger.Queue
@@ -38,8 +38,9 @@ type Executor interface {
 // first Flush if the error is a [RowError].
 type Target interface {
 	// Insert takes a row, whose slot the caller may reuse as soon as it returns.
-	Insert(row *slot.Slot, from Line) error
-	// Flush stores the rows that are waiting.
+	// Size is what the row counts toward the byte limit.
+	Insert(row *slot.Slot, size int) error
+	// Flush stores and indexes the rows that are waiting.
 	Flush() error
 	// FlushIndexes finishes indexing the rows that are stored, and stores no more.
 	// It may be called after any error, and its own is that of an earlier row.
@@ -48,32 +49,24 @@ type Target interface {
 	End() error
 	// Close discards what End has not stored. It must be called once.
 	Close() error
+
+	blamer
 }
-
-// Line is where COPY read a row. It is zero for the row of a query.
-type Line struct {
-	Number int64
-	Length int
-}
-
-// RowError is the fault of the very row that Insert was given.
-type RowError struct{ Err error }
-
-func (e RowError) Error() string { return e.Err.Error() }
-func (e RowError) Unwrap() error { return e.Err }
 
 // Inserter is the [Target] that is one table: PostgreSQL's ResultRelInfo.
 type Inserter struct {
 	st          Statement
 	target      *catalog.Table
 	constraints constraints
-	sizeCounts  bool // the buffer has a byte limit
 
-	table    tam.Table
-	buffer   tam.Buffer // nil for single insert
-	multi    tam.MultiInsert
-	callback *callback // nil without an index
-	ended    bool
+	table   tam.Table
+	indexes *index.Writer
+	buffer  tam.Buffer // nil for single insert
+	multi   tam.MultiInsert
+	ended   bool
+
+	handed, stored int64 // rows that the access method has taken, and has called back for
+	lines          lines
 }
 
 // Begin opens t for the rows of one statement. It is table_modify_begin.
@@ -86,53 +79,48 @@ func Begin(st Statement, t *catalog.Table, p *Path) (*Inserter, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &Inserter{st: st, target: t, constraints: newConstraints(t, checks), table: table}
 	_, canBatch := table.(tam.MultiInserter)
 	p.SingleIf(!canBatch, whyAM)
-
 	indexes, err := st.OpenIndexes(t, table, p.byLeaf())
 	if err != nil {
-		return nil, errors.Join(err, in.Close())
+		return nil, errors.Join(err, table.Close())
 	}
-	var onFlush tam.FlushFunc
-	if indexes != nil {
-		in.callback = &callback{indexes: indexes, table: t.Name, observer: st.Observer}
-		onFlush = in.callback.rowStored
-	}
-	onFlush = withEvents(onFlush, t, st.AfterEvents())
-	if p.single != "" {
-		in.multi = tam.RowByRow(table, onFlush)
-	} else {
-		in.buffer = st.NewBuffer(t.Desc())
-		in.sizeCounts = p.maxBytes > 0
-		in.multi, err = tam.BeginMultiInsert(table, tam.MultiOptions{
-			MaxRows: p.maxRows, MaxBytes: p.maxBytes, Buffer: in.buffer, OnFlush: onFlush,
-			BatchHandoff: p.settings.Handoff == settings.ByBatch,
-		})
-	}
-	if err != nil {
-		in.multi = nil
+	in := &Inserter{st: st, target: t, constraints: newConstraints(t, checks), table: table, indexes: indexes}
+	if err := in.beginMultiInsert(p); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
 	in.reportBegin(p)
 	return in, nil
 }
 
-// Insert is ExecInsert: it checks the row, and hands it to the access method.
-func (in *Inserter) Insert(row *slot.Slot, from Line) error {
-	if !in.constraints.none {
+// beginMultiInsert makes single inserts look like a multi-insert too, so that
+// every statement takes the same way in and the same way back.
+func (in *Inserter) beginMultiInsert(p *Path) error {
+	if p.single != "" {
+		in.multi = tam.RowByRow(in.table, in.onFlush())
+		return nil
+	}
+	in.buffer = in.st.NewBuffer(p.buffer(in.st.Traits(in.target)), in.target.Desc())
+	multi, err := tam.BeginMultiInsert(in.table, tam.MultiOptions{
+		MaxRows: p.maxRows, MaxBytes: p.maxBytes, Buffer: in.buffer, OnFlush: in.onFlush(),
+		BatchHandoff: p.settings.Handoff == settings.ByBatch,
+	})
+	if err == nil {
+		in.multi = multi
+	}
+	return err
+}
+
+// Insert is ExecInsert, up to where it hands the row to the access method. The
+// rest is [Inserter.rowStored].
+func (in *Inserter) Insert(row *slot.Slot, size int) error {
+	if !in.constraints.none() {
 		if err := in.constraints.check(row); err != nil {
 			return RowError{err}
 		}
 	}
-	size := from.Length
-	if from.Number == 0 && in.sizeCounts {
-		size = row.Size()
-	}
-	if from.Number != 0 && in.callback != nil {
-		in.callback.expect(from.Number)
-	}
 	event.Report(in.st.Observer, event.HandedOver{Table: in.target.Name, Rows: 1, Row: row})
+	in.handed++
 	err := in.multi.Insert(row, size)
 	if err != nil && in.buffer == nil {
 		return RowError{err}
@@ -147,12 +135,7 @@ func (in *Inserter) Flush() error {
 }
 
 // FlushIndexes implements [Target].
-func (in *Inserter) FlushIndexes() error {
-	if in.callback == nil {
-		return nil
-	}
-	return in.callback.blame(in.callback.indexes.Flush())
-}
+func (in *Inserter) FlushIndexes() error { return in.indexes.Flush() }
 
 // End is table_modify_end.
 func (in *Inserter) End() error {
@@ -160,10 +143,7 @@ func (in *Inserter) End() error {
 		return cmp.Or(in.FlushIndexes(), err)
 	}
 	in.ended = true
-	if in.callback == nil {
-		return nil
-	}
-	return in.callback.blame(in.callback.indexes.Close())
+	return in.FlushIndexes()
 }
 
 // Close implements [Target]. Rows that were stored already need no undoing:
@@ -172,9 +152,7 @@ func (in *Inserter) Close() (err error) {
 	if !in.ended && in.multi != nil {
 		in.multi.Abort()
 	}
-	if !in.ended && in.callback != nil {
-		in.callback.indexes.Abort()
-	}
+	in.indexes.Close()
 	if in.buffer != nil {
 		err = in.buffer.Close()
 	}

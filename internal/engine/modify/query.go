@@ -1,9 +1,6 @@
 package modify
 
 import (
-	"cmp"
-	"errors"
-
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -11,18 +8,28 @@ import (
 // rowsPerCheck is how many rows are inserted between two checks for interrupts.
 const rowsPerCheck = 256
 
-// FromQuery is ExecModifyTable: it inserts all rows of a query, and ends the
-// target. If returning is not nil, it sees each row that has gone in.
-func FromQuery(st Statement, to Target, p *Path, q *query.Plan, returning func(*slot.Slot) error) error {
-	if shortcut := p.tupleHandoff(to, q); shortcut != nil {
-		return shortcut.insertAll()
+// FromQuery inserts all rows of a query, and ends the target. If returning is not
+// nil, it sees each row that has gone in.
+func FromQuery(st Statement, to Target, p *Path, q *query.Plan, returning func(*slot.Slot) error) (err error) {
+	if shortcut, source := p.queryHandoff(to, q); shortcut != nil {
+		err = shortcut.insertScanned(source)
+	} else {
+		err = insertEach(st, to, p, q, returning)
 	}
+	if err != nil {
+		return firstFault(st, to, err)
+	}
+	return to.End()
+}
+
+// insertEach is ExecModifyTable.
+func insertEach(st Statement, to Target, p *Path, q *query.Plan, returning func(*slot.Slot) error) error {
 	for row, err := range q.Rows() {
 		if err != nil {
-			return firstFault(st, to, RowError{err})
+			return RowError{err}
 		}
-		if err := to.Insert(row, Line{}); err != nil {
-			return firstFault(st, to, err)
+		if err := to.Insert(row, p.sizeOf(row)); err != nil {
+			return err
 		}
 		st.Counters.Rows++
 		if returning != nil {
@@ -36,17 +43,5 @@ func FromQuery(st Statement, to Target, p *Path, q *query.Plan, returning func(*
 			}
 		}
 	}
-	return to.End()
-}
-
-// firstFault returns the error that single inserts would have met first: that of
-// a row still in the buffer, such as a duplicate key, or else err.
-func firstFault(st Statement, to Target, err error) error {
-	if st.Context.Err() != nil {
-		return err
-	}
-	if _, ofRow := errors.AsType[RowError](err); !ofRow {
-		return cmp.Or(to.FlushIndexes(), err)
-	}
-	return cmp.Or(to.Flush(), err)
+	return nil
 }

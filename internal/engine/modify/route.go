@@ -30,7 +30,11 @@ type router struct {
 
 	open    []*leaf // the oldest first
 	current *leaf   // that took the last row
-	routed  int64
+
+	// Each row has a number, to tell which of two faults came first: its line in
+	// COPY, and else its place in the query's rows.
+	number int64
+	ofCopy bool
 
 	limits // in route_flush.go
 }
@@ -69,10 +73,10 @@ func BeginPartition(st Statement, t *catalog.Table, p *Path, partitions Partitio
 		if err != nil {
 			return nil, err
 		}
-		in.constraints.bound, in.constraints.none = bound, false
+		in.constraints.bound = bound
 		return in, nil
 	}
-	r := &router{st: st, path: p, partitions: partitions, table: t, bound: constraints{table: t, bound: bound, none: bound == nil}}
+	r := &router{st: st, path: p, partitions: partitions, table: t, bound: constraints{table: t, bound: bound}}
 	r.root = r.newBranch(t)
 	r.shared = p.settings.PartitionFlush == settings.Shared
 	event.Report(st.Observer, event.RoutingBegan{
@@ -95,7 +99,10 @@ func (r *router) newBranch(t *catalog.Table) *branch {
 }
 
 // Insert finds the row's partition, and inserts it there.
-func (r *router) Insert(row *slot.Slot, from Line) error {
+func (r *router) Insert(row *slot.Slot, size int) error {
+	if !r.ofCopy {
+		r.number++
+	}
 	l, err := r.find(row)
 	if err == nil && l != r.current {
 		err = r.turnTo(l)
@@ -107,16 +114,9 @@ func (r *router) Insert(row *slot.Slot, from Line) error {
 	if err != nil {
 		return RowError{err}
 	}
-	r.routed++
-	if from.Number == 0 {
-		// A query's rows get numbers too, to tell which of two faults came first.
-		r.ofQuery, from.Number = true, r.routed
-		if l.in.buffer != nil && r.path.maxBytes > 0 {
-			from.Length = converted.Size()
-		}
-	}
-	if err := l.in.Insert(converted, from); err != nil {
-		if _, ofRow := errors.AsType[RowError](err); !ofRow {
+	l.in.noteLine(r.number)
+	if err := l.in.Insert(converted, size); err != nil {
+		if !isRowError(err) {
 			l.fault = err
 		}
 		return err
@@ -125,12 +125,23 @@ func (r *router) Insert(row *slot.Slot, from Line) error {
 		row.SetTID(converted.TID()) // for RETURNING
 		return nil
 	}
-	return r.rowBuffered(from)
+	return r.rowBuffered(size)
+}
+
+func (r *router) noteLine(line int64) { r.number, r.ofCopy = line, true }
+
+func (r *router) lineOf(err error) int64 {
+	for _, l := range r.open {
+		if l.fault != nil && errors.Is(err, l.fault) {
+			return l.in.lineOf(err)
+		}
+	}
+	return 0
 }
 
 // find is ExecFindPartition.
 func (r *router) find(row *slot.Slot) (_ *leaf, err error) {
-	if !r.bound.none {
+	if !r.bound.none() {
 		err = r.bound.check(row)
 	}
 	at := r.root

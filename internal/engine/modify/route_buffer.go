@@ -12,6 +12,7 @@ type meteredBuffer struct {
 	Executor
 	router *router
 	leaf   *leaf
+	kind   string
 
 	inner      tam.Buffer // nil until the next row, after Close
 	rows, held int
@@ -20,11 +21,14 @@ type meteredBuffer struct {
 }
 
 // NewBuffer makes b the buffer of the [Inserter] whose Executor it is.
-func (b *meteredBuffer) NewBuffer(*slot.Desc) tam.Buffer { return b }
+func (b *meteredBuffer) NewBuffer(kind string, _ *slot.Desc) tam.Buffer {
+	b.kind = kind
+	return b
+}
 
 func (b *meteredBuffer) Add(row *slot.Slot) (int, error) {
 	if b.inner == nil {
-		b.inner = b.Executor.NewBuffer(b.leaf.table.Desc())
+		b.inner = b.Executor.NewBuffer(b.kind, b.leaf.table.Desc())
 	}
 	held, err := b.inner.Add(row)
 	if held > b.kept {
@@ -59,11 +63,9 @@ func (b *meteredBuffer) announce() {
 
 // noteGathered tells the router how much waits for the partition's indexes.
 func (b *meteredBuffer) noteGathered() {
-	if callback := b.leaf.in.callback; callback != nil {
-		now := callback.indexes.Gathered()
-		b.router.gathered += now - b.gathered
-		b.gathered = now
-	}
+	now := b.leaf.in.indexes.Gathered()
+	b.router.gathered += now - b.gathered
+	b.gathered = now
 }
 
 // Close gives up the memory. The buffer may be used again.

@@ -2,7 +2,6 @@ package modify
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/event"
@@ -25,7 +24,6 @@ type limits struct {
 	largestRow int // the most that one row has added to it
 	gathered   int // bytes of index entries that wait
 
-	ofQuery   bool
 	lastLine  int64
 	roundEnds []int64 // the last line of each round
 
@@ -33,10 +31,10 @@ type limits struct {
 }
 
 // rowBuffered flushes whatever one more row has filled.
-func (r *router) rowBuffered(from Line) error {
+func (r *router) rowBuffered(size int) error {
 	r.rows++
-	r.bytes += from.Length
-	r.lastLine = from.Number
+	r.bytes += size
+	r.lastLine = r.number
 	var cause event.FlushCause
 	switch p := r.path; {
 	case r.rows >= p.maxRows:
@@ -45,7 +43,7 @@ func (r *router) rowBuffered(from Line) error {
 		cause = event.OnBytes
 	}
 	if cause != "" {
-		r.endRound(from.Number)
+		r.endRound(r.number)
 	}
 	switch {
 	case r.shared && cause != "":
@@ -58,7 +56,7 @@ func (r *router) rowBuffered(from Line) error {
 
 func (r *router) endRound(line int64) {
 	r.rows, r.bytes = 0, 0
-	if !r.ofQuery {
+	if r.ofCopy {
 		r.roundEnds = append(r.roundEnds, line)
 	}
 }
@@ -133,17 +131,17 @@ func (r *router) limitIndexes() error {
 func (r *router) FlushIndexes() error {
 	var first error
 	firstTurn := r.turn(r.lastLine + 1)
-	if r.ofQuery {
+	if !r.ofCopy {
 		firstTurn++ // the row being inserted may have been flushed already
 	}
 	for _, l := range r.open {
-		if l.fault == nil && l.in.callback != nil && (r.ofQuery || !r.shared) {
+		if l.fault == nil && l.in.onFlush() != nil && (!r.ofCopy || !r.shared) {
 			l.fault = l.flush()
 		}
 		l.fault = cmp.Or(l.in.FlushIndexes(), l.fault)
 		l.pause()
-		if e, ok := errors.AsType[lineError](l.fault); ok && r.turn(e.line) < firstTurn {
-			first, firstTurn = l.fault, r.turn(e.line)
+		if line := l.in.lineOf(l.fault); line > 0 && r.turn(line) < firstTurn {
+			first, firstTurn = l.fault, r.turn(line)
 		}
 	}
 	return first
@@ -152,7 +150,7 @@ func (r *router) FlushIndexes() error {
 // turn says when PostgreSQL indexes a row: a query's at once, and COPY's at the
 // end of its round.
 func (r *router) turn(line int64) int64 {
-	if r.ofQuery {
+	if !r.ofCopy {
 		return line
 	}
 	round, _ := slices.BinarySearch(r.roundEnds, line)

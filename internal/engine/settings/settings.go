@@ -93,8 +93,9 @@ type PglzSearch string
 
 // Batching is how a kind of statement inserts.
 type Batching struct {
-	Method Method
-	Bytes  int // 0 is no limit
+	Setting string // that chooses the Method
+	Method  Method
+	Bytes   int // 0 is no limit
 }
 
 // Values are the settings in force.

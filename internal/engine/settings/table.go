@@ -21,6 +21,7 @@ const DefaultLockTimeout = 10 * time.Second
 
 func defaults() Values {
 	return Values{
+		Query: Batching{Setting: "tamsim.insert_method"}, Copy: Batching{Setting: "tamsim.copy_method"},
 		BatchRows: 1000, PartitionBuffers: 32, BulkState: "auto", UseFSM: "auto", MaxRowBytes: 64 * mB, Thresholds: pgcopy.DefaultThresholds(),
 		DefaultAM: "heap", WorkMem: 4 * mB, MaintenanceWorkMem: 64 * mB, LockTimeout: DefaultLockTimeout, MinMessages: "notice",
 		synchronousCommit: "on", CheckFunctionBodies: true, Zone: time.UTC,

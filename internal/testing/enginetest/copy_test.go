@@ -16,13 +16,13 @@ import (
 // borrower is an outsider's buffer that counts the tuples which it is given.
 type borrower struct {
 	tam.Buffer
-	tam.TupleBuffer
+	tam.BatchBuffer
 	lent, copied *int
 }
 
-func (b borrower) AddTuples(tuples []slot.Tuple, lent bool) (int, int, error) {
-	*map[bool]*int{true: b.lent, false: b.copied}[lent] += len(tuples)
-	return b.TupleBuffer.AddTuples(tuples, lent)
+func (b borrower) AddBatch(rows *slot.Batch, lent bool) (int, int, error) {
+	*map[bool]*int{true: b.lent, false: b.copied}[lent] += len(rows.Tuples)
+	return b.BatchBuffer.AddBatch(rows, lent)
 }
 
 func copyIn(s session, sql, input string) (result tamsim.Result, err error) {
@@ -38,7 +38,7 @@ func TestCopyLendsFormedTuplesWhenItMay(t *testing.T) {
 	s := connect(t, open(t, "", tamsim.WithSetting("tamsim.insert_buffer", "borrower"), tamsim.WithSetting("tamsim.batch_rows", "10"),
 		tamsim.WithBuffer("borrower", func(env tam.BufferEnv) tam.Buffer {
 			buffer := tam.NewHeapBuffer(env)
-			return borrower{buffer, buffer.(tam.TupleBuffer), &lent, &copied}
+			return borrower{buffer, buffer.(tam.BatchBuffer), &lent, &copied}
 		})))
 	s.exec("CREATE TABLE t (a int NOT NULL); CREATE TABLE checked (a int CHECK (a > 0))")
 	for sql, want := range map[string][2]int{

@@ -111,23 +111,18 @@ func (s spy) Drain(write tam.WriteFunc) error {
 	return s.Buffer.Drain(write)
 }
 
-func (s spy) AddBatch(rows *slot.Batch) (int, int, error) {
-	s.called["AddBatch"] = true
-	return s.Buffer.(tam.BatchBuffer).AddBatch(rows)
+func (s spy) AddBatch(rows *slot.Batch, lent bool) (int, int, error) {
+	s.called[map[slot.Shape]string{slot.AsValues: "AddBatch of values", slot.AsTuples: "AddBatch of tuples"}[rows.Shape]] = true
+	return s.Buffer.(tam.BatchBuffer).AddBatch(rows, lent)
 }
 
-func (s spy) AddTuples(tuples []slot.Tuple, lent bool) (int, int, error) {
-	s.called["AddTuples"] = true
-	return s.Buffer.(tam.TupleBuffer).AddTuples(tuples, lent)
-}
-
-func (s spy) DrainTuples(write func(*slot.Desc, []slot.Tuple) error) error {
-	s.called["DrainTuples"] = true
-	return s.Buffer.(tam.TupleBuffer).DrainTuples(write)
+func (s spy) DrainBatch(write func(*slot.Desc, []slot.Tuple) error) error {
+	s.called["DrainBatch"] = true
+	return s.Buffer.(tam.BatchBuffer).DrainBatch(write)
 }
 
 func TestHandoffDecidesWhatABufferIsCalledWith(t *testing.T) {
-	for handoff, want := range map[string][]string{"row": {"Add", "Drain"}, "batch": {"AddBatch", "AddTuples", "DrainTuples"}} {
+	for handoff, want := range map[string][]string{"row": {"Add", "Drain"}, "batch": {"AddBatch of tuples", "AddBatch of values", "DrainBatch"}} {
 		for _, trace := range []func(string){nil, func(string) {}} {
 			called := map[string]bool{}
 			s := connect(t, open(t, "", tamsim.WithSetting("tamsim.handoff", handoff), tamsim.WithSetting("tamsim.insert_buffer", "spy"),
@@ -153,10 +148,11 @@ func TestExplainSaysWhyAShortcutIsNotTaken(t *testing.T) {
 	s := connect(t, open(t, ""))
 	s.exec("CREATE TABLE t (a int); CREATE TABLE l (a int) USING lsm")
 	for sql, want := range map[string]string{
-		"EXPLAIN INSERT INTO t SELECT a + 1 FROM t":                           "Handoff: row, because the query makes its rows one by one",
-		"EXPLAIN INSERT INTO t TABLE l":                                       "Handoff: row, because the source is no TupleScanner",
-		"SET LOCAL tamsim.insert_buffer = virtual; EXPLAIN COPY t FROM STDIN": "row to the buffer, which is no BatchBuffer",
-		"SET LOCAL tamsim.simd = off; EXPLAIN COPY t FROM STDIN":              "Settings: tamsim.simd = off",
+		"EXPLAIN INSERT INTO t SELECT a + 1 FROM t":                                                        "Handoff: row, because the query makes its rows one by one",
+		"EXPLAIN INSERT INTO t TABLE l":                                                                    "Handoff: row, because the source is no BatchScanner",
+		"SET LOCAL tamsim.insert_buffer = virtual; EXPLAIN COPY t FROM STDIN":                              "row to the buffer, which is no BatchBuffer",
+		"SET LOCAL tamsim.simd = off; EXPLAIN COPY t FROM STDIN":                                           "Settings: tamsim.simd = off",
+		"SET LOCAL tamsim.design = pg18; SET LOCAL tamsim.copy_method = single; EXPLAIN COPY t FROM STDIN": "because tamsim.copy_method is single",
 	} {
 		if got := s.text(sql); !strings.Contains(got, want) {
 			t.Errorf("%s: no %q in\n%s", sql, want, got)

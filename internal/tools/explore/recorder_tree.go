@@ -30,7 +30,7 @@ func (r *recorder) rowStored(e event.RowStored) {
 	r.count()
 	says := fmt.Sprintf("Row %s of %s now has an address, (%d,%d), so the access method calls back to have it indexed.",
 		commas(int(e.Ordinal)+1), e.Table, e.Block, e.Item)
-	r.add(rowIsCalledBack, "", caption{says, "modify.callback.rowStored", "ExecInsertIndexTuples", indexView})
+	r.add(rowIsCalledBack, "", caption{says, "modify.Inserter.rowStored", "ExecInsertIndexTuples", indexView})
 }
 
 func (r *recorder) descent(e event.Descent) {

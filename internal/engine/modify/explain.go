@@ -1,0 +1,151 @@
+package modify
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/base/event"
+	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/query"
+	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/tam"
+)
+
+// How a path is put into words: for EXPLAIN, and for an observer.
+
+// Why a statement cannot batch.
+const (
+	WhyReturning     = "RETURNING needs each row stored before it is sent"
+	WhyVolatile      = "a volatile default could look at rows not yet flushed"
+	WhyReadsSize     = "the query reads a table's size, which rows not yet flushed would leave out"
+	WhyVolatileWhere = "a volatile WHERE could look at rows not yet flushed"
+	WhyOneRow        = "there is only one row"
+	whyAM            = "the access method has no multi-insert"
+)
+
+// notes are what only an open table can tell of a path.
+type notes struct {
+	flush           string // when the access method flushes
+	handoff         string // what goes in a call, and why, if tamsim.handoff is batch
+	singlePartition string // one whose access method turned out to have no multi-insert
+}
+
+// Fit lets the path note how the rows of q or, if that is nil, of a COPY would
+// reach an open target.
+func (p *Path) Fit(to Target, q *query.Plan, from *Copy) {
+	if q != nil {
+		p.queryHandoff(to, q)
+	} else {
+		p.copyHandoff(to, from)
+	}
+	if in, ok := to.(*Inserter); ok {
+		p.flush = "when the access method chooses"
+		if batcher, ok := in.multi.(tam.Batcher); ok {
+			p.flush = explainLimits(batcher.Limits())
+		}
+	}
+}
+
+func explainLimits(rows, bytes int) string {
+	switch {
+	case rows > 0 && bytes > 0:
+		return fmt.Sprintf("at %d rows or %d bytes", rows, bytes)
+	case rows > 0:
+		return fmt.Sprintf("at %d rows", rows)
+	}
+	return fmt.Sprintf("at %d bytes", cmp.Or(bytes, tam.MaxHeld))
+}
+
+// Explain returns EXPLAIN's lines for an insert into t, whose access method has
+// the given traits. They are exact after [Path.Fit]; until then they say what the
+// settings ask.
+func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []string {
+	set := p.settings
+	lines := []string{fmt.Sprintf("%s %s using %s", verb, t.Name, t.Storage.AM)}
+	add := func(format string, args ...any) { lines = append(lines, "  "+fmt.Sprintf(format, args...)) }
+	onOff := map[bool]string{true: "on", false: "off"}
+
+	if p.single != "" {
+		add("Path: single insert, because %s", p.single)
+	} else {
+		p.explainBatches(add, traits)
+	}
+	if t.PartitionKey != nil {
+		lines[0] = fmt.Sprintf("%s %s, partitioned by %s", verb, t.Name, t.PartitionKey.Strategy)
+		p.explainPartitions(add)
+	}
+	add("Options: bulk state %s, FSM %s, freeze %s", onOff[p.options.Bulk], onOff[!p.options.SkipFSM], onOff[p.options.Frozen])
+	if traits.Pages {
+		add("Pages: write-behind %s, checksum %s", onOff[p.options.WriteBehind], set.Checksum)
+	}
+	if changed := set.Changed(); len(changed) > 0 {
+		add("Settings: %s", strings.Join(changed, ", "))
+	}
+	var indexes []string
+	for _, ix := range t.Indexes {
+		indexes = append(indexes, ix.Name)
+	}
+	if len(indexes) > 0 {
+		add("Callback: index %s", strings.Join(indexes, ", "))
+		add("Index insert: %s", p.explainIndexInsert(t.Key() != nil))
+	}
+	return lines
+}
+
+func (p *Path) explainBatches(add func(format string, args ...any), traits tam.Traits) {
+	if buffer := p.buffer(traits); buffer != p.settings.Buffer {
+		add("Path: multi-insert, %s buffer, because the access method asks for values", buffer)
+	} else {
+		add("Path: multi-insert, %s buffer", buffer)
+	}
+	asked := explainLimits(p.maxRows, p.maxBytes)
+	add("Flush: %s", cmp.Or(p.flush, asked))
+	add("Handoff: %s", cmp.Or(p.handoff, string(p.settings.Handoff)))
+	if p.options.FusedFill && traits.FusedFill {
+		add("Page fill: fused with the WAL record")
+	}
+}
+
+func (p *Path) explainPartitions(add func(format string, args ...any)) {
+	if p.single != "" {
+		return
+	}
+	if p.settings.PartitionFlush == settings.Shared {
+		add("Partition flush: shared, all buffers when their rows together reach a limit")
+	} else {
+		add("Partition flush: each, a buffer when its own rows reach a limit, and all at %d MB", tam.MaxHeld>>20)
+	}
+	add("Partition buffers: %d are kept after all are flushed", p.settings.PartitionBuffers)
+	if p.singlePartition != "" {
+		add("Single insert: into partitions such as %s, because %s", p.singlePartition, whyAM)
+	}
+}
+
+func (p *Path) explainIndexInsert(keyInStore bool) string {
+	switch {
+	case p.settings.IndexInsert == settings.Row:
+		return "row"
+	case !p.byLeaf():
+		return "row, because rows go singly"
+	case keyInStore:
+		return "row, because the primary key is not a B-tree"
+	}
+	return fmt.Sprintf("leaf, gathering up to %d kB", p.settings.WorkMem>>10)
+}
+
+func (in *Inserter) reportBegin(p *Path) {
+	if in.st.Observer == nil {
+		return
+	}
+	t := in.target
+	e := event.InsertBegan{Table: t.Name, AM: t.Storage.AM, File: uint32(t.Storage.File)}
+	for _, c := range t.Columns {
+		e.Columns = append(e.Columns, c.Name)
+		e.Types = append(e.Types, c.Type.String())
+	}
+	if in.buffer != nil {
+		e.Buffer, e.MaxRows, e.MaxBytes = p.buffer(in.st.Traits(t)), p.maxRows, p.maxBytes
+	}
+	in.st.Observer(e)
+}
