@@ -72,7 +72,7 @@ type Rows struct {
 // Fault is an error in the input, and where it is.
 type Fault struct {
 	Err       error
-	Row       Row   // as much of the line as there is, up to the f
+	Row       Row   // as much of the line as there is, up to the fault
 	Whole     bool  // the line was read to its end, so the fault is in a field
 	QuoteLine int64 // where a quote opened that has run past a line end or is still open; or 0
 }

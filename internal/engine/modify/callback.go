@@ -12,9 +12,9 @@ import (
 // onFlush returns the flush callback, or nil if nothing would hang on it.
 func (in *Inserter) onFlush() tam.FlushFunc {
 	if in.indexes.Empty() {
-		return nil
+		return withEvents(nil, in.target, in.st.AfterEvents())
 	}
-	return in.rowStored
+	return withEvents(in.rowStored, in.target, in.st.AfterEvents())
 }
 
 // rowStored is what ExecInsert does after table_tuple_insert. It begins with

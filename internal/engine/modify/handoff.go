@@ -173,7 +173,7 @@ func (h *handoff) handOver(rows *slot.Batch, first, end int) error {
 	if first == end {
 		return nil
 	}
-	if h.line != nil && h.onFlush() != nil {
+	if h.line != nil && !h.indexes.Empty() {
 		for i := first; i < end; i++ {
 			h.noteLineOf(h.handed+int64(i-first), h.line(i))
 		}

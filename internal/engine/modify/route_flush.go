@@ -135,7 +135,7 @@ func (r *router) FlushIndexes() error {
 		firstTurn++ // the row being inserted may have been flushed already
 	}
 	for _, l := range r.open {
-		if l.fault == nil && l.in.onFlush() != nil && (!r.ofCopy || !r.shared) {
+		if l.fault == nil && !l.in.indexes.Empty() && (!r.ofCopy || !r.shared) {
 			l.fault = l.flush()
 		}
 		l.fault = cmp.Or(l.in.FlushIndexes(), l.fault)
