@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -51,11 +52,12 @@ func (b *builder) readsReplaced(p phrase) bool {
 
 // count returns how many rows of a table meet a condition, or -1 if tamsim cannot tell.
 func (b *builder) count(table, condition string) int {
-	result, err := b.session.Query(b.ctx, "SELECT count(*) FROM "+table+" WHERE "+condition)
+	result, err := b.session.Exec(b.ctx, "SELECT count(*) FROM "+table+" WHERE "+condition)
 	if err != nil {
 		return -1
 	}
-	return int(result.Rows[0][0].Int())
+	rows, _ := strconv.Atoi(result.Rows[0][0]) // a count is a number
+	return rows
 }
 
 func (b *builder) addCheck(r rule) ([]string, error) {

@@ -22,6 +22,10 @@ type schema struct {
 	hasInserts bool
 }
 
+func newSchema() *schema {
+	return &schema{tables: map[string]*table{}, domains: map[string]string{}, enums: map[string]map[string]int{}}
+}
+
 type table struct {
 	name       string
 	unlogged   bool
@@ -56,7 +60,7 @@ var ofInterest = regexp.MustCompile(`^(COPY|ALTER TABLE|CREATE (UNLOGGED |UNIQUE
 
 // readSchema is the first pass.
 func readSchema(ctx context.Context, path string) (*schema, error) {
-	s := &schema{tables: map[string]*table{}, domains: map[string]string{}, enums: map[string]map[string]int{}}
+	s := newSchema()
 	return s, readFile(ctx, path, func(f *file, statement string) error {
 		s.hasInserts = s.hasInserts || strings.HasPrefix(statement, "INSERT INTO")
 		if !ofInterest.MatchString(statement) {
