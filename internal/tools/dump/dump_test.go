@@ -142,7 +142,9 @@ func TestRealDumps(t *testing.T) {
 	} {
 		t.Run(tt.schema, func(t *testing.T) {
 			client := func(program string, args ...string) string {
-				out, err := server.Client(t.Context(), program, args...).CombinedOutput()
+				command := server.Command(t.Context(), program, args...)
+				command.Dir, command.SysProcAttr = "", nil // as the test's own user, who can read its files
+				out, err := command.CombinedOutput()
 				if err != nil {
 					t.Fatalf("%s: %v\n%s", program, err, out)
 				}
