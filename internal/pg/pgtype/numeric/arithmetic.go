@@ -14,6 +14,11 @@ func Sub(a, b Numeric, alloc pgtype.Allocator) (Numeric, error) { return addTime
 
 // addTimes returns a + sign × b.
 func addTimes(a, b Numeric, sign int, alloc pgtype.Allocator) (Numeric, error) {
+	if x, y, ok := words(a, b); ok {
+		if left, right, last, ok := align(x, y); ok {
+			return word{left + int64(sign)*right, last, max(x.scale, y.scale)}.pack(alloc), nil
+		}
+	}
 	x, y := a.unpack(make([]uint16, 0, usualDigits)), b.unpack(make([]uint16, 0, usualDigits))
 	if x.class.special() || y.class.special() {
 		return FromFloat(x.standIn()+float64(sign)*y.standIn(), 64), nil
@@ -27,6 +32,11 @@ func addTimes(a, b Numeric, sign int, alloc pgtype.Allocator) (Numeric, error) {
 
 // Mul returns a × b, with the sum of their scales.
 func Mul(a, b Numeric, alloc pgtype.Allocator) (Numeric, error) {
+	if x, y, ok := words(a, b); ok {
+		if product, ok := x.times(y); ok {
+			return product.pack(alloc), nil
+		}
+	}
 	x, y := a.unpack(make([]uint16, 0, usualDigits)), b.unpack(make([]uint16, 0, usualDigits))
 	switch {
 	case x.class.special() || y.class.special():

@@ -18,36 +18,62 @@ const (
 
 // Receive reads the binary form and fits it to typmod.
 func Receive(data []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
+	if w, ok := receiveWord(data); ok {
+		if w, ok = w.fit(typmod); ok {
+			return w.pack(a), nil
+		}
+	}
 	// Each word is checked as it is read, so a bad one wins over a short end.
 	has := func(i int) bool { return 2*i+2 <= len(data) }
-	word := func(i int) uint16 { return binary.BigEndian.Uint16(data[2*i:]) }
+	at := func(i int) uint16 { return binary.BigEndian.Uint16(data[2*i:]) }
 	switch {
-	case has(classWord) && !class(word(classWord)).valid():
+	case has(classWord) && !class(at(classWord)).valid():
 		return nil, invalidPart("sign")
 	case !has(scaleWord):
 		return nil, pgtype.LengthError(len(data)%2, 2)
-	case word(scaleWord) > maxScale:
+	case at(scaleWord) > maxScale:
 		return nil, invalidPart("scale")
 	}
-	digits, end := make([]uint16, 0, usualDigits), headerWords+int(word(countWord))
+	digits, end := make([]uint16, 0, usualDigits), headerWords+int(at(countWord))
 	for i := headerWords; i < end; i++ {
 		if !has(i) {
 			return nil, pgtype.LengthError(len(data)%2, 2)
 		}
-		if word(i) >= base {
+		if at(i) >= base {
 			return nil, invalidPart("digit")
 		}
-		digits = append(digits, word(i))
+		digits = append(digits, at(i))
 	}
-	d := decimal{class: class(word(classWord)), weight: int(int16(word(weightWord))), digits: digits}
+	d := decimal{class: class(at(classWord)), weight: int(int16(at(weightWord))), digits: digits}
 	if !d.class.special() {
-		d.truncate(int(word(scaleWord)))
+		d.truncate(int(at(scaleWord)))
 	}
 	n, err := d.fit(typmod, a)
 	if err == nil && len(data) > 2*end {
 		return nil, pgtype.LengthError(len(data)-2*end, 0)
 	}
 	return n, err
+}
+
+// receiveWord reads a sound binary form that has nothing beyond its scale.
+func receiveWord(data []byte) (w word, ok bool) {
+	if len(data) < 2*headerWords || len(data) > 2*(headerWords+wordDigits) {
+		return w, false
+	}
+	header := binary.BigEndian.Uint64(data)
+	count, weight, sign, scale := int(header>>48), int(int16(header>>32)), class(header>>16), int(uint16(header))
+	ok = len(data) == 2*(headerWords+count) && sign&^negative == 0 && weight <= maxWordWeight
+	var digit uint16
+	for i := 2 * headerWords; ok && i < len(data); i += 2 {
+		digit = binary.BigEndian.Uint16(data[i:])
+		w.units, ok = w.units*base+int64(digit), digit < base
+	}
+	if sign == negative {
+		w.units = -w.units
+	}
+	w.last, w.scale = weight-count+1, scale
+	last, unit := locate(-scale)
+	return w, ok && (w.last > last || w.last == last && digit%unit == 0)
 }
 
 func invalidPart(part string) error {
@@ -61,8 +87,8 @@ func (n Numeric) AppendBinary(dst []byte) []byte {
 		// PostgreSQL reads a scale out of these headers as if they were short.
 		d.scale = int(d.class >> 7 & maxShort)
 	}
-	for _, word := range [headerWords]uint16{uint16(len(d.digits)), uint16(d.weight), uint16(d.class), uint16(d.scale)} {
-		dst = binary.BigEndian.AppendUint16(dst, word)
+	for _, field := range [headerWords]uint16{uint16(len(d.digits)), uint16(d.weight), uint16(d.class), uint16(d.scale)} {
+		dst = binary.BigEndian.AppendUint16(dst, field)
 	}
 	for _, digit := range d.digits {
 		dst = binary.BigEndian.AppendUint16(dst, digit)

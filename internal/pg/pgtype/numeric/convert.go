@@ -8,11 +8,7 @@ import (
 )
 
 // FromInt returns v with a scale of zero.
-func FromInt(v int64, alloc pgtype.Allocator) Numeric {
-	magnitude := uint64(max(v, -v))                        // also right for the least int64, which is its own negation
-	n, _ := fromUint(magnitude, 0, v < 0, NoTypmod, alloc) // which is in range
-	return n
-}
+func FromInt(v int64, alloc pgtype.Allocator) Numeric { return word{units: v}.pack(alloc) }
 
 // FromFloat returns f rounded to the digits that a float of 32 or 64 bits is
 // sure to hold: 6 or 15.

@@ -19,7 +19,7 @@ func Div(a, b Numeric, alloc pgtype.Allocator) (Numeric, error) {
 	// One decimal more than is kept decides the rounding.
 	scale := quotientScale(&x, &y)
 	var q decimal
-	if len(y.digits) <= wordDigits {
+	if len(y.digits) < wordDigits {
 		q = shortDivision(&x, &y, scale+1, make([]uint16, 0, usualDigits))
 	} else {
 		shared := max(x.scale, y.scale)
@@ -28,9 +28,6 @@ func Div(a, b Numeric, alloc pgtype.Allocator) (Numeric, error) {
 	q.round(scale)
 	return q.pack(alloc)
 }
-
-// wordDigits is how many digits a machine word holds, with room for one more.
-const wordDigits = 3
 
 // shortDivision returns x ÷ y to at least scale decimals, appending its digits to buf.
 func shortDivision(x, y *decimal, scale int, buf []uint16) decimal {

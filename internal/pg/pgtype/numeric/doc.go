@@ -13,8 +13,8 @@
 //	special  0xC000 NaN, 0xD000 Infinity, 0xF000 -Infinity
 //
 // Input, output, comparison and arithmetic work on these digits, as one does on
-// paper, and do not allocate for numbers of ordinary length. Only division by a
-// long number and remainders are left to math/big.
+// paper, or on one machine word if they fit in it. They do not allocate for numbers
+// of ordinary length. Division by a long number and remainders are left to math/big.
 //
 // PostgreSQL's counterpart is numeric.c.
 package numeric

@@ -43,7 +43,7 @@ const (
 	usualDigits = 16
 )
 
-var powersOfTen = [...]uint16{1, 10, 100, 1000, 10000}
+var powersOfTen = [...]int64{1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
 
 // decimal is a number taken apart.
 type decimal struct {
@@ -132,7 +132,7 @@ func (d *decimal) digit(weight int) uint16 {
 // locate finds the decimal place of ten to the power: in which digit it lies,
 // and what one unit of it is worth there.
 func locate(power int) (weight int, unit uint16) {
-	return power >> 2, powersOfTen[power&3] // unlike / and %, these round down
+	return power >> 2, uint16(powersOfTen[power&3]) // unlike / and %, these round down
 }
 
 // truncate drops what lies beyond scale decimals.
@@ -179,6 +179,11 @@ func (d *decimal) sign() int {
 
 // Compare orders numbers by value. NaN equals itself and comes last.
 func Compare(a, b Numeric) int {
+	if x, y, ok := words(a, b); ok {
+		if left, right, _, ok := align(x, y); ok {
+			return cmp.Compare(left, right)
+		}
+	}
 	x, y := a.unpack(make([]uint16, 0, usualDigits)), b.unpack(make([]uint16, 0, usualDigits))
 	if x.class.special() || y.class.special() || x.sign() != y.sign() {
 		return cmp.Compare(x.rank(), y.rank())

@@ -81,17 +81,22 @@ func TestStoredHeaders(t *testing.T) {
 	}
 }
 
+// nearAWord returns a number of up to 20 places, on either side of what a machine word holds.
+func nearAWord(g valuegen.Gen) string {
+	return fmt.Sprintf("%s%de%d", g.Of("|-"), g.Uint64()>>g.IntN(64), valuegen.Pick(g, -g.IntN(6), -g.IntN(40), g.IntN(8), 100+g.IntN(20)))
+}
+
 func TestArithmeticAgreesWithServer(t *testing.T) {
 	conn := pgtest.Connect(t, pgtest.Start(t))
 	g := valuegen.New(1)
 	operand := func() numeric.Numeric {
 		for {
-			if n, err := parse(valuegen.Pick(g, g.Odd(slot.Numeric), g.Odd(slot.Numeric), g.Of("0|1|-1|inf|-inf|NaN|9999.9999|-0.0001|0.07|9223372036854775807.5|-9223372036854775808.4|999999999999"))); err == nil {
+			if n, err := parse(valuegen.Pick(g, g.Odd(slot.Numeric), g.Odd(slot.Numeric), nearAWord(g), nearAWord(g), g.Of("0|1|-1|inf|-inf|NaN|9999.9999|-0.0001|0.07|9223372036854775807.5|-9223372036854775808.4|999999999999"))); err == nil {
 				return n
 			}
 		}
 	}
-	pairs := make([][2]numeric.Numeric, 1500)
+	pairs := make([][2]numeric.Numeric, 3000)
 	values := "CREATE TABLE pairs (n int, a numeric, b numeric); INSERT INTO pairs VALUES "
 	for i := range pairs {
 		pairs[i] = [2]numeric.Numeric{operand(), operand()}

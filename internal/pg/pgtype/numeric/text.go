@@ -12,7 +12,13 @@ import (
 // exponent, it knows NaN, the infinities, and integers in base 16, 8 and 2.
 func Parse(text []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
 	if digits, decimals, minus, ok := pgtype.ShortDecimal(text); ok {
-		return fromUint(uint64(digits), decimals, minus, typmod, a)
+		if minus {
+			digits = -digits
+		}
+		last, unit := locate(-decimals)
+		if w, ok := (word{digits * int64(unit), last, decimals}).fit(typmod); ok {
+			return w.pack(a), nil
+		}
 	}
 	signed := pgtype.TrimSpace(text)
 	s, minus := pgtype.CutSign(signed)
@@ -32,24 +38,6 @@ func Parse(text []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
 		return nil, pgtype.SyntaxError("numeric", text)
 	}
 	d := l.decimal(minus, make([]uint16, 0, usualDigits))
-	return d.fit(typmod, a)
-}
-
-// fromUint returns n ÷ 10^scale, fitted to typmod. If there is a scale, n must
-// leave room for three more zeros.
-func fromUint(n uint64, scale int, minus bool, typmod int32, a pgtype.Allocator) (Numeric, error) {
-	var buf [5]uint16
-	weight, unit := locate(-scale)
-	first := len(buf)
-	for n *= uint64(unit); n > 0; n /= base {
-		first--
-		buf[first] = uint16(n % base)
-	}
-	d := decimal{weight: weight + len(buf) - first - 1, scale: scale, digits: buf[first:]}
-	if minus {
-		d.class = negative
-	}
-	d.trim()
 	return d.fit(typmod, a)
 }
 

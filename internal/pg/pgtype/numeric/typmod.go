@@ -54,8 +54,7 @@ func (d *decimal) fit(typmod int32, a pgtype.Allocator) (Numeric, error) {
 	} else {
 		d.scale = scale
 	}
-	// The weight alone clears most numbers.
-	if (d.weight+1)*perDigit > precision-scale && len(d.digits) > 0 && d.magnitude() > precision-scale {
+	if len(d.digits) > 0 && d.magnitude() > precision-scale {
 		limit := "1"
 		if precision != scale {
 			limit = "10^" + strconv.Itoa(precision-scale)
@@ -68,7 +67,7 @@ func (d *decimal) fit(typmod int32, a pgtype.Allocator) (Numeric, error) {
 // magnitude returns the least power of ten that exceeds |d|, which is not zero.
 func (d *decimal) magnitude() int {
 	places := 1
-	for d.digits[0] >= powersOfTen[places] {
+	for int64(d.digits[0]) >= powersOfTen[places] {
 		places++
 	}
 	return d.weight*perDigit + places
