@@ -79,7 +79,7 @@ func (c *checkpointer) shutdown() error {
 func ownStatement(e *exec.Engine) *tam.Statement {
 	return &tam.Statement{
 		Context: context.Background(), Snapshot: e.Transactions.Begin().Snapshot(), Counters: new(Counters),
-		Settings: e.Settings, SIMD: e.Settings.SIMD, PageChecksum: e.Settings.PageChecksum(), Observer: e.Observer,
+		Settings: e.Settings, SIMD: e.Settings.SIMD, Observer: e.Observer,
 		TargetBlocks: map[tam.FileNumber]uint32{},
 	}
 }
@@ -103,10 +103,10 @@ func (c *checkpointer) run(st *tam.Statement, shutdown bool) error {
 			return err
 		}
 	}
-	if err := e.Pool.For(st).Sync(); err != nil {
+	if err := st.Use(e.Pool, tam.Relation{}).Sync(); err != nil {
 		return err
 	}
-	next.Inventory = e.Pool.Dir.Inventory()
+	next.Inventory = e.Pool.Inventory()
 	if err := e.SyncStores(); err != nil {
 		return err
 	}

@@ -11,15 +11,17 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/control"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/session"
 	"github.com/tamsim/tamsim/internal/engine/xact"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
+	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -31,6 +33,7 @@ type DB struct {
 	engine       exec.Engine
 	sessions     session.Manager
 	checkpointer checkpointer
+	managers     rmgr.Table
 	recovery     *Recovery // nil if none was needed
 
 	closers   []func() error // in the order of opening
@@ -112,20 +115,22 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	db.onClose(stores.Close)
 	e.SyncStores = stores.Sync
 
-	env := tam.Env{
-		FS: e.FS, Dir: db.dir, WAL: e.WAL, Transactions: e.Transactions, Store: stores.Store,
-		SharedBuffers: e.Settings.SharedBuffers, DataChecksums: last.DataChecksums,
-	}
-	e.Pool, err = buffer.Open(env)
+	e.Pool, err = bufmgr.New(bufmgr.Config{
+		FS: e.FS, Dir: db.dir, WAL: e.WAL, Bytes: e.Settings.SharedBuffers, Checksums: last.DataChecksums, Inventory: last.Inventory,
+		Observer: e.Observer, NameRecord: func(rec *wal.Record) string { return db.managers.Label(rec) },
+	})
 	if err != nil {
 		return err
 	}
 	db.onClose(e.Pool.Close)
-	e.Pool.Observer = e.Observer
-	e.Pool.Dir.Expect(last.Inventory)
-	env.Pages = e.Pool.Pages(e.WAL)
+	db.listManagers()
 
-	e.Indexes = index.NewManager(env, e.Pool, e.Temp)
+	env := tam.Env{
+		FS: e.FS, Dir: db.dir, WAL: e.WAL, Transactions: e.Transactions, Store: stores.Store,
+		Pool: e.Pool, Pages: tam.Pages{Pool: e.Pool}, OpenChunkIndex: btree.ChunkIndexes(e.Pool),
+		SharedBuffers: e.Settings.SharedBuffers, DataChecksums: last.DataChecksums,
+	}
+	e.Dir, e.Indexes = db.dir, index.NewManager(env, e.Temp)
 	e.AMs, e.Buffers, e.Scanners = map[string]tam.AM{}, cfg.buffers, cfg.scanners
 	e.TriggerFunctions = cfg.triggers
 	for _, name := range slices.Sorted(maps.Keys(cfg.ams)) {
@@ -135,6 +140,9 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 		}
 		if closer, ok := e.AMs[name].(io.Closer); ok {
 			db.onClose(closer.Close)
+		}
+		if err := db.managers.AddAM(name, e.AMs[name]); err != nil {
+			return err
 		}
 	}
 

@@ -1,15 +1,14 @@
 package tamsim
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/control"
 	"github.com/tamsim/tamsim/internal/engine/sequence"
+	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/internal/storage/walrec"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/wal"
@@ -42,18 +41,14 @@ func (db *DB) recover(last control.File) error {
 
 	// 1. Repeat history: that of failed transactions too, since later records
 	// build on the pages that they changed.
-	redo, err := db.dispatcher()
-	if err != nil {
-		return err
-	}
 	replayed := Recovery{From: last.Redo}
-	err = e.WAL.Replay(last.Redo, last.End, func(rec *wal.Record) error {
+	err := e.WAL.Replay(last.Redo, last.End, func(rec *wal.Record) error {
 		replayed.Records++
 		replayed.To = rec.End
 		if walrec.KindOf(rec) == walrec.Commit {
 			replayed.Commits++
 		}
-		return redo(rec)
+		return db.managers.Redo(rec)
 	})
 	if err != nil {
 		return err
@@ -74,7 +69,7 @@ func (db *DB) recover(last control.File) error {
 		return err
 	}
 	if crashed {
-		if err := e.Pool.Dir.RemoveFrom(state.NextFile); err != nil {
+		if err := e.Pool.DropFrom(state.NextFile); err != nil {
 			return err
 		}
 	}
@@ -95,7 +90,7 @@ func (db *DB) recover(last control.File) error {
 
 	// 5. Start from a checkpoint. For a directory of an older format, that is also
 	// what marks it as ours, before a session writes what its release cannot read.
-	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Pool.Dir.Inventory().Lengths) {
+	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Pool.Inventory().Lengths) {
 		return nil
 	}
 	return db.checkpointer.run(st, true)
@@ -119,43 +114,18 @@ func forgot(am tam.AM, st *tam.Statement, t *catalog.Table) bool {
 	return table.Close() == nil && empty
 }
 
-// dispatcher returns a function that hands each record to whoever can redo it.
-func (db *DB) dispatcher() (func(*wal.Record) error, error) {
+// listManagers starts the table of resource managers with the engine's own.
+func (db *DB) listManagers() {
 	e := &db.engine
-	redoers := map[wal.RmgrID]func(*wal.Record) error{
-		sequence.Rmgr: func(rec *wal.Record) error { return sequence.Redo(e.Pool, rec) },
-	}
-	for kind := range walrec.Names {
-		redoers[kind.Rmgr] = func(rec *wal.Record) error {
-			e.Transactions.Redo(rec)
-			return errors.Join(e.Catalog.Redo(rec), e.Pool.RedoImages(rec))
-		}
-	}
-	const firstCustomRmgr = 128
-	engines := maps.Clone(redoers)
-	for name, am := range e.AMs {
-		r, ok := am.(tam.Redoer)
-		if !ok {
-			continue
-		}
-		for _, id := range r.ResourceManagers() {
-			switch other := redoers[id]; {
-			case other == nil:
-				redoers[id] = r.Redo
-			case id < firstCustomRmgr && engines[id] == nil:
-				// The heap and its wrappers share PostgreSQL's ids, and each gets every
-				// record: to repeat one does no harm.
-				redoers[id] = func(rec *wal.Record) error { return errors.Join(other(rec), r.Redo(rec)) }
-			default:
-				return nil, pgerr.New(pgerr.ObjectInUse, "access method %q claims resource manager %d, which is taken", name, id)
-			}
-		}
-	}
-	return func(rec *wal.Record) error {
-		if redo := redoers[rec.Rmgr]; redo != nil {
-			return redo(rec)
-		}
-		return pgerr.New(pgerr.UndefinedObject, "the WAL record at %v belongs to unknown resource manager %d", rec.LSN, rec.Rmgr).
-			WithHint("Recover the database with the program whose access method wrote it.")
-	}, nil
+	db.managers = rmgr.New(e.Pool, func(rec *wal.Record) error {
+		e.Transactions.Redo(rec)
+		return e.Catalog.Redo(rec)
+	})
+	sequences := db.managers[sequence.Rmgr]
+	sequences.Redo = func(rec *wal.Record) error { return sequence.Redo(e.Pool, rec) }
+	sequences.Records = sequence.Records{}
 }
+
+// Records names and describes any WAL record, those of the database's access
+// methods included. It stays valid after Close.
+func (db *DB) Records() wal.Describer { return db.managers }

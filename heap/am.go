@@ -5,36 +5,22 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/internal/storage/heapwal"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
+	"github.com/tamsim/tamsim/wal"
 )
 
-// Open starts the heap for one database. It is a [tam.OpenAM], and the AM has
-// every optional interface. It uses the pool of env.Pages, or else its own.
-func Open(env tam.Env) (tam.AM, error) {
-	h, err := start(env)
-	if err != nil {
-		return nil, err
-	}
-	return h, nil
-}
+// Open starts the heap for one database. It is a [tam.OpenAM].
+func Open(env tam.Env) (tam.AM, error) { return start(env), nil }
 
-func start(env tam.Env) (h *am, err error) {
-	h = &am{env: env, pool: buffer.Shared(env), lastValue: map[tam.FileNumber]uint32{}}
-	if h.pool == nil {
-		h.ownsPool = true
-		h.pool, err = buffer.Open(env)
-	}
-	return h, err
+func start(env tam.Env) *am {
+	return &am{env: env, pool: env.Pool, lastValue: map[tam.FileNumber]uint32{}}
 }
 
 type am struct {
-	env      tam.Env
-	pool     *buffer.Pool
-	ownsPool bool
+	env  tam.Env
+	pool *bufmgr.Pool
 
 	mu        sync.Mutex
 	lastValue map[tam.FileNumber]uint32 // the newest value id in each TOAST relation
@@ -43,8 +29,9 @@ type am struct {
 }
 
 var _ interface {
-	buffer.Resident
 	tam.Redoer
+	tam.RecordDescriber
+	tam.Pooled
 	tam.Durable
 	tam.Sizer
 	tam.Locator
@@ -52,13 +39,17 @@ var _ interface {
 	tam.Exporter
 } = (*am)(nil)
 
-func mainFork(file tam.FileNumber) smgr.ID { return smgr.ID{Number: file, Fork: smgr.Main} }
-
-func (h *am) client(st *tam.Statement) buffer.Client { return h.pool.For(st) }
+// The SQLSTATEs of the heap's errors.
+const (
+	featureNotSupported  = "0A000"
+	programLimitExceeded = "54000"
+	internalError        = "XX000"
+	dataCorrupted        = "XX001"
+)
 
 // openIfExists returns nil for a fork that is not there.
-func (h *am) openIfExists(id smgr.ID) (*buffer.Fork, error) {
-	f, err := h.pool.Open(id)
+func (h *am) openIfExists(file tam.FileNumber, fork wal.Fork) (*bufmgr.Fork, error) {
+	f, err := h.pool.Open(file, fork)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -66,12 +57,7 @@ func (h *am) openIfExists(id smgr.ID) (*buffer.Fork, error) {
 }
 
 // Create needs no record, since the new file's name is synced before the commit.
-func (h *am) Create(_ *tam.Statement, rel tam.Relation) error {
-	if err := h.pool.Create(rel.File); err != nil || !h.ownsPool {
-		return err
-	}
-	return h.pool.Dir.SyncNames() // the database syncs only its own pool's
-}
+func (h *am) Create(_ *tam.Statement, rel tam.Relation) error { return h.pool.Create(rel.File) }
 
 func (h *am) Open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (tam.Table, error) {
 	t, err := h.open(st, rel, opts)
@@ -88,28 +74,14 @@ func (h *am) Drop(file tam.FileNumber) error {
 	return h.pool.Drop(file)
 }
 
-func (h *am) Sync(st *tam.Statement) error { return h.client(st).Sync() }
+func (h *am) Sync(st *tam.Statement) error { return st.Use(h.pool, tam.Relation{}).Sync() }
 
-func (h *am) Close() error {
-	if !h.ownsPool {
-		return nil
-	}
-	return h.pool.Close()
-}
-
-func (h *am) InSharedPool() bool { return !h.ownsPool }
+func (*am) Pooled() bool { return true }
 
 func (*am) Traits() tam.Traits { return tam.Traits{Pages: true, FusedFill: true} }
 
 func (*am) Durable() bool { return true }
 
-func (*am) Path(rel tam.Relation) string { return mainFork(rel.File).String() }
+func (*am) Path(rel tam.Relation) string { return bufmgr.Path(rel.File) }
 
-// Size counts the main fork alone, as pg_relation_size does.
-func (h *am) Size(rel tam.Relation) (int64, error) {
-	f, err := h.pool.Open(mainFork(rel.File))
-	if err != nil {
-		return 0, err
-	}
-	return int64(f.Blocks()) * page.Size, nil
-}
+func (h *am) Size(rel tam.Relation) (int64, error) { return h.pool.Size(rel.File) }

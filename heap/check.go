@@ -6,10 +6,9 @@ import (
 	"io/fs"
 
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -33,7 +32,12 @@ func (h *am) Check(st *tam.Statement, rel tam.Relation, report func(string)) err
 	if err != nil {
 		return err
 	}
-	return h.checkChunkIndex(st, toastRelation(rel), report)
+	// That the index has each live value's chunks was seen when that value was read.
+	index, err := h.openChunkIndex(st, toastRelation(rel), false)
+	if err != nil {
+		return err
+	}
+	return index.Check(report)
 }
 
 type checker struct {
@@ -49,7 +53,7 @@ func (h *am) checkRelation(st *tam.Statement, rel tam.Relation, report func(stri
 		return err
 	}
 	defer func() { err = errors.Join(err, t.Close()) }()
-	vm, err := h.openIfExists(mapFork(rel.File))
+	vm, err := h.openIfExists(rel.File, bufmgr.VisibilityMap)
 	if err != nil {
 		return err
 	}
@@ -60,7 +64,7 @@ func (h *am) checkRelation(st *tam.Statement, rel tam.Relation, report func(stri
 	return err
 }
 
-func (c *checker) checkBlock(vm *buffer.Fork, block uint32) error {
+func (c *checker) checkBlock(vm *bufmgr.Fork, block uint32) error {
 	if err := c.st.Context.Err(); err != nil {
 		return err
 	}
@@ -92,17 +96,17 @@ func (c *checker) checkBlock(vm *buffer.Fork, block uint32) error {
 	return nil
 }
 
-func (c *checker) found(f *buffer.Fork, block uint32, format string, args ...any) {
+func (c *checker) found(f *bufmgr.Fork, block uint32, format string, args ...any) {
 	c.report(fmt.Sprintf("%s, block %d: ", f.Place(block), block) + fmt.Sprintf(format, args...))
 }
 
 // load copies a page. It reports one that is damaged on disk, and gives zeros.
-func (c *checker) load(f *buffer.Fork, block uint32, dst *page.Page) error {
+func (c *checker) load(f *bufmgr.Fork, block uint32, dst *page.Page) error {
 	if block >= f.Blocks() {
 		clear(dst[:])
 		return nil
 	}
-	fault, err := c.pool.Audit(f, block, dst)
+	fault, err := c.pool.Audit(f, block, dst[:])
 	if fault != nil {
 		c.found(f, block, "%v", fault)
 		clear(dst[:])
@@ -110,14 +114,6 @@ func (c *checker) load(f *buffer.Fork, block uint32, dst *page.Page) error {
 	if fault != nil || err != nil {
 		return err
 	}
-	b, err := c.pool.Pin(f, block, nil)
-	if err != nil {
-		return err
-	}
-	c.pool.RLock(b)
-	*dst = *b.Page
-	b.RUnlock()
-	b.Unpin()
 	if log, ok := c.am.env.WAL.(interface{ InsertLSN() wal.LSN }); ok && wal.LSN(dst.LSN()) > log.InsertLSN() {
 		c.found(f, block, "its LSN %v is beyond the end of the WAL", wal.LSN(dst.LSN()))
 	}
@@ -142,7 +138,7 @@ func (c *checker) tupleFault(tid slot.TID) string {
 		return "the page is all-visible, and the tuple is not frozen"
 	}
 	if err := c.readRow(tuple); err != nil {
-		return pgerr.From(err).Message
+		return err.Error()
 	}
 	return ""
 }

@@ -3,11 +3,10 @@ package heap
 import (
 	"cmp"
 
+	"github.com/tamsim/tamsim/heap/internal/fsm"
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/base/event"
-	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/internal/storage/fsm"
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // maxExtension is the most pages that a table grows by at once.
@@ -20,29 +19,22 @@ const nearlyEmpty = 8016
 // reserveFor returns the bytes of each page that a fillfactor keeps free.
 func reserveFor(fillfactor int) int { return page.Size * (100 - cmp.Or(fillfactor, 100)) / 100 }
 
-// bulkState is what a statement that brings many rows keeps between them.
-type bulkState struct {
-	ring      *buffer.Ring
-	current   *buffer.Buffer // stays pinned, which saves a lookup for each row
-	next, end uint32         // pages that it has extended by and not yet tried
-	extended  uint32         // how many in all
-}
-
-// hold keeps the pin on b, which may be nil, in place of the last.
-func (s *bulkState) hold(b *buffer.Buffer) {
-	if s.current != nil {
-		s.current.Unpin()
-	}
-	s.current = b
-}
+// The reasons to choose a page.
+const (
+	lastUsed    tam.PageReason = "last used"
+	fromFSM     tam.PageReason = "FSM"
+	lastBlock   tam.PageReason = "last block"
+	preExtended tam.PageReason = "pre-extended"
+	extended    tam.PageReason = "extended"
+)
 
 // choosePage is RelationGetBufferForTuple. It returns a page, pinned and locked,
-// with room for a tuple of the given length. Only the batch, which is nil for a
-// single insert, can tell how many more pages will be needed.
-func (t *table) choosePage(length int, batch *batch) (*buffer.Buffer, error) {
+// with room for a tuple of the given length.
+func (t *table) choosePage(length int, rest demand) (*bufmgr.Buffer, error) {
+	t.followOptions()
 	need := page.Align(length)
 	if need > page.MaxTupleSize {
-		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "row is too big: size %d, maximum size %d", need, page.MaxTupleSize)
+		return nil, tam.Errorf(programLimitExceeded, "row is too big: size %d, maximum size %d", need, page.MaxTupleSize)
 	}
 	need = max(need, min(need+t.reserve, nearlyEmpty))
 	block, err := t.firstCandidate(need)
@@ -51,7 +43,7 @@ func (t *table) choosePage(length int, batch *batch) (*buffer.Buffer, error) {
 	}
 	for {
 		if block == fsm.NoBlock {
-			block, err = t.extend(batch.pagesNeeded())
+			block, err = t.extend(rest.pages(t.reserve))
 			if err != nil {
 				return nil, err
 			}
@@ -61,7 +53,7 @@ func (t *table) choosePage(length int, batch *batch) (*buffer.Buffer, error) {
 			return nil, err
 		}
 		// Even a page that we just added may have been filled by another session.
-		free := b.Page.FreeSpace()
+		free := pageOf(b).FreeSpace()
 		if need <= free {
 			t.target = block
 			return b, nil
@@ -77,20 +69,20 @@ func (t *table) choosePage(length int, batch *batch) (*buffer.Buffer, error) {
 
 // firstCandidate returns the page to try first, or NoBlock in an empty table.
 func (t *table) firstCandidate(need int) (uint32, error) {
-	t.report.reason = event.LastUsed
+	t.reason = lastUsed
 	if t.target != fsm.NoBlock {
 		return t.target, nil
 	}
 	if block, ok := t.st.TargetBlocks[t.rel.File]; ok && block < t.heap.Blocks() {
 		return block, nil
 	}
-	if !t.opts.SkipFSM {
-		t.report.reason = event.FromFSM
+	if !t.Options.SkipFSM {
+		t.reason = fromFSM
 		if block, err := t.fsm.Search(need); err != nil || block != fsm.NoBlock {
 			return block, err
 		}
 	}
-	t.report.reason = event.LastBlock
+	t.reason = lastBlock
 	if blocks := t.heap.Blocks(); blocks > 0 {
 		return blocks - 1, nil
 	}
@@ -102,16 +94,16 @@ func (t *table) firstCandidate(need int) (uint32, error) {
 func (t *table) nextCandidate(full uint32, free, need int) (block uint32, err error) {
 	switch s := t.bulk; {
 	case s != nil && s.next < s.end:
-		if !t.opts.SkipFSM {
+		if !t.Options.SkipFSM {
 			err = t.fsm.Record(full, free)
 		}
-		t.report.reason = event.PreExtended
+		t.reason = preExtended
 		s.next++
 		return s.next - 1, err
-	case t.opts.SkipFSM:
+	case t.Options.SkipFSM:
 		return fsm.NoBlock, nil
 	}
-	t.report.reason = event.FromFSM
+	t.reason = fromFSM
 	return t.fsm.RecordAndSearch(full, free, need)
 }
 
@@ -121,20 +113,19 @@ func (t *table) extend(needed uint32) (uint32, error) {
 	count, ours := needed, uint32(1) // ours are not offered to others
 	if t.bulk != nil {
 		count, ours = max(needed, t.bulk.extended), needed
-	} else if t.opts.SkipFSM {
+	} else if t.Options.SkipFSM {
 		count = 1 // nothing would remember the rest
 	}
 	count = min(count, maxExtension)
-	first, err := t.heap.Extend(count)
+	first, err := t.pool.Extend(t.heap, count)
 	if err != nil {
 		return 0, err
 	}
-	t.st.Counters.PagesExtended += int64(count)
-	t.report.reason, t.report.extended = event.Extended, int(count)
+	t.reason, t.extendedBy = extended, count
 	if s := t.bulk; s != nil {
 		s.next, s.end, s.extended = first+1, first+count, s.extended+count
 	}
-	if t.opts.SkipFSM || ours >= count {
+	if t.Options.SkipFSM || ours >= count {
 		return first, nil
 	}
 	return first, t.offer(first+ours, first+count)
@@ -150,49 +141,15 @@ func (t *table) offer(first, end uint32) error {
 	return t.fsm.Publish(first, end)
 }
 
-// lockPage is step 1 of the recipe. Only a locked page can tell whether its
-// place in the visibility map is needed too; if so it lets go, to pin that.
-func (t *table) lockPage(block uint32) (*buffer.Buffer, error) {
+// lockPage pins and locks a page.
+func (t *table) lockPage(block uint32) (*bufmgr.Buffer, error) {
 	b, err := t.pin(block)
 	if err != nil {
 		return nil, err
 	}
 	t.pool.Lock(b)
-	if (b.Page.AllVisible() || t.startsFrozenPage(b.Page)) && !t.vm.covers(block) {
-		b.Unlock()
-		if err := t.vm.pin(block); err != nil {
-			t.unpin(b)
-			return nil, err
-		}
-		t.pool.Lock(b)
+	if t.lacksMapPage(b) {
+		return b, t.relockWithMapPage(b)
 	}
 	return b, nil
-}
-
-func (t *table) pin(block uint32) (*buffer.Buffer, error) {
-	s := t.bulk
-	if s == nil {
-		return t.pool.Pin(t.heap, block, nil)
-	}
-	if s.current == nil || s.current.Block() != block {
-		s.hold(nil)
-		b, err := t.pool.Pin(t.heap, block, s.ring)
-		if err != nil {
-			return nil, err
-		}
-		s.hold(b)
-	}
-	return s.current, nil
-}
-
-func (t *table) unpin(b *buffer.Buffer) {
-	if t.bulk == nil {
-		b.Unpin()
-	}
-}
-
-// release is step 6 of the recipe.
-func (t *table) release(b *buffer.Buffer) {
-	b.Unlock()
-	t.unpin(b)
 }

@@ -3,7 +3,6 @@ package heap
 import (
 	"math"
 
-	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -40,7 +39,7 @@ func toastRelation(rel tam.Relation) tam.Relation {
 // toastTable is a TOAST relation as one statement has it open.
 type toastTable struct {
 	*table
-	index chunkIndex
+	index tam.ChunkIndex
 }
 
 // openChunks opens the table's TOAST relation. With create, it makes what is missing.
@@ -56,7 +55,7 @@ func (t *table) openChunks(create bool) error {
 	if err != nil {
 		return err
 	}
-	chunks, err := t.am.open(t.st, rel, tam.InsertOptions{SkipFSM: t.opts.SkipFSM, Frozen: t.opts.Frozen, WriteBehind: t.opts.WriteBehind})
+	chunks, err := t.am.open(t.st, rel, tam.InsertOptions{SkipFSM: t.Options.SkipFSM, Frozen: t.Options.Frozen, WriteBehind: t.Options.WriteBehind})
 	if err == nil {
 		t.chunks = &toastTable{chunks, index}
 	}
@@ -96,11 +95,14 @@ func (t *toastTable) saveValue(value []byte) (id uint32, err error) {
 		t.arena.Reset()
 		tid, err := t.insertTuple(t.formChunk(id, seq, data))
 		if err == nil {
-			err = t.index.add(id, seq, tid, len(value) == 0)
+			err = t.index.Add(id, seq, tid)
 		}
 		if err != nil {
 			return 0, err
 		}
+	}
+	if old, ok := t.index.(*storedChunks); ok {
+		return id, old.save(id)
 	}
 	return id, nil
 }
@@ -124,13 +126,13 @@ func (t *toastTable) newValueID() (id uint32, err error) {
 	defer h.mu.Unlock()
 	last, known := h.lastValue[t.rel.File]
 	if !known {
-		last, err = t.index.lastID()
+		last, err = t.index.LastID()
 		if err != nil {
 			return 0, err
 		}
 	}
 	if last >= maxValueID {
-		return 0, pgerr.New(pgerr.ProgramLimitExceeded, "a table cannot hold more than %d out-of-line values", last)
+		return 0, tam.Errorf(programLimitExceeded, "a table cannot hold more than %d out-of-line values", last)
 	}
 	h.lastValue[t.rel.File] = last + 1
 	return last + 1, nil
@@ -145,7 +147,7 @@ func (t *table) Detoast(pointer slot.Datum, a *slot.Arena) (slot.Datum, error) {
 		return slot.Datum{}, err
 	}
 	count := (stored + chunkSize - 1) / chunkSize
-	tids, err := t.chunks.index.find(id, count)
+	tids, err := t.chunks.index.Find(id, count)
 	if err != nil {
 		return slot.Datum{}, err
 	}
@@ -176,7 +178,7 @@ func (t *table) readChunk(dst []byte, tid slot.TID, id uint32, seq int) error {
 	t.pool.RLock(b)
 	defer b.Unpin()
 	defer b.RUnlock()
-	chunk := tupleAt(b.Page, int(tid.Offset))
+	chunk := tupleAt(pageOf(b), int(tid.Offset))
 	if len(chunk) != chunkDataAt+len(dst) || le.Uint32(chunk[chunkIDAt:]) != id || le.Uint32(chunk[chunkSeqAt:]) != uint32(seq) {
 		return t.missingChunk(id, seq)
 	}
@@ -185,13 +187,13 @@ func (t *table) readChunk(dst []byte, tid slot.TID, id uint32, seq int) error {
 }
 
 func (t *table) missingChunk(id uint32, seq int) error {
-	return pgerr.New(pgerr.DataCorrupted, "missing chunk number %d for toast value %d in %s", seq, id, t.heap.ID())
+	return tam.Errorf(dataCorrupted, "missing chunk number %d for toast value %d in %s", seq, id, t.heap.Place(0))
 }
 
 // dropToast removes a TOAST relation and its index. It asks the store only for one
 // of format 1, since to ask opens Pebble.
 func (h *am) dropToast(file tam.FileNumber) error {
-	if h.pool.Dir.Has(file) && !h.pool.Dir.Has(chunkIndexFile(file)) {
+	if h.isFormat1(file) {
 		if err := h.env.Store(file).Drop(); err != nil {
 			return err
 		}

@@ -8,10 +8,9 @@ import (
 
 	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // frozenXID is the transaction that every cluster takes as long committed.
@@ -44,9 +43,9 @@ func (h *am) Export(st *tam.Statement, rel tam.Relation, w io.Writer) (err error
 
 // eachTuple calls do for each visible tuple, up to its first error.
 func (t *table) eachTuple(do func(slot.Tuple) error) (err error) {
-	scanErr := t.scanPages(func(b *buffer.Buffer, visible []visibleItem) bool {
+	scanErr := t.scanPages(func(b *bufmgr.Buffer, visible []visibleItem) bool {
 		for i := 0; i < len(visible) && err == nil; i++ {
-			err = do(visible[i].tuple(b.Page))
+			err = do(visible[i].tuple(pageOf(b)))
 		}
 		return err == nil
 	})
@@ -55,14 +54,14 @@ func (t *table) eachTuple(do func(slot.Tuple) error) (err error) {
 
 // refuseOutOfLine looks for a TOAST pointer before anything is written.
 func (t *table) refuseOutOfLine() error {
-	if chunks, err := t.am.openIfExists(mainFork(toastFile(t.rel.File))); chunks == nil {
+	if chunks, err := t.am.openIfExists(toastFile(t.rel.File), bufmgr.Main); chunks == nil {
 		return err
 	}
 	return t.eachTuple(func(tuple slot.Tuple) error {
 		if tuple.Infomask()&slot.HasExternal == 0 {
 			return nil
 		}
-		return pgerr.New(pgerr.FeatureNotSupported, "cannot export table %q because it has out-of-line values", t.rel.Name).
+		return tam.Errorf(featureNotSupported, "cannot export table %q because it has out-of-line values", t.rel.Name).
 			WithDetail("Row %v points into a TOAST relation, which a heap file cannot carry.", tuple.TID()).
 			WithHint("Move the rows with COPY ... TO and COPY ... FROM, using (FORMAT binary).")
 	})

@@ -40,7 +40,7 @@ func (t *table) fetchTuple(tid slot.TID) (slot.Tuple, error) {
 	defer b.Unpin()
 	t.pool.RLock(b)
 	defer b.RUnlock()
-	tuple := tupleAt(b.Page, int(tid.Offset))
+	tuple := tupleAt(pageOf(b), int(tid.Offset))
 	if tuple == nil {
 		return nil, nil
 	}

@@ -1,28 +1,30 @@
 package heap
 
 import (
+	"slices"
+
 	"github.com/tamsim/tamsim/heap/internal/fill"
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
-// fillPage is addTuples under tamsim.page_fill = fused, a shortcut. It makes the
-// record's copy of the tuples on the way.
-func (t *table) fillPage(b *buffer.Buffer, tuples []slot.Tuple) placement {
-	p, r := b.Page, &t.record
-	if p.IsNew() {
-		p.Init()
-	}
-	if cap(r.data) < page.Size {
-		r.data = make([]byte, page.Size)
-	}
+// fuses reports whether to take the shortcut of tamsim.page_fill = fused.
+func (t *table) fuses() bool { return t.Options.FusedFill && t.st.SIMD.Resolve() != tam.SIMDOff }
+
+// fillAndLog is the end of insertOnPage with one pass over the tuples, which copies
+// them both to the page and to the record.
+func (t *table) fillAndLog(b *bufmgr.Buffer, tuples []slot.Tuple) (placement, error) {
+	p, data := pageOf(b), slices.Grow(t.data[:0], page.Size)[:page.Size]
 	first := slot.TID{Block: b.Block(), Offset: uint16(p.Items() + 1)}
 	var stamp fill.Stamp
-	slot.Tuple(stamp[:]).Stamp(uint32(t.st.XID), t.st.CID, first, t.infomask)
-	count, length := fill.Page(p, (*[page.Size]byte)(r.data[:page.Size]), tuples, &stamp, t.reserve)
+	slot.Tuple(stamp[:]).Stamp(uint32(t.st.XID), t.st.CID, first, t.infomask())
+	count, length := fill.Page(p, (*[page.Size]byte)(data), tuples, &stamp, t.reserve)
 	if count == 0 {
-		return t.addTuples(b, tuples) // which fails on a tuple that lacks its header
+		return placement{}, tam.Errorf(internalError, "a tuple of %d bytes lacks its header", len(tuples[0]))
 	}
-	return placement{first: first, count: count, data: r.data[:length]}
+	t.data = data[:length]
+	placed := placement{first, count}
+	return placed, t.logMultiInsert(b, placed, count == len(tuples))
 }

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // ScanBatches implements [tam.BatchScanner], a shortcut of tamsim.handoff = batch.
@@ -34,7 +34,7 @@ func (t *table) ScanBatches() iter.Seq2[*slot.Batch, error] {
 // runScanner holds the visible tuples of some pages, and their pins.
 type runScanner struct {
 	scanner
-	pinned []*buffer.Buffer
+	pinned []*bufmgr.Buffer
 	rows   slot.Batch
 }
 
@@ -62,10 +62,10 @@ func (s *runScanner) readRun(first, end uint32) error {
 }
 
 // collectTuples is collect for a caller who has no use for item numbers.
-func (s *runScanner) collectTuples(b *buffer.Buffer) error {
+func (s *runScanner) collectTuples(b *bufmgr.Buffer) error {
 	s.pool.RLock(b)
 	defer b.RUnlock()
-	p, count := b.Page, s.rows.Len()
+	p, count := pageOf(b), s.rows.Len()
 	items := p.Items()
 	tuples := slices.Grow(s.rows.Tuples, items)[:count+items]
 	sizes := slices.Grow(s.rows.Sizes, items)[:count+items]

@@ -2,6 +2,7 @@ package heap_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -14,9 +15,12 @@ import (
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/btree"
+	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -36,6 +40,7 @@ type world struct {
 	frames int64
 	log    *faultyLog
 	kv     *kv.DB
+	pool   *bufmgr.Pool
 	am     tam.AM
 	redo   wal.LSN
 	*history
@@ -79,6 +84,7 @@ func newWorld(t testing.TB, fs vfs.FS, frames int64) *world {
 	for _, rel := range []tam.Relation{narrow, notes} {
 		w.must(w.am.Create(w.statement(), rel))
 	}
+	w.must(w.pool.SyncNames())
 	return w
 }
 
@@ -88,10 +94,12 @@ func (w *world) start(open func(wal.Config) (*wal.Log, error)) {
 	w.must(err)
 	w.log = &faultyLog{Log: log}
 	w.kv = kv.New(w.fs, "kv", func(error) {})
-	w.am, err = heap.Open(tam.Env{FS: w.fs, Dir: ".", WAL: w.log, Store: w.kv.Store, SharedBuffers: w.frames * page.Size, DataChecksums: true})
+	w.pool, err = bufmgr.New(bufmgr.Config{FS: w.fs, Dir: ".", WAL: w.log, Bytes: w.frames * page.Size, Checksums: true})
+	w.must(err)
+	w.am, err = heap.Open(tam.Env{WAL: w.log, Store: w.kv.Store, Pool: w.pool, OpenChunkIndex: btree.ChunkIndexes(w.pool)})
 	w.must(err)
 	w.Cleanup(func() {
-		w.must(w.am.(io.Closer).Close())
+		w.must(w.pool.Close())
 		w.must(w.kv.Close())
 		w.must(log.Close())
 	})
@@ -101,7 +109,9 @@ func (w *world) start(open func(wal.Config) (*wal.Log, error)) {
 func (w *world) recoverOn(fs vfs.FS) *world {
 	next := &world{TB: w.TB, fs: fs, frames: w.frames, redo: w.redo, history: w.history}
 	next.start(wal.Open)
-	w.must(next.log.Replay(w.redo, w.redo, next.am.(tam.Redoer).Redo))
+	managers := rmgr.New(next.pool, nil)
+	w.must(managers.AddAM("heap", next.am))
+	w.must(next.log.Replay(w.redo, w.redo, managers.Redo))
 	return next
 }
 
@@ -126,7 +136,7 @@ func (w *world) checkpoint() error {
 }
 
 func (w *world) commit(st *tam.Statement) error {
-	if err := w.kv.Sync(); err != nil {
+	if err := errors.Join(w.kv.Sync(), w.pool.SyncNames()); err != nil {
 		return err
 	}
 	w.committed.Store(st.XID, true)

@@ -1,76 +1,68 @@
 package heap
 
 import (
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/internal/storage/heapwal"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
-// record is the WAL record being assembled, with the pages that it is about.
-// A table has one, whose memory serves for all its records.
-type record struct {
-	wal.Record
-	refs    [2]wal.BlockRef
-	buffers [2]*buffer.Buffer
-	data    []byte // a multi-insert's tuples
-}
-
-func (r *record) start(xid wal.XID) { r.XID, r.Blocks, r.Main = xid, r.refs[:0], r.Main[:0] }
-
-// register is XLogRegisterBuffer: it adds a locked page to the record.
-func (r *record) register(b *buffer.Buffer, f *buffer.Fork) {
-	n, id := len(r.Blocks), f.ID()
-	r.buffers[n], r.Blocks = b, r.refs[:n+1]
-	ref := &r.refs[n]
-	ref.File, ref.Fork, ref.Block = id.Number, id.Fork, b.Block()
-	ref.Page, ref.Data, ref.WillInit = b.Page[:], nil, false
-	// The map keeps its bits where a standard page has its hole.
-	ref.Standard = id.Fork == smgr.Main
-}
-
-// describeInsert makes the record say that tuples were placed on its first page.
-func (r *record) describeInsert(placed placement, flags uint8, batched, last bool) {
-	p, ref, first := r.buffers[0].Page, &r.refs[0], int(placed.first.Offset)
-	if batched {
-		if last {
-			flags |= heapwal.LastInMulti
-		}
-		if placed.data == nil {
-			r.data = heapwal.PutTuples(r.data, p, first)
-			placed.data = r.data
-		}
-		r.Rmgr, r.Info, ref.Data = heapwal.Heap2, heapwal.MultiInsert, placed.data
-		r.Main = heapwal.AppendMultiInsert(r.Main, first, placed.count, flags)
-	} else {
-		r.Rmgr, r.Info, ref.Data = heapwal.Heap, heapwal.Insert, p.Tuple(first)[heapwal.BodyAt:]
-		r.Main = heapwal.AppendInsert(r.Main, first, flags)
+// register makes a locked page block 0 of the next record, and ready for tuples.
+func (t *table) register(b *bufmgr.Buffer) {
+	p := pageOf(b)
+	if p.Items() > 0 {
+		t.pool.Register(0, b, 0)
+		return
 	}
-	if first == 1 {
-		r.Info |= heapwal.InitPage
-		ref.WillInit = true
+	t.pool.Register(0, b, bufmgr.WillInit)
+	if p.IsNew() {
+		p.Init()
 	}
 }
 
-// log is steps 3 to 5 of the recipe, for the pages that are registered. After
-// an error the caller must take its change back.
-func (t *table) log() error {
-	r := &t.record
-	changed := r.buffers[:len(r.Blocks)]
-	for _, b := range changed {
-		b.MarkDirty()
+// logInsert logs one tuple, straight from its page.
+func (t *table) logInsert(b *bufmgr.Buffer, placed placement) error {
+	item := int(placed.first.Offset)
+	t.pool.SetData(0, pageOf(b).Tuple(item)[heapwal.BodyAt:])
+	t.main = heapwal.AppendInsert(t.main[:0], item, t.clearAllVisible(b))
+	return t.log(heapwal.Heap, heapwal.Insert, placed)
+}
+
+// copyToRecord gathers the tuples of a MULTI_INSERT, if there is going to be one.
+func (t *table) copyToRecord(b *bufmgr.Buffer, placed placement) {
+	if t.pool.NeedsWAL(t.heap) {
+		t.data = heapwal.PutTuples(t.data, pageOf(b), int(placed.first.Offset))
 	}
-	if !t.rel.Unlogged {
-		end, err := t.am.env.WAL.Insert(&r.Record, t.st.Counters)
-		if err != nil {
-			return err
-		}
-		for _, b := range changed {
-			b.Page.SetLSN(uint64(end))
-		}
+}
+
+// logMultiInsert logs the tuples of one page, which may be the last of their batch.
+func (t *table) logMultiInsert(b *bufmgr.Buffer, placed placement, last bool) error {
+	flags := t.updateAllVisible(b, placed)
+	if last {
+		flags |= heapwal.LastInMulti
 	}
-	if t.report.observer != nil {
-		t.report.logged(r, !t.rel.Unlogged)
+	t.pool.SetData(0, t.data)
+	t.main = heapwal.AppendMultiInsert(t.main[:0], int(placed.first.Offset), placed.count, flags)
+	if err := t.log(heapwal.Heap2, heapwal.MultiInsert, placed); err != nil {
+		return err
 	}
-	return nil
+	return t.markIfFrozen(b, flags)
+}
+
+func (t *table) log(rmgr wal.RmgrID, info uint8, placed placement) error {
+	if placed.first.Offset == 1 {
+		info |= heapwal.InitPage
+	}
+	if t.pool.Observer != nil {
+		t.reportChoice(placed)
+	}
+	return t.pool.Log(t.st.XID, rmgr, info, t.main)
+}
+
+func (t *table) reportChoice(placed placement) {
+	e := tam.PageChosen{Table: t.rel.Name, File: uint32(t.rel.File), Block: placed.first.Block, Reason: t.reason, Rows: placed.count}
+	if t.reason == extended {
+		e.ExtendedBy = int(t.extendedBy)
+	}
+	t.pool.Report(e)
 }

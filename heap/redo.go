@@ -4,35 +4,31 @@ import (
 	"errors"
 
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/storage/heapwal"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
-// ResourceManagers includes the B-tree's, without which TOAST could not be read.
-func (*am) ResourceManagers() []wal.RmgrID {
-	return []wal.RmgrID{heapwal.Heap, heapwal.Heap2, btree.Rmgr}
-}
+func (*am) ResourceManagers() []wal.RmgrID { return []wal.RmgrID{heapwal.Heap, heapwal.Heap2} }
+
+func (*am) Records() wal.Describer { return heapwal.Records{} }
 
 func (h *am) Redo(rec *wal.Record) error {
-	if rec.Rmgr == btree.Rmgr {
-		return btree.Redo(h.pool, rec)
-	}
 	c := &h.replayed
 	if err := c.Decode(rec); err != nil {
 		return err
 	}
 	if c.Kind == heapwal.Other {
-		return pgerr.New(pgerr.DataCorrupted, "cannot redo the heap %s record at %v", heapwal.Name(rec), rec.LSN)
+		return tam.Errorf(dataCorrupted, "cannot redo the heap %s record at %v", heapwal.Name(rec), rec.LSN)
 	}
 	if c.Kind == heapwal.KindVisible {
 		if err := h.redoBits(rec, &rec.Blocks[0], rec.Blocks[1].Block, c.Flags&allVisibleAndFrozen); err != nil {
 			return err
 		}
-		return h.pool.Redo(rec, &rec.Blocks[1], func(p *page.Page) error {
-			p.SetAllVisible(true)
+		return h.pool.Redo(rec, &rec.Blocks[1], func(b *bufmgr.Buffer) error {
+			pageOf(b).SetAllVisible(true)
 			return nil
 		})
 	}
@@ -41,12 +37,12 @@ func (h *am) Redo(rec *wal.Record) error {
 			return err
 		}
 	}
-	return h.pool.Redo(rec, &rec.Blocks[0], func(p *page.Page) error { return redoInsert(p, rec, c) })
+	return h.pool.Redo(rec, &rec.Blocks[0], func(b *bufmgr.Buffer) error { return redoInsert(pageOf(b), rec, c) })
 }
 
 func (h *am) redoBits(rec *wal.Record, ref *wal.BlockRef, heapBlock uint32, bits uint8) error {
-	return h.pool.Redo(rec, ref, func(p *page.Page) error {
-		swapBits(p, heapBlock, bits)
+	return h.pool.Redo(rec, ref, func(b *bufmgr.Buffer) error {
+		setBits(pageOf(b), heapBlock, bits)
 		return nil
 	})
 }

@@ -5,18 +5,17 @@ import (
 	"slices"
 
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // Scan yields slots that point into the pool's pages, and copies nothing.
 func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 	return func(yield func(*slot.Slot, error) bool) {
 		row := t.newSlot()
-		err := t.scanPages(func(b *buffer.Buffer, visible []visibleItem) bool {
-			p, block := b.Page, b.Block()
+		err := t.scanPages(func(b *bufmgr.Buffer, visible []visibleItem) bool {
+			p, block := pageOf(b), b.Block()
 			for _, s := range visible {
 				row.StoreHeap(s.tuple(p))
 				row.SetTID(slot.TID{Block: block, Offset: s.item})
@@ -45,7 +44,7 @@ func (s visibleItem) tuple(p *page.Page) slot.Tuple { return p[s.start:s.end:s.e
 
 // scanPages calls visit for each page, pinned but not locked, until it returns
 // false. Pages added meanwhile hold nothing that the snapshot sees.
-func (t *table) scanPages(visit func(*buffer.Buffer, []visibleItem) bool) error {
+func (t *table) scanPages(visit func(*bufmgr.Buffer, []visibleItem) bool) error {
 	end := t.heap.Blocks()
 	s := scanner{table: t, reader: t.pool.NewReader(t.heap, end)}
 	defer s.reader.Wait()
@@ -59,7 +58,7 @@ func (t *table) scanPages(visit func(*buffer.Buffer, []visibleItem) bool) error 
 
 type scanner struct {
 	*table
-	reader  *buffer.Reader
+	reader  *bufmgr.Reader
 	visible []visibleItem
 
 	// Neighbours mostly come from one command, so the last verdict is kept.
@@ -67,7 +66,7 @@ type scanner struct {
 	verdict   bool
 }
 
-func (s *scanner) scanPage(block uint32, visit func(*buffer.Buffer, []visibleItem) bool) (more bool, err error) {
+func (s *scanner) scanPage(block uint32, visit func(*bufmgr.Buffer, []visibleItem) bool) (more bool, err error) {
 	b, err := s.pin(block)
 	if err != nil {
 		return false, err
@@ -79,7 +78,7 @@ func (s *scanner) scanPage(block uint32, visit func(*buffer.Buffer, []visibleIte
 	return visit(b, s.visible), nil
 }
 
-func (s *scanner) pin(block uint32) (*buffer.Buffer, error) {
+func (s *scanner) pin(block uint32) (*bufmgr.Buffer, error) {
 	if err := s.st.Context.Err(); err != nil {
 		return nil, err
 	}
@@ -88,10 +87,10 @@ func (s *scanner) pin(block uint32) (*buffer.Buffer, error) {
 
 // collect is heap_prepare_pagescan: it judges all of a page's tuples under one
 // lock, so that the caller can take its time over them with none.
-func (s *scanner) collect(b *buffer.Buffer) error {
+func (s *scanner) collect(b *bufmgr.Buffer) error {
 	s.pool.RLock(b)
 	defer b.RUnlock()
-	p := b.Page
+	p := pageOf(b)
 	visible, count := slices.Grow(s.visible[:0], p.Items())[:p.Items()], 0
 	for i := range visible {
 		item := p.Item(i + 1)
@@ -110,8 +109,8 @@ func (s *scanner) collect(b *buffer.Buffer) error {
 	return nil
 }
 
-func (s *scanner) errLinePointer(b *buffer.Buffer, n int) error {
-	return pgerr.New(pgerr.DataCorrupted, "corrupted line pointer %d in block %d of relation %q", n, b.Block(), s.heap.Place(b.Block()))
+func (s *scanner) errLinePointer(b *bufmgr.Buffer, n int) error {
+	return tam.Errorf(dataCorrupted, "corrupted line pointer %d in block %d of relation %q", n, b.Block(), s.heap.Place(b.Block()))
 }
 
 // sawLike reports whether the tuple comes from the command last found visible.

@@ -1,59 +1,60 @@
 package heap
 
 import (
-	"errors"
-
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/internal/storage/fsm"
+	"github.com/tamsim/tamsim/heap/internal/fsm"
+	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // table is a relation as one statement has it open.
 type table struct {
+	Options tam.InsertOptions // a wrapper may change them: see [Table]
+
 	am   *am
 	st   *tam.Statement
 	rel  tam.Relation
-	opts tam.InsertOptions
-	pool buffer.Client
-	heap *buffer.Fork
+	pool *bufmgr.Client
+	heap *bufmgr.Fork
 
-	fsm     fsm.Map
-	vm      visibilityMap
-	reserve int        // bytes of a page that inserts leave free
-	target  uint32     // the block that took the last tuple, or fsm.NoBlock
-	bulk    *bulkState // or nil
-	report  report
+	// The choice of a page.
+	fsm        fsm.Map
+	vm         visibilityMap
+	reserve    int            // bytes of a page that inserts leave free
+	target     uint32         // the block that took the last tuple, or fsm.NoBlock
+	bulk       *bulkState     // or nil
+	reason     tam.PageReason // for an observer, as is the next
+	extendedBy uint32
 
-	infomask uint16     // of new tuples
-	arena    slot.Arena // tuples on their way to a page
-	record   record
-	fetched  fetched
-	toaster  *toaster    // made for the first long row
-	chunks   *toastTable // the TOAST relation, once it is needed
+	// Memory that is used over and over.
+	arena      slot.Arena   // tuples on their way to a page
+	main, data []byte       // of a record
+	shrunk     []slot.Tuple // a batch, if any of it needed TOAST
+	fetched    fetched
+
+	toaster *toaster    // made for the first long row
+	chunks  *toastTable // the TOAST relation, once it is needed
 }
 
 func (h *am) open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (*table, error) {
-	heap, err := h.pool.Open(mainFork(rel.File))
+	heap, err := h.pool.Open(rel.File, bufmgr.Main)
 	if err != nil {
 		return nil, err
 	}
-	t := &table{am: h, st: st, rel: rel, opts: opts, pool: h.client(st), heap: heap, target: fsm.NoBlock, infomask: slot.XmaxInvalid}
-	t.pool.WritesBehind = opts.WriteBehind
-	t.report.observer = st.Events()
+	t := &table{Options: opts, am: h, st: st, rel: rel, pool: st.Use(h.pool, rel), heap: heap, target: fsm.NoBlock}
 	t.reserve = reserveFor(rel.Fillfactor)
-	t.fsm = fsm.New(t.pool, heap)
+	t.fsm = fsm.New(t.pool, rel.File, heap)
 	t.vm = visibilityMap{pool: t.pool, file: rel.File}
-	if opts.Frozen {
-		t.infomask |= slot.XminFrozen
-	}
-	if opts.Bulk {
-		t.bulk = &bulkState{ring: t.pool.NewLoadRing()}
-	}
+	t.followOptions()
 	return t, nil
 }
 
-func (t *table) Close() (err error) {
+// pageOf returns a buffer's page. The conversion lets a copy of the heap bring its
+// own package page.
+func pageOf(b *bufmgr.Buffer) *page.Page { return (*page.Page)(b.Page[:]) }
+
+func (t *table) Close() error {
 	if t.target != fsm.NoBlock && t.st.TargetBlocks != nil {
 		t.st.TargetBlocks[t.rel.File] = t.target
 	}
@@ -62,7 +63,7 @@ func (t *table) Close() (err error) {
 	}
 	t.vm.unpin()
 	if t.chunks != nil {
-		err = errors.Join(err, t.chunks.Close())
+		return t.chunks.Close()
 	}
-	return err
+	return nil
 }

@@ -2,9 +2,9 @@ package heap
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/pg/pglz"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -29,8 +29,23 @@ type toaster struct {
 	row        *slot.Slot
 	values     []slot.Datum
 	hopeless   []bool // by column: compression was tried, and did not pay
-	compressor pglz.Compressor
+	compressor slot.Compressor
 	scratch    []byte
+}
+
+// toastAll returns a batch's tuples as they can be stored, and leaves the caller's alone.
+func (t *table) toastAll(tuples []slot.Tuple) (_ []slot.Tuple, err error) {
+	if !slices.ContainsFunc(tuples, needsToast) {
+		return tuples, nil
+	}
+	t.arena.Reset()
+	t.shrunk = append(t.shrunk[:0], tuples...)
+	for i := 0; i < len(tuples) && err == nil; i++ {
+		if needsToast(tuples[i]) {
+			t.shrunk[i], err = t.toast(tuples[i])
+		}
+	}
+	return t.shrunk, err
 }
 
 // toast is heap_toast_insert_or_update. It always picks on the biggest value,

@@ -2,10 +2,9 @@ package heap
 
 import (
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/internal/storage/heapwal"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // The visibility map has two bits for each heap page: all its tuples are visible
@@ -18,30 +17,21 @@ const (
 
 // visibilityMap is one statement's use of a relation's map.
 type visibilityMap struct {
-	pool   buffer.Client
+	pool   *bufmgr.Client
 	file   tam.FileNumber
-	fork   *buffer.Fork
-	pinned *buffer.Buffer // kept, as one page covers 255 MB of heap
+	pinned *bufmgr.Buffer // kept, as one page covers 255 MB of heap
 }
 
-func mapFork(file tam.FileNumber) smgr.ID { return smgr.ID{Number: file, Fork: smgr.VisibilityMap} }
-
-// covers reports whether the pinned page has the bits of a heap block.
-func (m *visibilityMap) covers(block uint32) bool {
-	return m.pinned != nil && m.pinned.Block() == block/blocksPerMapPage
-}
-
-func (m *visibilityMap) pin(block uint32) (err error) {
+func (m *visibilityMap) pin(block uint32) error {
 	m.unpin()
-	m.fork, err = m.pool.OpenOrCreate(mapFork(m.file))
+	fork, err := m.pool.OpenOrCreate(m.file, bufmgr.VisibilityMap)
 	if err != nil {
 		return err
 	}
-	err = m.fork.Reach(block / blocksPerMapPage)
-	if err != nil {
+	if err := fork.Reach(block / blocksPerMapPage); err != nil {
 		return err
 	}
-	m.pinned, err = m.pool.Pin(m.fork, block/blocksPerMapPage, nil)
+	m.pinned, err = m.pool.Pin(fork, block/blocksPerMapPage, nil)
 	return err
 }
 
@@ -63,42 +53,79 @@ func bitsOf(mapPage *page.Page, block uint32) uint8 {
 	return mapPage[at] >> shift & allVisibleAndFrozen
 }
 
-// swapBits sets a heap block's bits, and returns what they were.
-func swapBits(mapPage *page.Page, block uint32, bits uint8) uint8 {
+func setBits(mapPage *page.Page, block uint32, bits uint8) {
 	if mapPage.IsNew() {
 		mapPage.Init()
 	}
-	old := bitsOf(mapPage, block)
 	at, shift := bitsAt(block)
-	mapPage[at] ^= (old ^ bits) << shift
-	return old
+	mapPage[at] ^= (bitsOf(mapPage, block) ^ bits) << shift
 }
 
-// startsFrozenPage reports whether a page is about to hold frozen tuples and no
-// others.
-func (t *table) startsFrozenPage(p *page.Page) bool {
-	return t.opts.Frozen && p.Items() == 0
+// change registers the map's page, which is locked, and sets a heap block's bits.
+func (m *visibilityMap) change(id uint8, block uint32, bits uint8) {
+	at, _ := bitsAt(block)
+	m.pool.Register(id, m.pinned, 0)
+	m.pool.Save(m.pinned.Page[at : at+1])
+	setBits(pageOf(m.pinned), block, bits)
 }
 
-// markFrozen is visibilitymap_set, for a heap page that the caller has locked.
-func (t *table) markFrozen(b *buffer.Buffer) error {
-	// 1. Lock what lockPage pinned. 6, on return: unlock.
-	m := t.vm.pinned
-	t.pool.Lock(m)
-	defer m.Unlock()
-
-	// 2. Change.
-	old := swapBits(m.Page, b.Block(), allVisibleAndFrozen)
-
-	// 3 to 5. Mark dirty, log, stamp.
-	r := &t.record
-	r.start(t.st.XID)
-	r.register(m, t.vm.fork)
-	r.register(b, t.heap)
-	r.Rmgr, r.Info, r.Main = heapwal.Heap2, heapwal.Visible, heapwal.AppendVisible(r.Main, allVisibleAndFrozen)
-	err := t.log()
-	if err != nil {
-		swapBits(m.Page, b.Block(), old)
+// lacksMapPage reports whether an insert into a page may change its bits, and those
+// are not pinned. Only a locked page can tell.
+func (t *table) lacksMapPage(b *bufmgr.Buffer) bool {
+	if p := pageOf(b); !p.AllVisible() && (!t.Options.Frozen || p.Items() > 0) {
+		return false
 	}
-	return err
+	return t.vm.pinned == nil || t.vm.pinned.Block() != b.Block()/blocksPerMapPage
+}
+
+// relockWithMapPage lets go of a page's lock while it pins the page's bits. After
+// an error the page is released.
+func (t *table) relockWithMapPage(b *bufmgr.Buffer) error {
+	t.pool.Unlock()
+	if err := t.vm.pin(b.Block()); err != nil {
+		t.release(b)
+		return err
+	}
+	t.pool.Lock(b)
+	return nil
+}
+
+// clearAllVisible notes that a page has got a tuple which not everyone sees. It
+// returns the flags for the insert's record, whose block 1 the map may become.
+func (t *table) clearAllVisible(b *bufmgr.Buffer) (flags uint8) {
+	if !pageOf(b).AllVisible() {
+		return 0
+	}
+	pageOf(b).SetAllVisible(false)
+	t.pool.Lock(t.vm.pinned)
+	if bitsOf(pageOf(t.vm.pinned), b.Block()) != 0 {
+		t.vm.change(1, b.Block(), 0)
+	}
+	return heapwal.AllVisibleCleared
+}
+
+// updateAllVisible is clearAllVisible for a multi-insert, which also takes note of a
+// page that holds frozen tuples and no others.
+func (t *table) updateAllVisible(b *bufmgr.Buffer, placed placement) (flags uint8) {
+	switch {
+	case !t.Options.Frozen:
+		return t.clearAllVisible(b)
+	case placed.first.Offset == 1:
+		pageOf(b).SetAllVisible(true)
+		return heapwal.AllFrozenSet
+	}
+	return 0
+}
+
+// markIfFrozen is visibilitymap_set, after a MULTI_INSERT with these flags. It
+// takes a record of its own.
+func (t *table) markIfFrozen(b *bufmgr.Buffer, flags uint8) error {
+	if flags&heapwal.AllFrozenSet == 0 {
+		return nil
+	}
+	t.pool.Lock(t.vm.pinned)
+	t.vm.change(0, b.Block(), allVisibleAndFrozen)
+	t.pool.Register(1, b, 0)
+	t.main = heapwal.AppendVisible(t.main[:0], allVisibleAndFrozen)
+	return t.pool.Log(t.st.XID, heapwal.Heap2, heapwal.Visible, t.main)
 }

@@ -8,21 +8,19 @@ import (
 
 // Table is a heap table as one statement has it open: a [tam.Table] with each of
 // the optional interfaces. A type that embeds it keeps all that it does not replace.
+//
+// It also has the field Options, its [tam.InsertOptions]. The heap reads them anew
+// for each page, so a change in mid-statement takes effect.
 type Table struct {
 	*table
 	Statement *tam.Statement
 	Relation  tam.Relation
-	Options   tam.InsertOptions
 }
 
 // Wrap starts a heap that passes each table through wrap as it opens it. The AM
-// has every optional interface, and can run under any name beside the stock heap.
+// has the heap's optional interfaces, and can run under any name beside the stock heap.
 func Wrap(env tam.Env, wrap func(Table) (tam.Table, error)) (tam.AM, error) {
-	h, err := start(env)
-	if err != nil {
-		return nil, err
-	}
-	return wrapped{h, wrap}, nil
+	return wrapped{start(env), wrap}, nil
 }
 
 type wrapped struct {
@@ -35,7 +33,7 @@ func (w wrapped) Open(st *tam.Statement, rel tam.Relation, opts tam.InsertOption
 	if err != nil {
 		return nil, err
 	}
-	outer, err := w.wrap(Table{t, st, rel, opts})
+	outer, err := w.wrap(Table{t, st, rel})
 	if err != nil {
 		return nil, errors.Join(err, t.Close())
 	}

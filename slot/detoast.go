@@ -5,6 +5,10 @@ import (
 	"github.com/tamsim/tamsim/internal/pg/pglz"
 )
 
+// Compressor makes the pglz data of a Compressed datum, with Compress(dst, src). The
+// zero value is ready to use, by one goroutine at a time.
+type Compressor = pglz.Compressor
+
 // Detoaster fetches the values that an access method keeps outside its tuples.
 type Detoaster interface {
 	// Detoast returns the value that an External datum points to, Plain or

@@ -7,8 +7,8 @@ import (
 	"github.com/tamsim/tamsim/wal"
 )
 
-// Redoer is an AM that logs its changes in [Env.WAL], so that a commit need
-// not wait for its files. That includes Create, unless Create syncs.
+// Redoer is an AM that logs its changes, through [Env.Pool] or in [Env.WAL], so
+// that a commit need not wait for its files. That includes Create, unless Create syncs.
 type Redoer interface {
 	// ResourceManagers lists the ids in its records. Those from 129 up are
 	// free for outside use.
@@ -18,6 +18,17 @@ type Redoer interface {
 	// is there already, or if its relation has been dropped since. The record's
 	// bytes are valid only during the call.
 	Redo(rec *wal.Record) error
+}
+
+// RecordDescriber is a [Redoer] whose records inspect, explore and crosscheck can show.
+type RecordDescriber interface {
+	Records() wal.Describer
+}
+
+// Pooled is an AM that claims to keep nothing outside the files of [Env.Pool].
+// Recovery can clean those up unaided, so making a table needs no flush of the WAL.
+type Pooled interface {
+	Pooled() bool
 }
 
 // Durable is an AM that claims to keep committed rows through a crash.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/simd"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // Counters are a statement's exact counts of work. An AM adds to the fields
@@ -36,9 +37,6 @@ type Statement struct {
 	Counters *Counters
 	Settings Settings
 	SIMD     SIMD
-	// PageChecksum is the kernel for the pages that the statement reads and
-	// writes. If it is nil, the widest that SIMD allows is used.
-	PageChecksum func(page []byte, block uint32) uint16
 
 	// TargetBlocks is the session's memory of where it last inserted in each
 	// table, for the AM to read and write.
@@ -48,6 +46,17 @@ type Statement struct {
 	// own words. Each is nil unless someone is listening.
 	Observer Observer
 	Trace    func(line string)
+}
+
+// Use returns the buffer pool as the statement uses it for one relation.
+func (st *Statement) Use(pool *bufmgr.Pool, rel Relation) *bufmgr.Client {
+	kernel := "auto"
+	if st.Settings != nil {
+		kernel = st.Settings.Text("tamsim.page_checksum")
+	}
+	c := pool.NewClient(st.Counters, kernel, st.SIMD)
+	c.Observer, c.Unlogged = st.Events(), rel.Unlogged
+	return c
 }
 
 // Tracef narrates one step. On a path taken for each row, test Trace first:

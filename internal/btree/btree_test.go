@@ -100,13 +100,13 @@ func TestARefusedRecordLeavesASoundTree(t *testing.T) {
 			t.Run(name+"/"+s.name, func(t *testing.T) {
 				w := newWorld(t, s, 16).build(0)
 				cutShort := 0
-				w.refuse = func() bool {
+				w.refuse = func(rec *wal.Record) bool {
 					last := KindOf(w.records[len(w.records)-1])
 					if (last == SplitLeft || last == SplitRight) && w.rng.IntN(3) > 0 {
 						cutShort++
 						return true
 					}
-					return KindOf(&w.tree.change.Record) != InsertLeaf && w.rng.IntN(10) == 0 || w.rng.IntN(500) == 0
+					return KindOf(rec) != InsertLeaf && w.rng.IntN(10) == 0 || w.rng.IntN(500) == 0
 				}
 				for round := 0; round < 10 || cutShort < 5; round++ {
 					w.load(insert, 400)

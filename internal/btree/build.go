@@ -8,10 +8,9 @@ import (
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/walrec"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
-	"github.com/tamsim/tamsim/wal"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // Build is btbuild: it creates an index of the rows, which it sorts within so many
@@ -45,9 +44,9 @@ func Build(env *Env, st *tam.Statement, def Def, rows iter.Seq2[*slot.Slot, erro
 
 type builder struct {
 	*Tree
-	levels   []*level // from the leaves up
-	blocks   uint32   // numbered so far
-	finished []draft  // not yet logged
+	levels   []*level       // from the leaves up
+	blocks   uint32         // numbered so far
+	finished []bufmgr.Draft // not yet logged
 	spare    []*page.Page
 }
 
@@ -216,71 +215,29 @@ func (b *builder) finishLevels() error {
 	}
 	d := draft{b.newPage(), metaBlock}
 	d.setMetadata(meta)
-	b.finished = append(b.finished, d)
+	b.finished = append(b.finished, bufmgr.Draft{Block: d.block, Page: d.Page})
 	return b.writeFinished()
 }
 
-const imagesPerRecord = 32
-
 func (b *builder) finishPage(d draft) error {
-	b.finished = append(b.finished, d)
-	if len(b.finished) < imagesPerRecord {
+	b.finished = append(b.finished, bufmgr.Draft{Block: d.block, Page: d.Page})
+	if len(b.finished) < bufmgr.DraftsPerRecord {
 		return nil
 	}
 	return b.writeFinished()
 }
 
-// writeFinished hands the finished pages to the pool, and logs their images.
-//
-// The pool has them before the log does, or a checkpoint in between would neither
-// write nor replay them. That they may reach the disk first does no harm: a crash
-// before the commit drops the file.
+// writeFinished hands the finished pages to the pool, which logs their images.
 func (b *builder) writeFinished() error {
-	pages := b.finished
-	slices.SortFunc(pages, func(x, y draft) int { return cmp.Compare(x.block, y.block) })
-	if err := b.store(pages); err != nil {
+	defer b.countWAL(b.st.Counters.WALRecords, b.st.Counters.WALBytes)
+	slices.SortFunc(b.finished, func(x, y bufmgr.Draft) int { return cmp.Compare(x.Block, y.Block) })
+	if err := b.pool.Install(b.st.XID, b.fork, b.finished); err != nil {
 		return err
 	}
-	if !b.def.Unlogged {
-		rec := walrec.PageImages.New(b.st.XID, nil)
-		for _, d := range pages {
-			rec.Blocks = append(rec.Blocks, wal.BlockRef{File: b.def.File, Block: d.block, Page: d.Page[:], Standard: true, ForceImage: true})
-		}
-		end, err := b.env.WAL.Insert(rec, b.st.Counters)
-		if err != nil {
-			return err
-		}
-		b.counts.records++
-		b.counts.bytes += int64(rec.Length)
-		for _, d := range pages {
-			d.SetLSN(uint64(end))
-		}
-		if err := b.store(pages); err != nil {
-			return err
-		}
-	}
-	for _, d := range pages {
+	for _, d := range b.finished {
 		b.spare = append(b.spare, d.Page)
 	}
-	b.finished = pages[:0]
-	b.st.Counters.PagesExtended += int64(len(pages))
+	b.st.Counters.PagesExtended += int64(len(b.finished))
+	b.finished = b.finished[:0]
 	return b.st.Context.Err()
-}
-
-// store copies pages, in the order of their blocks, into the pool.
-func (b *builder) store(pages []draft) error {
-	if err := b.fork.Reach(pages[len(pages)-1].block); err != nil {
-		return err
-	}
-	for _, d := range pages {
-		buf, err := b.pool.PinBlank(b.fork, d.block)
-		if err != nil {
-			return err
-		}
-		b.pool.Lock(buf)
-		*buf.Page, buf.Verified = *d.Page, true
-		buf.MarkDirty()
-		buf.Release()
-	}
-	return nil
 }

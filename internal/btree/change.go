@@ -2,37 +2,46 @@ package btree
 
 import (
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/base/event"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/wal"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
-// change is a WAL record being assembled, with the pages that it is about. Every
-// change to an index follows the heap's recipe:
-//
-//  1. Pin all the pages, and only then lock them, with [Tree.edit].
-//  2. Change them.
-//  3. Mark them dirty, log the record and stamp them, with [Tree.log].
-//  4. Unlock them, with [Tree.unlock].
-//
-// If the log refuses the record, the change is taken back before step 4. A page
-// that is ahead of the log would break the records that come after.
-type change struct {
-	wal.Record
-	refs    [maxBlocks]wal.BlockRef
-	buffers [maxBlocks]*buffer.Buffer
-	saved   [maxBlocks]*page.Page // the pages as they were
-	data    []byte                // for block 0
+// Every change to an index follows the recipe of package bufmgr: its pages are all
+// pinned, then each is given to [Tree.edit] and changed, and [Tree.log] ends it.
+
+// edit locks and registers a pinned page. It also returns a copy of the page, from
+// which a rewrite can read.
+func (t *Tree) edit(id uint8, b *bufmgr.Buffer, flags bufmgr.Flags) (n, old Node) {
+	t.pool.Lock(b)
+	t.pool.Register(id, b, flags)
+	return Node{b.Page}, Node{(*page.Page)(t.pool.Save(b.Page[:]))}
 }
 
-// maxBlocks is the most pages that one record changes.
-const maxBlocks = 4
+// editForInsert is edit for the common case, in which only the line pointers from
+// an item on will move.
+func (t *Tree) editForInsert(b *bufmgr.Buffer, item int) Node {
+	t.pool.Lock(b)
+	t.pool.Register(0, b, 0)
+	t.pool.Save(b.Page[pointerAt(item):b.Page.Lower()])
+	return Node{b.Page}
+}
 
-// begin starts a record, whose main data starts with these 16-bit fields.
-func (t *Tree) begin(kind Kind, fields ...int) {
-	c := &t.change
-	c.Rmgr, c.Info, c.XID = Rmgr, uint8(kind), t.st.XID
-	c.Blocks, c.Main, c.data = c.refs[:0], appendUint16s(c.Main[:0], fields...), c.data[:0]
+// log is logMain for a record whose main data is one field of 16 bits.
+func (t *Tree) log(kind Kind, field int) error {
+	t.main = le.AppendUint16(t.main[:0], uint16(field))
+	return t.logMain(kind)
+}
+
+// logMain logs the edited pages with t.main, or takes their change back, and unlocks them.
+func (t *Tree) logMain(kind Kind) error {
+	defer t.pool.Unlock()
+	defer t.countWAL(t.st.Counters.WALRecords, t.st.Counters.WALBytes)
+	return t.pool.Log(t.st.XID, Rmgr, uint8(kind), t.main)
+}
+
+// countWAL takes what the statement has logged beyond so much for the tree's share.
+func (t *Tree) countWAL(records, bytes int64) {
+	t.counts.records += t.st.Counters.WALRecords - records
+	t.counts.bytes += t.st.Counters.WALBytes - bytes
 }
 
 func appendUint16s(dst []byte, fields ...int) []byte {
@@ -40,84 +49,4 @@ func appendUint16s(dst []byte, fields ...int) []byte {
 		dst = le.AppendUint16(dst, uint16(field))
 	}
 	return dst
-}
-
-// register locks a pinned page and adds it to the record.
-func (t *Tree) register(id uint8, b *buffer.Buffer) Node {
-	c := &t.change
-	t.pool.Lock(b)
-	i := len(c.Blocks)
-	c.buffers[i], c.Blocks = b, c.refs[:i+1]
-	c.refs[i] = wal.BlockRef{ID: id, File: t.def.File, Block: b.Block(), Page: b.Page[:], Standard: true}
-	return Node{b.Page}
-}
-
-// edit is register, and also returns a copy of the page. A rewrite reads from it,
-// and [Tree.finish] restores it after an error.
-func (t *Tree) edit(id uint8, b *buffer.Buffer) (n, old Node) {
-	c := &t.change
-	i := len(c.Blocks)
-	if c.saved[i] == nil {
-		c.saved[i] = new(page.Page)
-	}
-	n = t.register(id, b)
-	*c.saved[i] = *b.Page
-	return n, Node{c.saved[i]}
-}
-
-// initialized says that redo makes the page just edited from nothing but data.
-func (t *Tree) initialized(data []byte) {
-	c := &t.change
-	ref := &c.Blocks[len(c.Blocks)-1]
-	ref.WillInit, ref.Data = true, data
-}
-
-func (t *Tree) log() error {
-	c := &t.change
-	changed := c.buffers[:len(c.Blocks)]
-	for _, b := range changed {
-		b.MarkDirty()
-	}
-	if t.def.Unlogged {
-		t.reportChanges()
-		return nil
-	}
-	end, err := t.env.WAL.Insert(&c.Record, t.st.Counters)
-	if err != nil {
-		return err
-	}
-	t.counts.records++
-	t.counts.bytes += int64(c.Length)
-	if t.st.Observer != nil {
-		t.st.Observer(event.RecordInserted{Kind: "Btree " + KindOf(&c.Record).String(), LSN: uint64(c.LSN), End: uint64(end), Length: c.Length})
-	}
-	for _, b := range changed {
-		b.Page.SetLSN(uint64(end))
-	}
-	t.reportChanges()
-	return nil
-}
-
-func (t *Tree) unlock() {
-	for _, b := range t.change.buffers[:len(t.change.Blocks)] {
-		b.Unlock()
-	}
-}
-
-// finish is steps 3 and 4 for pages that were all given to edit.
-func (t *Tree) finish() error {
-	c := &t.change
-	if !c.Blocks[0].WillInit {
-		c.Blocks[0].Data = c.data
-	}
-	err := t.log()
-	for i, b := range c.buffers[:len(c.Blocks)] {
-		if err != nil {
-			*b.Page = *c.saved[i]
-		} else {
-			b.Verified = true
-		}
-	}
-	t.unlock()
-	return err
 }

@@ -69,18 +69,12 @@ func (c *checker) load(block uint32) (n Node, ok bool, err error) {
 	n = Node{new(page.Page)}
 	fault := errBeyondEnd
 	if block < c.fork.Blocks() {
-		fault, err = c.pool.Audit(c.fork, block, n.Page)
+		fault, err = c.pool.Audit(c.fork, block, n.Page[:])
 		if err != nil {
 			return n, false, err
 		}
 	}
 	if fault == nil {
-		b, err := c.pool.Pin(c.fork, block, nil)
-		if err != nil {
-			return n, false, err
-		}
-		*n.Page = *b.Page
-		b.Unpin()
 		fault = c.key.Verify(n, block)
 	}
 	if fault != nil {

@@ -1,7 +1,7 @@
 package btree
 
 import (
-	"github.com/tamsim/tamsim/internal/storage/buffer"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // run is neighbouring items with one key, which become one posting tuple.
@@ -17,19 +17,20 @@ const (
 
 // deduplicate is _bt_dedup_pass: it merges the duplicates on a full leaf, to make
 // room for an entry.
-func (t *Tree) deduplicate(b *buffer.Buffer, entry Tuple) error {
+func (t *Tree) deduplicate(b *bufmgr.Buffer, entry Tuple) error {
 	runs := t.key.findRuns(Node{b.Page}, entry)
 	if len(runs) == 0 {
 		return nil
 	}
 	t.counts.deduplications++
-	t.begin(Dedup, len(runs))
-	n, old := t.edit(0, b)
+	n, old := t.edit(0, b, 0)
 	n.rewriteMerged(old, runs)
+	t.data = t.data[:0]
 	for _, r := range runs {
-		t.change.data = appendUint16s(t.change.data, r.first, r.count)
+		t.data = appendUint16s(t.data, r.first, r.count)
 	}
-	return t.finish()
+	t.pool.SetData(0, t.data)
+	return t.log(Dedup, len(runs))
 }
 
 // findRuns returns the runs of two items or more.

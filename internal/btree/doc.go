@@ -43,6 +43,6 @@
 //
 // src/backend/access/nbtree. There, backends lock only pages, and a descent
 // moves right if a page has split under it. Here one mutex for each index,
-// [buffer.Fork.Structure], lets one session at a time look at or change it.
+// [bufmgr.Fork.Structure], lets one session at a time look at or change it.
 // Nobody waits for a transaction while holding it.
 package btree

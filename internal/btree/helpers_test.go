@@ -12,10 +12,9 @@ import (
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/disk"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -31,7 +30,7 @@ type world struct {
 	tree *Tree
 
 	records []*wal.Record
-	refuse  func() bool // the next record
+	refuse  func(*wal.Record) bool
 	// Every so many operations on files, one fails.
 	failEvery, operations atomic.Int64
 
@@ -125,12 +124,12 @@ func newWorld(t testing.TB, s shape, frames int) *world {
 		}
 		return nil
 	})
-	pool, err := buffer.Open(tam.Env{FS: fs, Dir: ".", WAL: w, SharedBuffers: int64(frames) * page.Size, DataChecksums: true})
+	pool, err := bufmgr.New(bufmgr.Config{FS: fs, Dir: ".", WAL: w, Bytes: int64(frames) * page.Size, Checksums: true})
 	w.must(err)
 	t.Cleanup(func() { w.must(pool.Close()) })
 	temp, err := disk.OpenTempDir(fs, "temp")
 	w.must(err)
-	w.env = Env{Pool: pool, WAL: w, Transactions: w, CreateTemp: temp.Create, QuoteName: strings.Clone}
+	w.env = Env{Pool: pool, Transactions: w, CreateTemp: temp.Create, QuoteName: strings.Clone}
 	return w
 }
 
@@ -147,7 +146,7 @@ func (w *world) Flush(wal.LSN) error { return nil }
 
 // Insert keeps a record as a reader would find it.
 func (w *world) Insert(rec *wal.Record, _ *tam.Counters) (wal.LSN, error) {
-	if w.refuse != nil && w.refuse() {
+	if w.refuse != nil && w.refuse(rec) {
 		return 0, errRefused
 	}
 	rec.End = wal.LSN(len(w.records) + 1)
@@ -281,7 +280,7 @@ func (w *world) mustBeSound() {
 func (w *world) replay(records []*wal.Record) *world {
 	r := newWorld(w.TB, w.shape, 64)
 	r.rows, r.aborted, r.records, r.made, r.st.XID = w.rows, w.aborted, slices.Clip(records), w.made, w.st.XID
-	_, err := r.env.Pool.OpenOrCreate(smgr.ID{Number: testFile})
+	_, err := r.env.Pool.OpenOrCreate(testFile, bufmgr.Main)
 	r.must(err)
 	for _, rec := range records {
 		if rec.Rmgr == Rmgr {
@@ -299,7 +298,7 @@ func (w *world) edit(block uint32, change func(Node)) {
 	b, err := w.tree.pool.Pin(w.tree.fork, block, nil)
 	w.must(err)
 	w.tree.pool.Lock(b)
-	defer b.Release()
+	defer w.tree.pool.Release(b)
 	change(Node{b.Page})
 	b.Verified = false
 }

@@ -1,9 +1,9 @@
 package btree
 
 import (
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // Insert is btinsert: it adds the entry of a row that has its TID. If the index
@@ -59,7 +59,7 @@ const minCachingDepth = 2
 
 // findLeaf is _bt_search_insert. Ascending keys all go to the rightmost leaf, so
 // while that has room, they need no descent.
-func (t *Tree) findLeaf(p probe) (*buffer.Buffer, error) {
+func (t *Tree) findLeaf(p probe) (*bufmgr.Buffer, error) {
 	if t.rightmostLeaf != noBlock {
 		b, err := t.pin(t.rightmostLeaf)
 		if err != nil {
@@ -87,12 +87,12 @@ type insertion struct {
 	// On a leaf, if the TID falls inside the posting list before item: where.
 	position int
 	// Above the leaves: the left half of the split that this pivot completes.
-	child *buffer.Buffer
+	child *bufmgr.Buffer
 }
 
 // insertOnLeaf adds p to the leaf that the last descent found, where a search
 // returned item and equal. It merges duplicates if that may spare a split.
-func (t *Tree) insertOnLeaf(b *buffer.Buffer, p probe, item int, equal bool) error {
+func (t *Tree) insertOnLeaf(b *bufmgr.Buffer, p probe, item int, equal bool) error {
 	n := Node{b.Page}
 	if len(p.Tuple) > n.free() && t.key.mergeable && !t.mustBeUnique(p.Tuple) {
 		if err := t.deduplicate(b, p.Tuple); err != nil {
@@ -113,7 +113,7 @@ func (t *Tree) insertOnLeaf(b *buffer.Buffer, p probe, item int, equal bool) err
 }
 
 // insertOnPage is _bt_insertonpg.
-func (t *Tree) insertOnPage(b *buffer.Buffer, in insertion) error {
+func (t *Tree) insertOnPage(b *bufmgr.Buffer, in insertion) error {
 	switch {
 	case len(in.tuple) > (Node{b.Page}).free():
 		if err := t.split(b, in); err != nil {
@@ -122,33 +122,22 @@ func (t *Tree) insertOnPage(b *buffer.Buffer, in insertion) error {
 		return t.insertParent(b)
 
 	case in.child != nil:
-		t.begin(InsertUpper, in.item)
-		n, _ := t.edit(0, b)
-		n.insert(in.item, in.tuple)
-		child, _ := t.edit(1, in.child)
+		t.editForInsert(b, in.item).insert(in.item, in.tuple)
+		child, _ := t.edit(1, in.child, 0)
 		child.completeSplit()
-		t.change.data = append(t.change.data, in.tuple...)
-		return t.finish()
+		t.pool.SetData(0, in.tuple)
+		return t.log(InsertUpper, in.item)
 
 	case in.position != 0:
-		t.begin(InsertPost, in.item)
-		n, _ := t.edit(0, b)
+		n, _ := t.edit(0, b, 0)
 		n.insertInPosting(in)
-		t.change.data = append(appendUint16s(t.change.data, in.position), in.tuple...)
-		return t.finish()
+		t.data = append(appendUint16s(t.data[:0], in.position), in.tuple...)
+		t.pool.SetData(0, t.data)
+		return t.log(InsertPost, in.item)
 	}
-
-	// The common case, which is easy to take back, and so needs no copy of the page.
-	t.begin(InsertLeaf, in.item)
-	n := t.register(0, b)
-	n.insert(in.item, in.tuple)
-	t.change.Blocks[0].Data = in.tuple
-	err := t.log()
-	if err != nil {
-		n.retract(in.item)
-	}
-	t.unlock()
-	return err
+	t.editForInsert(b, in.item).insert(in.item, in.tuple)
+	t.pool.SetData(0, in.tuple)
+	return t.log(InsertLeaf, in.item)
 }
 
 func (n Node) insertInPosting(in insertion) {

@@ -2,9 +2,9 @@ package btree
 
 import (
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // Gather keeps a row's entry for [MultiInsert], and returns the memory that it takes.
@@ -165,11 +165,9 @@ func (t *Tree) visitLeaf(first int) (next int, err error) {
 
 // fillLeaf adds as many entries as belong and fit on a leaf, under one lock and
 // with one record. The first goes at item.
-func (t *Tree) fillLeaf(b *buffer.Buffer, first, item int) (next int, err error) {
+func (t *Tree) fillLeaf(b *bufmgr.Buffer, first, item int) (next int, err error) {
 	g := &t.gathered
-	t.begin(MultiInsertLeaf)
-	n, _ := t.edit(0, b)
-	data := t.change.data
+	n, data := t.editForInsert(b, item), t.data[:0]
 	p := g.probe(first)
 	for next = first + 1; ; next++ {
 		n.insert(item, p.Tuple)
@@ -191,9 +189,10 @@ func (t *Tree) fillLeaf(b *buffer.Buffer, first, item int) (next int, err error)
 			break
 		}
 	}
-	t.change.Main, t.change.data = appendUint16s(t.change.Main, next-first), data
+	t.data = data
+	t.pool.SetData(0, data)
 	t.counts.entries += int64(next - first)
-	return next, t.finish()
+	return next, t.log(MultiInsertLeaf, next-first)
 }
 
 // sortValley is for a multi-insert, whose pages need not be PostgreSQL's. From left

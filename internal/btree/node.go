@@ -113,13 +113,6 @@ func (n Node) insert(item int, t Tuple) {
 	}
 }
 
-// retract takes back the latest insert.
-func (n Node) retract(item int) {
-	size := len(n.At(item))
-	copy(n.Page[pointerAt(item):], n.Page[pointerAt(item+1):n.Lower()])
-	n.SetBounds(n.Lower()-page.ItemSize, n.Upper()+size)
-}
-
 // rewrite starts the page afresh as a copy of old with no item but the high key.
 func (n Node) rewrite(old Node) {
 	n.reset(old.Links())

@@ -2,6 +2,7 @@ package btree
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/wal"
@@ -32,60 +33,77 @@ const (
 	MultiInsertLeaf Kind = 0xF0 // number of entries; the item and the entry for each
 )
 
-var records = map[Kind]struct {
-	name     string
-	mainSize int
-}{
-	InsertLeaf: {"INSERT_LEAF", 2}, InsertUpper: {"INSERT_UPPER", 2}, InsertPost: {"INSERT_POST", 2},
-	SplitLeft: {"SPLIT_L", 10}, SplitRight: {"SPLIT_R", 10}, NewRoot: {"NEWROOT", 8},
-	Dedup: {"DEDUP", 2}, Delete: {"DELETE", 9}, MultiInsertLeaf: {"MULTI_INSERT", 2},
-}
+// kindNames includes those that only PostgreSQL writes.
+var kindNames = strings.Fields(`INSERT_LEAF INSERT_UPPER INSERT_META SPLIT_L SPLIT_R INSERT_POST DEDUP DELETE
+	UNLINK_PAGE UNLINK_PAGE_META NEWROOT MARK_PAGE_HALFDEAD VACUUM REUSE_PAGE META_CLEANUP MULTI_INSERT`)
+
+var (
+	levelField   = wal.Field{Name: "level", Size: 4, Note: "The page's height in the tree. A leaf has 0."}
+	insertFields = []wal.Field{{Name: "off", Size: 2, Note: "The item that the new tuple becomes."}}
+	splitFields  = []wal.Field{
+		levelField,
+		{Name: "firstrightoff", Size: 2, Note: "The first of the old items that goes to the right half."},
+		{Name: "newitemoff", Size: 2, Note: "The item that the new tuple would have become."},
+		{Name: "postingoff", Size: 2, Note: "Its place inside a posting list, or 0."},
+	}
+	mainFields = map[Kind][]wal.Field{
+		InsertLeaf: insertFields, InsertUpper: insertFields, InsertPost: insertFields, SplitLeft: splitFields, SplitRight: splitFields,
+		Dedup:           {{Name: "nintervals", Size: 2, Note: "How many runs of equal keys are merged."}},
+		Delete:          {{Name: "horizon", Size: 4, Form: wal.Local}, {Name: "ndeleted", Size: 2, Note: "How many items go."}},
+		NewRoot:         {{Name: "rootblk", Size: 4, Form: wal.Bits, Note: "The new root's block."}, levelField},
+		MultiInsertLeaf: {{Name: "ntuples", Size: 2, Note: "How many entries the record holds."}},
+	}
+)
 
 // KindOf returns the kind of a B-tree record.
 func KindOf(rec *wal.Record) Kind { return Kind(rec.Info & 0xF0) }
 
-// String returns the name that pg_waldump prints.
-func (k Kind) String() string {
-	if r, known := records[k]; known {
-		return r.name
-	}
-	return fmt.Sprintf("UNKNOWN (%x)", uint8(k))
-}
-
 // field returns the 16-bit number at an offset.
 func field(b []byte, at int) int { return int(le.Uint16(b[at:])) }
 
-// Describe returns a record's main data in pg_waldump's words.
-func Describe(rec *wal.Record) (string, error) {
+// Records is the [wal.Describer] of the B-tree's records.
+type Records struct{}
+
+// Kind implements [wal.Describer].
+func (Records) Kind(rec *wal.Record) string { return kindNames[rec.Info>>4] }
+
+// Describe implements [wal.Describer]. The summary is in pg_waldump's words.
+func (Records) Describe(rec *wal.Record) (d wal.Description, _ error) {
+	d.Main = mainFields[KindOf(rec)]
+	if d.Main == nil {
+		return d, nil
+	}
 	if err := checkShape(rec); err != nil {
-		return "", err
+		return d, err
 	}
-	switch main := rec.Main; KindOf(rec) {
-	case SplitLeft, SplitRight:
-		return fmt.Sprintf("level: %d, firstrightoff: %d, newitemoff: %d, postingoff: %d",
-			le.Uint32(main), field(main, 4), field(main, 6), field(main, 8)), nil
-	case Dedup:
-		return fmt.Sprintf("nintervals: %d", field(main, 0)), nil
-	case Delete:
-		return fmt.Sprintf("ndeleted: %d", field(main, 4)), nil
-	case NewRoot:
-		return fmt.Sprintf("level: %d", le.Uint32(main[4:])), nil
-	case MultiInsertLeaf:
-		return fmt.Sprintf("ntuples: %d", field(main, 0)), nil
-	default:
-		return fmt.Sprintf("off: %d", field(main, 0)), nil
+	var numbers []string
+	main := rec.Main
+	for _, f := range d.Main {
+		if f.Form == wal.Number {
+			var n [4]byte
+			copy(n[:], main[:f.Size])
+			numbers = append(numbers, fmt.Sprint(f.Name, ": ", le.Uint32(n[:])))
+		}
+		main = main[f.Size:]
 	}
+	d.Summary = strings.Join(numbers, ", ")
+	if KindOf(rec) == NewRoot {
+		d.Data = make([][]wal.Field, len(rec.Blocks))
+		d.Data[len(d.Data)-1] = []wal.Field{{Name: "metadata", Size: 25, Note: "What the metapage says from now on."}, {Size: 3, Form: wal.Padding}}
+	}
+	return d, nil
 }
 
 func checkShape(rec *wal.Record) error {
-	kind := KindOf(rec)
-	r, known := records[kind]
-	blocks := 1
+	kind, size, blocks := KindOf(rec), 0, 1
+	for _, f := range mainFields[kind] {
+		size += f.Size
+	}
 	if kind == SplitLeft || kind == SplitRight {
 		blocks = 2
 	}
-	if !known || len(rec.Main) < r.mainSize || len(rec.Blocks) < blocks {
-		return pgerr.New(pgerr.DataCorrupted, "cannot read the Btree %v record at %v", kind, rec.LSN)
+	if size == 0 || len(rec.Main) < size || len(rec.Blocks) < blocks {
+		return pgerr.New(pgerr.DataCorrupted, "cannot read the Btree %s record at %v", Records{}.Kind(rec), rec.LSN)
 	}
 	return nil
 }

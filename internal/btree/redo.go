@@ -4,20 +4,19 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
 // Redo is btree_redo: it applies one record after a crash. It compares no keys,
 // and so needs no catalog.
-func Redo(pool *buffer.Pool, rec *wal.Record) error {
+func Redo(pool *bufmgr.Pool, rec *wal.Record) error {
 	if err := checkShape(rec); err != nil {
 		return err
 	}
 	for i := range rec.Blocks {
 		ref := &rec.Blocks[i]
-		if err := pool.Redo(rec, ref, func(p *page.Page) error { return Node{p}.redo(rec, ref) }); err != nil {
+		if err := pool.Redo(rec, ref, func(b *bufmgr.Buffer) error { return Node{b.Page}.redo(rec, ref) }); err != nil {
 			return err
 		}
 	}

@@ -29,10 +29,3 @@ func (t *Tree) reportDescent(p probe, leaf uint32) {
 func (t *Tree) reportSplit(left, right uint32) {
 	event.Report(t.st.Observer, event.Split{Index: t.def.Name, File: uint32(t.def.File), Left: left, Right: right})
 }
-
-// reportChanges tells of the pages of the record in hand, which are still locked.
-func (t *Tree) reportChanges() {
-	for _, b := range t.change.buffers[:len(t.change.Blocks)] {
-		t.pool.ReportChange(b)
-	}
-}

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // step is a pivot that a descent followed.
@@ -39,7 +39,7 @@ func (k *Key) covers(n Node, p probe) bool {
 // descend is _bt_search, for an insert: it returns the leaf on which p belongs,
 // pinned. On its way it gives an empty index a root, and completes any split
 // that was cut short.
-func (t *Tree) descend(p probe) (*buffer.Buffer, error) {
+func (t *Tree) descend(p probe) (*bufmgr.Buffer, error) {
 	for {
 		b, err := t.descendToFlag(p, IncompleteSplit)
 		switch {
@@ -62,7 +62,7 @@ func (t *Tree) descend(p probe) (*buffer.Buffer, error) {
 
 // descendToFlag follows pivots toward p until it meets a leaf, or a page with the
 // flag. It returns that page pinned, or nil if the index is empty.
-func (t *Tree) descendToFlag(p probe, flag byte) (*buffer.Buffer, error) {
+func (t *Tree) descendToFlag(p probe, flag byte) (*bufmgr.Buffer, error) {
 	t.counts.descents++
 	t.path = t.path[:0]
 	b, err := t.pinRoot()
@@ -80,7 +80,7 @@ func (t *Tree) descendToFlag(p probe, flag byte) (*buffer.Buffer, error) {
 }
 
 // pinRoot is _bt_getroot. It returns nil if the index is empty.
-func (t *Tree) pinRoot() (*buffer.Buffer, error) {
+func (t *Tree) pinRoot() (*bufmgr.Buffer, error) {
 	if t.root != noBlock {
 		b, err := t.pin(t.root)
 		if err != nil || (Node{b.Page}).has(Root) {
@@ -103,7 +103,7 @@ func (t *Tree) pinRoot() (*buffer.Buffer, error) {
 
 // pinAtLevel is pin for a page that a link leads to. Since levels must fall, no
 // damage can make a descent go round in circles.
-func (t *Tree) pinAtLevel(block, level uint32) (*buffer.Buffer, error) {
+func (t *Tree) pinAtLevel(block, level uint32) (*bufmgr.Buffer, error) {
 	b, err := t.pin(block)
 	if err != nil {
 		return nil, err

@@ -3,14 +3,14 @@ package btree
 import (
 	"slices"
 
-	"github.com/tamsim/tamsim/internal/storage/buffer"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // split is _bt_split: it divides a full page, and the new tuple, between that
 // page and a new one to its right. The caller completes it with insertParent.
-func (t *Tree) split(b *buffer.Buffer, in insertion) (err error) {
+func (t *Tree) split(b *bufmgr.Buffer, in insertion) (err error) {
 	links := Node{b.Page}.Links()
-	var sibling *buffer.Buffer
+	var sibling *bufmgr.Buffer
 	if links.Right != noBlock {
 		sibling, err = t.pinAtLevel(links.Right, links.Level)
 		if err != nil {
@@ -24,8 +24,7 @@ func (t *Tree) split(b *buffer.Buffer, in insertion) (err error) {
 	}
 	defer fresh.Unpin()
 
-	t.begin(SplitRight)
-	left, old := t.edit(0, b)
+	left, old := t.edit(0, b, 0)
 	t.items = old.itemsWith(t.items[:0], in)
 	items, newIndex := t.items, in.item-old.First()
 	cut := t.chooseCut(old, items, newIndex)
@@ -37,46 +36,47 @@ func (t *Tree) split(b *buffer.Buffer, in insertion) (err error) {
 	}
 	left.rewriteAsLeft(links, fresh.Block(), high, items[:cut])
 
-	right, _ := t.edit(1, fresh)
+	right, _ := t.edit(1, fresh, bufmgr.WillInit)
 	right.reset(Links{Left: b.Block(), Right: links.Right, Level: links.Level, Flags: leafIf(links.Level)})
 	if !old.rightmost() {
 		right.add(old.At(highKey))
 	}
 	right.add(items[cut:]...)
-	t.initialized(right.Page[right.Upper():specialAt])
+	t.pool.SetData(1, right.Page[right.Upper():specialAt])
 
 	if sibling != nil {
-		n, _ := t.edit(2, sibling)
+		n, _ := t.edit(2, sibling, 0)
 		n.setLeft(fresh.Block())
 	}
 	if in.child != nil {
-		n, _ := t.edit(3, in.child)
+		n, _ := t.edit(3, in.child, 0)
 		n.completeSplit()
 	}
-	t.describeSplit(in, links.Level, old.First()+cut, high)
 	t.counts.splits++
 	t.reportSplit(b.Block(), fresh.Block())
-	return t.finish()
+	return t.logSplit(in, links.Level, old.First()+cut, high)
 }
 
-// describeSplit fills in the record. The right half is in it whole, and redo
-// makes the left from the old page. Cut is the number that the first item to go
-// right has once the new tuple is counted.
-func (t *Tree) describeSplit(in insertion, level uint32, cut int, high Tuple) {
-	c := &t.change
-	firstRight, position := cut, in.position
+// logSplit logs the right half whole, and what redo needs to make the left from the
+// old page. Cut is the number that the first item to go right has once the new
+// tuple is counted.
+func (t *Tree) logSplit(in insertion, level uint32, cut int, high Tuple) error {
+	kind, firstRight, position := SplitRight, cut, in.position
 	if in.item < cut {
-		c.Info = uint8(SplitLeft)
+		kind = SplitLeft
 		firstRight--
 	}
 	if in.item > cut { // the posting tuple went right too
 		position = 0
 	}
-	c.Main = appendUint16s(le.AppendUint32(c.Main, level), firstRight, in.item, position)
+	t.data = t.data[:0]
 	if in.item < cut || position != 0 {
-		c.data = append(c.data, in.tuple...)
+		t.data = append(t.data, in.tuple...)
 	}
-	c.data = append(c.data, high...)
+	t.data = append(t.data, high...)
+	t.pool.SetData(0, t.data)
+	t.main = appendUint16s(le.AppendUint32(t.main[:0], level), firstRight, in.item, position)
+	return t.logMain(kind)
 }
 
 // itemsWith appends the items that the page would have if the insertion fitted.
@@ -96,7 +96,7 @@ func (n Node) rewriteAsLeft(old Links, right uint32, high Tuple, items []Tuple) 
 
 // insertParent is _bt_insert_parent: it completes the split of the page at which
 // t.path ends, by giving the right half a pivot.
-func (t *Tree) insertParent(left *buffer.Buffer) error {
+func (t *Tree) insertParent(left *bufmgr.Buffer) error {
 	if len(t.path) == 0 {
 		return t.newRoot(left)
 	}
@@ -112,7 +112,7 @@ func (t *Tree) insertParent(left *buffer.Buffer) error {
 
 // newRoot is _bt_newlevel: it puts a root above the old one, which has split.
 // Without an old one, it makes the first leaf.
-func (t *Tree) newRoot(oldRoot *buffer.Buffer) error {
+func (t *Tree) newRoot(oldRoot *bufmgr.Buffer) error {
 	meta, err := t.pool.Pin(t.fork, metaBlock, nil)
 	if err != nil {
 		return err
@@ -125,23 +125,21 @@ func (t *Tree) newRoot(oldRoot *buffer.Buffer) error {
 	defer fresh.Unpin()
 
 	m := Metadata{Root: fresh.Block(), Mergeable: t.key.mergeable}
-	t.begin(NewRoot)
-	root, _ := t.edit(0, fresh)
+	root, _ := t.edit(0, fresh, bufmgr.WillInit)
 	if oldRoot == nil {
 		root.reset(Links{Flags: Leaf | Root})
-		t.initialized(nil)
 	} else {
 		left := Node{oldRoot.Page}
 		m.Level = left.Links().Level + 1
 		root.reset(Links{Level: m.Level, Flags: Root})
 		root.add(minusInfinity(oldRoot.Block()), downlink(left.At(highKey), left.Links().Right))
-		t.initialized(root.Page[root.Upper():specialAt])
-		t.edit(1, oldRoot)
+		t.pool.SetData(0, root.Page[root.Upper():specialAt])
+		t.edit(1, oldRoot, 0)
 		left.completeSplit()
 	}
-	n, _ := t.edit(2, meta)
+	n, _ := t.edit(2, meta, bufmgr.WillInit)
 	n.setMetadata(m)
-	t.initialized(append(m.appendFields(nil), n.Page[mergeableAt], 0, 0, 0))
-	t.change.Main = le.AppendUint32(le.AppendUint32(t.change.Main, m.Root), m.Level)
-	return t.finish()
+	t.pool.SetData(2, append(m.appendFields(nil), n.Page[mergeableAt], 0, 0, 0))
+	t.main = le.AppendUint32(le.AppendUint32(t.main[:0], m.Root), m.Level)
+	return t.logMain(NewRoot)
 }

@@ -3,19 +3,16 @@ package btree
 import (
 	"strings"
 
-	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // Env is what a database lends its indexes.
 type Env struct {
-	Pool         *buffer.Pool
-	WAL          tam.WAL
+	Pool         *bufmgr.Pool
 	Transactions tam.Transactions
 	// CreateTemp returns a file for a sort to spill to, which closing removes.
 	CreateTemp func() (vfs.File, error)
@@ -50,19 +47,19 @@ type Tree struct {
 	def  Def
 	key  *Key
 	st   *tam.Statement
-	pool buffer.Client
-	fork *buffer.Fork
+	pool *bufmgr.Client
+	fork *bufmgr.Fork
 
 	// Guesses that save pins. Each is tested before it is trusted.
 	root, rightmostLeaf uint32
 
 	path     []step // of the last descent, from the root to the leaf's parent
 	gathered batch  // for MultiInsert
-	change   change
 	counts   counts
 
 	// Memory that is used over and over.
 	entry, fetched []byte
+	main, data     []byte // of a record
 	items          []Tuple
 	gaps           []gap
 }
@@ -71,7 +68,7 @@ type counts struct{ entries, descents, splits, deduplications, cleared, waits, r
 
 // Open returns an index that exists.
 func Open(env *Env, st *tam.Statement, def Def) (*Tree, error) {
-	fork, err := env.Pool.Open(smgr.ID{Number: def.File})
+	fork, err := env.Pool.Open(def.File, bufmgr.Main)
 	if err != nil {
 		return nil, err
 	}
@@ -79,15 +76,15 @@ func Open(env *Env, st *tam.Statement, def Def) (*Tree, error) {
 		def.Fillfactor = defaultFillfactor
 	}
 	key := NewKey(def.Desc, def.Columns)
-	t := &Tree{env: env, def: def, key: key, st: st, pool: env.Pool.For(st), fork: fork, gathered: batch{key: key}}
+	t := &Tree{env: env, def: def, key: key, st: st, pool: st.Use(env.Pool, tam.Relation{Unlogged: def.Unlogged}), fork: fork, gathered: batch{key: key}}
 	t.reportOpen()
 	return t, nil
 }
 
-// OpenOrCreate is Open for an index that is made when it is first needed, as
+// openOrCreate is Open for an index that is made when it is first needed, as
 // TOAST's is. Its first record gives it a metapage and a root together.
-func OpenOrCreate(env *Env, st *tam.Statement, def Def) (*Tree, error) {
-	if _, err := env.Pool.OpenOrCreate(smgr.ID{Number: def.File}); err != nil {
+func openOrCreate(env *Env, st *tam.Statement, def Def) (*Tree, error) {
+	if _, err := env.Pool.OpenOrCreate(def.File, bufmgr.Main); err != nil {
 		return nil, err
 	}
 	t, err := Open(env, st, def)
@@ -96,7 +93,7 @@ func OpenOrCreate(env *Env, st *tam.Statement, def Def) (*Tree, error) {
 	}
 	t.fork.Structure.Lock()
 	defer t.fork.Structure.Unlock()
-	if unborn, err := t.Unborn(); !unborn || err != nil {
+	if unborn, err := t.unborn(); !unborn || err != nil {
 		return t, err
 	}
 	if err := t.fork.Reach(metaBlock); err != nil {
@@ -105,9 +102,9 @@ func OpenOrCreate(env *Env, st *tam.Statement, def Def) (*Tree, error) {
 	return t, t.newRoot(nil)
 }
 
-// Unborn reports whether the file has no metapage, as when a crash has taken the
-// first record of [OpenOrCreate]. Writers must be locked out.
-func (t *Tree) Unborn() (bool, error) {
+// unborn reports whether the file has no metapage, as when a crash has taken the
+// first record of openOrCreate. Writers must be locked out.
+func (t *Tree) unborn() (bool, error) {
 	if t.fork.Blocks() == 0 {
 		return true, nil
 	}
@@ -169,7 +166,7 @@ func (t *Tree) corrupted(block uint32, fault error) error {
 
 // pin returns a page that is safe to read: each is verified when it has come
 // from disk. The caller holds the tree's mutex, and no content lock.
-func (t *Tree) pin(block uint32) (*buffer.Buffer, error) {
+func (t *Tree) pin(block uint32) (*bufmgr.Buffer, error) {
 	if block >= t.fork.Blocks() {
 		return nil, t.corrupted(block, errBeyondEnd)
 	}
@@ -187,20 +184,14 @@ func (t *Tree) pin(block uint32) (*buffer.Buffer, error) {
 
 // pinNew adds a page to the file. If the change that wants it fails, the page
 // stays empty, and nothing leads to it.
-func (t *Tree) pinNew() (*buffer.Buffer, error) {
-	block, err := t.fork.Extend(1)
+func (t *Tree) pinNew() (*bufmgr.Buffer, error) {
+	block, err := t.pool.Extend(t.fork, 1)
 	if err != nil {
 		return nil, err
 	}
-	t.st.Counters.PagesExtended++
-	return t.pool.PinBlank(t.fork, block)
-}
-
-// Size returns the length of an index's file.
-func Size(pool *buffer.Pool, file tam.FileNumber) (int64, error) {
-	fork, err := pool.Open(smgr.ID{Number: file})
-	if err != nil {
-		return 0, err
+	b, err := t.pool.PinBlank(t.fork, block)
+	if err == nil {
+		b.Verified = true // we are about to write all of it
 	}
-	return int64(fork.Blocks()) * page.Size, nil
+	return b, err
 }

@@ -2,8 +2,8 @@ package btree
 
 import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // nobody is no transaction.
@@ -26,7 +26,7 @@ func (t *Tree) rivalBeside(n Node, p probe, item int) int {
 // checkUnique is _bt_check_unique, for an item whose key is wanted. It fails if
 // the item's row is alive, deletes the item if it is dead, and otherwise returns
 // the transaction that will decide.
-func (t *Tree) checkUnique(b *buffer.Buffer, item int, wanted Tuple) (awaited tam.XID, err error) {
+func (t *Tree) checkUnique(b *bufmgr.Buffer, item int, wanted Tuple) (awaited tam.XID, err error) {
 	rival := Node{b.Page}.At(item)
 	switch fate, inserter, err := t.fateOf(rival); {
 	case err != nil:
@@ -72,16 +72,16 @@ func (t *Tree) fateOf(entry Tuple) (fate tam.Status, inserter tam.XID, err error
 }
 
 // delete is _bt_delitems_delete: it removes items, given in order, from a leaf.
-func (t *Tree) delete(b *buffer.Buffer, items []int) error {
+func (t *Tree) delete(b *bufmgr.Buffer, items []int) error {
+	n, old := t.edit(0, b, 0)
+	n.rewriteWithout(old, items)
+	t.counts.cleared += int64(len(items))
+	t.data = appendUint16s(t.data[:0], items...)
+	t.pool.SetData(0, t.data)
 	// The newest transaction that could still see them (none, 4 bytes), their
 	// number, the posting lists shortened (none), and whether this is a catalog.
-	t.begin(Delete, 0, 0, len(items), 0)
-	t.change.Main = append(t.change.Main, 0)
-	n, old := t.edit(0, b)
-	n.rewriteWithout(old, items)
-	t.change.data = appendUint16s(t.change.data, items...)
-	t.counts.cleared += int64(len(items))
-	return t.finish()
+	t.main = append(appendUint16s(t.main[:0], 0, 0, len(items), 0), 0)
+	return t.logMain(Delete)
 }
 
 func (n Node) rewriteWithout(old Node, items []int) {

@@ -307,7 +307,6 @@ type lazyRedoer struct {
 
 func (lazyRedoer) Redo(*wal.Record) error { return nil }
 func (lazyRedoer) Durable() bool          { return true }
-func (a lazyRedoer) Close() error         { return a.AM.(io.Closer).Close() }
 
 func TestACrashDependsOnRedo(t *testing.T) {
 	err := checkAM(rule[*database]{"crash", checkCrash}, func(env tam.Env) (tam.AM, error) {

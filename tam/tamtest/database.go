@@ -8,9 +8,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tamsim/tamsim/internal/storage/buffer"
+	"github.com/tamsim/tamsim/internal/btree"
+	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -24,7 +26,7 @@ type database struct {
 	fs    *vfs.Mem
 	log   *wal.Log
 	store *kv.DB
-	pool  *buffer.Pool
+	pool  *bufmgr.Pool
 	am    tam.AM
 
 	redo, checkpointEnd wal.LSN
@@ -63,14 +65,13 @@ func (d *database) start(openLog func(wal.Config) (*wal.Log, error)) {
 	d.log, err = openLog(d.walConfig())
 	must("opening the WAL", err)
 	d.store = kv.New(d.fs, dataDir+"/kv", func(error) {})
-	env := tam.Env{
-		FS: d.fs, Dir: dataDir, WAL: d.log, Transactions: d, Store: d.store.Store,
-		SharedBuffers: sharedBuffers, DataChecksums: true,
-	}
-	d.pool, err = buffer.Open(env)
+	d.pool, err = bufmgr.New(bufmgr.Config{FS: d.fs, Dir: dataDir, WAL: d.log, Bytes: sharedBuffers, Checksums: true})
 	must("opening the buffer pool", err)
-	env.Pages = d.pool.Pages(d.log)
-	d.am, err = d.open(env)
+	d.am, err = d.open(tam.Env{
+		FS: d.fs, Dir: dataDir, WAL: d.log, Transactions: d, Store: d.store.Store,
+		Pool: d.pool, Pages: tam.Pages{Pool: d.pool}, OpenChunkIndex: btree.ChunkIndexes(d.pool),
+		SharedBuffers: sharedBuffers, DataChecksums: true,
+	})
 	must("opening the AM", err)
 }
 
@@ -99,7 +100,7 @@ func (d *database) mark(xid tam.XID) wal.LSN {
 
 func (d *database) checkpoint() {
 	redo := d.log.BeginCheckpoint()
-	must("Sync", errors.Join(d.am.Sync(d.reader()), d.pool.For(d.reader()).Sync(), d.store.Sync()))
+	must("Sync", errors.Join(d.am.Sync(d.reader()), d.reader().Use(d.pool, tam.Relation{}).Sync(), d.store.Sync()))
 	d.redo, d.checkpointEnd = redo, d.mark(0)
 }
 
@@ -126,13 +127,9 @@ func (d *database) recover() {
 		}
 	}
 	d.start(wal.Open)
-	redoer, _ := d.am.(tam.Redoer)
-	must("recovery", d.log.Replay(d.redo, d.checkpointEnd, func(rec *wal.Record) error {
-		if redoer != nil && slices.Contains(redoer.ResourceManagers(), rec.Rmgr) {
-			return redoer.Redo(rec)
-		}
-		return d.pool.RedoImages(rec)
-	}))
+	managers := rmgr.New(d.pool, func(*wal.Record) error { return nil })
+	must("listing the resource managers", managers.AddAM("under test", d.am))
+	must("recovery", d.log.Replay(d.redo, d.checkpointEnd, managers.Redo))
 }
 
 // Status implements [tam.Transactions].
@@ -192,7 +189,7 @@ func (tx *transaction) commit() {
 	if _, logs := d.am.(tam.Redoer); !logs {
 		must("Sync", d.am.Sync(tx.next()))
 	}
-	must("syncing the store and the new files", errors.Join(d.store.Sync(), d.pool.Dir.SyncNames()))
+	must("syncing the store and the new files", errors.Join(d.store.Sync(), d.pool.SyncNames()))
 	d.mark(tx.xid)
 	tx.end(tam.Committed)
 }

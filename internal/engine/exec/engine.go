@@ -11,17 +11,18 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/xact"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
 // Engine is what all sessions of a database share. The root package wires it.
 type Engine struct {
+	Dir              string
 	FS               *disk.Guard
 	Temp             *disk.TempDir
 	WAL              *wal.Log
-	Pool             *buffer.Pool
+	Pool             *bufmgr.Pool
 	Transactions     *xact.Manager
 	Catalog          *catalog.Catalog
 	Indexes          *index.Manager

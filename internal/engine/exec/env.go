@@ -4,15 +4,14 @@ import (
 	"errors"
 	"iter"
 
-	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // Env is what the statement lends its queries and expressions.
@@ -124,7 +123,7 @@ func (st *State) relationFilePath(name sql.Name) (string, error) {
 	case err != nil:
 		return "", err
 	case file != 0:
-		return smgr.ID{Number: file}.String(), nil
+		return bufmgr.Path(file), nil
 	}
 	locator, err := ability[tam.Locator](st, r.Table, function)
 	if err != nil {
@@ -145,11 +144,7 @@ func (st *State) relationSize(name sql.Name, fork string) (int64, error) {
 	case fork != "" && fork != "main":
 		return 0, pgerr.Unsupported(function + " of a fork other than main")
 	case file != 0:
-		pages, err := st.Engine.Pool.Open(smgr.ID{Number: file})
-		if err != nil {
-			return 0, err
-		}
-		return int64(pages.Blocks()) * page.Size, nil
+		return st.Engine.Pool.Size(file)
 	}
 	sizer, err := ability[tam.Sizer](st, r.Table, function)
 	if err != nil {

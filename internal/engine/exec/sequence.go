@@ -16,8 +16,8 @@ import (
 // SequenceOf returns the handle of a sequence, which counts its work in st.
 func (e *Engine) SequenceOf(st *tam.Statement, t *catalog.Table) *sequence.Sequence {
 	return &sequence.Sequence{
-		Name: t.Name, File: t.Storage.File, Unlogged: t.Unlogged, Options: t.Sequence.Options,
-		Pool: e.Pool.For(st), WAL: e.WAL, AssignXID: func() (tam.XID, error) { return st.XID, nil },
+		Name: t.Name, File: t.Storage.File, Options: t.Sequence.Options,
+		Pool: st.Use(e.Pool, tam.Relation{Unlogged: t.Unlogged}), WAL: e.WAL, AssignXID: func() (tam.XID, error) { return st.XID, nil },
 	}
 }
 

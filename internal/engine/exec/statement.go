@@ -49,7 +49,7 @@ func (b *Backend) NewState(ctx context.Context, client *Client) *State {
 	st := &State{
 		Statement: tam.Statement{
 			Context: ctx, Counters: new(tam.Counters), TargetBlocks: b.targetBlocks,
-			Settings: b.Settings, SIMD: b.Settings.SIMD, PageChecksum: b.Settings.PageChecksum(),
+			Settings: b.Settings, SIMD: b.Settings.SIMD,
 			Observer: event.Both(b.Engine.Observer, client.Observer),
 		},
 		Engine: b.Engine, Backend: b, Settings: b.Settings, Client: client,

@@ -10,7 +10,6 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/internal/engine/xact"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -107,7 +106,7 @@ func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 			return nil, err
 		}
 	}
-	if err := e.Pool.Dir.SyncNames(); err != nil {
+	if err := e.Pool.SyncNames(); err != nil {
 		return nil, err
 	}
 	if err := e.SyncStores(); err != nil {
@@ -150,8 +149,8 @@ func (st *State) Allocate(am string, indexed bool) (catalog.Storage, error) {
 	e := st.Engine
 	e.Barrier.RLock()
 	defer e.Barrier.RUnlock()
-	resident, ok := e.AMs[am].(buffer.Resident)
-	inBase := am == "" || ok && resident.InSharedPool() && !indexed
+	pooled, ok := e.AMs[am].(tam.Pooled)
+	inBase := am == "" || ok && pooled.Pooled() && !indexed
 	s, err := e.Catalog.NewStorage(&st.Statement, am, indexed, inBase)
 	st.Backend.Tx.created[s.File] = s
 	return s, err

@@ -8,10 +8,9 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // Def describes an index.
@@ -46,9 +45,9 @@ type Manager struct {
 
 // NewManager returns a manager whose B-trees are in the pool, and whose sorts
 // spill to temp.
-func NewManager(env tam.Env, pool *buffer.Pool, temp *disk.TempDir) *Manager {
+func NewManager(env tam.Env, temp *disk.TempDir) *Manager {
 	return &Manager{
-		env:    btree.Env{Pool: pool, WAL: env.WAL, Transactions: env.Transactions, CreateTemp: temp.Create, QuoteName: sql.QuoteIdent},
+		env:    btree.Env{Pool: env.Pool, Transactions: env.Transactions, CreateTemp: temp.Create, QuoteName: sql.QuoteIdent},
 		stores: env.Store,
 	}
 }
@@ -75,11 +74,11 @@ func (m *Manager) Size(def Def) (int64, error) {
 	if def.InStore {
 		return m.store(def.File).Size()
 	}
-	return btree.Size(m.env.Pool, def.File)
+	return m.env.Pool.Size(def.File)
 }
 
 // Path returns a B-tree's file, within the data directory.
-func (*Manager) Path(def Def) string { return smgr.ID{Number: def.File}.String() }
+func (*Manager) Path(def Def) string { return bufmgr.Path(def.File) }
 
 // Check reports each fault of an index, and each way in which it disagrees with
 // the rows that st sees in its table. It returns an error only if it could not look.

@@ -2,11 +2,12 @@ package sequence
 
 import (
 	"encoding/binary"
+	"fmt"
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -81,28 +82,41 @@ func tupleOn(p *page.Page) []byte {
 	return nil
 }
 
-// newRecord returns a record for a file, and the tuple in it.
-func newRecord(file wal.FileNumber) (*wal.Record, []byte) {
-	main := le.AppendUint32(le.AppendUint32(le.AppendUint32(nil, tablespace), database), uint32(file))
-	main = append(main, State{}.tuple()...)
-	return &wal.Record{Rmgr: Rmgr, Blocks: []wal.BlockRef{{File: file, WillInit: true}}, Main: main}, main[locatorSize:]
+// newRecord returns the main data of a file's records, which ends in a tuple.
+func newRecord(file wal.FileNumber) []byte {
+	locator := le.AppendUint32(le.AppendUint32(le.AppendUint32(nil, tablespace), database), uint32(file))
+	return append(locator, State{}.tuple()...)
 }
 
-// Logged returns the state that a record holds, if it is a well-formed one.
-func Logged(rec *wal.Record) (State, bool) {
-	if rec.Rmgr != Rmgr || len(rec.Blocks) != 1 || len(rec.Main) != locatorSize+tupleSize {
-		return State{}, false
+// Records is the [wal.Describer] of a sequence's records.
+type Records struct{}
+
+// Kind implements [wal.Describer].
+func (Records) Kind(*wal.Record) string { return "LOG" }
+
+// Describe implements [wal.Describer].
+func (Records) Describe(rec *wal.Record) (d wal.Description, _ error) {
+	if len(rec.Blocks) != 1 || len(rec.Main) != locatorSize+tupleSize {
+		return d, pgerr.New(pgerr.DataCorrupted, "invalid sequence record at %v", rec.LSN)
 	}
-	return readState(rec.Main[locatorSize:]), true
+	d.Summary = fmt.Sprint("last_value: ", readState(rec.Main[locatorSize:]).Last)
+	d.Main = []wal.Field{
+		{Name: "locator", Size: locatorSize, Form: wal.Local, Note: "The sequence's tablespace, database and file."},
+		{Name: "tuple header", Size: lastAt, Note: "The record holds the page's only tuple, whole."},
+		{Name: "last_value", Size: 8, Note: "Where the sequence resumes after a crash."},
+		{Name: "log_cnt", Size: 8, Note: "How many numbers may follow without a record."},
+		{Name: "is_called", Size: 1, Note: "Whether last_value has been handed out."},
+	}
+	return d, nil
 }
 
 // Redo applies a record after a crash.
-func Redo(pool *buffer.Pool, rec *wal.Record) error {
-	if _, ok := Logged(rec); !ok {
-		return pgerr.New(pgerr.DataCorrupted, "invalid sequence record at %v", rec.LSN)
+func Redo(pool *bufmgr.Pool, rec *wal.Record) error {
+	if _, err := (Records{}).Describe(rec); err != nil {
+		return err
 	}
-	return pool.Redo(rec, &rec.Blocks[0], func(p *page.Page) error {
-		initPage(p, rec.Main[locatorSize:])
+	return pool.Redo(rec, &rec.Blocks[0], func(b *bufmgr.Buffer) error {
+		initPage(b.Page, rec.Main[locatorSize:])
 		return nil
 	})
 }

@@ -2,8 +2,7 @@ package sequence
 
 import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -12,22 +11,20 @@ const logAhead = 32
 
 // Sequence is a sequence as one statement uses it, on one goroutine.
 type Sequence struct {
-	Name     string
-	File     wal.FileNumber
-	Unlogged bool
+	Name string
+	File wal.FileNumber
 	Options
 
-	Pool   buffer.Client
+	Pool   *bufmgr.Client
 	WAL    *wal.Log
 	Memory *Memory
 	// AssignXID gives the transaction an id, so that its commit flushes the WAL.
 	// It is called before the first change.
 	AssignXID func() (wal.XID, error)
 
-	fork   *buffer.Fork
+	fork   *bufmgr.Fork
 	xid    wal.XID
-	record *wal.Record
-	logged []byte // the tuple in record
+	record []byte // the main data of the last
 }
 
 // Memory is what one session remembers of a sequence.
@@ -44,11 +41,8 @@ func (s *Sequence) Create(first State) error {
 	if err := s.Pool.Create(s.File); err != nil {
 		return err
 	}
-	fork, err := s.Pool.Open(smgr.ID{Number: s.File})
+	fork, err := s.Pool.Open(s.File, bufmgr.Main)
 	if err != nil {
-		return err
-	}
-	if err := fork.Reach(0); err != nil {
 		return err
 	}
 	if err := s.willChange(); err != nil {
@@ -59,10 +53,8 @@ func (s *Sequence) Create(first State) error {
 		return err
 	}
 	s.Pool.Lock(b)
-	defer b.Release()
-	initPage(b.Page, first.tuple())
-	b.MarkDirty()
-	return s.log(b, first)
+	defer s.Pool.Release(b)
+	return s.store(b, first, first)
 }
 
 // State returns what the sequence's page holds.
@@ -71,7 +63,7 @@ func (s *Sequence) State() (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	defer b.Release()
+	defer s.Pool.Release(b)
 	return readState(tuple), nil
 }
 
@@ -90,7 +82,7 @@ func (s *Sequence) Next() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	defer b.Release()
+	defer s.Pool.Release(b)
 
 	old := readState(tuple)
 	value, err := s.following(old)
@@ -102,15 +94,16 @@ func (s *Sequence) Next() (int64, error) {
 	next := State{Last: s.advance(value, cached), Spare: old.Spare - s.Cache, Called: true}
 
 	// A checkpoint that starts after our look at the redo pointer must find the page dirty.
-	b.MarkDirty()
-	if next.Spare < 0 || !old.Called || !s.Unlogged && wal.LSN(b.Page.LSN()) <= s.WAL.RedoLSN() {
+	b.MarkDirtyHint()
+	if next.Spare < 0 || !old.Called || !s.Pool.Unlogged && wal.LSN(b.Page.LSN()) <= s.WAL.RedoLSN() {
 		ahead := min(cached+logAhead, room)
-		if err := s.log(b, State{Last: s.advance(value, ahead), Called: true}); err != nil {
+		next.Spare = int64(ahead - cached)
+		if err := s.store(b, next, State{Last: s.advance(value, ahead), Called: true}); err != nil {
 			return 0, err
 		}
-		next.Spare = int64(ahead - cached)
+	} else {
+		next.storeIn(tuple)
 	}
-	next.storeIn(tuple)
 	*m = Memory{current: value, hasCurrent: true, cached: cached, cachedIn: s.File}
 	return value, nil
 }
@@ -149,17 +142,15 @@ func (s *Sequence) Set(value int64, called bool) error {
 	if err := s.willChange(); err != nil {
 		return err
 	}
-	b, tuple, err := s.lock()
+	b, _, err := s.lock()
 	if err != nil {
 		return err
 	}
-	defer b.Release()
-	b.MarkDirty()
+	defer s.Pool.Release(b)
 	state := State{Last: value, Called: called}
-	if err := s.log(b, state); err != nil {
+	if err := s.store(b, state, state); err != nil {
 		return err
 	}
-	state.storeIn(tuple)
 	s.Memory.cached = 0
 	if called {
 		s.Memory.current, s.Memory.hasCurrent = value, true
@@ -175,9 +166,9 @@ func (s *Sequence) willChange() (err error) {
 }
 
 // lock returns the sequence's page, pinned and locked, and the tuple on it.
-func (s *Sequence) lock() (b *buffer.Buffer, tuple []byte, err error) {
+func (s *Sequence) lock() (b *bufmgr.Buffer, tuple []byte, err error) {
 	if s.fork == nil {
-		s.fork, err = s.Pool.Open(smgr.ID{Number: s.File})
+		s.fork, err = s.Pool.Open(s.File, bufmgr.Main)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -191,25 +182,23 @@ func (s *Sequence) lock() (b *buffer.Buffer, tuple []byte, err error) {
 		if tuple := tupleOn(b.Page); tuple != nil {
 			return b, tuple, nil
 		}
-		b.Release()
+		s.Pool.Release(b)
 	}
-	return nil, nil, pgerr.New(pgerr.DataCorrupted, `file "%s" of sequence "%s" does not hold a sequence`, s.fork.ID(), s.Name)
+	return nil, nil, pgerr.New(pgerr.DataCorrupted, `file "%s" of sequence "%s" does not hold a sequence`, s.fork.Place(0), s.Name)
 }
 
-// log records the state from which a crash is to resume, and stamps the page.
-func (s *Sequence) log(b *buffer.Buffer, resume State) error {
-	if s.Unlogged {
-		return nil
+// store puts a state on the locked page, and logs the one from which a crash is to resume.
+func (s *Sequence) store(b *bufmgr.Buffer, state, resume State) error {
+	s.Pool.Register(0, b, bufmgr.WillInit)
+	if b.Page.IsNew() {
+		initPage(b.Page, state.tuple())
 	}
+	tuple := b.Page.Tuple(1)
+	s.Pool.Save(tuple)
+	state.storeIn(tuple)
 	if s.record == nil {
-		s.record, s.logged = newRecord(s.File)
+		s.record = newRecord(s.File)
 	}
-	s.record.XID = s.xid
-	resume.storeIn(s.logged)
-	end, err := s.WAL.Insert(s.record, s.Pool.Counters)
-	if err != nil {
-		return err
-	}
-	b.Page.SetLSN(uint64(end))
-	return nil
+	resume.storeIn(s.record[locatorSize:])
+	return s.Pool.Log(s.xid, Rmgr, 0, s.record)
 }

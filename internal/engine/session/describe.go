@@ -12,9 +12,9 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -169,7 +169,7 @@ func (s *Session) ReadPage(ctx context.Context, name sql.Name, block uint32, int
 		if err != nil {
 			return err
 		}
-		file, pool := r.Table.Storage.File, s.backend.Engine.Pool.For(&st.Statement)
+		file, pool := r.Table.Storage.File, st.Use(s.backend.Engine.Pool, tam.Relation{})
 		desc = r.Table.Desc()
 		switch {
 		case r.Table.PartitionKey != nil:
@@ -178,10 +178,10 @@ func (s *Session) ReadPage(ctx context.Context, name sql.Name, block uint32, int
 			return pgerr.New(pgerr.WrongObjectType, "index %q has no pages: it is kept in Pebble", r.Name())
 		case r.Index != nil:
 			file, desc = r.Index.File, r.Table.KeyDesc(r.Index)
-		case !pool.Dir.Has(file):
+		case !pool.Has(file):
 			return pgerr.New(pgerr.WrongObjectType, "table %q has no pages: its access method is %s", r.Name(), r.Table.Storage.AM)
 		}
-		fork, err := pool.Open(smgr.ID{Number: file})
+		fork, err := pool.Open(file, bufmgr.Main)
 		if err != nil {
 			return err
 		}
@@ -189,15 +189,7 @@ func (s *Session) ReadPage(ctx context.Context, name sql.Name, block uint32, int
 			return pgerr.New(pgerr.InvalidParameterValue, `block number %d is out of range for relation "%s"`, block, r.Name()).
 				WithDetail("It has %d blocks.", fork.Blocks())
 		}
-		buffer, err := pool.Pin(fork, block, nil)
-		if err != nil {
-			return err
-		}
-		defer buffer.Unpin()
-		pool.RLock(buffer)
-		defer buffer.RUnlock()
-		*into = *buffer.Page
-		return nil
+		return pool.Read(fork, block, into[:])
 	})
 	return desc, err
 }
@@ -210,7 +202,7 @@ func (s *Session) WALPosition() wal.LSN { return s.backend.Engine.WAL.InsertLSN(
 
 // FlushWAL puts every record in the log's files, and returns the data directory.
 func (s *Session) FlushWAL() (dir string, err error) {
-	return s.backend.Engine.Pool.Dir.Parent(), s.backend.Engine.WAL.Flush(s.WALPosition())
+	return s.backend.Engine.Dir, s.backend.Engine.WAL.Flush(s.WALPosition())
 }
 
 // describePartitions returns remarks on t's parent, its key and its partitions.

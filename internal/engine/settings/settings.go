@@ -16,7 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tamsim/tamsim/checksum"
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/base/simd"
@@ -150,18 +149,6 @@ type Values struct {
 	WALSegmentSize int
 
 	other map[string]string // those that tamsim only remembers
-}
-
-// PageChecksum returns the kernel that tamsim.page_checksum and tamsim.simd choose.
-func (v *Values) PageChecksum() func(page []byte, block uint32) uint16 {
-	kernel, level := checksum.Page, v.SIMD
-	switch v.Checksum {
-	case "plain":
-		level = simd.Off
-	case "pg18":
-		kernel = checksum.Page16
-	}
-	return func(page []byte, block uint32) uint16 { return kernel(page, block, level) }
 }
 
 // Workers returns how many goroutines parse COPY's input beside the one that

@@ -14,6 +14,7 @@ package walrec
 
 import (
 	"encoding/binary"
+	"strings"
 	"time"
 
 	"github.com/tamsim/tamsim/wal"
@@ -25,6 +26,9 @@ type Kind struct {
 	Info uint8
 }
 
+// Own is the resource manager of the records that PostgreSQL lacks.
+const Own wal.RmgrID = 128
+
 // The kinds of record.
 var (
 	CheckpointShutdown = Kind{0, 0x00}
@@ -32,20 +36,51 @@ var (
 	PageImages         = Kind{0, 0xB0}
 	Commit             = Kind{1, 0x00}
 	Abort              = Kind{1, 0x20}
-	ReserveXIDs        = Kind{128, 0x00}
-	NewStorage         = Kind{128, 0x10}
-	ChangeCatalog      = Kind{128, 0x20}
+	ReserveXIDs        = Kind{Own, 0x00}
+	NewStorage         = Kind{Own, 0x10}
+	ChangeCatalog      = Kind{Own, 0x20}
 )
 
-// Names gives each kind its name.
-var Names = map[Kind]string{
-	CheckpointShutdown: "CHECKPOINT_SHUTDOWN", CheckpointOnline: "CHECKPOINT_ONLINE", PageImages: "FPI",
-	Commit: "COMMIT", Abort: "ABORT",
-	ReserveXIDs: "RESERVE_XIDS", NewStorage: "NEW_STORAGE", ChangeCatalog: "CHANGE_CATALOG",
+// Kinds names these records and others that a server writes around a load, in order
+// of the high four bits of info.
+var Kinds = map[wal.RmgrID][]string{
+	0: strings.Fields(`CHECKPOINT_SHUTDOWN CHECKPOINT_ONLINE NOOP NEXTOID SWITCH BACKUP_END PARAMETER_CHANGE
+		RESTORE_POINT FPW_CHANGE END_OF_RECOVERY FPI_FOR_HINT FPI 0xC0 OVERWRITE_CONTRECORD CHECKPOINT_REDO`),
+	1:   strings.Fields(`COMMIT PREPARE ABORT COMMIT_PREPARED ABORT_PREPARED ASSIGNMENT INVALIDATION`),
+	2:   strings.Fields(`0x00 CREATE TRUNCATE`),
+	8:   strings.Fields(`LOCK RUNNING_XACTS INVALIDATIONS`),
+	Own: strings.Fields(`RESERVE_XIDS NEW_STORAGE CHANGE_CATALOG`),
+}
+
+// Records is their [wal.Describer].
+type Records struct{}
+
+// Kind implements [wal.Describer].
+func (Records) Kind(rec *wal.Record) string {
+	if names, n := Kinds[rec.Rmgr], int(KindOf(rec).Info>>4); n < len(names) {
+		return names[n]
+	}
+	return ""
+}
+
+// Describe implements [wal.Describer].
+func (Records) Describe(rec *wal.Record) (d wal.Description, _ error) {
+	if kind := KindOf(rec); kind == Commit || kind == Abort {
+		d.Main = []wal.Field{{Name: "time", Size: 8, Form: wal.Local, Note: "When the transaction ended, in microseconds since 2000."}}
+	}
+	return d, nil
 }
 
 // KindOf returns a record's kind. The low bits of info are the log's own.
-func KindOf(rec *wal.Record) Kind { return Kind{rec.Rmgr, rec.Info & 0xF0} }
+func KindOf(rec *wal.Record) Kind {
+	if rec.Rmgr == Commit.Rmgr {
+		return Kind{rec.Rmgr, rec.Info & 0xF0 &^ hasInfo}
+	}
+	return Kind{rec.Rmgr, rec.Info & 0xF0}
+}
+
+// hasInfo, in the info of a Commit or an Abort, says that more than the time follows.
+const hasInfo = 0x80
 
 // New returns a record of this kind.
 func (k Kind) New(xid wal.XID, main []byte) *wal.Record {

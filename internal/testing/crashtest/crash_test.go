@@ -10,8 +10,8 @@ import (
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )

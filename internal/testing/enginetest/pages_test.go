@@ -8,8 +8,11 @@ import (
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap"
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/lsm"
 	"github.com/tamsim/tamsim/tam/vfs"
+	"github.com/tamsim/tamsim/wal"
 )
 
 // openOn opens a database that syncs, so that its disk can be crashed.
@@ -29,12 +32,8 @@ func TestWrappedHeapRecoversBesideTheStockOne(t *testing.T) {
 		tamsim.WithAM("mine", func(env tam.Env) (tam.AM, error) {
 			return heap.Wrap(env, func(t heap.Table) (tam.Table, error) { return mine{t}, nil })
 		}),
-		tamsim.WithAM("own_pool", func(env tam.Env) (tam.AM, error) {
-			env.Pages, env.Dir = nil, env.Dir+"/own"
-			return heap.Open(env)
-		}),
 	}
-	names, disk := []string{"heap", "mine", "own_pool"}, vfs.NewMem()
+	names, disk := []string{"heap", "mine"}, vfs.NewMem()
 	s := connect(t, openOn(t, disk, wrappers...))
 	for _, am := range names {
 		s.exec("CREATE TABLE " + am + " (a int PRIMARY KEY) USING " + am)
@@ -57,6 +56,61 @@ func TestWrappedHeapRecoversBesideTheStockOne(t *testing.T) {
 	}
 	if findings, err := db.Check(t.Context()); err != nil || len(findings) > 0 {
 		t.Error(findings, err)
+	}
+}
+
+// The B-tree's redo is the database's, and needs no heap.
+func TestIndexesRecoverWithoutTheHeap(t *testing.T) {
+	disk, noHeap := vfs.NewMem(), tamsim.WithAM("heap", lsm.Open)
+	s := connect(t, openOn(t, disk, noHeap))
+	s.exec("CREATE TABLE t (a int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 1000)")
+
+	s = connect(t, openOn(t, disk.Crash(0, nil), noHeap))
+	s.expect("SELECT count(*) FROM t", "1000")
+	s.refuse("INSERT INTO t VALUES (500)", "23505")
+}
+
+// lateBulk asks for the bulk state once it has stored 1000 rows.
+type lateBulk struct {
+	heap.Table
+	rows int
+}
+
+func (l *lateBulk) Insert(row *slot.Slot) error {
+	l.rows++
+	l.Options.Bulk = l.rows > 1000
+	return l.Table.Insert(row)
+}
+
+func TestAWrapperChangesOptionsInMidStatement(t *testing.T) {
+	db := openOn(t, vfs.NewMem(), tamsim.WithSetting("tamsim.design", "pg18"), tamsim.WithAM("late", func(env tam.Env) (tam.AM, error) {
+		return heap.Wrap(env, func(t heap.Table) (tam.Table, error) { return &lateBulk{Table: t}, nil })
+	}))
+	session := db.Session()
+	defer session.Close()
+	result, err := session.Exec(t.Context(), "CREATE TABLE t (a int) USING late; INSERT INTO t SELECT generate_series(1, 20000)")
+	// Without the bulk state, every row pins its page.
+	if pins := result.Counters.BufferPins; err != nil || pins < 1000 || pins > 2000 {
+		t.Errorf("%d pins, want one for each of the first 1000 rows and a few for each page (%v)", pins, err)
+	}
+}
+
+// stranger claims the heap's numbers for records of its own.
+type stranger struct {
+	tam.AM
+	tam.Redoer
+	wal.Describer
+}
+
+func (s stranger) Records() wal.Describer { return s }
+
+func TestACopyOfTheHeapMustBeRenumbered(t *testing.T) {
+	_, err := tamsim.Open("db", tamsim.WithFS(vfs.NewMem()), tamsim.WithAM("mine", func(env tam.Env) (tam.AM, error) {
+		am, err := heap.Open(env)
+		return stranger{AM: am, Redoer: am.(tam.Redoer)}, err
+	}))
+	if err == nil || !strings.Contains(err.Error(), `"mine" claims resource manager 10, which is taken`) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -159,7 +159,7 @@ func describeChange(v *version) caption {
 		c.Says = fmt.Sprintf("Under that one lock, %d tuples are copied to the back of %s, and their line pointers to its front.", added, v.name())
 	default:
 		c.Says = fmt.Sprintf("In memory, %s changes, and so it is dirty.", v.name())
-		c.Go, c.Postgres = "buffer.Buffer.MarkDirty", "MarkBufferDirty"
+		c.Go, c.Postgres = "bufmgr.Client.Log", "MarkBufferDirty"
 	}
 	return c
 }
@@ -176,5 +176,5 @@ func (r *recorder) pageWritten(e event.PageWritten) {
 		r.setPage(inPool)
 	}
 	says := fmt.Sprintf("The log is on disk up to the page's LSN, so %s may follow: it gets its checksum and is written to its file.", r.page.name())
-	r.add(pageIsWritten, "", caption{says, "buffer.Pool.write", "FlushBuffer", bytesView})
+	r.add(pageIsWritten, "", caption{says, "bufmgr.Pool.write", "FlushBuffer", bytesView})
 }

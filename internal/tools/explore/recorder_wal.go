@@ -148,7 +148,7 @@ func (r *recorder) recordReplayed(e event.RecordReplayed) {
 	}
 	r.tally(replays, 1)
 	k, says := recordIsReplayed, fmt.Sprintf("Recovery reads the %s record at %v, and repeats its change.", l.kind(), l.lsn)
-	if l.kind() == walrec.Names[walrec.Commit] {
+	if l.kind() == "COMMIT" {
 		k, says = commitIsLogged, fmt.Sprintf("Recovery reads the COMMIT record at %v, so that transaction's rows are visible again.", l.lsn)
 	}
 	r.add(k, l.name, caption{says, "wal.Log.Replay", "PerformWalRecovery", crashView})

@@ -15,9 +15,6 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/btree"
-	"github.com/tamsim/tamsim/internal/engine/sequence"
-	"github.com/tamsim/tamsim/internal/storage/heapwal"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -76,9 +73,8 @@ func (l Log) PrintRecords(ctx context.Context, w io.Writer) error {
 	const layout = "%-10v %6v %6v  %-27s %s"
 	out := bufio.NewWriter(w)
 	heading := fmt.Sprintf(layout, "lsn", "xid", "length", "kind", "details") + "\n"
-	var change heapwal.Change
 	err := l.each(ctx, func(r *wal.Record) error {
-		line := fmt.Sprintf(layout, r.LSN, r.XID, r.Length, KindName(r), details(r, &change))
+		line := fmt.Sprintf(layout, r.LSN, r.XID, r.Length, KindName(r), details(r))
 		_, err := fmt.Fprintf(out, "%s%s\n", heading, strings.TrimRight(line, " "))
 		heading = ""
 		return err
@@ -86,14 +82,12 @@ func (l Log) PrintRecords(ctx context.Context, w io.Writer) error {
 	return cmp.Or(err, out.Flush())
 }
 
-func details(r *wal.Record, change *heapwal.Change) string {
+func details(r *wal.Record) string {
 	var parts []string
-	if err := change.Decode(r); err != nil {
+	if d, err := managers.Describe(r); err != nil {
 		parts = append(parts, "malformed")
-	} else if change.Kind != heapwal.Other {
-		parts = append(parts, change.String())
-	} else if text := otherDetails(r); text != "" {
-		parts = append(parts, text)
+	} else if d.Summary != "" {
+		parts = append(parts, d.Summary)
 	}
 	for _, b := range r.Blocks {
 		part := fmt.Sprintf("file %d%s block %d", b.File, forkSuffix(b.Fork), b.Block)
@@ -103,18 +97,6 @@ func details(r *wal.Record, change *heapwal.Change) string {
 		parts = append(parts, part)
 	}
 	return strings.Join(parts, "; ")
-}
-
-// otherDetails describes the record of an index or a sequence.
-func otherDetails(r *wal.Record) string {
-	if state, ok := sequence.Logged(r); ok {
-		return fmt.Sprint("last_value: ", state.Last)
-	}
-	if r.Rmgr != btree.Rmgr {
-		return ""
-	}
-	text, _ := btree.Describe(r) // the server has kinds that we do not
-	return text
 }
 
 type total struct{ records, bytes, images, imageBytes int }

@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import (
 	"cmp"
@@ -29,7 +29,7 @@ type writer struct {
 type job struct {
 	fork   *Fork
 	pages  []*Buffer // by block number
-	client Client    // who claimed them
+	summer summer    // of the client who claimed them
 	done   bool
 	err    error
 }
@@ -42,14 +42,14 @@ func (b *Buffer) queued() bool { return b.job != nil && !b.job.done }
 // claim queues the write of dirty pages. They count as clean from now on: a
 // change that the writer's copy misses marks its page again. Whoever finds the
 // queue empty must see that it is worked off.
-func (c Client) claim(f *Fork, pages []*Buffer) *job {
-	j := &job{fork: f, pages: pages, client: c}
+func (c *Client) claim(f *Fork, pages []*Buffer) *job {
+	j := &job{fork: f, pages: pages, summer: c.summer}
 	for _, b := range pages {
 		b.dirty.Store(false)
 		b.job = j
 	}
 	c.Counters.PagesWritten += int64(len(pages))
-	if c.Checksums {
+	if c.cfg.Checksums {
 		c.Counters.BytesChecksummed += int64(len(pages)) * page.Size
 	}
 	c.writer.queue = append(c.writer.queue, j)
@@ -70,7 +70,7 @@ func (p *Pool) drain() {
 }
 
 // submit is claim for a caller who leaves the writing to the writer's goroutine.
-func (c Client) submit(f *Fork, pages []*Buffer) *job {
+func (c *Client) submit(f *Fork, pages []*Buffer) *job {
 	j := c.claim(f, pages)
 	if len(c.writer.queue) == 1 {
 		c.startWriter()
@@ -103,7 +103,7 @@ func (p *Pool) writeNext() {
 			b.dirty.Store(true) // whoever needs it written will try again
 		}
 	}
-	j.done, j.err, j.pages, j.client = true, err, nil, Client{}
+	j.done, j.err, j.pages = true, err, nil
 	w.queue = w.queue[1:]
 	w.failure = cmp.Or(err, w.failure)
 	w.finished.Broadcast()
@@ -138,16 +138,16 @@ func (p *Pool) writeRun(j *job, run []*Buffer) error {
 		copy(copied[:], b.Page[:])
 		b.content.RUnlock()
 		newest = max(newest, copied.LSN())
-		if p.Checksums && !copied.IsNew() {
-			copied.SetChecksum(j.client.checksum(copied, b.block))
+		if p.cfg.Checksums && !copied.IsNew() {
+			copied.SetChecksum(j.summer.checksum(copied, b.block))
 		}
 	}
 	if newest > 0 { // WAL before data
-		if err := p.FlushWAL(wal.LSN(newest)); err != nil {
+		if err := p.cfg.WAL.Flush(wal.LSN(newest)); err != nil {
 			return err
 		}
 	}
-	if err := j.fork.Write(run[0].block, slices.Collect(slices.Chunk(p.writer.staging, page.Size))...); err != nil {
+	if err := j.fork.file.Write(run[0].block, slices.Collect(slices.Chunk(p.writer.staging, page.Size))...); err != nil {
 		return err
 	}
 	p.reportWrite(run, p.writer.staging)
@@ -155,7 +155,7 @@ func (p *Pool) writeRun(j *job, run []*Buffer) error {
 }
 
 // Sync makes durable every change that was marked before the call.
-func (c Client) Sync() error {
+func (c *Client) Sync() error {
 	c.syncing.Lock()
 	defer c.syncing.Unlock()
 	forks := c.openForks()
@@ -163,17 +163,17 @@ func (c Client) Sync() error {
 		return err
 	}
 	for _, f := range forks {
-		if err := f.Sync(); err != nil {
+		if err := f.file.Sync(); err != nil {
 			return err
 		}
 	}
 	// A Drop under way may have discarded pages: wait until their files are gone.
 	c.opening.Lock()
 	defer c.opening.Unlock()
-	return c.Dir.Sync()
+	return c.dir.Sync()
 }
 
-func (c Client) writeAll(forks []*Fork) error {
+func (c *Client) writeAll(forks []*Fork) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// The pages of an earlier failure are dirty again, and are claimed below.

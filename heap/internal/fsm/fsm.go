@@ -26,8 +26,8 @@ import (
 	"math"
 
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam/bufmgr"
+	"github.com/tamsim/tamsim/wal"
 )
 
 // NoBlock is the answer when no page is known to have room.
@@ -73,13 +73,16 @@ func (a address) block() uint32 {
 
 // Map is one statement's use of a relation's free space map.
 type Map struct {
-	pool buffer.Client
-	heap *buffer.Fork
-	fork *buffer.Fork // nil until it is known to exist
+	pool *bufmgr.Client
+	file wal.FileNumber
+	heap *bufmgr.Fork
+	fork *bufmgr.Fork // nil until it is known to exist
 }
 
-// New returns the map of a heap fork.
-func New(pool buffer.Client, heap *buffer.Fork) Map { return Map{pool: pool, heap: heap} }
+// New returns the map of a relation, whose main fork is heap.
+func New(pool *bufmgr.Client, file wal.FileNumber, heap *bufmgr.Fork) Map {
+	return Map{pool: pool, file: file, heap: heap}
+}
 
 // Record notes the free space of a block.
 func (m *Map) Record(block uint32, free int) error {
@@ -92,14 +95,14 @@ func (m *Map) set(a address, slot int, category uint8) error {
 	if err != nil {
 		return err
 	}
-	defer b.Release()
+	defer m.pool.Release(b)
 	setSlot(b, slot, category)
 	return nil
 }
 
-func setSlot(b *buffer.Buffer, slot int, category uint8) {
+func setSlot(b *bufmgr.Buffer, slot int, category uint8) {
 	if (*tree)(b.Page).set(slot, category) {
-		b.MarkDirty()
+		b.MarkDirtyHint()
 	}
 }
 
@@ -113,7 +116,7 @@ func (m *Map) RecordAndSearch(block uint32, free, need int) (uint32, error) {
 	}
 	setSlot(b, slot, categoryOf(free))
 	slot = take(b, leaf, categoryFor(need))
-	b.Release()
+	m.pool.Release(b)
 	if found := uint32(leaf.child(slot).number); slot != noSlot && found < m.heap.Blocks() {
 		return found, nil
 	}
@@ -122,7 +125,7 @@ func (m *Map) RecordAndSearch(block uint32, free, need int) (uint32, error) {
 
 // take searches one page. In a leaf the next search starts after the hit, which
 // spreads sessions over pages. The pointer is not worth dirtying the page for.
-func take(b *buffer.Buffer, a address, category uint8) int {
+func take(b *bufmgr.Buffer, a address, category uint8) int {
 	t := (*tree)(b.Page)
 	slot := t.search(category)
 	switch {
@@ -175,7 +178,7 @@ func (m *Map) searchPage(a address, category uint8) (slot int, best uint8, err e
 	if b == nil {
 		return noSlot, 0, err
 	}
-	defer b.Release()
+	defer m.pool.Release(b)
 	return take(b, a, category), (*tree)(b.Page).best(), nil
 }
 
@@ -205,14 +208,14 @@ func (m *Map) publishLeaf(a address) error {
 		t := (*tree)(b.Page)
 		t.setNext(0)
 		best = t.best()
-		b.Release()
+		m.pool.Release(b)
 	}
 	return nil
 }
 
 // lock returns a map page, pinned and locked. Unless told to create it, it
 // returns nil for one that does not exist.
-func (m *Map) lock(a address, create bool) (*buffer.Buffer, error) {
+func (m *Map) lock(a address, create bool) (*bufmgr.Buffer, error) {
 	if err := m.open(create); m.fork == nil {
 		return nil, err
 	}
@@ -235,13 +238,12 @@ func (m *Map) lock(a address, create bool) (*buffer.Buffer, error) {
 }
 
 func (m *Map) open(create bool) (err error) {
-	id := smgr.ID{Number: m.heap.ID().Number, Fork: smgr.FreeSpaceMap}
 	switch {
 	case m.fork != nil:
 	case create:
-		m.fork, err = m.pool.OpenOrCreate(id)
+		m.fork, err = m.pool.OpenOrCreate(m.file, bufmgr.FreeSpaceMap)
 	default:
-		m.fork, err = m.pool.Open(id)
+		m.fork, err = m.pool.Open(m.file, bufmgr.FreeSpaceMap)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}

@@ -1,6 +1,6 @@
 //go:build unix
 
-package buffer
+package bufmgr
 
 import (
 	"golang.org/x/sys/unix"

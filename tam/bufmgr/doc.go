@@ -1,4 +1,5 @@
-// Package buffer is the buffer pool: the pages that are in memory.
+// Package bufmgr is the buffer pool, and the one way to change a page in it. The
+// heap, the B-tree, sequences and anyone's access method all use it alike.
 //
 // Nobody reads or changes a page on disk. A statement pins the page, which
 // finds or loads it and keeps it from being evicted, and then takes its content
@@ -11,6 +12,22 @@
 //	                    ▼ clock sweep or ring
 //	                 reused
 //
+// # Changing a page
+//
+// After a crash, redo rebuilds each page as of the last record that reached the
+// disk. That holds because every change follows one recipe:
+//
+//  1. [Client.Pin] every page that will change, and only then [Client.Lock] them.
+//     A pin may wait for the writer, and the writer may be waiting for a lock.
+//  2. [Client.Register] them, so that the change can be taken back.
+//  3. Change them.
+//  4. [Client.Log] a record of your own kind, with what its redo needs.
+//  5. [Client.Unlock] and [Buffer.Unpin]. Only now can anyone see the change,
+//     or write it.
+//
+// Recovery hands the record to your access method, which repeats the change
+// with [Pool.Redo].
+//
 // # Invariants
 //
 // WAL before data: no page reaches the disk before the log that explains it.
@@ -18,18 +35,12 @@
 // no image to mend it. Every write goes through one queue, the writer's, so the
 // rule is kept in one place, and two writes of a page can never pass each other.
 //
-// Pin before locking: whoever holds a content lock pins nothing more. A pin may
-// wait for the writer, and the writer may be waiting for that lock.
-//
 // A statement decides which pages are written, and counts them, when it claims
 // them. The writer only does as it is told, so counts do not depend on timing.
 //
-// A database has one pool, for the heap, the indexes and any other access method
-// (pages.go). Recovery changes its pages too (redo.go).
-//
 // # In PostgreSQL
 //
-// bufmgr.c and freelist.c; a [Ring] is a BufferAccessStrategy. There a load writes
-// a page when it needs the frame, and so it does here, unless it asks for
-// write-behind (behind.go).
-package buffer
+// bufmgr.c and freelist.c, and for change.go xloginsert.c. A [Ring] is a
+// BufferAccessStrategy. There a load writes a page when it needs the frame, and so
+// it does here, unless it asks for write-behind (behind.go).
+package bufmgr

@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import (
 	"errors"
@@ -8,8 +8,11 @@ import (
 	"sync"
 
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/event"
+	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -21,16 +24,28 @@ const goldenRatio = 0x9E3779B9
 
 // Config is what a pool needs.
 type Config struct {
-	Dir       *smgr.Dir
+	FS        vfs.FS
+	Dir       string // the data directory
 	Bytes     int64
 	Checksums bool
-	FlushWAL  func(wal.LSN) error
-	Observer  event.Observer // or nil
+	WAL       WAL
+	Inventory Inventory // as of the last checkpoint
+
+	Observer   event.Observer           // of writes and of redo; or nil
+	NameRecord func(*wal.Record) string // for the observers of clients; or nil
 }
 
-// Pool caches the pages of every relation. It is safe for concurrent use.
+// WAL is the part of the write-ahead log that changes need. See [wal.Log].
+type WAL interface {
+	Insert(rec *wal.Record, c *counter.Set) (end wal.LSN, err error)
+	Flush(upTo wal.LSN) error
+}
+
+// Pool caches the pages of every relation in base/. It is safe for concurrent use.
+// A database has one, which it opens, syncs and closes itself.
 type Pool struct {
-	Config
+	cfg      Config
+	dir      *smgr.Dir
 	capacity int // in frames
 	memory   arena
 	faulting sync.WaitGroup // the goroutines that touch it ahead of use
@@ -54,7 +69,8 @@ type Pool struct {
 
 // New returns an empty pool. Its memory is reserved, but not touched.
 func New(cfg Config) (*Pool, error) {
-	p := &Pool{Config: cfg, capacity: max(int(cfg.Bytes/page.Size), minFrames), forks: map[smgr.ID]*Fork{}}
+	p := &Pool{cfg: cfg, dir: smgr.NewDir(cfg.FS, cfg.Dir), capacity: max(int(cfg.Bytes/page.Size), minFrames), forks: map[smgr.ID]*Fork{}}
+	p.dir.Expect(cfg.Inventory)
 	p.writer.finished.L = &p.mu
 	p.directory = newDirectory(p.capacity)
 	var err error
@@ -63,17 +79,44 @@ func New(cfg Config) (*Pool, error) {
 	return p, err
 }
 
+// Path returns the name of a relation's first file, within the data directory.
+func Path(number wal.FileNumber) string { return smgr.ID{Number: number}.String() }
+
+// Has reports whether a relation's first file may be there, sound or not.
+func (p *Pool) Has(number wal.FileNumber) bool { return p.dir.Has(number) }
+
+// Size returns the length of a relation's main fork, as pg_relation_size does.
+func (p *Pool) Size(number wal.FileNumber) (int64, error) {
+	f, err := p.Open(number, Main)
+	if err != nil {
+		return 0, err
+	}
+	return int64(f.Blocks()) * page.Size, nil
+}
+
 // Open returns a fork that exists, or an error that is [fs.ErrNotExist].
-func (p *Pool) Open(id smgr.ID) (*Fork, error) { return p.open(id, false) }
+func (p *Pool) Open(number wal.FileNumber, fork wal.Fork) (*Fork, error) {
+	return p.open(smgr.ID{Number: number, Fork: fork}, false)
+}
 
 // OpenOrCreate returns a fork, which it makes if need be. Redo will find it.
-func (p *Pool) OpenOrCreate(id smgr.ID) (*Fork, error) {
-	f, err := p.open(id, true)
-	if err == nil && id.Fork == smgr.Main {
-		err = p.Dir.SyncNames()
+func (p *Pool) OpenOrCreate(number wal.FileNumber, fork wal.Fork) (*Fork, error) {
+	f, err := p.open(smgr.ID{Number: number, Fork: fork}, true)
+	if err == nil && fork == Main {
+		err = p.SyncNames()
 	}
 	return f, err
 }
+
+// SyncNames makes the names of new relations durable, which a commit needs.
+func (p *Pool) SyncNames() error { return p.dir.SyncNames() }
+
+// Inventory is what the files are known to hold, by which the pool tells one that
+// has lost its end or a page.
+type Inventory = smgr.Inventory
+
+// Inventory returns what a checkpoint must remember.
+func (p *Pool) Inventory() Inventory { return p.dir.Inventory() }
 
 // Create makes the main fork of storage that is new in a transaction. A crash
 // before the commit may lose it, so one sync then serves any number of tables.
@@ -83,19 +126,22 @@ func (p *Pool) Create(number wal.FileNumber) error {
 }
 
 func (p *Pool) open(id smgr.ID, create bool) (*Fork, error) {
+	if id.Fork >= smgr.Forks {
+		return nil, pgerr.New(pgerr.DataCorrupted, "a relation has no fork %d", id.Fork)
+	}
 	p.opening.Lock()
 	defer p.opening.Unlock()
 	if f := p.forks[id]; f != nil {
 		return f, nil
 	}
-	file, err := p.Dir.Open(id)
+	file, err := p.dir.Open(id)
 	if create && errors.Is(err, fs.ErrNotExist) {
-		file, err = p.Dir.Create(id)
+		file, err = p.dir.Create(id)
 	}
 	if err != nil {
 		return nil, err
 	}
-	f := &Fork{File: file, salt: (uint32(id.Number)*uint32(smgr.Forks) + uint32(id.Fork)) * goldenRatio}
+	f := &Fork{file: file, salt: (uint32(id.Number)*uint32(smgr.Forks) + uint32(id.Fork)) * goldenRatio}
 	f.behind.Store(file.Blocks())
 	p.forks[id] = f
 	return f, nil
@@ -105,7 +151,7 @@ func (p *Pool) openForks() []*Fork {
 	p.opening.Lock()
 	defer p.opening.Unlock()
 	return slices.SortedFunc(maps.Values(p.forks), func(a, b *Fork) int {
-		return (int(a.ID().Number)-int(b.ID().Number))*int(smgr.Forks) + int(a.ID().Fork) - int(b.ID().Fork)
+		return (int(a.file.ID().Number)-int(b.file.ID().Number))*int(smgr.Forks) + int(a.file.ID().Fork) - int(b.file.ID().Fork)
 	})
 }
 
@@ -119,11 +165,14 @@ func (p *Pool) Drop(number wal.FileNumber) (err error) {
 		if f := p.forks[id]; f != nil {
 			delete(p.forks, id)
 			p.forget(f)
-			err = errors.Join(err, f.Close())
+			err = errors.Join(err, f.file.Close())
 		}
 	}
-	return errors.Join(err, p.Dir.Remove(number))
+	return errors.Join(err, p.dir.Remove(number))
 }
+
+// DropFrom removes the files of every relation from a number on. None may be open.
+func (p *Pool) DropFrom(first wal.FileNumber) error { return p.dir.RemoveFrom(first) }
 
 func (p *Pool) forget(f *Fork) {
 	p.mu.Lock()
@@ -166,7 +215,7 @@ func (p *Pool) Close() (err error) {
 	p.faulting.Wait()
 	clear(p.directory)
 	for _, f := range forks {
-		err = errors.Join(err, f.Close())
+		err = errors.Join(err, f.file.Close())
 	}
 	// If someone still holds a page, a leak is better than a fault.
 	if !slices.ContainsFunc(p.frames, func(b *Buffer) bool { return b.pins.Load() > 0 }) {

@@ -1,6 +1,6 @@
 //go:build !unix
 
-package buffer
+package bufmgr
 
 // arena is the pool's memory. Here it comes from the Go heap, which does not
 // touch a block this large until it is used, but does count it.

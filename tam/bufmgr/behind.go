@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import "slices"
 
@@ -16,7 +16,7 @@ const (
 // WriteBehind tells the pool that a load has reached a block. Pages well behind
 // it are full, so a client that WritesBehind has them written now, on another
 // goroutine. PostgreSQL waits for the next checkpoint, or until it needs the frame.
-func (c Client) WriteBehind(f *Fork, block uint32) {
+func (c *Client) WriteBehind(f *Fork, block uint32) {
 	if !c.WritesBehind {
 		return
 	}
@@ -85,7 +85,7 @@ func (p *Pool) offerForReuse(j *job) {
 
 // oldestWrittenBehind returns the first of the reusable frames, or nil if none
 // can be spared. It strikes off those that have found other users.
-func (c Client) oldestWrittenBehind() *Buffer {
+func (c *Client) oldestWrittenBehind() *Buffer {
 	for ; c.WritesBehind && len(c.reusable) > keptBehind; c.reusable = c.reusable[1:] {
 		b := c.reusable[0]
 		if b.job != nil && b.usage <= 1 && b.pins.Load() == 0 && !b.dirty.Load() {

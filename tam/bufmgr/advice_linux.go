@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import "golang.org/x/sys/unix"
 

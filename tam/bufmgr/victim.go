@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import (
 	"github.com/tamsim/tamsim/heap/page"
@@ -18,7 +18,7 @@ type Ring struct {
 // NewLoadRing returns a ring for a bulk load. At 16 MB it is long enough that a
 // page's WAL is mostly flushed before its frame is needed. A load that writes
 // behind gets a shorter one.
-func (c Client) NewLoadRing() *Ring {
+func (c *Client) NewLoadRing() *Ring {
 	frames := 16 << 20 / page.Size
 	if c.WritesBehind {
 		frames = ringBehind
@@ -34,7 +34,7 @@ func (p *Pool) newRing(frames int) *Ring {
 
 // victim returns a clean, unpinned frame. If it has to wait for the writer,
 // which lets go of Pool.mu, it returns none, and should be called again.
-func (c Client) victim(r *Ring) (*Buffer, error) {
+func (c *Client) victim(r *Ring) (*Buffer, error) {
 	if r == nil {
 		return c.anyVictim()
 	}
@@ -64,7 +64,7 @@ func (c Client) victim(r *Ring) (*Buffer, error) {
 
 // anyVictim prefers memory that was touched before to memory that was not, and
 // either to an eviction.
-func (c Client) anyVictim() (*Buffer, error) {
+func (c *Client) anyVictim() (*Buffer, error) {
 	for len(c.free) > 0 {
 		b := c.free[len(c.free)-1]
 		c.free = c.free[:len(c.free)-1]
@@ -113,7 +113,7 @@ func (p *Pool) bytes(b *Buffer, n int) []byte {
 
 // sweep is the clock: the hand takes one from each page's usage as it passes,
 // and stops at the first that has none left.
-func (c Client) sweep() (*Buffer, error) {
+func (c *Client) sweep() (*Buffer, error) {
 	for pinned := 0; pinned < len(c.frames); c.hand = (c.hand + 1) % len(c.frames) {
 		switch b := c.frames[c.hand]; {
 		case b.pins.Load() > 0:
@@ -138,7 +138,7 @@ func (c Client) sweep() (*Buffer, error) {
 // clean writes a dirty victim, on the statement's own goroutine if the writer is
 // idle. Write-behind takes along the dirty pages that follow: their turn is
 // next, and one long write is cheaper than many short.
-func (c Client) clean(b *Buffer) error {
+func (c *Client) clean(b *Buffer) error {
 	if b.fork.dropped.Load() {
 		b.dirty.Store(false)
 		return nil

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package buffer
+package bufmgr
 
 func adviseHugePages([]byte) {}
 

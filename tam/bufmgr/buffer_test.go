@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import (
 	"errors"
@@ -7,29 +7,35 @@ import (
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
-	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/internal/base/simd"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
 type fixture struct {
 	*testing.T
-	Client
+	*Client
 	fork *Fork
 }
 
 func newFixture(t *testing.T, frames int64, flush func(wal.LSN) error) fixture {
 	f := fixture{T: t}
-	pool, err := New(Config{Dir: smgr.NewDir(vfs.NewMem(), ""), Bytes: frames * page.Size, Checksums: true, FlushWAL: flush})
+	pool, err := New(Config{FS: vfs.NewMem(), Bytes: frames * page.Size, Checksums: true, WAL: flusher(flush)})
 	f.must(err)
 	t.Cleanup(func() { f.must(pool.Close()) })
-	f.Client = Client{Pool: pool, Counters: new(counter.Set)}
-	f.fork, err = pool.OpenOrCreate(smgr.ID{Number: 1})
+	f.Client = pool.NewClient(new(counter.Set), "auto", simd.Auto)
+	f.fork, err = pool.OpenOrCreate(1, Main)
 	f.must(err)
 	f.must(f.fork.Reach(1999))
 	return f
 }
+
+// flusher is a log that takes no records.
+type flusher func(wal.LSN) error
+
+func (f flusher) Flush(upTo wal.LSN) error { return f(upTo) }
+
+func (flusher) Insert(*wal.Record, *counter.Set) (wal.LSN, error) { return 0, errors.ErrUnsupported }
 
 func flushNothing(wal.LSN) error { return nil }
 
@@ -48,8 +54,8 @@ func (f fixture) fill(first, end uint32, ring *Ring) {
 		f.Lock(b)
 		b.Page.Init()
 		b.Page.SetLSN(uint64(block + 1))
-		b.MarkDirty()
-		b.Release()
+		b.MarkDirtyHint()
+		f.Release(b)
 		f.WriteBehind(f.fork, block)
 	}
 }
@@ -71,7 +77,7 @@ func TestWALGoesBeforeData(t *testing.T) {
 		}
 	}
 	var stored page.Page
-	if f.must(f.fork.Read(2, stored[:])); !stored.IsNew() {
+	if f.must(f.fork.file.Read(2, stored[:])); !stored.IsNew() {
 		t.Error("the page was written ahead of its WAL")
 	}
 }
@@ -164,10 +170,10 @@ func TestWriteBehindOnlyOnRequest(t *testing.T) {
 
 func TestTheStatementChoosesTheChecksumKernel(t *testing.T) {
 	f, calls := newFixture(t, 16, flushNothing), 0
-	f.Client = f.For(&tam.Statement{Counters: f.Counters, PageChecksum: func([]byte, uint32) uint16 {
+	f.kernel = func([]byte, uint32, simd.Level) uint16 {
 		calls++
 		return 7
-	}})
+	}
 	f.fill(0, 20, nil) // which evicts 4 pages
 	f.fill(0, 1, nil)  // one more, and reads one
 	if calls != 6 {

@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import "math/bits"
 

@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import (
 	"sync"
@@ -10,7 +10,7 @@ import (
 // one run of blocks, it loads the next on another goroutine, in as few reads as
 // it can. PostgreSQL's counterpart is a ReadStream.
 type Reader struct {
-	client Client
+	client *Client
 	fork   *Fork
 	ring   *Ring
 	end    uint32
@@ -25,7 +25,7 @@ type Reader struct {
 
 // NewReader returns a reader of the blocks before end. A fork that would fill
 // more than a quarter of the pool is read through a ring.
-func (c Client) NewReader(f *Fork, end uint32) *Reader {
+func (c *Client) NewReader(f *Fork, end uint32) *Reader {
 	r := &Reader{client: c, fork: f, end: end}
 	if int64(end) > int64(c.capacity/4) {
 		r.ring = c.newRing(3 * maxRun)
@@ -81,8 +81,7 @@ func (r *Reader) orderRun() {
 }
 
 func (r *Reader) load() {
-	c := r.client
-	c.Counters = &r.counted
+	c := Client{Pool: r.client.Pool, Counters: &r.counted, summer: r.client.summer}
 	for run := r.run; len(run) > 0; {
 		n := 1 // blocks that are neighbours both on disk and in memory take one read
 		for n < len(run) && run[n].frame == run[0].frame+n && run[n].block == run[0].block+uint32(n) {

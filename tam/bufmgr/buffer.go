@@ -1,4 +1,4 @@
-package buffer
+package bufmgr
 
 import (
 	"sync"
@@ -45,35 +45,45 @@ func (b *Buffer) Block() uint32 { return b.block }
 // Unpin lets the page be evicted.
 func (b *Buffer) Unpin() { b.pins.Add(-1) }
 
-// Unlock releases the exclusive content lock.
-func (b *Buffer) Unlock() { b.content.Unlock() }
-
 // RUnlock releases the shared content lock.
 func (b *Buffer) RUnlock() { b.content.RUnlock() }
 
-// Release unlocks and unpins a buffer that is locked exclusively.
-func (b *Buffer) Release() {
-	b.Unlock()
-	b.Unpin()
-}
+// MarkDirtyHint has a page written that was changed under its lock without a
+// record. A crash may lose that change, so it must be one that can be done without.
+func (b *Buffer) MarkDirtyHint() { b.markDirty() }
 
-// MarkDirty says that the page, locked exclusively, must be written.
-func (b *Buffer) MarkDirty() {
+func (b *Buffer) markDirty() {
 	if !b.dirty.Load() { // far cheaper than the store
 		b.dirty.Store(true)
 	}
 }
 
+// The forks of a relation.
+const (
+	Main          = smgr.Main
+	FreeSpaceMap  = smgr.FreeSpaceMap // is never logged: a page that a crash has torn reads as zeros
+	VisibilityMap = smgr.VisibilityMap
+)
+
 // Fork is an open file whose pages go through the pool.
 type Fork struct {
-	*smgr.File
-
 	// Structure is for an access method whose changes span several pages. The
 	// pool never takes it, so its holder may pin.
 	Structure sync.Mutex
 
+	file      *smgr.File
 	salt      uint32 // spreads forks over the directory
 	dropped   atomic.Bool
 	behind    atomic.Uint32 // where write-behind goes on
 	revisited []uint32      // blocks before that which it is to write again; guarded by Pool.mu
 }
+
+// Blocks returns the number of pages. Any may be new: another session is about to
+// fill it, or was when it failed.
+func (f *Fork) Blocks() uint32 { return f.file.Blocks() }
+
+// Place returns the file that holds a block, within the data directory.
+func (f *Fork) Place(block uint32) string { return f.file.Place(block) }
+
+// Reach extends the fork, if need be, to hold a block.
+func (f *Fork) Reach(block uint32) error { return f.file.Reach(block) }

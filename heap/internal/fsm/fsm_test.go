@@ -5,9 +5,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/tamsim/tamsim/internal/base/counter"
-	"github.com/tamsim/tamsim/internal/storage/buffer"
-	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
 
@@ -57,13 +56,13 @@ func TestUpperLevelsLearnLate(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	pool, err := buffer.New(buffer.Config{Dir: smgr.NewDir(vfs.NewMem(), "")})
+	pool, err := bufmgr.New(bufmgr.Config{FS: vfs.NewMem()})
 	must(err)
 	defer func() { must(pool.Close()) }()
-	heap, err := pool.OpenOrCreate(smgr.ID{Number: 1})
+	heap, err := pool.OpenOrCreate(1, bufmgr.Main)
 	must(err)
 	must(heap.Reach(9000))
-	m := New(buffer.Client{Pool: pool, Counters: new(counter.Set)}, heap)
+	m := New(pool.NewClient(new(tam.Counters), "auto", tam.SIMDAuto), 1, heap)
 	expect := func(when string, want uint32) {
 		got, err := m.RecordAndSearch(0, 0, 100)
 		if must(err); got != want {

@@ -1,0 +1,156 @@
+package bufmgr
+
+import (
+	"slices"
+
+	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/wal"
+)
+
+// change is the pages that a client is changing together, and their record.
+type change struct {
+	record wal.Record   // with a block for each page
+	pages  []registered // in the same order
+	saved  []saved
+	copies []byte // the memory behind saved
+}
+
+// registered is a page, and the header that it had before the change.
+type registered struct {
+	*Buffer
+	header [page.HeaderSize]byte
+}
+
+// saved is some bytes of a page, and what they were.
+type saved struct{ part, old []byte }
+
+// Flags say how a record treats a page. Without any, the page's first change
+// after a checkpoint logs its whole image in place of its data: a write may tear,
+// and only an image mends that.
+type Flags uint8
+
+const (
+	// WillInit says that redo builds the page from nothing, so it needs no image.
+	WillInit Flags = 1 << iota
+)
+
+// Register is XLogRegisterBuffer: it adds a locked page to the change, before that
+// touches it. Ids rise within a record, and its pages belong to one table.
+//
+// The caller may then write to the page's header and into its free space. Before
+// it overwrites anything else, it must [Client.Save] that.
+func (c *Client) Register(id uint8, b *Buffer, flags Flags) {
+	c.pages = append(c.pages, registered{b, [page.HeaderSize]byte(b.Page[:])})
+	c.record.Blocks = append(c.record.Blocks, wal.BlockRef{})
+	b.fork.refer(&c.record.Blocks[len(c.pages)-1], id, b.block, b.Page, flags)
+}
+
+func (f *Fork) refer(ref *wal.BlockRef, id uint8, block uint32, p *page.Page, flags Flags) {
+	file := f.file.ID()
+	ref.ID, ref.File, ref.Fork, ref.Block, ref.Page = id, file.Number, file.Fork, block, p[:]
+	ref.WillInit = flags&WillInit != 0
+	ref.Standard = file.Fork == Main // the maps keep their data where other pages have free space
+}
+
+// Save keeps a copy of part of a registered page, or of all of it. It returns the
+// copy, which lasts until the change is logged.
+func (c *Client) Save(part []byte) (old []byte) {
+	c.copies = append(c.copies, part...)
+	old = c.copies[len(c.copies)-len(part):]
+	c.saved = append(c.saved, saved{part, old})
+	return old
+}
+
+// SetData is XLogRegisterBufData: it gives what redo needs to repeat the change
+// to the page that was registered under id.
+func (c *Client) SetData(id uint8, data []byte) {
+	for i := range c.record.Blocks {
+		if ref := &c.record.Blocks[i]; ref.ID == id {
+			ref.Data = data
+		}
+	}
+}
+
+// NeedsWAL is RelationNeedsWAL. Where it is false, [Client.Log] writes no record,
+// so the caller may spare itself the record's data.
+func (c *Client) NeedsWAL(*Fork) bool { return !c.Unlogged }
+
+// Log ends the change with a record of the resource manager's, whose kind is in
+// the high four bits of info. If the log refuses it, the change is taken back.
+func (c *Client) Log(xid wal.XID, rmgr wal.RmgrID, info uint8, main []byte) error {
+	// Dirty comes first. Otherwise a checkpoint could start after the record, find
+	// the page clean, and leave the change behind for good.
+	for i := range c.pages {
+		c.pages[i].markDirty()
+	}
+	r, needsWAL := &c.record, len(c.pages) == 0 || c.NeedsWAL(c.pages[0].fork)
+	if needsWAL {
+		r.XID, r.Rmgr, r.Info, r.Main = xid, rmgr, info, main
+		end, err := c.cfg.WAL.Insert(r, c.Counters)
+		if err != nil {
+			c.undo()
+			return err
+		}
+		// The writer waits for the log to be flushed this far, and redo skips a
+		// record that a page already has.
+		for i := range c.pages {
+			c.pages[i].Page.SetLSN(uint64(end))
+		}
+	}
+	if c.Observer != nil {
+		c.reportChange(needsWAL)
+	}
+	c.change.reset()
+	return nil
+}
+
+// undo takes back a change that has no record. A page that is ahead of the log
+// would break the redo of the records that come after.
+func (c *change) undo() {
+	for _, s := range slices.Backward(c.saved) {
+		copy(s.part, s.old)
+	}
+	for i, b := range c.pages {
+		p := b.Page
+		copy(p[:], b.header[:])
+		if p.IsNew() {
+			clear(p[:])
+		} else if c.record.Blocks[i].Standard {
+			clear(p[p.Lower():p.Upper()])
+		}
+	}
+	c.reset()
+}
+
+func (c *change) reset() {
+	c.record.Blocks, c.pages = c.record.Blocks[:0], c.pages[:0]
+	c.saved, c.copies = c.saved[:0], c.copies[:0]
+}
+
+// Lock takes a pinned page's content lock, to change it.
+func (c *Client) Lock(b *Buffer) {
+	c.Counters.PageLocks++
+	b.content.Lock()
+	c.locked = append(c.locked, b)
+}
+
+// Unlock releases every page that the client has locked to change. It first takes
+// back a change that was not logged, so a deferred Unlock is safe from a panic.
+func (c *Client) Unlock() {
+	if len(c.pages) > 0 {
+		c.undo()
+	}
+	for _, b := range c.locked {
+		b.content.Unlock()
+	}
+	c.locked = c.locked[:0]
+	if len(c.events) > 0 {
+		c.deliverEvents()
+	}
+}
+
+// Release is UnlockReleaseBuffer: Unlock, and then the Unpin of b.
+func (c *Client) Release(b *Buffer) {
+	c.Unlock()
+	b.Unpin()
+}

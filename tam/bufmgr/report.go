@@ -1,0 +1,48 @@
+package bufmgr
+
+import (
+	"slices"
+
+	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/base/event"
+)
+
+// Report tells the client's observer of a step in a change. That waits until the
+// pages are unlocked, since an observer may be slow.
+func (c *Client) Report(e event.Event) {
+	if c.Observer != nil {
+		c.events = append(c.events, e)
+	}
+}
+
+func (c *Client) deliverEvents() {
+	for _, e := range c.events {
+		c.Observer(e)
+	}
+	c.events = c.events[:0]
+}
+
+// reportChange tells of the registered pages, and of their record if they got one.
+func (c *Client) reportChange(logged bool) {
+	for _, b := range c.pages {
+		c.Report(b.withBytes(slices.Clone(b.Page[:])))
+	}
+	if r := &c.record; logged && c.cfg.NameRecord != nil {
+		c.Report(event.RecordInserted{Kind: c.cfg.NameRecord(r), LSN: uint64(r.LSN), End: uint64(r.End), Length: r.Length})
+	}
+}
+
+// reportWrite tells the pool's observer of a run of pages that were written from copies.
+func (p *Pool) reportWrite(run []*Buffer, copies []byte) {
+	if p.cfg.Observer == nil {
+		return
+	}
+	for i, b := range run {
+		p.cfg.Observer(event.PageWritten(b.withBytes(copies[i*page.Size:][:page.Size])))
+	}
+}
+
+func (b *Buffer) withBytes(bytes []byte) event.PageChanged {
+	id := b.fork.file.ID()
+	return event.PageChanged{File: uint32(id.Number), Fork: uint8(id.Fork), Block: b.block, Page: bytes}
+}
