@@ -137,7 +137,10 @@ func (c *checker) tupleFault(tid slot.TID) string {
 	case c.page.AllVisible() && !isFrozen(tuple):
 		return "the page is all-visible, and the tuple is not frozen"
 	}
-	if err := c.readRow(tuple); err != nil {
+	err := c.readRow(tuple)
+	if e, ok := errors.AsType[*tam.Error](err); ok {
+		return e.Message
+	} else if err != nil {
 		return err.Error()
 	}
 	return ""

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -17,6 +16,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/rmgr"
+	"github.com/tamsim/tamsim/internal/storage/heapwal"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -94,7 +94,7 @@ func (w *world) start(open func(wal.Config) (*wal.Log, error)) {
 	w.must(err)
 	w.log = &faultyLog{Log: log}
 	w.kv = kv.New(w.fs, "kv", func(error) {})
-	w.pool, err = bufmgr.New(bufmgr.Config{FS: w.fs, Dir: ".", WAL: w.log, Bytes: w.frames * page.Size, Checksums: true})
+	w.pool, err = bufmgr.New(bufmgr.Config{FS: w.fs, Dir: ".", WAL: w.log, Bytes: w.frames * page.Size, Checksums: true, NameRecord: heapwal.Name})
 	w.must(err)
 	w.am, err = heap.Open(tam.Env{WAL: w.log, Store: w.kv.Store, Pool: w.pool, OpenChunkIndex: btree.ChunkIndexes(w.pool)})
 	w.must(err)

@@ -10,6 +10,7 @@ import (
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/wal"
 )
 
 func rowsFor(s shape) int {
@@ -28,13 +29,13 @@ func TestInsertsMakeSoundTreesThatRedoRepeats(t *testing.T) {
 				w.load(insert, rowsFor(s))
 				w.mustBeSound()
 				w.mustReplay()
-				for kind := range records {
+				for kind := range mainFields {
 					seen[kind] += w.count(kind)
 				}
 			})
 		}
 	}
-	for kind := range records {
+	for kind := range mainFields {
 		if seen[kind] == 0 && kind != Delete && !t.Failed() {
 			t.Errorf("no load wrote a %v record", kind)
 		}

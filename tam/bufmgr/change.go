@@ -86,7 +86,7 @@ func (c *Client) Log(xid wal.XID, rmgr wal.RmgrID, info uint8, main []byte) erro
 	r, needsWAL := &c.record, len(c.pages) == 0 || c.NeedsWAL(c.pages[0].fork)
 	if needsWAL {
 		r.XID, r.Rmgr, r.Info, r.Main = xid, rmgr, info, main
-		end, err := c.cfg.WAL.Insert(r, c.Counters)
+		end, err := c.WAL.Insert(r, c.Counters)
 		if err != nil {
 			c.undo()
 			return err

@@ -45,7 +45,7 @@ func (c *Client) Install(xid wal.XID, f *Fork, drafts []Draft) error {
 		f.refer(&r.Blocks[i], 0, d.Block, d.Page, 0)
 		r.Blocks[i].ForceImage = true
 	}
-	end, err := c.cfg.WAL.Insert(r, c.Counters)
+	end, err := c.WAL.Insert(r, c.Counters)
 	if err != nil {
 		return err
 	}

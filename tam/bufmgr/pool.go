@@ -44,6 +44,8 @@ type WAL interface {
 // Pool caches the pages of every relation in base/. It is safe for concurrent use.
 // A database has one, which it opens, syncs and closes itself.
 type Pool struct {
+	WAL WAL // may be replaced before the pool is in use
+
 	cfg      Config
 	dir      *smgr.Dir
 	capacity int // in frames
@@ -69,7 +71,7 @@ type Pool struct {
 
 // New returns an empty pool. Its memory is reserved, but not touched.
 func New(cfg Config) (*Pool, error) {
-	p := &Pool{cfg: cfg, dir: smgr.NewDir(cfg.FS, cfg.Dir), capacity: max(int(cfg.Bytes/page.Size), minFrames), forks: map[smgr.ID]*Fork{}}
+	p := &Pool{WAL: cfg.WAL, cfg: cfg, dir: smgr.NewDir(cfg.FS, cfg.Dir), capacity: max(int(cfg.Bytes/page.Size), minFrames), forks: map[smgr.ID]*Fork{}}
 	p.dir.Expect(cfg.Inventory)
 	p.writer.finished.L = &p.mu
 	p.directory = newDirectory(p.capacity)

@@ -143,7 +143,7 @@ func (p *Pool) writeRun(j *job, run []*Buffer) error {
 		}
 	}
 	if newest > 0 { // WAL before data
-		if err := p.cfg.WAL.Flush(wal.LSN(newest)); err != nil {
+		if err := p.WAL.Flush(wal.LSN(newest)); err != nil {
 			return err
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap"
 	"github.com/tamsim/tamsim/tam"
-	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -104,7 +103,7 @@ func TestCrashNeedsBothRules(t *testing.T) {
 	for name, sabotage := range map[string]tamsim.Option{
 		"no full-page images": tamsim.WithSetting("full_page_writes", "off"),
 		"no flush before a page is written": tamsim.WithAM("heap", func(env tam.Env) (tam.AM, error) {
-			buffer.Shared(env).FlushWAL = func(wal.LSN) error { return nil }
+			env.Pool.WAL = neverFlushed{env.WAL}
 			return heap.Open(env)
 		}),
 	} {
@@ -145,3 +144,7 @@ func TestUnloggedTableIsEmptiedByACrashOnly(t *testing.T) {
 		}
 	}
 }
+
+type neverFlushed struct{ tam.WAL }
+
+func (neverFlushed) Flush(wal.LSN) error { return nil }
