@@ -53,7 +53,8 @@ why. With no experiment, it runs multi-insert and copy-from at a small scale.`,
   tamsim bench --file data.csv
   tamsim bench multi-insert --only tuned --against ./tamsim-before
   tamsim bench sweep-columns --vs-postgres /usr/lib/postgresql/18/bin
-  tamsim bench --vs-postgres /usr/lib/postgresql/18/bin --only copy-from`,
+  tamsim bench --vs-postgres /usr/lib/postgresql/18/bin --only copy-from
+  tamsim bench copy-from --postgres master=./master/bin --postgres v3=./v3/bin --format mail`,
 		RunE: b.run,
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return b.names(), cobra.ShellCompDirectiveNoFileComp
@@ -75,7 +76,8 @@ why. With no experiment, it runs multi-insert and copy-from at a small scale.`,
 	f.StringVar(&b.script, "script", "", "time the SQL in `FILE`, from its line \"-- timed\" if it has one")
 	f.IntVar(&b.sessions, "sessions", 1, "run the script's timed part in `N` sessions at once")
 	f.StringVar(&b.config.Against, "against", "", "race this build of tamsim against the one in `BINARY`")
-	f.StringVar(&b.config.PostgresBin, "vs-postgres", "", "race the PostgreSQL 18 whose programs are in `BIN`")
+	f.StringVar(&b.config.PostgresBin, "vs-postgres", "", "give the designs twins in the PostgreSQL 18 whose programs are in `BIN`; with no experiment, race it")
+	f.StringArrayVar(&b.config.Servers, "postgres", nil, "race real servers alone, each given as `NAME=BIN`; the first is the baseline")
 	f.StringVar(&b.file, "file", "", "use the rows of `DATA`, read as by load, whose flags follow")
 	b.dialect = sniffFlags(cmd)
 	return cmd
@@ -174,13 +176,15 @@ func (b *bench) choose(names []string) (chosen []lab.Experiment, err error) {
 		}
 		file = &lab.File{Path: b.file, Options: *b.dialect, Found: func(finding string) { b.say(finding + "\n") }}
 	}
-	// An experiment with twins is itself a use of the server, and needs no race after it.
-	twinsOnly := script == nil && slices.ContainsFunc(chosen, func(e lab.Experiment) bool { return e.HasTwins })
-	switch {
-	case b.config.PostgresBin != "" && !twinsOnly:
-		chosen = append(chosen, lab.Versus{File: file, Script: script}.Experiment())
-	case file != nil:
+	if file != nil {
 		chosen = append(chosen, file.Experiment())
+	}
+	// With a named experiment, the server runs the twins and there is no race.
+	if b.config.PostgresBin != "" && (chosen == nil || file != nil || script != nil) {
+		if b.config.Sweeps != nil && chosen == nil {
+			return nil, usagef("--sweep cannot be used with the race of --vs-postgres: give one value with --set, or name an experiment")
+		}
+		chosen = append(chosen, lab.Versus{File: file, Script: script}.Experiment())
 	}
 	return chosen, nil
 }
@@ -210,8 +214,8 @@ func (b *bench) applyDefaults(cmd *cobra.Command, experiments []lab.Experiment, 
 	c := &b.config
 	scale := namedScale
 	switch {
-	case c.PostgresBin != "":
-		if indexOfExperiment(experiments, lab.Versus{}.Experiment().Name) >= 0 {
+	case c.PostgresBin != "" || c.Servers != nil:
+		if experiments[0].Name == (lab.Versus{}).Experiment().Name {
 			scale = versusScale
 		} else {
 			// Both engines get a pool that holds their tables, unless --set says otherwise.

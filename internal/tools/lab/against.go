@@ -4,37 +4,65 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
 
-// The contenders of a race between two builds.
+// The contenders of a race between two builds of tamsim.
 const thisBuild, otherBuild = "this", "other"
 
-// betweenBuilds turns a plan into a race of this build against another. Each of
-// its contenders, on each of its cases, becomes a case for the two builds.
+// betweenBuilds turns a plan into a race of this build against another.
 func (p *plan) betweenBuilds(s *session) {
-	race := plan{
-		part: p.part, question: "Is this build faster than the other?", answer: spans([2]string{thisBuild, otherBuild}),
-		contenders: []contender{
-			{name: otherBuild, about: "`" + s.Against + " serve`, in an open session", executable: s.Against},
-			{name: thisBuild, about: "this program, in the same way", executable: s.Executable},
-		},
+	p.between(s, p.contenders, []contender{
+		{name: otherBuild, about: "`" + s.Against + " serve`, in an open session", host: host{name: otherBuild, executable: s.Against}},
+		{name: thisBuild, about: "this program, in the same way", host: host{name: thisBuild, executable: s.Executable}},
+	})
+	p.question, p.answer = "Is this build faster than the other?", spans([2]string{thisBuild, otherBuild})
+}
+
+// betweenServers turns a plan into a race of real servers. To them, contenders
+// that differ only in tamsim's settings are one and the same.
+func (p *plan) betweenServers(s *session) {
+	var ways []contender
+	seen := map[string]bool{}
+	for _, c := range p.contenders {
+		c.settings = slices.DeleteFunc(slices.Clone(c.settings), isOurs)
+		if key := fmt.Sprint(c.settings, c.before, c.copies); !seen[key] {
+			seen[key], ways = true, append(ways, c)
+		}
+	}
+	if len(ways) == 1 {
+		ways[0].name = ""
+	}
+	p.between(s, ways, s.rivals)
+	p.question = "Is any of these servers faster than " + s.rivals[0].name + "?"
+	if p.axis == "" {
+		p.answer = yesOrNo
+	}
+}
+
+// between makes some hosts the plan's contenders. Each way to do each of its
+// cases becomes a case for them all.
+func (p *plan) between(s *session, ways, hosts []contender) {
+	race := plan{part: p.part, contenders: hosts}
+	if ways[0].name == "" {
+		race.axis = p.axis // the cases are still its steps
 	}
 	for _, c := range p.cases {
-		for _, way := range p.contenders {
+		for _, way := range ways {
 			pair := c
-			pair.name = c.name + "/" + way.name
-			if p.axis != "" {
+			pair.name = strings.TrimSuffix(c.name+"/"+way.name, "/")
+			if p.axis != race.axis {
 				pair.about = p.axis + " = " + c.name + ", " + c.about
 			}
 			pair.open = func(ctx context.Context, b *bench) error {
-				for i, build := range race.contenders {
+				for i, h := range hosts {
 					b.contenders[i] = way
-					b.contenders[i].name, b.contenders[i].executable = build.name, build.executable
+					b.contenders[i].name, b.contenders[i].host = h.name, h.host
 				}
-				return openBuilds(ctx, b, c)
+				return openHosts(ctx, b, c)
 			}
 			if s.wants(func(only string) bool { return p.selects(only, c) || only == way.name || only == pair.name }) {
 				race.cases = append(race.cases, pair)
@@ -47,30 +75,32 @@ func (p *plan) betweenBuilds(s *session) {
 	*p = race
 }
 
-// openBuilds opens a case, and marks the errors with which an older build says
-// that it does not have what the case needs.
-func openBuilds(ctx context.Context, b *bench, c benchCase) error {
-	if err := c.open(ctx, b); err != nil {
+// openHosts opens a case, and marks the errors with which the first host, which
+// is the oldest, says that it does not have what the case needs.
+func openHosts(ctx context.Context, b *bench, c benchCase) error {
+	if err := b.makeRunners(ctx, c); err != nil && len(b.engines) == 0 {
+		return markLacking(err, b.contenders[0].name) // in the fixture
+	} else if err != nil {
 		return err
 	}
-	other := b.Runners[0]
-	b.Runners[0].Before = func(ctx context.Context) error { return markLacking(other.Before(ctx)) }
+	first := b.Runners[0]
+	b.Runners[0].Before = func(ctx context.Context) error { return markLacking(first.Before(ctx), first.Name) }
 	b.Runners[0].Load = func(ctx context.Context) (trial.Cost, error) {
-		cost, err := other.Load(ctx)
-		return cost, markLacking(err)
+		cost, err := first.Load(ctx)
+		return cost, markLacking(err, first.Name)
 	}
 	return nil
 }
 
-// lackingError says that the other build cannot run a case, which is then left out.
-type lackingError struct{ reason string }
+// lackingError says that a host cannot run a case, which is then left out.
+type lackingError struct{ host, reason string }
 
-func (e lackingError) Error() string { return fmt.Sprintf("the other build says: %s", e.reason) }
+func (e lackingError) Error() string { return fmt.Sprintf("the build %q says: %s", e.host, e.reason) }
 
-func markLacking(err error) error {
+func markLacking(err error, host string) error {
 	lacks := []pgerr.Code{pgerr.FeatureNotSupported, pgerr.InvalidParameterValue, pgerr.UndefinedObject}
 	if err != nil && slices.Contains(lacks, pgerr.From(err).Code) {
-		return lackingError{pgerr.From(err).Message}
+		return lackingError{host, pgerr.From(err).Message}
 	}
 	return err
 }

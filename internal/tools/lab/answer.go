@@ -188,6 +188,9 @@ func (p *plan) conclude(e *report.Experiment, rounds int) {
 		e.Findings = append(e.Findings, p.findings(*e)...)
 	}
 	e.Findings = append(e.Findings, p.notes...)
+	for _, r := range p.remarks {
+		e.Findings = append(e.Findings, r.start+report.List(r.names)+r.end)
+	}
 }
 
 // duel compares two contenders on one case, if both ran it.

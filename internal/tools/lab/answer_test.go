@@ -2,6 +2,7 @@ package lab
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
@@ -63,14 +64,22 @@ func TestATwinHasItsContendersBuffer(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := ""
-	for _, c := range s.designs() {
-		if buffer, err := s.bufferOf(c.settings); err != nil {
+	for _, c := range s.copyDesigns() {
+		twin, obstacle, err := s.twin(c, benchCase{})
+		if err != nil {
 			t.Fatal(err)
-		} else if c.isModel {
-			got += fmt.Sprint(buffer)
+		}
+		values := map[string]string{}
+		for _, a := range twin.buffering {
+			values[strings.TrimPrefix(a.Name, "tamsim.")] = a.Value
+		}
+		if obstacle != "" {
+			got += "{no " + c.name + "}"
+		} else {
+			got += fmt.Sprintf("{%s %s %s %s}", values["insert_method"], values["insert_buffer"], values["batch_rows"], values["batch_bytes"])
 		}
 	}
-	if want := "{none 0 0}{virtual 50 0}{tuplestore 50 0}{heap 50 65535}"; got != want {
+	if want := "{single heap 50 0}{no pg19}{multi virtual 50 0}{multi tuplestore 50 0}{multi heap 50 65535}{no tuned}"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

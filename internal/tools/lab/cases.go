@@ -2,24 +2,44 @@ package lab
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
-	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
-// sourceTable is the table that COPY TO and INSERT ... SELECT read.
-const sourceTable = "source"
+// benchCase is one workload. It is SQL that tamsim and the server both accept,
+// so the same case serves for the designs, their twins, two builds and real servers.
+type benchCase struct {
+	name, about  string
+	sql          string // what is timed, for the report
+	rows         int    // if the load's statements do not tell
+	transactions int    // if their rate matters more than the time
 
-const sourceQuery = "SELECT * FROM " + sourceTable
+	input    func(io.Writer) error // writes the file at [session.input]; may be nil
+	fixture  rig.Script            // runs once in each database; what it makes stays to the end
+	settings []setting             // for every contender; its own win
+	work     rig.Work              // what it creates is compared, and dropped, after each round
+	byCopy   rig.Work              // the work of a contender that copies
+
+	// want writes the rows that a round must leave. If it is nil, contenders must
+	// agree with the first, in the number of rows alone if they may vary.
+	want    func(io.Writer) error
+	mayVary bool
+
+	// open, if set, makes the runners in place of [bench.enlist].
+	open func(context.Context, *bench) error
+}
+
+// sqlCase returns the case of three scripts, written as for psql: the fixture,
+// what precedes each round's load, and the load.
+func sqlCase(name, about, fixture, before, load string) benchCase {
+	return benchCase{name: name, about: about, sql: load, fixture: rig.Psql(fixture), work: rig.Work{Before: rig.Psql(before), Load: rig.Psql(load)}}
+}
 
 // data is a table's rows as a file: a workload in one format, or the user's own.
 type data struct {
@@ -27,6 +47,7 @@ type data struct {
 	rows        int
 	create      func(table string) string
 	write       func(io.Writer) error
+	path        string // where its case has the file
 	format      workload.Format
 	options     string // with which COPY reads the file
 	// canonical says that the file is what COPY TO prints, so that a load can
@@ -44,7 +65,7 @@ func (s *session) data(w workload.Workload, format workload.Format) data {
 	}
 	return data{
 		name: w.Name + "/" + string(format), about: about, rows: w.Rows, create: w.CreateTable,
-		write:  func(dst io.Writer) error { return w.Write(dst, format) },
+		write: func(dst io.Writer) error { return w.Write(dst, format) }, path: s.input(),
 		format: format, options: "(FORMAT " + string(format) + ")", canonical: true,
 	}
 }
@@ -52,6 +73,11 @@ func (s *session) data(w workload.Workload, format workload.Format) data {
 func (d data) named(name string) data {
 	d.name = name
 	return d
+}
+
+// copyInto returns the statement that fills a table from the file.
+func (d data) copyInto(table string) string {
+	return "COPY " + table + " FROM " + sql.QuoteLiteral(d.path) + " " + d.options
 }
 
 // statement is a way to move a table's rows.
@@ -63,150 +89,68 @@ const (
 	insertSelect
 )
 
-// task is a statement on some data, whose files are in one directory.
-type task struct {
-	rig.Job
-	input      string
-	setup      []string // makes the source table, if the statement reads one
-	afterwards string   // the end of Load that follows the rows' statement
-}
-
-func (st statement) task(d data, dir string) task {
-	t := task{input: filepath.Join(dir, "input"), Job: rig.Job{Create: d.create(rig.Target), Format: string(d.format)}}
-	fill := func(table string) string {
-		return "COPY " + table + " FROM " + sql.QuoteLiteral(t.input) + " " + d.options
-	}
-	if st != copyIn {
-		t.setup = []string{d.create(sourceTable), fill(sourceTable)}
-	}
+func (st statement) job(d data) rig.Job {
+	job := rig.Job{Create: d.create(rig.Target), Format: string(d.format)}
 	switch st {
 	case copyIn:
-		t.Load = fill(rig.Target)
+		job.Load = d.copyInto(rig.Target)
 	case copyOut:
-		t.Output = filepath.Join(dir, "output")
-		t.Load = "COPY " + sourceTable + " TO " + sql.QuoteLiteral(t.Output) + " (FORMAT " + t.Format + ")"
+		job.Output = filepath.Join(filepath.Dir(d.path), "output")
+		job.Load = "COPY " + rig.Source + " TO " + sql.QuoteLiteral(job.Output) + " (FORMAT " + job.Format + ")"
 	case insertSelect:
-		t.Load = "INSERT INTO " + rig.Target + " " + sourceQuery
+		job.Load = "INSERT INTO " + rig.Target + " SELECT * FROM " + rig.Source
 	}
 	if d.indexLater {
-		t.afterwards = createAll(d.indexes)
-		t.Load += t.afterwards
+		job.Load += createAll(d.indexes)
 	} else {
-		t.Create += createAll(d.indexes)
+		job.Create += createAll(d.indexes)
 	}
-	for _, x := range d.indexes {
-		t.Indexes = append(t.Indexes, x.name())
-	}
-	return t
+	return job
 }
 
-// newCase returns a case that writes the data's file and then calls open.
-func (st statement) newCase(d data, open func(context.Context, *bench, task) error) benchCase {
-	return benchCase{
-		name: d.name, about: d.about, rows: d.rows, sql: st.task(d, "").Load,
-		open: func(ctx context.Context, b *bench) error {
-			t := st.task(d, b.dir)
-			if err := b.writeInput(d, t.input); err != nil {
-				return err
-			}
-			return open(ctx, b, t)
-		},
-	}
-}
-
-// on returns the case that runs the statement on the data, for each contender.
+// on returns the case that runs the statement on the data. Unless it is COPY FROM,
+// the rows are first put in the table [rig.Source].
 func (st statement) on(d data, settings ...setting) benchCase {
-	return st.newCase(d, func(ctx context.Context, b *bench, t task) error {
-		if err := b.enlist(ctx, rig.SQL(t.setup...), settings, func(contender) rig.Work { return t.Work() }); err != nil {
-			return err
-		}
-		return b.enlistTwins(ctx, t, sourceQuery, settings)
-	})
-}
-
-func (b *bench) writeInput(d data, path string) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
+	job := st.job(d)
+	c := benchCase{name: d.name, about: d.about, rows: d.rows, sql: job.Load, input: d.write, settings: settings, work: job.Work()}
+	if st != copyIn {
+		c.fixture = rig.SQL(d.create(rig.Source), d.copyInto(rig.Source))
 	}
-	want, err := trial.DigestOf(func(digest io.Writer) error { return d.write(io.MultiWriter(f, digest)) })
 	if d.canonical {
-		b.Want = &want
+		c.want = d.write
 	}
-	// Unsynced, the file would be written back during somebody's round.
-	return errors.Join(err, f.Sync(), f.Close())
+	return c
 }
 
-// enlist makes a runner of each contender, under the case's settings. They share
-// a database unless they differ in their build, or in a setting that is fixed at start.
-func (b *bench) enlist(ctx context.Context, setup rig.Script, settings []setting, work func(contender) rig.Work) (err error) {
-	engines := map[string]*rig.Engine{}
-	for i, c := range b.contenders {
-		all := b.combine(settings, c.settings)
-		fixed := slices.DeleteFunc(slices.Clone(all), func(a setting) bool { return !b.isFixed(a) })
-		key := fmt.Sprint(fixed)
-		if c.executable != "" {
-			key += c.name // so that a build can race itself
-		}
-		if engines[key] == nil {
-			engines[key], err = b.openEngine(ctx, filepath.Join(b.dir, fmt.Sprint("db", i)), c.executable, setup, fixed)
-			if err != nil {
-				return err
-			}
-			b.closers = append(b.closers, engines[key].Close)
-		}
-		b.Runners = append(b.Runners, engines[key].Runner(c.name, slices.DeleteFunc(all, b.isFixed), work(c)))
-	}
-	return nil
-}
-
-func (b *bench) openEngine(ctx context.Context, dir, executable string, setup rig.Script, fixed []setting) (*rig.Engine, error) {
-	if executable != "" {
-		return rig.Serve(ctx, executable, dir, setup, fixed)
-	}
-	options := slices.Clone(b.Options)
-	for _, a := range fixed {
-		options = append(options, tamsim.WithSetting(a.Name, a.Value))
-	}
-	if b.plan.facesServer {
-		return rig.Open(ctx, dir, setup, options...) // the server pays for new files, so we do
-	}
-	return rig.OpenWarm(ctx, dir, setup, options...)
-}
-
-// series is a load of narrow rows from generate_series, in statements of one size.
+// series is a load of narrow rows that need no table, in statements of one size.
 type series struct {
-	rows       int // of a statement
-	statements int // of a session
+	rows       int  // of a statement
+	values     bool // they are a VALUES list, and do not come from generate_series
+	statements int  // of a session
 	// sessions is how many run at once, each statement a transaction. With
 	// none, one session runs them all in one transaction.
 	sessions int
 }
 
 func (s series) named(name string) benchCase {
-	query := fmt.Sprintf("SELECT g, g %% 1000 FROM generate_series(1, %d) g", s.rows)
+	narrow := workload.Narrow().WithRows(s.rows)
+	query, from := fmt.Sprintf("SELECT g, g %% 1000 FROM generate_series(1, %d) g", s.rows), " from generate_series"
+	if s.values {
+		query, from = narrow.Values(1, s.rows), " from VALUES"
+	}
 	insert := "INSERT INTO " + rig.Target + " " + query
 	statements := slices.Repeat([]string{insert}, s.statements)
 	if s.sessions == 0 && s.statements > 1 {
 		statements = slices.Concat([]string{"BEGIN"}, statements, []string{"COMMIT"})
 	}
-	narrow := workload.Narrow().WithRows(s.rows)
-	job := rig.Job{Create: narrow.CreateTable(rig.Target), Format: string(workload.Text)}
-	work := job.Work()
-	work.Load, work.Sessions = rig.SQL(statements...), s.sessions
 	return benchCase{
-		name: name, about: narrow.About + " from generate_series", sql: insert, transactions: s.sessions * s.statements,
-		open: func(ctx context.Context, b *bench) error {
-			one, err := trial.DigestOf(func(w io.Writer) error { return narrow.Write(w, workload.Text) })
-			if err != nil {
-				return err
+		name: name, about: narrow.About + from, sql: insert, transactions: s.sessions * s.statements,
+		work: rig.Work{Before: rig.SQL(narrow.CreateTable(rig.Target)), Load: rig.SQL(statements...), Sessions: s.sessions},
+		want: func(w io.Writer) (err error) {
+			for i := 0; i < s.statements*max(1, s.sessions) && err == nil; i++ {
+				err = narrow.Write(w, workload.Text)
 			}
-			times := s.statements * max(1, s.sessions)
-			b.Want = &trial.Digest{Rows: one.Rows * int64(times), Sum: one.Sum * uint64(times)}
-			if err := b.enlist(ctx, nil, nil, func(contender) rig.Work { return work }); err != nil {
-				return err
-			}
-			return b.enlistTwins(ctx, task{Job: job}, query, nil)
+			return err
 		},
 	}
 }

@@ -37,6 +37,9 @@ func checksums(s *session) []plan {
 func checksumCase(pages int, levels ...simd.Level) benchCase {
 	const pageSize, distinct = 8192, 32
 	return benchCase{name: "pages", about: "each the checksum of an 8 kB page", rows: pages, open: func(_ context.Context, b *bench) error {
+		if b.PostgresBin != "" {
+			b.plan.remark("Only tamsim was measured on ", "pages", ", since "+onlyInserts+".")
+		}
 		pool, sums := make([]byte, distinct*pageSize), make([]uint16, pages)
 		for i := range pool {
 			pool[i] = byte(rand.Uint32())

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -12,7 +13,9 @@ import (
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/tools/lab/rig"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
+	"github.com/tamsim/tamsim/internal/tools/pgserver"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -29,7 +32,9 @@ type Config struct {
 
 	Executable  string // this program
 	Against     string // another build, for a race against Executable
-	PostgresBin string // the real server's programs
+	PostgresBin string // the programs of the real server that runs the twins, or the race
+	// Servers are each name=bin. If there are any, they are the contenders, and tamsim is not.
+	Servers []string
 
 	// ProfileSamples is how many samples a CPU profile needs; 0 takes none.
 	// The profiles are summarised in the report, and saved if there is a ProfileDir.
@@ -51,6 +56,8 @@ const (
 	maxScale  = 500
 	maxRounds = 10_000
 	maxSwept  = 1000
+
+	oldestServer = 17
 )
 
 // UsageError is a mistake in a [Config], found before anything has run.
@@ -77,6 +84,10 @@ type session struct {
 	swept    []contender // from Sweeps
 	dir      string
 	events   []trial.Event // those that the kernel can count
+
+	server  string                   // the name and version of the one in PostgresBin
+	rivals  []contender              // from Servers
+	servers map[string]*rig.Postgres // those that run, by host and start-up settings
 }
 
 func newSession(cfg Config) (*session, error) {
@@ -85,16 +96,25 @@ func newSession(cfg Config) (*session, error) {
 		return nil, fmt.Errorf("--scale must be above 0 and at most %d", maxScale)
 	case cfg.Rounds < 1 || cfg.Rounds > maxRounds:
 		return nil, fmt.Errorf("--rounds must be between 1 and %d", maxRounds)
-	case cfg.PostgresBin != "" && len(cfg.Sweeps) > 0:
-		return nil, errors.New("--sweep cannot be used with --vs-postgres: give one value with --set")
 	case cfg.PostgresBin != "" && cfg.Against != "":
 		return nil, errors.New("--against cannot be used with --vs-postgres")
+	case cfg.Servers != nil && cfg.PostgresBin+cfg.Against != "":
+		return nil, errors.New("--postgres races real servers alone, so it cannot be used with --vs-postgres or --against")
+	case len(cfg.Servers) == 1:
+		return nil, errors.New("give --postgres once for each of two or more servers; to race tamsim against one, use --vs-postgres")
 	}
 	if cfg.Progress == nil {
 		cfg.Progress = func(string) {}
 	}
 	// Kept segments are not recycled, and nobody will inspect this WAL.
-	s := &session{Config: cfg, common: []setting{{Name: "wal_keep_size", Value: "0"}}}
+	s := &session{Config: cfg, common: []setting{{Name: "wal_keep_size", Value: "0"}}, servers: map[string]*rig.Postgres{}}
+	for _, text := range cfg.Servers {
+		name, bin, _ := strings.Cut(text, "=")
+		if name == "" || bin == "" || slices.ContainsFunc(s.rivals, func(c contender) bool { return c.name == name }) {
+			return nil, fmt.Errorf("--postgres takes NAME=BIN, with another name for each server, not %q", text)
+		}
+		s.rivals = append(s.rivals, contender{name: name, host: host{name: name, postgres: bin}})
+	}
 	var err error
 	s.defaults, err = settings.New(s.choices(), nil)
 	if err != nil {
@@ -119,6 +139,25 @@ func newSession(cfg Config) (*session, error) {
 	return s, nil
 }
 
+// findServers checks the real servers' versions, before anything is started.
+func (s *session) findServers(ctx context.Context) (err error) {
+	describe := func(bin string) (string, error) {
+		version, err := pgserver.Version(ctx, bin)
+		var major int
+		if _, scanErr := fmt.Sscanf(version, "%d", &major); scanErr == nil && major < oldestServer {
+			err = fmt.Errorf("%s has PostgreSQL %s, and bench needs %d or later", bin, version, oldestServer)
+		}
+		return "PostgreSQL " + version, err
+	}
+	if s.PostgresBin != "" {
+		s.server, err = describe(s.PostgresBin)
+	}
+	for i := 0; i < len(s.rivals) && err == nil; i++ {
+		s.rivals[i].about, err = describe(s.rivals[i].host.postgres)
+	}
+	return err
+}
+
 func (s *session) choices() settings.Choices {
 	return settings.Choices{
 		AMs:     append([]string{"heap", "lsm"}, s.AMs...),
@@ -133,7 +172,16 @@ func (s *session) setting(name, value string) (setting, error) {
 	if slices.Contains(s.defaults.Names(), "tamsim."+a.Name) {
 		a.Name = "tamsim." + a.Name
 	}
-	_, err := settings.New(s.choices(), []setting{a})
+	switch {
+	case s.rivals != nil && isOurs(a):
+		return a, fmt.Errorf("%s is tamsim's setting, and --postgres races real servers alone", a.Name)
+	case s.rivals != nil:
+		return a, nil // it is for the servers to judge, which may be patched
+	}
+	state, err := settings.New(s.choices(), []setting{a})
+	if err == nil && s.isFixed(a) {
+		a.Value = state.Text(a.Name) // initdb reads some of these, in one spelling only
+	}
 	return a, err
 }
 
@@ -185,6 +233,11 @@ func (s *session) isFixed(a setting) bool {
 	return err != nil && pgerr.From(err).Code == pgerr.CantChangeRuntimeParam
 }
 
+// isUsers reports whether a setting is one of --set or --sweep.
+func (s *session) isUsers(a setting) bool {
+	return slices.Contains(s.common, a) || slices.Contains(s.sweptNames(), a.Name)
+}
+
 // combine returns the common settings and then the given lists, so that later
 // ones win. Designs go first, because a design resets other settings.
 func (s *session) combine(lists ...[]setting) []setting {
@@ -204,32 +257,26 @@ func (s *session) stateWith(own ...[]setting) (*settings.State, error) {
 	return settings.New(s.choices(), s.combine(own...))
 }
 
-// show returns some settings that all contenders share, as name=value.
-func (s *session) show(names ...string) (list []string, err error) {
-	state, err := s.stateWith()
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		_, value, err := state.Show(name)
-		if err != nil {
-			return nil, err
-		}
-		list = append(list, name+"="+value)
-	}
-	return list, nil
-}
-
 // describeSettings lists the settings that bear on every time, and the user's.
-func (s *session) describeSettings() ([]string, error) {
-	names := []string{"fsync", "data_checksums", "shared_buffers"}
+// The contenders say what the swept ones are.
+func (s *session) describeSettings() (list []string) {
+	var shown []setting
+	for _, name := range []string{"fsync", "data_checksums", "shared_buffers"} {
+		shown = append(shown, setting{Name: name, Value: s.defaults.Text(name)})
+	}
 	for _, a := range s.common {
-		if !slices.Contains(names, a.Name) {
-			names = append(names, a.Name)
+		if i := slices.IndexFunc(shown, func(old setting) bool { return old.Name == a.Name }); i >= 0 {
+			shown[i] = a
+		} else {
+			shown = append(shown, a)
 		}
 	}
-	// The contenders say what the swept ones are.
-	return s.show(slices.DeleteFunc(names, func(name string) bool { return slices.Contains(s.sweptNames(), name) })...)
+	for _, a := range shown {
+		if !slices.Contains(s.sweptNames(), a.Name) {
+			list = append(list, a.Name+"="+a.Value)
+		}
+	}
+	return list
 }
 
 // scaled returns n at the run's scale, and at least 1.

@@ -17,7 +17,7 @@
 // process and a database.
 //
 // The same cases can run elsewhere: in the real server, as a contender's twin
-// (twins.go) or its rival (postgres.go), and in another build (against.go).
+// (twins.go) or its rival (race.go), and in other builds of either (against.go).
 //
 // PostgreSQL's counterpart is a mailing-list thread.
 package lab

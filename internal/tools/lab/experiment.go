@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
-	"github.com/tamsim/tamsim/internal/tools/lab/rig"
-	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
@@ -16,25 +14,22 @@ import (
 type Experiment struct {
 	Name     string
 	Question string
-	// HasTwins says that, given a PostgresBin, the server's own speed-ups are
-	// measured beside ours.
-	HasTwins bool
 	plans    func(context.Context, *session) ([]plan, error)
 }
 
 // Builtin returns tamsim's own experiments.
 func Builtin() []Experiment {
 	return []Experiment{
-		twinned("multi-insert", "Does batching speed up INSERT ... SELECT, and in which kind of buffer?", multiInsert),
+		simple("multi-insert", "Does batching speed up INSERT ... SELECT, and in which kind of buffer?", multiInsert),
 		simple("copy-from", "Does SIMD speed up COPY FROM, and what do special characters cost it?", copyFrom),
 		simple("copy-to", "Does SIMD speed up COPY TO, and what do special characters cost it?", copyTo),
 		simple("copy-vs-insert", "With multi-insert, does INSERT ... SELECT catch up with COPY?", copyVsInsert),
 		simple("checksum", "What does the page checksum cost, with SIMD and without?", checksums),
 		simple("access-methods", "Does multi-insert help an LSM tree as it helps the heap?", accessMethods),
-		twinned("indexes", "What is multi-insert worth on a table with indexes, and what would an index API add?", indexes),
+		simple("indexes", "What is multi-insert worth on a table with indexes, and what would an index API add?", indexes),
 		simple("concurrent", "How many transactions a second do 10 sessions commit to one table?", concurrent),
-		twinned("sweep-columns", "At how many integer columns does a buffer stop paying for itself?", sweepColumns(workload.Ints)),
-		twinned("sweep-texts", "At how many text columns does a buffer stop paying for itself?", sweepColumns(workload.Texts)),
+		simple("sweep-columns", "At how many integer columns does a buffer stop paying for itself?", sweepColumns(workload.Ints)),
+		simple("sweep-texts", "At how many text columns does a buffer stop paying for itself?", sweepColumns(workload.Texts)),
 		simple("sweep-batch", "How many rows must a batch hold?", sweepBatch),
 		simple("sweep-statement", "How many rows must a statement insert before batching pays?", sweepStatement),
 		simple("sweep-partitions", "At how many partitions does batching stop paying, and who should decide when to flush?", sweepPartitions),
@@ -60,30 +55,38 @@ func simple(name, question string, plans func(*session) []plan) Experiment {
 	return Experiment{Name: name, Question: question, plans: func(_ context.Context, s *session) ([]plan, error) { return plans(s), nil }}
 }
 
-func twinned(name, question string, plans func(*session) []plan) Experiment {
-	e := simple(name, question, plans)
-	e.HasTwins = true
-	return e
-}
-
 // plan is one table of results to be: some contenders on some cases. Most
 // experiments have one.
 type plan struct {
-	part        string // tells an experiment's plans apart
-	question    string // if it is not the experiment's
-	axis        string // what the cases vary, if they are the steps of a sweep
-	contenders  []contender
-	onSweep     onSweep
-	cases       []benchCase
-	explain     []string                         // counters
-	duels       [][2]string                      // contenders to compare with each other, besides the baseline
-	answer      answer                           // if it is not the usual one
-	findings    func(report.Experiment) []string // may be nil
-	notes       []string                         // on what could not be measured
-	theirs      published
-	twins       *rig.Postgres // nil if there are none
-	facesServer bool          // the real server runs in its rounds
-	close       func() error  // may be nil
+	part       string // tells an experiment's plans apart
+	question   string // if it is not the experiment's
+	axis       string // what the cases vary, if they are the steps of a sweep
+	contenders []contender
+	onSweep    onSweep
+	cases      []benchCase
+	explain    []string                         // counters
+	duels      [][2]string                      // contenders to compare with each other, besides the baseline
+	answer     answer                           // if it is not the usual one
+	findings   func(report.Experiment) []string // may be nil
+	notes      []string                         // the caveats on its figures
+	remarks    []remark
+	theirs     published
+}
+
+// remark is a sentence about some cases or contenders, whose names stand in its middle.
+type remark struct {
+	start, end string
+	names      []string
+}
+
+// remark adds a name to the sentence that starts and ends so.
+func (p *plan) remark(start, name, end string) {
+	i := slices.IndexFunc(p.remarks, func(r remark) bool { return r.start == start && r.end == end })
+	if i < 0 {
+		p.remarks = append(p.remarks, remark{start, end, []string{name}})
+	} else if !slices.Contains(p.remarks[i].names, name) {
+		p.remarks[i].names = append(p.remarks[i].names, name)
+	}
 }
 
 // onSweep is what --sweep does to a plan's contenders.
@@ -99,31 +102,17 @@ const (
 type contender struct {
 	name, about string
 	settings    []setting
-	before      rig.Script // runs before each load, outside the clock
-	isModel     bool       // of PostgreSQL, so that it can have a twin
-	copies      bool       // it loads with COPY, in a case that has a choice
-	executable  string     // the build that serves it, if it does not run in this process
+	before      string // SQL that runs after the case's own set-up, before each load
+	copies      bool   // it loads with COPY, in a case that has a choice
+	host        host
+	buffering   []setting // those of tamsim's settings that a twin's server gets
 }
 
-// benchCase is one workload.
-type benchCase struct {
-	name, about, sql string
-	rows             int // if the load's statements do not tell
-	transactions     int
-	// open readies the contenders. It may keep files in the bench's directory.
-	open func(context.Context, *bench) error
-}
-
-// bench is where one case runs.
-type bench struct {
-	*session
-	plan       *plan
-	dir        string
-	contenders []contender
-
-	trial.Trial
-	twinOf  []int // the contender of each twin; their runners come last
-	closers []func() error
+// host is the engine that a contender runs on. Its zero value is tamsim in this process.
+type host struct {
+	name       string // keeps two of the same build apart
+	executable string // a build of tamsim
+	postgres   string // or the directory of a real server's programs
 }
 
 // published is what others measured.
@@ -132,7 +121,7 @@ type published struct {
 	figures map[[2]string][]report.Figure // by case and contender
 }
 
-// adapt applies --sweep, --against and --only, and tells contenders of one name apart.
+// adapt applies --sweep, --against, --postgres and --only, and tells contenders of one name apart.
 func (p *plan) adapt(s *session) {
 	if s.swept != nil && p.onSweep != ignore {
 		if p.onSweep == replace {
@@ -150,13 +139,16 @@ func (p *plan) adapt(s *session) {
 			p.contenders[i].name = fmt.Sprintf("%s(%d)", c.name, seen[c.name])
 		}
 	}
-	if s.Against != "" {
+	switch {
+	case s.Against != "":
 		p.betweenBuilds(s)
-		return
+	case s.rivals != nil:
+		p.betweenServers(s)
+	default:
+		p.cases = slices.DeleteFunc(p.cases, func(c benchCase) bool {
+			return !s.wants(func(only string) bool { return p.selects(only, c) })
+		})
 	}
-	p.cases = slices.DeleteFunc(p.cases, func(c benchCase) bool {
-		return !s.wants(func(only string) bool { return p.selects(only, c) })
-	})
 }
 
 // product returns each contender with each value's settings added.

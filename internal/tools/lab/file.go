@@ -60,7 +60,7 @@ func (f File) data(ctx context.Context, s *session) (data, error) {
 	d := data{
 		name: filepath.Base(f.Path), about: fmt.Sprintf("%d columns", len(table.Columns)),
 		create: table.CreateTable, format: workload.CSV, options: table.CopyOptions(),
-		write: func(w io.Writer) error { return copyFile(w, clean.Name()) },
+		write: func(w io.Writer) error { return copyFile(w, clean.Name()) }, path: s.input(),
 	}
 	d.rows, err = s.tryLoad(ctx, d, io.TeeReader(table, clean))
 	for _, warning := range table.Warnings() {

@@ -16,14 +16,6 @@ type index struct {
 	primary bool
 }
 
-// name is what PostgreSQL would call the index.
-func (x index) name() string {
-	if x.primary {
-		return rig.Target + "_pkey"
-	}
-	return rig.Target + "_" + x.column + "_idx"
-}
-
 // createAll returns the statements that create some indexes, each after a semicolon.
 func createAll(indexes []index) string {
 	var text strings.Builder
@@ -31,7 +23,7 @@ func createAll(indexes []index) string {
 		if x.primary {
 			fmt.Fprintf(&text, "; ALTER TABLE %s ADD PRIMARY KEY (%s)", rig.Target, x.column)
 		} else {
-			fmt.Fprintf(&text, "; CREATE INDEX %s ON %s (%s)", x.name(), rig.Target, x.column)
+			fmt.Fprintf(&text, "; CREATE INDEX ON %s (%s)", rig.Target, x.column)
 		}
 	}
 	return text.String()

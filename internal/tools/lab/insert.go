@@ -1,12 +1,10 @@
 package lab
 
 import (
-	"context"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tamsim/tamsim/internal/tools/lab/rig"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
@@ -19,10 +17,10 @@ var (
 // each design and each buffer from outside.
 func (s *session) designs() []contender {
 	all := []contender{
-		model("pg18", "inserts a row at a time, as PostgreSQL 18 does"),
-		model("v25", "the proposed multi-insert: batches of 1000 virtual slots"),
-		model("tuplestore", "v25, with the rows kept in a tuplestore"),
-		model("formed", "v25, with the rows kept as formed tuples, up to 64 kB"),
+		design("pg18", "inserts a row at a time, as PostgreSQL 18 does"),
+		design("v25", "the proposed multi-insert: batches of 1000 virtual slots"),
+		design("tuplestore", "v25, with the rows kept in a tuplestore"),
+		design("formed", "v25, with the rows kept as formed tuples, up to 64 kB"),
 		design("tuned", "tamsim's default: formed, with every shortcut"),
 	}
 	for _, d := range s.Designs {
@@ -46,12 +44,6 @@ func (s *session) copyDesigns() []contender {
 
 func design(name, about string) contender {
 	return contender{name: name, about: about, settings: set("design", name)}
-}
-
-func model(name, about string) contender {
-	c := design(name, about)
-	c.isModel = true
-	return c
 }
 
 // tables returns narrow, mixed and wide, under their own names.
@@ -97,15 +89,8 @@ func copyAndInsert(s *session) (all []contender) {
 
 func copyOrInsert(tables []data) (cases []benchCase) {
 	for _, d := range tables {
-		c := insertSelect.newCase(d, func(ctx context.Context, b *bench, insert task) error {
-			return b.enlist(ctx, rig.SQL(insert.setup...), nil, func(c contender) rig.Work {
-				if c.copies {
-					return copyIn.task(d, b.dir).Work()
-				}
-				return insert.Work()
-			})
-		})
-		c.sql = copyIn.task(d, "").Load + ";\n" + c.sql
+		c, copying := insertSelect.on(d), copyIn.on(d)
+		c.byCopy, c.sql = copying.work, copying.sql+";\n"+c.sql
 		cases = append(cases, c)
 	}
 	return cases

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tamsim/tamsim/internal/tools/lab/rig"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
@@ -30,7 +31,7 @@ func sweepPartitions(s *session) (plans []plan) {
 				d := file.named(strconv.Itoa(count))
 				d.about += ", " + key.order
 				d.create = func(table string) string {
-					if table == sourceTable {
+					if table == rig.Source {
 						return w.CreateTable(table)
 					}
 					return w.CreateTable(table) + inRanges(table, key.column, key.values, count)

@@ -19,6 +19,11 @@ const (
 		"without the patch and 8.9% with it."
 )
 
+// The caveats on our own figures.
+const (
+	coresCaveat = "tamsim spreads a load over the cores, and the server mostly uses one: compare the CPU times too."
+)
+
 // timeSaved is a table from the SIMD thread: for each machine and each case,
 // the percentage of time that a patch saved.
 type timeSaved [4][4]float64

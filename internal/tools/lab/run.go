@@ -25,6 +25,9 @@ func Run(ctx context.Context, cfg Config, experiments ...Experiment) (r *report.
 	if err != nil {
 		return nil, UsageError{err}
 	}
+	if err := s.findServers(ctx); err != nil {
+		return nil, err
+	}
 	if err := s.makeDirs(); err != nil {
 		return nil, err
 	}
@@ -62,8 +65,8 @@ func (s *session) newReport() (r *report.Report, err error) {
 	} else {
 		s.events = trial.Hardware
 	}
-	r.Settings, err = s.describeSettings()
-	return r, err
+	r.Settings = s.describeSettings()
+	return r, nil
 }
 
 func (s *session) makeDirs() error {
@@ -92,9 +95,6 @@ func (s *session) runExperiment(ctx context.Context, e Experiment, r *report.Rep
 			}
 		}
 		p.adapt(s)
-		if err == nil && e.HasTwins && s.PostgresBin != "" && len(p.cases) > 0 {
-			err = s.startTwins(ctx, &p)
-		}
 		out := p.describe(e)
 		if err == nil {
 			err = s.runCases(ctx, &p, &out)
@@ -103,11 +103,8 @@ func (s *session) runExperiment(ctx context.Context, e Experiment, r *report.Rep
 			p.conclude(&out, s.Rounds)
 			r.Experiments = append(r.Experiments, out)
 		}
-		if p.close != nil {
-			err = errors.Join(err, p.close())
-		}
 	}
-	return err
+	return cmp.Or(err, s.stopServers())
 }
 
 func (p *plan) describe(e Experiment) report.Experiment {
@@ -115,48 +112,37 @@ func (p *plan) describe(e Experiment) report.Experiment {
 		Name: path.Join(e.Name, p.part), Question: cmp.Or(p.question, e.Question),
 		Axis: p.axis, Explain: p.explain, Theirs: p.theirs.notes,
 	}
-	if p.twins != nil {
-		out.Server = "PostgreSQL " + p.twins.Version()
-	}
 	for _, c := range p.contenders {
 		out.Contenders = append(out.Contenders, report.Contender{Name: c.name, About: c.about})
 	}
 	return out
 }
 
-// runCases leaves out, with a note, the cases that another build cannot run.
+// runCases leaves out, with a remark, the cases that another build cannot run.
 // If that is all of them, it fails.
-func (s *session) runCases(ctx context.Context, p *plan, out *report.Experiment) error {
-	var reasons []lackingError
-	leftOut := map[lackingError][]string{}
+func (s *session) runCases(ctx context.Context, p *plan, out *report.Experiment) (lacking error) {
 	for i, c := range p.cases {
 		err := s.runCase(ctx, p, i, out)
 		if reason, ok := errors.AsType[lackingError](err); ok {
-			if leftOut[reason] == nil {
-				reasons = append(reasons, reason)
-			}
-			leftOut[reason] = append(leftOut[reason], c.name)
+			p.remark("Left out ", c.name, ", since "+reason.Error()+".")
+			lacking = trial.Within(out.Name, reason)
 		} else if err != nil {
 			return err
 		}
 	}
-	if len(out.Cases) == 0 && reasons != nil {
-		return trial.Within(out.Name, reasons[0])
+	if len(out.Cases) > 0 {
+		return nil
 	}
-	for _, reason := range reasons {
-		p.notes = append(p.notes, fmt.Sprintf("Left out %s, since %v.", report.List(leftOut[reason]), reason))
-	}
-	return nil
+	return lacking
 }
 
-// runCase runs a plan's i'th case, and adds it to out. Each case has a new
-// directory and database, so a run needs the space of its largest case only.
+// runCase runs a plan's i'th case, and adds it to out.
 func (s *session) runCase(ctx context.Context, p *plan, i int, out *report.Experiment) (err error) {
 	c := p.cases[i]
 	progress := func(step string) {
 		s.Progress(fmt.Sprintf("%s %d/%d, %s: %s", out.Name, i+1, len(p.cases), c.name, step))
 	}
-	b := &bench{session: s, plan: p, dir: filepath.Join(s.dir, "case"), contenders: slices.Clone(p.contenders)}
+	b := &bench{session: s, plan: p, contenders: slices.Clone(p.contenders)}
 	b.Trial = trial.Trial{Rounds: s.Rounds, Events: s.events, Progress: func(round int) {
 		if round == 0 {
 			progress("warming up")
@@ -167,11 +153,11 @@ func (s *session) runCase(ctx context.Context, p *plan, i int, out *report.Exper
 	defer func() { err = trial.Within(out.Name+", "+c.name, cmp.Or(err, b.close())) }()
 
 	progress("setting up")
-	if err := os.Mkdir(b.dir, 0o700); err != nil {
+	if err := b.open(ctx, c); err != nil {
 		return err
 	}
-	if err := c.open(ctx, b); err != nil {
-		return err
+	if b.twinOf != nil {
+		out.Server = s.server
 	}
 	outcome, err := b.Run(ctx)
 	if err != nil {
@@ -192,17 +178,10 @@ func (s *session) runCase(ctx context.Context, p *plan, i int, out *report.Exper
 	return nil
 }
 
-func (b *bench) close() (err error) {
-	for _, f := range slices.Backward(b.closers) {
-		err = errors.Join(err, f())
-	}
-	return errors.Join(err, os.RemoveAll(b.dir))
-}
-
 // judge turns a trial's measurements into results.
 func (b *bench) judge(c benchCase, outcome trial.Outcome) report.Case {
 	out := report.Case{
-		Name: c.name, About: c.about, SQL: c.sql, Transactions: c.transactions,
+		Name: c.name, About: c.about, SQL: b.excerpt(c.sql), Transactions: c.transactions,
 		Rows: cmp.Or(int64(c.rows), outcome.Measurements[0].Last.Rows), Check: report.SameRows,
 	}
 	switch {
@@ -231,6 +210,16 @@ func (b *bench) judge(c benchCase, outcome trial.Outcome) report.Case {
 		}
 	}
 	return out
+}
+
+// excerpt keeps scratch paths, and data that may be all of a dump, out of the report.
+func (b *bench) excerpt(sql string) string {
+	const most = 2000
+	sql = strings.ReplaceAll(strings.TrimSpace(sql), b.caseDir()+string(filepath.Separator), "")
+	if len(sql) > most {
+		return strings.ToValidUTF8(sql[:most], "") + " ..."
+	}
+	return sql
 }
 
 // medians returns the median count of each event, or nil if none was counted.

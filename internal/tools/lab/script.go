@@ -2,14 +2,9 @@ package lab
 
 import (
 	"cmp"
-	"context"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/tamsim/tamsim/internal/tools/lab/rig"
-	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
 // Script is an experiment in the user's own SQL. Every round starts from an
@@ -58,10 +53,10 @@ func (sc Script) plans(s *session) []plan {
 	}
 	for _, c := range sc.Contenders {
 		about := strings.Join(strings.Fields(c.Setup), " ")
-		p.contenders = append(p.contenders, contender{name: c.Name, about: about, before: rig.Psql(sc.expand(s, c.Setup))})
+		p.contenders = append(p.contenders, contender{name: c.Name, about: about, before: sc.expand(s, c.Setup)})
 	}
 	if len(sc.Cases) == 0 {
-		sc.Cases = []ScriptCase{{Name: scriptCase}}
+		sc.Cases = []ScriptCase{{Name: "script"}}
 	}
 	for _, c := range sc.Cases {
 		one := sc
@@ -69,23 +64,9 @@ func (sc Script) plans(s *session) []plan {
 		if c.Setup != "" {
 			one.Setup += "\n;" + c.Setup
 		}
-		p.cases = append(p.cases, one.newCase(s, c.Name, one.open))
+		p.cases = append(p.cases, one.newCase(s, c.Name))
 	}
 	return []plan{p}
-}
-
-// scriptCase names the case of a script that has no Cases.
-const scriptCase = "script"
-
-func (sc Script) open(ctx context.Context, b *bench) (err error) {
-	var creates []rig.Relation
-	if b.Against != "" {
-		creates, err = sc.rehearse(ctx, b, b.contenders[0])
-		if err != nil {
-			return err
-		}
-	}
-	return b.enlist(ctx, nil, nil, func(c contender) rig.Work { return sc.work(b.session, c, creates) })
 }
 
 func (sc Script) expand(s *session, text string) string {
@@ -95,36 +76,10 @@ func (sc Script) expand(s *session, text string) string {
 	return rowsVariable.ReplaceAllString(text, "${1}"+strconv.Itoa(s.scaled(sc.Rows)))
 }
 
-func (sc Script) newCase(s *session, name string, open func(context.Context, *bench) error) benchCase {
-	c := benchCase{name: name, sql: excerpt(sc.expand(s, sc.Load))}
-	c.open = func(ctx context.Context, b *bench) error {
-		b.MayVary = sc.Sessions > 1
-		return open(ctx, b)
-	}
+func (sc Script) newCase(s *session, name string) benchCase {
+	c := sqlCase(name, "", "", sc.expand(s, sc.Setup), sc.expand(s, sc.Load))
 	if sc.Sessions > 1 {
-		c.about = strconv.Itoa(sc.Sessions) + " sessions"
+		c.about, c.work.Sessions, c.mayVary = strconv.Itoa(sc.Sessions)+" sessions", sc.Sessions, true
 	}
 	return c
-}
-
-func (sc Script) work(s *session, c contender, creates []rig.Relation) rig.Work {
-	return rig.Work{
-		Before: rig.Psql(sc.expand(s, sc.Setup)).Then(c.before), Load: rig.Psql(sc.expand(s, sc.Load)),
-		Sessions: sc.Sessions, Format: string(workload.Text), Creates: creates,
-	}
-}
-
-// rehearse finds out which tables the script creates, for a server in another process.
-func (sc Script) rehearse(ctx context.Context, b *bench, c contender) ([]rig.Relation, error) {
-	return rig.Rehearse(ctx, filepath.Join(b.dir, "rehearsal"), sc.work(b.session, c, nil), b.Options...)
-}
-
-// excerpt keeps a script's data, which may be all of a dump, out of the report.
-func excerpt(text string) string {
-	const most = 2000
-	text = strings.TrimSpace(text)
-	if len(text) > most {
-		return strings.ToValidUTF8(text[:most], "") + " ..."
-	}
-	return text
 }

@@ -30,13 +30,15 @@ func sweepBatch(s *session) []plan {
 
 // sweepStatement runs each step in one transaction, or commits would hide all else.
 func sweepStatement(s *session) []plan {
-	p := plan{axis: "rows a statement", contenders: s.designs(), explain: seriesCounters}
+	selects := plan{axis: "rows a statement", contenders: s.designs(), explain: seriesCounters}
+	lists := selects
+	lists.part, lists.question = "values", "How many rows must a VALUES list have before batching pays?"
 	for _, rows := range []int{1, 2, 4, 10, 30, 100, 1000, 10_000} {
-		// A statement costs about as much as some tens of rows.
-		load := series{rows: rows, statements: s.scaled(2_000_000 / (rows + 50))}
-		p.cases = append(p.cases, load.named(strconv.Itoa(rows)))
+		// A statement costs about as much as some tens of rows, and a row that is parsed as some.
+		selects.cases = append(selects.cases, series{rows: rows, statements: s.scaled(2_000_000 / (rows + 50))}.named(strconv.Itoa(rows)))
+		lists.cases = append(lists.cases, series{rows: rows, values: true, statements: s.scaled(400_000 / (rows + 10))}.named(strconv.Itoa(rows)))
 	}
-	return []plan{p}
+	return []plan{selects, lists}
 }
 
 func sweepSpecials(s *session) (plans []plan) {

@@ -3,8 +3,11 @@ package lab
 import (
 	"context"
 	"errors"
-	"fmt"
+	"regexp"
+	"slices"
+	"strings"
 
+	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
@@ -12,64 +15,115 @@ import (
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
 
-// A contender that models PostgreSQL can have a twin: the real server, doing
-// the same load through the same kind of buffer, in the same rounds. If a model
+// A contender that models PostgreSQL can have a twin: the real server, running
+// the same SQL through the same kind of buffer, in the same rounds. If a model
 // is fair, it gains as much over its baseline as its twin does over the server's.
+//
+// A contender is a model if its settings differ from pg18's only in ways that the
+// server can follow, with the help of rig/extension/buffers.c.
 
-// startTwins starts the server for a plan. If the buffers cannot be built
-// here, it leaves a note and the plan runs without twins.
-func (s *session) startTwins(ctx context.Context, p *plan) error {
-	s.Progress("starting the server, and building its buffers")
-	shared, err := s.show("shared_buffers", "fsync")
+// twinsHost names the servers that have the extension.
+const twinsHost = "twins"
+
+// followed lists the settings that the extension has, each with the values that it
+// takes, or with none if it takes all.
+var followed = map[string][]string{
+	"tamsim.insert_method": {"single", "multi"}, "tamsim.insert_buffer": {"virtual", "tuplestore", "heap"},
+	"tamsim.batch_when": {"safe", "defaults"}, "tamsim.batch_rows": nil, "tamsim.batch_bytes": nil,
+	"tamsim.partition_flush": nil, "tamsim.partition_buffers": nil,
+}
+
+// twin returns a contender's twin on a case, or else a setting that the server cannot follow.
+func (s *session) twin(who contender, c benchCase) (twin contender, obstacle string, err error) {
+	own, err := s.stateWith(c.settings, who.settings)
 	if err != nil {
-		return err
+		return twin, "", err
 	}
-	server, err := rig.StartPostgres(ctx, s.dir, s.PostgresBin, shared...)
+	stock, err := settings.New(s.choices(), set("design", "pg18"))
 	if err != nil {
-		return err
+		return twin, "", err
 	}
-	switch err := server.AddBuffers(ctx); {
-	case errors.Is(err, rig.ErrNoExtension):
-		p.notes = append(p.notes, fmt.Sprintf("Only tamsim was measured, since %v.", err))
-		return server.Close()
+	twin = who
+	twin.name, twin.host = "the server's "+who.name, host{name: twinsHost, postgres: s.PostgresBin}
+	for _, name := range own.Names() {
+		value := own.Text(name)
+		values, known := followed[name]
+		switch {
+		case name == "tamsim.design":
+		case known && !who.copies && (values == nil || slices.Contains(values, value)):
+			twin.buffering = append(twin.buffering, setting{Name: name, Value: value})
+		case value == stock.Text(name):
+		case !who.copies && (strings.HasPrefix(name, "tamsim.copy_") || name+"="+value == "tamsim.bulk_state=off"): // an INSERT is the same
+		case strings.Contains(name, "."), name == "default_table_access_method":
+			return twin, name + " = " + value, nil
+		}
+	}
+	return twin, "", nil
+}
+
+var mentionsInsert = regexp.MustCompile(`(?i)\binsert\b`)
+
+// twins returns the runners of the twins, if they are asked for. Where a case or
+// a contender can have none, it leaves a remark.
+func (b *bench) twins(ctx context.Context, c benchCase) (runners []trial.Runner, err error) {
+	if b.PostgresBin == "" || b.contenders[0].host != (host{}) {
+		return nil, nil
+	}
+	alone := func(why string) ([]trial.Runner, error) {
+		b.plan.remark("Only tamsim was measured on ", c.name, ", since "+why+".")
+		b.twinOf = nil
+		return nil, nil
+	}
+	if !mentionsInsert.MatchString(c.sql) {
+		return alone(onlyInserts)
+	}
+	var twins []contender
+	for i, who := range b.contenders {
+		twin, obstacle, err := b.twin(who, c)
+		switch {
+		case err != nil:
+			return nil, err
+		case obstacle == "":
+			twins, b.twinOf = append(twins, twin), append(b.twinOf, i)
+		case i == 0:
+			return alone("the server has nothing like the baseline's " + obstacle)
+		default:
+			b.plan.remark("There is no twin of ", who.name, ", since the server has nothing like "+obstacle+": that finding is tamsim's alone.")
+		}
+	}
+	runners, cost, err := b.tryTwins(ctx, twins, c)
+	switch _, refused := errors.AsType[*pgerr.Error](err); {
+	case errors.Is(err, rig.ErrNoExtension), errors.Is(err, rig.ErrScript):
+		return alone(strings.Join(strings.Fields(err.Error()), " "))
+	case refused && pgerr.From(err).Code != pgerr.DiskFull:
+		return alone("the server says: " + pgerr.From(err).Message)
 	case err != nil:
-		return errors.Join(err, server.Close())
+		return nil, err
+	case cost.Inserted == 0:
+		return alone(onlyInserts)
+	case cost.Inserted < cost.Rows:
+		b.plan.remark("Some rows of ", c.name, " do not come by INSERT, and the server stores those in the same way for every twin.")
 	}
-	p.twins, p.facesServer, p.close = server, true, server.Close
-	return nil
+	return runners, nil
 }
 
-// enlistTwins adds the twins' runners, after all the contenders'. The task's rows
-// are those of the query.
-func (b *bench) enlistTwins(ctx context.Context, t task, query string, own []setting) error {
-	if b.plan.twins == nil {
-		return nil
-	}
-	if err := b.prepareServer(ctx, b.plan.twins, t); err != nil {
-		return err
-	}
-	for i, c := range b.contenders {
-		if !c.isModel {
-			continue
-		}
-		buffer, err := b.bufferOf(own, c.settings)
+const onlyInserts = "only an INSERT can have twins; to compare servers on other statements, use --postgres"
+
+// tryTwins makes the twins' runners, and runs the last to see whether the server takes the case.
+func (b *bench) tryTwins(ctx context.Context, twins []contender, c benchCase) (runners []trial.Runner, cost trial.Cost, err error) {
+	for _, twin := range twins {
+		r, err := b.runner(ctx, twin, c, true)
 		if err != nil {
-			return err
+			return nil, cost, err
 		}
-		t.Load = buffer.Load(query) + t.afterwards
-		b.twinOf = append(b.twinOf, i)
-		b.Runners = append(b.Runners, b.plan.twins.Runner("the server's "+c.name, nil, t.Work()))
+		runners = append(runners, r)
 	}
-	return nil
-}
-
-// bufferOf tells the server how tamsim buffers a query's rows under some settings.
-func (s *session) bufferOf(own ...[]setting) (rig.Buffer, error) {
-	state, err := s.stateWith(own...)
-	if err != nil || state.Query.Method == settings.Single {
-		return rig.Buffer{Kind: "none"}, err
-	}
-	return rig.Buffer{Kind: state.Buffer, MaxRows: state.BatchRows, MaxBytes: state.Query.Bytes}, nil
+	last := runners[len(runners)-1]
+	err = last.Around(ctx, func() (err error) {
+		cost, err = last.Load(ctx)
+		return err
+	})
+	return runners, cost, err
 }
 
 // judgeTwins puts each twin's result into its contender's.

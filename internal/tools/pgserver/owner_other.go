@@ -2,16 +2,12 @@
 
 package pgserver
 
-import (
-	"errors"
-	"syscall"
-)
+import "syscall"
 
+// owner is the user that the server runs as, which here is always the caller.
 type owner struct{}
 
-func findOwner() (owner, error) {
-	return owner{}, errors.New("a scratch PostgreSQL server needs a Unix system")
-}
+func findOwner() (owner, error) { return owner{}, nil }
 
 func (owner) own(string) error { return nil }
 

@@ -14,8 +14,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -47,12 +47,9 @@ func Start(ctx context.Context, bin string, settings ...string) (*Server, error)
 // StartIn is like [Start], with the cluster under the directory parent, which
 // the server's user must be able to reach.
 func StartIn(ctx context.Context, parent, bin string, settings ...string) (*Server, error) {
-	bin, err := filepath.Abs(bin)
+	bin, err := checkBin(bin)
 	if err != nil {
 		return nil, err
-	}
-	if _, err := exec.LookPath(filepath.Join(bin, "initdb")); err != nil {
-		return nil, fmt.Errorf("%s is not PostgreSQL's bin directory: %w", bin, err)
 	}
 	s := &Server{bin: bin, settings: slices.Concat(defaults, settings)}
 	s.owner, err = findOwner()
@@ -69,6 +66,42 @@ func StartIn(ctx context.Context, parent, bin string, settings ...string) (*Serv
 	return s, nil
 }
 
+func checkBin(bin string) (absolute string, err error) {
+	bin, err = filepath.Abs(bin)
+	if err != nil {
+		return "", err
+	}
+	if _, err := exec.LookPath(filepath.Join(bin, "initdb")); err != nil {
+		return "", fmt.Errorf("%s is not PostgreSQL's bin directory: %w", bin, err)
+	}
+	return bin, nil
+}
+
+// Version returns the version of the server in bin, such as "18.1" or "19devel".
+func Version(ctx context.Context, bin string) (string, error) {
+	bin, err := checkBin(bin)
+	if err != nil {
+		return "", err
+	}
+	out, err := exec.CommandContext(ctx, filepath.Join(bin, "postgres"), "--version").Output()
+	if err != nil {
+		return "", fmt.Errorf("postgres --version in %s: %w", bin, err)
+	}
+	return strings.TrimSpace(strings.TrimPrefix(string(out), "postgres (PostgreSQL)")), nil
+}
+
+// take removes a setting that only the making of a cluster can choose, and returns its value.
+func (s *Server) take(name, otherwise string) string {
+	s.settings = slices.DeleteFunc(s.settings, func(setting string) bool {
+		value, found := strings.CutPrefix(setting, name+"=")
+		if found {
+			otherwise = value
+		}
+		return found
+	})
+	return otherwise
+}
+
 func (s *Server) create(ctx context.Context) (err error) {
 	s.dir, err = filepath.Abs(s.dir)
 	if err != nil {
@@ -78,11 +111,18 @@ func (s *Server) create(ctx context.Context) (err error) {
 		return err
 	}
 	initdb := s.Command(ctx, "initdb", "-D", s.DataDir(), "-U", "postgres", "-A", "trust",
-		"-E", "UTF8", "--locale=C", "--no-sync", "--no-instructions")
+		"-E", "UTF8", "--locale=C", "--no-sync", "--no-instructions", "--data-checksums",
+		"--wal-segsize", strings.TrimSuffix(s.take("wal_segment_size", "16MB"), "MB"))
 	if out, err := initdb.CombinedOutput(); errors.Is(err, os.ErrPermission) {
 		return fmt.Errorf("the server's user must be able to reach %s and %s (see TMPDIR): %w", s.bin, s.dir, err)
 	} else if err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, out)
+	}
+	// The versions' initdb have no option in common that leaves checksums out.
+	if s.take("data_checksums", "on") == "off" {
+		if out, err := s.Command(ctx, "pg_checksums", "--disable", "--no-sync", "-D", s.DataDir()).CombinedOutput(); err != nil {
+			return fmt.Errorf("pg_checksums: %w\n%s", err, out)
+		}
 	}
 	return s.Restart(ctx)
 }
@@ -102,11 +142,16 @@ func (s *Server) Own(path string) error { return s.owner.own(path) }
 func (s *Server) Command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, filepath.Join(s.bin, program), args...)
 	cmd.Dir = s.dir
-	// The caller's PGDATA, PGHOST and the like are meant for another server.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PG") })
-	cmd.Env = append(cmd.Env, "HOME="+s.dir, "PGHOST="+s.dir, "PGPORT=5432", "PGUSER=postgres", "PGDATABASE=postgres")
+	cmd.Env = append(Environ(s.dir), "HOME="+s.dir)
 	cmd.SysProcAttr = s.owner.attributes()
 	return cmd
+}
+
+// Environ returns the environment in which a client finds the socket in dir.
+func Environ(dir string) []string {
+	// The caller's PGDATA, PGHOST and the like are meant for another server.
+	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "PG") })
+	return append(env, "PGHOST="+dir, "PGPORT=5432", "PGUSER=postgres", "PGDATABASE=postgres")
 }
 
 // Connect opens a session.
@@ -116,11 +161,16 @@ func (s *Server) Connect(ctx context.Context) (*pgconn.PgConn, error) {
 
 // ConnectWithNotices opens a session whose notices go to onNotice.
 func (s *Server) ConnectWithNotices(ctx context.Context, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
+	return Dial(ctx, s.dir, onNotice)
+}
+
+// Dial opens a session with the server whose socket is in dir.
+func Dial(ctx context.Context, dir string, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
 	config, err := pgconn.ParseConfig("user=postgres dbname=postgres port=5432 sslmode=disable")
 	if err != nil {
 		return nil, err
 	}
-	config.Host, config.Fallbacks, config.OnNotice = s.dir, nil, onNotice
+	config.Host, config.Fallbacks, config.OnNotice = dir, nil, onNotice
 	clear(config.RuntimeParams) // from PGOPTIONS, PGTZ and the like
 	return pgconn.ConnectConfig(ctx, config)
 }
@@ -171,7 +221,7 @@ func (s *Server) awaitReady(ctx context.Context) error {
 
 // Stop shuts the server down cleanly, so that its files are complete.
 func (s *Server) Stop() error {
-	if err := s.signal(syscall.SIGINT); err != nil {
+	if err := s.signal("INT"); err != nil {
 		return fmt.Errorf("stopping postgres: %w\n%s", err, s.log())
 	}
 	return nil
@@ -179,19 +229,32 @@ func (s *Server) Stop() error {
 
 // Close stops the server at once and deletes the cluster.
 func (s *Server) Close() error {
-	return errors.Join(s.signal(syscall.SIGQUIT), os.RemoveAll(s.dir))
+	return errors.Join(s.signal("QUIT"), os.RemoveAll(s.dir))
 }
 
-// signal asks the server to exit, and waits until it has.
-func (s *Server) signal(sig os.Signal) error {
+// signal asks the server to exit, and waits until it has. Windows has no signals,
+// but pg_ctl knows how the server imitates them.
+func (s *Server) signal(name string) error {
 	if s.process == nil {
 		return nil
 	}
-	if err := s.process.Signal(sig); err != nil && !errors.Is(err, os.ErrProcessDone) {
-		return err
-	}
+	pid := strconv.Itoa(s.process.Pid)
 	s.process = nil
-	return <-s.exited
+	select {
+	case err := <-s.exited: // already, so its number may be another process's by now
+		return err
+	default:
+	}
+	out, err := s.Command(context.Background(), "pg_ctl", "kill", name, pid).CombinedOutput()
+	if err == nil {
+		return <-s.exited
+	}
+	select {
+	case err := <-s.exited: // of its own accord, as after Ctrl-C
+		return err
+	case <-time.After(time.Second):
+		return fmt.Errorf("pg_ctl: %w\n%s", err, out)
+	}
 }
 
 func (s *Server) logPath() string { return filepath.Join(s.dir, "server.log") }

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -22,11 +23,11 @@ func FindDuckDB(ctx context.Context) (*DuckDB, error) {
 	if err != nil {
 		return nil, nil
 	}
-	var out strings.Builder
-	if _, err := run(ctx, &out, program, "-version"); err != nil {
-		return nil, err
+	out, err := exec.CommandContext(ctx, program, "-version").Output()
+	if err != nil {
+		return nil, fmt.Errorf("%s -version: %w", program, err)
 	}
-	version, _, _ := strings.Cut(strings.TrimSpace(out.String()), " ")
+	version, _, _ := strings.Cut(strings.TrimSpace(string(out)), " ")
 	return &DuckDB{program, version}, nil
 }
 
@@ -34,7 +35,9 @@ func FindDuckDB(ctx context.Context) (*DuckDB, error) {
 // DuckDB prints some types in its own way, so its rows are only counted.
 func (d *DuckDB) Runner(name, path, create, csv string) trial.Runner {
 	exec := func(ctx context.Context, stdout io.Writer, text string) (trial.Cost, error) {
-		return run(ctx, stdout, d.program, "-init", os.DevNull, "-bail", "-list", "-noheader", path, "-c", text)
+		cmd := exec.CommandContext(ctx, d.program, "-init", os.DevNull, "-bail", "-list", "-noheader", path, "-c", text)
+		cmd.Stdout = stdout
+		return run(ctx, cmd)
 	}
 	// It is told the dialect, as the others are, so that it spends no time guessing.
 	load := "COPY " + Target + " FROM " + sql.QuoteLiteral(csv) + " (FORMAT csv, HEADER false, AUTO_DETECT false); CHECKPOINT"

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
 
@@ -23,47 +25,44 @@ type Floor struct {
 // FloorCounters names what the floor counts.
 var FloorCounters = []string{"bytes read", "bytes written", "bytes written as WAL"}
 
-// MeasureFloor does the job once, to learn how much it writes. The input is a
-// file, or if that is "", the table named source.
-func (p Process) MeasureFloor(ctx context.Context, job Job, input, source string) (Floor, error) {
-	f := Floor{Input: input}
+// MeasureFloor does some work once, to learn how much it writes. Its input is a
+// file, or if that is "", the table named [Source]. The engine is tamsim's, in dir.
+func (e *Engine) MeasureFloor(ctx context.Context, work Work, input, dir string) (Floor, error) {
 	if input == "" {
-		path, err := p.Query(ctx, "SELECT pg_relation_filepath('"+source+"')")
+		path, err := e.query(ctx, "SELECT pg_relation_filepath('"+Source+"')")
 		if err != nil {
-			return f, err
+			return Floor{}, err
 		}
-		f.Input = filepath.Join(p.Dir, filepath.Join(path...))
+		input = filepath.Join(dir, path[0][0])
 	}
-	err := p.Runner("floor", job).Around(ctx, func() (err error) {
-		f.Fresh, f.WAL, err = p.written(ctx, job)
+	f := Floor{Input: input}
+	work.Client = nil // which would keep the counters from us
+	r := e.Runner("floor", nil, work)
+	err := r.Around(ctx, func() error {
+		start, startErr := e.walPosition(ctx)
+		cost, loadErr := r.Load(ctx)
+		end, endErr := e.walPosition(ctx)
+		if err := cmp.Or(startErr, loadErr, endErr); err != nil || work.Output == "" {
+			f.Fresh, f.WAL = cost.Counters.PagesExtended*page.Size, end-start
+			return err
+		}
+		info, err := os.Stat(work.Output)
+		if err == nil {
+			f.Fresh = info.Size()
+		}
 		return err
 	})
 	return f, err
 }
 
-func (p Process) written(ctx context.Context, job Job) (fresh, wal int64, err error) {
-	if job.Output != "" {
-		if err := p.Exec(ctx, job.Load); err != nil {
-			return 0, 0, err
-		}
-		info, err := os.Stat(job.Output)
-		if err != nil {
-			return 0, 0, err
-		}
-		return info.Size(), 0, nil
-	}
-	const lsn = "SELECT pg_current_wal_insert_lsn()"
-	size := "SELECT pg_relation_size('" + Target + "')"
-	for _, index := range job.Indexes {
-		size += " + pg_relation_size('" + index + "')"
-	}
-	words, err := p.Query(ctx, lsn, job.Load, lsn, size)
+func (e *Engine) walPosition(ctx context.Context) (int64, error) {
+	lsn, err := e.query(ctx, "SELECT pg_current_wal_insert_lsn()")
 	if err != nil {
-		return 0, 0, err
+		return 0, err
 	}
-	var high, low [2]int64
-	_, err = fmt.Sscanf(fmt.Sprint(words), "[%X/%X %X/%X %d]", &high[0], &low[0], &high[1], &low[1], &fresh)
-	return fresh, (high[1]-high[0])<<32 + low[1] - low[0], err
+	var high, low int64
+	_, err = fmt.Sscanf(lsn[0][0], "%X/%X", &high, &low)
+	return high<<32 + low, err
 }
 
 // Runner returns the floor as a contender, with its files in dir.

@@ -7,16 +7,15 @@
 // that every round starts from the same state and the disk does not fill.
 package rig
 
-// Target is the table that a [Job] fills.
-const Target = "target"
+// The table that a [Job] fills, and the one that it may read.
+const Target, Source = "target", "source"
 
 // Job is a load in SQL that tamsim and PostgreSQL both understand.
 type Job struct {
-	Create  string // makes the table named [Target] before each round, unless there is an Output
-	Load    string
-	Indexes []string // the names of the target's
-	Output  string   // the file that Load writes, if it is a COPY TO
-	Format  string   // the COPY format in which the target's rows are digested
+	Create string // makes the table named [Target] before each round, unless there is an Output
+	Load   string
+	Output string // the file that Load writes, if it is a COPY TO
+	Format string // the COPY format in which the target's rows are digested
 }
 
 // Work returns the job for [Engine.Runner].
@@ -24,5 +23,5 @@ func (j Job) Work() Work {
 	if j.Output != "" {
 		return Work{Load: SQL(j.Load), Output: j.Output}
 	}
-	return Work{Before: SQL(j.Create), Load: SQL(j.Load), Format: j.Format, Creates: []Relation{{Kind: table, Name: Target}}}
+	return Work{Before: SQL(j.Create), Load: SQL(j.Load), Format: j.Format}
 }

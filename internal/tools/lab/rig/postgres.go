@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/tools/pgserver"
 )
 
@@ -19,25 +21,33 @@ const MaxSessions = 200
 // no checkpoint starts in mid-load, and its WAL segments are recycled.
 var PostgresSettings = []string{"shared_buffers=1GB", "max_wal_size=16GB", "min_wal_size=1GB", "checkpoint_timeout=1d"}
 
-// Postgres is a scratch PostgreSQL server.
+// Postgres is a scratch PostgreSQL server. It serves one [Engine] after another.
 type Postgres struct {
 	*pgserver.Server
-	Engine
-	conn *pgconn.PgConn // the admin's
+	admin        Session
+	extensionDir string
 	// A new backend must fault in every page of the pool that it touches, so
 	// a round's sessions are reset and kept for the next.
-	idle []*pgconn.PgConn
+	sessions, idle []*pgconn.PgConn
 }
 
 // StartPostgres makes a cluster under dir with the programs in bin. The given
-// settings, as name=value, override [PostgresSettings].
-func StartPostgres(ctx context.Context, dir, bin string, settings ...string) (*Postgres, error) {
+// settings override [PostgresSettings].
+func StartPostgres(ctx context.Context, dir, bin string, own []settings.Assignment) (*Postgres, error) {
 	// The server may run as another user, who has to pass through.
 	if err := os.Chmod(dir, 0o711); err != nil {
 		return nil, err
 	}
-	connections := []string{"max_connections=" + strconv.Itoa(MaxSessions+1)}
-	server, err := pgserver.StartIn(ctx, dir, bin, slices.Concat(PostgresSettings, connections, settings)...)
+	// Without senders, wal_level may be minimal.
+	all := append(slices.Clone(PostgresSettings), "max_connections="+strconv.Itoa(MaxSessions+2), "max_wal_senders=0")
+	if runtime.GOOS == "darwin" {
+		// Go's fsync flushes the drive's cache there, and only thus does the server's.
+		all = append(all, "wal_sync_method=fsync_writethrough")
+	}
+	for _, a := range own {
+		all = append(all, a.Name+"="+a.Value)
+	}
+	server, err := pgserver.StartIn(ctx, dir, bin, all...)
 	if err != nil {
 		return nil, err
 	}
@@ -45,27 +55,44 @@ func StartPostgres(ctx context.Context, dir, bin string, settings ...string) (*P
 	if err != nil {
 		return nil, errors.Join(err, server.Close())
 	}
-	p := &Postgres{Server: server, conn: conn}
-	p.Engine = Engine{admin: remote{conn, hangUp}, connect: p.session, created: asTold, close: p.Close, processes: p.backends}
-	return p, nil
+	return &Postgres{Server: server, admin: remote{conn, hangUp}}, nil
 }
-
-// Version returns the server's version, such as "18.1".
-func (p *Postgres) Version() string { return p.conn.ParameterStatus("server_version") }
 
 // Close stops the server and deletes the cluster.
 func (p *Postgres) Close() error {
-	for _, conn := range append(p.idle, p.conn) {
-		hangUp(conn)
-	}
+	p.admin.Close()
 	// A server that is not stopped cleanly can leave shared memory behind.
-	return errors.Join(p.Stop(), p.Server.Close())
+	return errors.Join(p.Stop(), p.Server.Close(), os.RemoveAll(p.extensionDir))
+}
+
+// Open gives the server a fixture. Closing the engine empties the server again.
+func (p *Postgres) Open(ctx context.Context, fixture Script) (*Engine, error) {
+	// What the fixture sets, such as a dump's search_path, must not reach the next.
+	admin, err := p.session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{admin: admin, connect: p.session, socketDir: p.Dir(), catalog: serversCatalog}
+	e.processes = func(ctx context.Context) ([]int, error) { return backends(ctx, e) }
+	e.close = func() error {
+		// After a failure, a session may still hold locks.
+		for _, conn := range p.sessions {
+			hangUp(conn)
+		}
+		p.sessions, p.idle, e.admin, e.fixture = nil, nil, p.admin, nil
+		return e.dropCreated(ctx)
+	}
+	// Frozen, the fixture's rows need no hint bits set by a timed scan.
+	return e.with(ctx, fixture.Then(SQL("VACUUM FREEZE")))
 }
 
 func (p *Postgres) session(ctx context.Context) (Session, error) {
 	if len(p.idle) == 0 {
 		conn, err := p.Connect(ctx)
-		return remote{conn, p.keep}, err
+		if err != nil {
+			return nil, err
+		}
+		p.sessions, p.idle = append(p.sessions, conn), append(p.idle, conn)
 	}
 	conn := p.idle[0]
 	p.idle = p.idle[1:]
@@ -81,14 +108,14 @@ func (p *Postgres) keep(conn *pgconn.PgConn) {
 }
 
 // backends returns every process that may work on a load, the checkpointer included.
-func (p *Postgres) backends(ctx context.Context) (pids []int, err error) {
-	activity := p.conn.ExecParams(ctx, "SELECT pid FROM pg_stat_activity", nil, nil, nil, nil).Read()
-	for _, row := range activity.Rows {
-		pid, err := strconv.Atoi(string(row[0]))
+func backends(ctx context.Context, e *Engine) (pids []int, err error) {
+	rows, err := e.query(ctx, "SELECT pid FROM pg_stat_activity")
+	for _, row := range rows {
+		pid, err := strconv.Atoi(row[0])
 		if err != nil {
 			return nil, err
 		}
 		pids = append(pids, pid)
 	}
-	return pids, activity.Err
+	return pids, err
 }

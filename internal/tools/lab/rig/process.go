@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
@@ -31,23 +30,18 @@ func (p Process) Exec(ctx context.Context, statements ...string) error {
 	return err
 }
 
-// Query runs statements in one process, and returns the words that they print.
-func (p Process) Query(ctx context.Context, statements ...string) ([]string, error) {
-	var out strings.Builder
-	_, err := p.run(ctx, &out, statements)
-	return strings.Fields(out.String()), err
-}
-
 func (p Process) run(ctx context.Context, stdout io.Writer, statements []string, flags ...string) (cost trial.Cost, err error) {
 	args := slices.Concat([]string{"sql", "-qAt", "-D", p.Dir}, setFlags(p.Settings), flags)
 	for _, s := range statements {
 		args = append(args, "-c", s)
 	}
+	cmd := exec.CommandContext(ctx, p.Executable, args...)
+	cmd.Stdout = stdout
 	if !p.OneCore {
-		return run(ctx, stdout, p.Executable, args...)
+		return run(ctx, cmd)
 	}
 	err = onOneCore(func() (err error) {
-		cost, err = run(ctx, stdout, p.Executable, args...)
+		cost, err = run(ctx, cmd)
 		return err
 	})
 	return cost, err
@@ -92,12 +86,11 @@ func (p Process) digest(ctx context.Context, format string) (trial.Digest, error
 }
 
 // run runs a program to its end.
-func run(ctx context.Context, stdout io.Writer, program string, args ...string) (trial.Cost, error) {
+func run(ctx context.Context, cmd *exec.Cmd) (trial.Cost, error) {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Stdout, cmd.Stderr = stdout, &stderr
+	cmd.Stderr = &stderr
 	if err := cmd.Run(); err != nil {
-		return trial.Cost{}, errors.Join(ctx.Err(), fmt.Errorf("%s: %w\n%s", filepath.Base(program), err, bytes.TrimSpace(stderr.Bytes())))
+		return trial.Cost{}, errors.Join(ctx.Err(), fmt.Errorf("%s: %w\n%s", filepath.Base(cmd.Path), err, bytes.TrimSpace(stderr.Bytes())))
 	}
 	return trial.Cost{CPU: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}, nil
 }

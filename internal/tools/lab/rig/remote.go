@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -96,6 +95,3 @@ func (s remote) send(m pgproto3.FrontendMessage) error {
 func hangUp(conn *pgconn.PgConn) {
 	_ = conn.Close(context.Background()) // nothing that matters is left to fail
 }
-
-// asTold stands for a catalog that cannot be asked what a round has created.
-func asTold(_ context.Context, w Work) ([]Relation, error) { return slices.Clone(w.Creates), nil }

@@ -1,74 +1,41 @@
 package rig
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
+	"os/exec"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tamsim/tamsim"
-	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
+	"github.com/tamsim/tamsim/internal/tools/pgserver"
 	"github.com/tamsim/tamsim/slot"
 )
 
-// Work is a load in open sessions, which can be more than a [Job].
+// Work is what a contender does in each round.
 type Work struct {
-	Before, Load Script
-	Sessions     int    // how many run Load at once; 0 means 1
-	Output       string // as in Job
-	Format       string // as in Job, for every table that a round creates
-	// Creates is what a round leaves behind. Only a server in another process
-	// must be told; [Rehearse] finds out.
-	Creates []Relation
-}
-
-// Relation is something that a round creates, and that is dropped after it.
-type Relation struct {
-	Kind string // as DROP spells it
-	Name string
-	// Partitioned says that its rows are also those of other relations.
-	Partitioned bool
-}
-
-// The kinds of relation that need care.
-const table, sequence = "TABLE", "SEQUENCE"
-
-// Engine is a database that stays open for all the rounds of a case. Contenders
-// share one, so that they meet the same pool, WAL segments and source tables,
-// and differ in their sessions.
-type Engine struct {
-	admin   Session
-	connect func(context.Context) (Session, error)
-	created func(context.Context, Work) ([]Relation, error)
-	close   func() error
-	// tidy, if set, runs after a round's tables are dropped.
-	tidy func(context.Context) error
-	// processes is nil if the database is in this process.
-	processes func(context.Context) ([]int, error)
-}
-
-// Close closes the database, and stops its server if it has one.
-func (e *Engine) Close() error { return e.close() }
-
-// Exec runs statements, each in a transaction of its own.
-func (e *Engine) Exec(ctx context.Context, statements ...string) error {
-	return SQL(statements...)(ctx, e.admin, discard)
+	Before   Script // outside the clock, in the first session
+	Load     Script
+	Sessions int // how many run Load at once; 0 means 1
+	// Client, if set, is psql or pgbench with its arguments. It does the load,
+	// in Load's place, through the engine's socket.
+	Client []string
+	Output string // the file that Load writes, if it is a COPY TO
+	Format string // in which the rows of the tables that a round creates are digested; "" is text
 }
 
 // Runner returns a contender that does work under the given settings.
 func (e *Engine) Runner(name string, assignments []settings.Assignment, work Work) trial.Runner {
-	var sets []string
-	for _, a := range assignments {
-		sets = append(sets, "SET "+sql.QuoteIdent(a.Name)+" = "+sql.QuoteLiteral(a.Value))
-	}
-	r := &round{Engine: e, Work: work, configure: SQL(sets...)}
+	r := &round{Engine: e, Work: work, assignments: assignments}
 	return trial.Runner{
 		Name: name, Before: r.before, Load: r.load, Rows: r.rows, After: r.after,
 		Processes: e.processes, Elsewhere: e.processes != nil, Foreign: e.processes != nil,
@@ -79,8 +46,8 @@ func (e *Engine) Runner(name string, assignments []settings.Assignment, work Wor
 type round struct {
 	*Engine
 	Work
-	configure Script
-	sessions  []Session
+	assignments []settings.Assignment
+	sessions    []Session
 }
 
 func (r *round) before(ctx context.Context) error {
@@ -91,8 +58,10 @@ func (r *round) before(ctx context.Context) error {
 			return err
 		}
 		r.sessions = append(r.sessions, s)
-		if err := r.configure(ctx, s, discard); err != nil {
-			return err
+		for _, a := range r.assignments {
+			if err := s.Run(ctx, "SET "+sql.QuoteIdent(a.Name)+" = "+sql.QuoteLiteral(a.Value), discard); err != nil {
+				return err
+			}
 		}
 	}
 	if r.Output != "" {
@@ -102,6 +71,9 @@ func (r *round) before(ctx context.Context) error {
 }
 
 func (r *round) load(ctx context.Context) (cost trial.Cost, err error) {
+	if r.Client != nil {
+		return cost, r.runClient(ctx)
+	}
 	meters := make([]meter, len(r.sessions))
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, s := range r.sessions {
@@ -119,9 +91,24 @@ func (r *round) load(ctx context.Context) (cost trial.Cost, err error) {
 	}
 	for i := range meters {
 		cost.Rows += meters[i].cost.Rows
+		cost.Inserted += meters[i].cost.Inserted
 		cost.Counters.Merge(&meters[i].cost.Counters)
 	}
 	return cost, err
+}
+
+// runClient gives the client the contender's settings, and none of the user's.
+func (r *round) runClient(ctx context.Context) error {
+	options := "PGOPTIONS="
+	for _, a := range r.assignments {
+		options += " -c " + strings.NewReplacer(`\`, `\\`, " ", `\ `).Replace(a.Name+"="+a.Value)
+	}
+	cmd := exec.CommandContext(ctx, r.Client[0], r.Client[1:]...)
+	cmd.Env = append(pgserver.Environ(r.socketDir), options)
+	if _, err := run(ctx, cmd); err != nil {
+		return err
+	}
+	return r.sessions[0].Run(ctx, "CHECKPOINT", discard)
 }
 
 // meter is a session that adds up what its statements cost.
@@ -140,8 +127,12 @@ func (m *meter) Run(ctx context.Context, text string, c tamsim.Client) error {
 	}
 	c.Done = func(r tamsim.Result) error {
 		m.cost.Counters.Merge(&r.Counters)
-		if !isQuery {
-			m.cost.Rows += pgconn.NewCommandTag(r.Tag).RowsAffected()
+		switch tag := pgconn.NewCommandTag(r.Tag); {
+		case tag.Insert():
+			m.cost.Inserted += tag.RowsAffected()
+			m.cost.Rows += tag.RowsAffected()
+		case !isQuery:
+			m.cost.Rows += tag.RowsAffected()
 		}
 		isQuery = false
 		return nil
@@ -153,14 +144,14 @@ func (r *round) rows(ctx context.Context) (trial.Digest, error) {
 	if r.Output != "" {
 		return trial.DigestFile(r.Output)
 	}
-	created, err := r.created(ctx, r.Work)
+	created, err := r.created(ctx)
 	if err != nil {
 		return trial.Digest{}, err
 	}
 	var dumps []string
 	for _, t := range created {
-		if t.Kind != sequence && !t.Partitioned {
-			dumps = append(dumps, "COPY (SELECT * FROM "+sql.QuoteIdent(t.Name)+") TO STDOUT (FORMAT "+r.Format+")")
+		if t.hasRows {
+			dumps = append(dumps, "COPY (SELECT * FROM "+t.name+") TO STDOUT (FORMAT "+cmp.Or(r.Format, "text")+")")
 		}
 	}
 	return trial.DigestOf(func(w io.Writer) error { return SQL(dumps...)(ctx, r.admin, copyTo(w)) })
@@ -173,21 +164,8 @@ func (r *round) after(ctx context.Context) error {
 	if r.Output != "" {
 		return os.Remove(r.Output)
 	}
-	left, err := r.created(ctx, r.Work)
-	if err != nil {
+	if err := r.dropCreated(ctx); err != nil || r.tidy == nil {
 		return err
-	}
-	// Nothing can go before what depends on it: try until all have gone.
-	for ; len(left) > 0; left = left[1:] {
-		err := r.Exec(ctx, "DROP "+left[0].Kind+" IF EXISTS "+sql.QuoteIdent(left[0].Name))
-		if err != nil && pgerr.From(err).Code == pgerr.DependentObjectsStillExist {
-			left = append(left, left[0])
-		} else if err != nil {
-			return err
-		}
-	}
-	if r.tidy == nil {
-		return nil
 	}
 	return r.tidy(ctx)
 }

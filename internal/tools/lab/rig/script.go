@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -33,6 +34,9 @@ func SQL(texts ...string) Script {
 	}
 }
 
+// ErrScript says that a statement of a [Psql] script has failed.
+var ErrScript = errors.New("the script failed")
+
 // Psql returns the script that runs text as `tamsim sql -f` would: with COPY's
 // data in line, and with meta-commands.
 func Psql(text string) Script {
@@ -43,7 +47,7 @@ func Psql(text string) Script {
 		case errors.Is(err, psql.ErrQuit):
 			return nil
 		case errors.Is(err, psql.ErrFailed):
-			return cmp.Or(ctx.Err(), errors.New("the script failed\n"+strings.TrimSpace(messages.String())))
+			return cmp.Or(ctx.Err(), fmt.Errorf("%w\n%s", ErrScript, strings.TrimSpace(messages.String())))
 		}
 		return err
 	}

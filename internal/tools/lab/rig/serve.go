@@ -9,14 +9,13 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/tools/pgserver"
 )
 
 // Serve is [Open] for any build of tamsim: it starts `executable serve` on dir,
 // with the settings that are fixed at start.
-func Serve(ctx context.Context, executable, dir string, setup Script, fixed []settings.Assignment) (*Engine, error) {
+func Serve(ctx context.Context, executable, dir string, fixture Script, fixed []settings.Assignment) (*Engine, error) {
 	// A socket's path may have only about 100 bytes, which dir can exceed.
 	sockets, err := os.MkdirTemp("", "tamsim")
 	if err != nil {
@@ -33,16 +32,13 @@ func Serve(ctx context.Context, executable, dir string, setup Script, fixed []se
 		close(s.exited)
 	}()
 
-	e := &Engine{connect: s.session, created: asTold, close: s.stop}
+	e := &Engine{connect: s.session, close: s.stop, socketDir: sockets, catalog: ourCatalog}
 	e.processes = func(context.Context) ([]int, error) { return []int{s.cmd.Process.Pid}, nil }
 	e.admin, err = s.firstSession(ctx)
-	if err == nil {
-		err = setup.Then(SQL("CHECKPOINT"))(ctx, e.admin, discard)
-	}
 	if err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
-	return e, nil
+	return e.with(ctx, fixture)
 }
 
 // server is a running `tamsim serve`.
@@ -54,13 +50,7 @@ type server struct {
 }
 
 func (s *server) session(ctx context.Context) (Session, error) {
-	config, err := pgconn.ParseConfig("user=bench dbname=bench port=5432 sslmode=disable")
-	if err != nil {
-		return nil, err
-	}
-	config.Host, config.Fallbacks = s.sockets, nil
-	clear(config.RuntimeParams) // from PGOPTIONS, PGTZ and the like
-	conn, err := pgconn.ConnectConfig(ctx, config)
+	conn, err := pgserver.Dial(ctx, s.sockets, nil)
 	return remote{conn, hangUp}, err
 }
 

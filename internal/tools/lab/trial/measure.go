@@ -13,6 +13,7 @@ import (
 // Cost is what only a load itself can tell.
 type Cost struct {
 	Rows     int64 // that its statements inserted or copied
+	Inserted int64 // those of them that came by INSERT
 	Counters counter.Set
 	CPU      time.Duration // spent by processes that it started
 }

@@ -84,6 +84,24 @@ func (w Workload) Write(dst io.Writer, format Format) error {
 	return nil
 }
 
+// Values returns a VALUES list of the rows from first to last, counted from 1. It
+// is for workloads that have no special characters.
+func (w Workload) Values(first, last int) string {
+	var rows []string
+	for g := first; g <= last; g++ {
+		r := row{format: Text}
+		w.fill(&r, g)
+		fields := strings.Split(strings.TrimSuffix(string(r.buf), "\t"), "\t")
+		for i, c := range w.Columns {
+			if !strings.HasPrefix(c.Type, "int") && !strings.HasPrefix(c.Type, "numeric") {
+				fields[i] = "'" + fields[i] + "'"
+			}
+		}
+		rows = append(rows, "("+strings.Join(fields, ", ")+")")
+	}
+	return "VALUES " + strings.Join(rows, ", ")
+}
+
 // Bytes returns every row.
 func (w Workload) Bytes(format Format) []byte {
 	var b bytes.Buffer

@@ -1,0 +1,183 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/tools/lab/rig"
+	"github.com/tamsim/tamsim/internal/tools/lab/trial"
+)
+
+// bench is where one case runs. Each case has a new directory and new databases,
+// so a run needs the space of its largest case only.
+type bench struct {
+	*session
+	plan       *plan
+	contenders []contender
+
+	trial.Trial
+	twinOf  []int                  // the contender of each twin; their runners come last
+	engines map[string]*rig.Engine // by host and start-up settings
+}
+
+func (s *session) caseDir() string { return filepath.Join(s.dir, "case") }
+
+// input returns the path of a case's input file.
+func (s *session) input() string { return filepath.Join(s.caseDir(), "input") }
+
+// open writes a case's input, and readies its runners.
+func (b *bench) open(ctx context.Context, c benchCase) error {
+	if err := os.Mkdir(b.caseDir(), 0o700); err != nil {
+		return err
+	}
+	if c.input != nil {
+		f, err := os.Create(b.input())
+		if err != nil {
+			return err
+		}
+		// Unsynced, the file would be written back during somebody's round.
+		if err := errors.Join(c.input(f), f.Sync(), f.Close()); err != nil {
+			return err
+		}
+	}
+	if c.want != nil {
+		want, err := trial.DigestOf(c.want)
+		if err != nil {
+			return err
+		}
+		b.Want = &want
+	}
+	b.MayVary, b.engines = c.mayVary, map[string]*rig.Engine{}
+	return b.makeRunners(ctx, c)
+}
+
+func (b *bench) makeRunners(ctx context.Context, c benchCase) error {
+	if c.open != nil {
+		return c.open(ctx, b)
+	}
+	return b.enlist(ctx, c)
+}
+
+func (b *bench) close() (err error) {
+	for _, e := range b.engines {
+		err = errors.Join(err, e.Close())
+	}
+	return errors.Join(err, os.RemoveAll(b.caseDir()))
+}
+
+// enlist makes a runner of each contender, and of each twin.
+func (b *bench) enlist(ctx context.Context, c benchCase) error {
+	twins, err := b.twins(ctx, c)
+	if err != nil {
+		return err
+	}
+	// A real server pays for new files, so whoever faces one does too.
+	newFiles := twins != nil || b.contenders[0].host.postgres != ""
+	for _, who := range b.contenders {
+		r, err := b.runner(ctx, who, c, newFiles)
+		if err != nil {
+			return err
+		}
+		b.Runners = append(b.Runners, r)
+	}
+	b.Runners = append(b.Runners, twins...)
+	return nil
+}
+
+// runner returns a contender at work on a case. Contenders share a database unless
+// they differ in their host, or in a setting that is fixed at start.
+func (b *bench) runner(ctx context.Context, who contender, c benchCase, newFiles bool) (r trial.Runner, err error) {
+	var atStart, inSession []setting
+	for _, a := range b.combine(c.settings, who.settings) {
+		switch {
+		case who.host.postgres != "" && isOurs(a):
+		case b.isFixed(a), who.host.postgres != "" && b.isUsers(a): // only the server knows which of its own are fixed
+			atStart = append(atStart, a)
+		default:
+			inSession = append(inSession, a)
+		}
+	}
+	key := fmt.Sprint(who.host, atStart)
+	if b.engines[key] == nil {
+		e, err := b.openEngine(ctx, who.host, atStart, c, newFiles)
+		if err != nil {
+			return r, err
+		}
+		b.engines[key] = e
+	}
+	work := c.work
+	if who.copies {
+		work = c.byCopy
+	}
+	if who.before != "" {
+		work.Before = work.Before.Then(rig.Psql(who.before))
+	}
+	return b.engines[key].Runner(who.name, append(inSession, who.buffering...), work), nil
+}
+
+// isOurs reports whether PostgreSQL lacks a setting.
+func isOurs(a setting) bool { return strings.HasPrefix(a.Name, "tamsim.") }
+
+func (b *bench) openEngine(ctx context.Context, h host, atStart []setting, c benchCase, newFiles bool) (*rig.Engine, error) {
+	dir, options := filepath.Join(b.caseDir(), fmt.Sprint("db", len(b.engines))), b.options(atStart)
+	switch {
+	case h.postgres != "":
+		return b.openServer(ctx, h, atStart, c.fixture)
+	case h.executable != "":
+		return rig.Serve(ctx, h.executable, dir, c.fixture, atStart)
+	case c.work.Client != nil:
+		return rig.OpenListening(ctx, dir, c.fixture, options...)
+	case newFiles:
+		return rig.Open(ctx, dir, c.fixture, options...)
+	}
+	return rig.OpenWarm(ctx, dir, c.fixture, options...)
+}
+
+// options opens a database with what the program adds, and with some settings.
+func (s *session) options(settings []setting) []tamsim.Option {
+	options := slices.Clone(s.Options)
+	for _, a := range settings {
+		options = append(options, tamsim.WithSetting(a.Name, a.Value))
+	}
+	return options
+}
+
+// openServer gives a real server the case's files and its fixture. The server is
+// started for the first case that needs it, and stays for the experiment.
+func (b *bench) openServer(ctx context.Context, h host, atStart []setting, fixture rig.Script) (*rig.Engine, error) {
+	key := fmt.Sprint(h, atStart)
+	if b.servers[key] == nil {
+		server, err := rig.StartPostgres(ctx, b.dir, h.postgres, atStart)
+		if err != nil {
+			return nil, err
+		}
+		if h.name == twinsHost {
+			if err := server.AddBuffers(ctx); err != nil {
+				return nil, errors.Join(err, server.Close())
+			}
+		}
+		b.servers[key] = server
+	}
+	server := b.servers[key]
+	if err := server.Own(b.caseDir()); err != nil {
+		return nil, err
+	}
+	if err := server.Own(b.input()); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return nil, err
+	}
+	return server.Open(ctx, fixture)
+}
+
+func (s *session) stopServers() (err error) {
+	for _, server := range s.servers {
+		err = errors.Join(err, server.Close())
+	}
+	clear(s.servers)
+	return err
+}

@@ -1,0 +1,130 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/tools/lab/rig"
+	"github.com/tamsim/tamsim/internal/tools/lab/workload"
+)
+
+// Versus is a race against the real server: on the user's file and script, or
+// if there is neither, on the workloads.
+type Versus struct {
+	File   *File
+	Script *Script
+}
+
+// Experiment returns the race as an experiment.
+func (v Versus) Experiment() Experiment {
+	return Experiment{Name: "vs-postgres", Question: "How does tamsim compare with PostgreSQL on the same files and statements?", plans: v.plans}
+}
+
+func (v Versus) plans(ctx context.Context, s *session) (plans []plan, err error) {
+	switch {
+	case v.File != nil:
+		d, err := v.File.data(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		plans = append(plans, s.raceOnFiles([]data{d}, nil, []data{d}, nil))
+	case v.Script == nil:
+		duckdb, err := rig.FindDuckDB(ctx)
+		if err != nil {
+			return nil, err
+		}
+		plans = append(plans, s.raceOnFiles(append(s.tables(), s.longFiles()...), s.keyedTables(), s.tables(), duckdb))
+	}
+	if v.Script != nil {
+		p := s.race("in an open session", contender{name: "tamsim", about: "in an open session too"})
+		p.part, p.question = "script", "How does tamsim compare with PostgreSQL on this script?"
+		p.cases, p.explain = v.Script.plans(s)[0].cases, insertCounters
+		plans = append(plans, p)
+	}
+	return plans, nil
+}
+
+var floor = contender{name: "floor", about: "one thread that only reads the input, and writes and syncs as many bytes of table, index, WAL or output as tamsim"}
+
+// race returns a plan in which the server, reached in some way, is the baseline.
+func (s *session) race(way string, others ...contender) plan {
+	postgres := contender{
+		name: "postgres", host: host{postgres: s.PostgresBin},
+		about: s.server + " " + way + ", with its source tables frozen and, unless --set says otherwise, " + strings.Join(rig.PostgresSettings, ", "),
+	}
+	return plan{
+		contenders: append([]contender{postgres}, others...), onSweep: ignore,
+		answer: spans([2]string{"tamsim", "postgres"}), notes: []string{coresCaveat},
+	}
+}
+
+// raceOnFiles races COPY both ways on the files, COPY FROM into the keyed tables, and
+// INSERT ... SELECT on the other tables. There may be no DuckDB.
+func (s *session) raceOnFiles(files, keyed, tables []data, duckdb *rig.DuckDB) plan {
+	p := s.race("in an open session", contender{name: "tamsim", about: "a whole `tamsim sql` process, on an existing data directory"})
+	p.explain, p.duels = rig.FloorCounters, [][2]string{{"tamsim", "duckdb"}, {"tamsim", "floor"}}
+	if rig.CanHoldToOneCore {
+		p.contenders = append(p.contenders, contender{name: "one-core", about: "the same process, held to one core; the server is not"})
+	}
+	if duckdb != nil {
+		p.contenders = append(p.contenders, contender{name: "duckdb", about: "a whole DuckDB " + duckdb.Version + " process; its rows are only counted"})
+	}
+	p.contenders = append(p.contenders, floor)
+
+	add := func(st statement, prefix string, all []data) {
+		for i, d := range all {
+			c, duck := st.on(d.named(prefix+d.name)), duckdb
+			// DuckDB joins in for logged tables without a key, loaded from CSV.
+			if st != copyIn || i >= len(tables) || d.format != workload.CSV {
+				duck = nil
+			}
+			c.open = func(ctx context.Context, b *bench) error { return b.enlistProcesses(ctx, c, st.job(d), duck) }
+			p.cases = append(p.cases, c)
+		}
+	}
+	add(copyIn, "copy-from/", slices.Concat(files, keyed))
+	add(copyOut, "copy-to/", files)
+	add(insertSelect, "insert/", tables)
+	return p
+}
+
+// enlistProcesses makes runners of the server, of whole processes and of the floor.
+func (b *bench) enlistProcesses(ctx context.Context, c benchCase, job rig.Job, duckdb *rig.DuckDB) error {
+	server, err := b.runner(ctx, b.contenders[0], c, true)
+	if err != nil {
+		return err
+	}
+	// Measuring the floor leaves a data directory with the fixture in it.
+	process := rig.Process{Executable: b.Executable, Dir: filepath.Join(b.caseDir(), "db"), Settings: b.combine()}
+	input := b.input()
+	if c.fixture != nil {
+		input = ""
+	}
+	least, err := b.measureFloor(ctx, c, input, process.Dir)
+	if err != nil {
+		return err
+	}
+	b.Runners = append(b.Runners, server, process.Runner("tamsim", job))
+	if rig.CanHoldToOneCore {
+		process.OneCore = true
+		b.Runners = append(b.Runners, process.Runner("one-core", job))
+	}
+	if duckdb != nil {
+		b.Runners = append(b.Runners, duckdb.Runner("duckdb", filepath.Join(b.caseDir(), "duck.db"), job.Create, b.input()))
+	}
+	b.Runners = append(b.Runners, least.Runner(floor.name, b.caseDir()))
+	return nil
+}
+
+// measureFloor runs a case once in a new database in dir. The input is as for [rig.Engine.MeasureFloor].
+func (b *bench) measureFloor(ctx context.Context, c benchCase, input, dir string) (rig.Floor, error) {
+	e, err := rig.Open(ctx, dir, c.fixture, b.options(b.combine())...)
+	if err != nil {
+		return rig.Floor{}, err
+	}
+	least, err := e.MeasureFloor(ctx, c.work, input, dir)
+	return least, errors.Join(err, e.Close())
+}

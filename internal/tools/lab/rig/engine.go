@@ -1,0 +1,107 @@
+package rig
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/csv"
+	"slices"
+
+	"github.com/tamsim/tamsim/internal/sql"
+)
+
+// Engine is a database that stays open for all the rounds of a case. Contenders
+// share one, so that they meet the same pool, WAL segments and source tables,
+// and differ in their sessions.
+type Engine struct {
+	admin     Session
+	connect   func(context.Context) (Session, error)
+	socketDir string
+	// catalog lists what the database holds, in an order in which it can be dropped.
+	catalog func(context.Context, *Engine) ([]object, error)
+	fixture []object // what it held before the first round
+	close   func() error
+	// tidy, if set, runs after a round's tables are dropped.
+	tidy func(context.Context) error
+	// processes is nil if the database is in this process.
+	processes func(context.Context) ([]int, error)
+}
+
+// object is something that CREATE makes.
+type object struct {
+	kind, name string // as DROP spells them
+	hasRows    bool   // of its own, which a partitioned table has not
+}
+
+// with runs the script that makes the fixture, which stays to the end.
+func (e *Engine) with(ctx context.Context, fixture Script) (*Engine, error) {
+	err := fixture.Then(SQL("CHECKPOINT"))(ctx, e.admin, discard)
+	if err == nil {
+		e.fixture, err = e.catalog(ctx, e)
+	}
+	if err != nil {
+		return nil, cmp.Or(err, e.Close())
+	}
+	return e, nil
+}
+
+// Close closes the database, and stops its server if it has one of its own.
+func (e *Engine) Close() error { return e.close() }
+
+// Exec runs statements, each in a transaction of its own.
+func (e *Engine) Exec(ctx context.Context, statements ...string) error {
+	return SQL(statements...)(ctx, e.admin, discard)
+}
+
+// query returns a query's rows as text.
+func (e *Engine) query(ctx context.Context, text string) ([][]string, error) {
+	var out bytes.Buffer
+	if err := e.admin.Run(ctx, "COPY ("+text+") TO STDOUT (FORMAT csv)", copyTo(&out)); err != nil {
+		return nil, err
+	}
+	return csv.NewReader(&out).ReadAll()
+}
+
+// created lists what is not part of the fixture.
+func (e *Engine) created(ctx context.Context) ([]object, error) {
+	all, err := e.catalog(ctx, e)
+	return slices.DeleteFunc(all, func(o object) bool { return slices.Contains(e.fixture, o) }), err
+}
+
+func (e *Engine) dropCreated(ctx context.Context) error {
+	created, err := e.created(ctx)
+	for _, o := range created {
+		err = cmp.Or(err, e.Exec(ctx, "DROP "+o.kind+" IF EXISTS "+o.name+" CASCADE"))
+	}
+	return err
+}
+
+// ourCatalog asks tamsim. Sequences come last, since a table may own them.
+func ourCatalog(ctx context.Context, e *Engine) (all []object, err error) {
+	rows, err := e.query(ctx, "SELECT relkind, relname FROM pg_class")
+	for _, kind := range [][2]string{{"p", "TABLE"}, {"r", "TABLE"}, {"m", "MATERIALIZED VIEW"}, {"S", "SEQUENCE"}} {
+		for _, row := range rows {
+			if row[0] == kind[0] {
+				all = append(all, object{kind[1], sql.QuoteIdent(row[1]), row[0] == "r" || row[0] == "m"})
+			}
+		}
+	}
+	return all, err
+}
+
+// serversCatalog asks PostgreSQL, where a script can make much more. What initdb
+// made has numbers below 16384, and all else depends on its schema.
+func serversCatalog(ctx context.Context, e *Engine) (all []object, err error) {
+	rows, err := e.query(ctx, `
+		SELECT type, identity, EXISTS (SELECT FROM pg_class WHERE (tableoid, oid) = (classid, objid) AND relkind IN ('r', 'm'))
+		FROM (SELECT classid, objid FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass
+			UNION SELECT tableoid, oid FROM pg_namespace WHERE nspname !~ '^pg_') made,
+			pg_identify_object(classid, objid, 0),
+			array_position('{extension, table, materialized view, view, sequence, function, procedure, type, collation, schema}', type) turn
+		WHERE objid >= 16384 AND turn IS NOT NULL AND coalesce(schema, '') !~ '^pg_'
+		ORDER BY turn, objid`)
+	for _, row := range rows {
+		all = append(all, object{row[0], row[1], row[2] == "t"})
+	}
+	return all, err
+}
