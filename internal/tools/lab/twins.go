@@ -88,7 +88,7 @@ func (b *bench) twins(ctx context.Context, c benchCase) (runners []trial.Runner,
 		case i == 0:
 			return alone("the server has nothing like the baseline's " + obstacle)
 		default:
-			b.plan.remark("There is no twin of ", who.name, ", since the server has nothing like "+obstacle+": that finding is tamsim's alone.")
+			b.plan.remark("The server has nothing like ", who.name+" ("+obstacle+")", ", so there is no twin, and the finding is tamsim's alone.")
 		}
 	}
 	runners, cost, err := b.tryTwins(ctx, twins, c)

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
@@ -33,8 +32,20 @@ func (p *Postgres) AddBuffers(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// The library cannot lie with the data, since a RAM disk often forbids programs.
-	p.extensionDir, err = os.MkdirTemp("", "tamsim-buffers")
+	// A RAM disk often forbids programs, and the server's user may not reach TMPDIR.
+	for _, parent := range []string{p.Dir(), os.TempDir()} {
+		err = p.addBuffersIn(ctx, parent, append(compiler, flags...))
+		if !errors.Is(err, errNotLoaded) {
+			break
+		}
+	}
+	return err
+}
+
+var errNotLoaded = fmt.Errorf("%w where the server may run them, in --dir or TMPDIR", ErrNoExtension)
+
+func (p *Postgres) addBuffersIn(ctx context.Context, parent string, compiler []string) (err error) {
+	p.extensionDir, err = os.MkdirTemp(parent, "tamsim-buffers")
 	if err != nil {
 		return err
 	}
@@ -43,7 +54,7 @@ func (p *Postgres) AddBuffers(ctx context.Context) (err error) {
 		return err
 	}
 	library := filepath.Join(p.extensionDir, "buffers.so")
-	cmd := exec.CommandContext(ctx, compiler[0], slices.Concat(compiler[1:], flags, []string{"-idirafter", p.extensionDir, "-o", library, "-x", "c", "-"})...)
+	cmd := exec.CommandContext(ctx, compiler[0], slices.Concat(compiler[1:], []string{"-idirafter", p.extensionDir, "-o", library, "-x", "c", "-"})...)
 	cmd.Stdin = strings.NewReader(buffersSource)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return cmp.Or(ctx.Err(), fmt.Errorf("%w: %s: %w: %.300s", ErrNoExtension, compiler[0], err, out))
@@ -52,7 +63,7 @@ func (p *Postgres) AddBuffers(ctx context.Context) (err error) {
 		return err
 	}
 	if err := p.admin.Run(ctx, "LOAD "+sql.QuoteLiteral(library), discard); err != nil {
-		return cmp.Or(ctx.Err(), fmt.Errorf("%w: TMPDIR must allow programs: %s", ErrNoExtension, pgerr.From(err).Message))
+		return cmp.Or(ctx.Err(), errNotLoaded)
 	}
 	return p.admin.Run(ctx, "ALTER ROLE postgres SET session_preload_libraries = "+sql.QuoteLiteral(library), discard)
 }

@@ -80,7 +80,7 @@ typedef struct
 	Size		bytes;
 } Fill;
 
-/* A Buffer holds the rows that wait for one table, or for one partition. */
+/* A RowBuffer holds the rows that wait for one table, or for one partition. */
 typedef struct
 {
 	MemoryContext memory;		/* holds the buffer itself, too */
@@ -89,7 +89,7 @@ typedef struct
 	List	   *slots;			/* made as they are needed, and then reused */
 	Tuplestorestate *store;		/* if set, rows wait here and not in the slots */
 	Fill		fill;
-} Buffer;
+} RowBuffer;
 
 /* A Load is one INSERT under way. */
 typedef struct
@@ -123,7 +123,7 @@ after_insert(const Load *load, ResultRelInfo *table, TupleTableSlot *row)
 
 /* Returns the rows that wait in a buffer, each in a slot. */
 static TupleTableSlot **
-waiting_rows(const Buffer *buffer)
+waiting_rows(const RowBuffer *buffer)
 {
 	TupleTableSlot **rows = palloc_array(TupleTableSlot *, buffer->fill.rows);
 
@@ -137,7 +137,7 @@ waiting_rows(const Buffer *buffer)
 }
 
 static void
-flush(Load *load, Buffer *buffer)
+flush(Load *load, RowBuffer *buffer)
 {
 	MemoryContext caller;
 	TupleTableSlot **rows;
@@ -164,13 +164,13 @@ flush(Load *load, Buffer *buffer)
 
 /* Flushes every buffer, and then frees the oldest until so many are left. The one in use is spared. */
 static void
-flush_all(Load *load, int keep, const Buffer *in_use)
+flush_all(Load *load, int keep, const RowBuffer *in_use)
 {
 	for (int i = 0; i < list_length(load->buffers); i++)
 		flush(load, list_nth(load->buffers, i));
 	while (list_length(load->buffers) > keep)
 	{
-		Buffer	   *oldest = linitial(load->buffers);
+		RowBuffer  *oldest = linitial(load->buffers);
 
 		load->buffers = list_delete_first(load->buffers);
 		if (oldest == in_use && keep > 0)
@@ -189,12 +189,12 @@ flush_all(Load *load, int keep, const Buffer *in_use)
  * Returns a table's buffer, which is made for its first row. The table points
  * to it with a field that the server uses for foreign tables only.
  */
-static Buffer *
+static RowBuffer *
 buffer_of(Load *load, ResultRelInfo *table)
 {
 	Relation	relation = table->ri_RelationDesc;
 	MemoryContext caller;
-	Buffer	   *buffer;
+	RowBuffer  *buffer;
 
 	refuse_if(relation->rd_rel->relkind != RELKIND_RELATION, "a target that is not a table");
 	if (table->ri_FdwState != NULL)
@@ -204,7 +204,7 @@ buffer_of(Load *load, ResultRelInfo *table)
 		ExecOpenIndices(table, false);
 
 	caller = MemoryContextSwitchTo(AllocSetContextCreate(load->buffer_memory, "buffer", ALLOCSET_DEFAULT_SIZES));
-	buffer = palloc0_object(Buffer);
+	buffer = palloc0_object(RowBuffer);
 	buffer->memory = CurrentMemoryContext;
 	buffer->table = table;
 	/* A copy is not reference-counted, so its slots can go with their memory. */
@@ -220,7 +220,7 @@ buffer_of(Load *load, ResultRelInfo *table)
 
 /* Returns the slot for a buffer's next row. */
 static TupleTableSlot *
-next_slot(Buffer *buffer)
+next_slot(RowBuffer *buffer)
 {
 	if (buffer->fill.rows == list_length(buffer->slots))
 	{
@@ -254,7 +254,7 @@ fills_up(Fill *fill, Size bytes)
 
 /* Copies a row into a buffer, and flushes if that reaches a limit. */
 static void
-add_row(Load *load, Buffer *buffer, TupleTableSlot *row)
+add_row(Load *load, RowBuffer *buffer, TupleTableSlot *row)
 {
 	TupleTableSlot *slot = next_slot(buffer);
 	Size		bytes;
@@ -338,6 +338,24 @@ insert_in_batches(PlanState *node)
 #define HAS_VOLATILE_DEFAULT	1
 #define CALLS_USERS_VOLATILE	2
 
+/* Says whether a value is among an INSERT's targets or in its VALUES, where the rewriter puts defaults. */
+static bool
+stores(const Query *insert, const Node *value)
+{
+	for (int i = 0; i < list_length(insert->targetList); i++)
+		if (equal(list_nth_node(TargetEntry, insert->targetList, i)->expr, value))
+			return true;
+	for (int i = 1; i <= list_length(insert->rtable); i++)
+	{
+		const List *rows = rt_fetch(i, insert->rtable)->values_lists;
+
+		for (int row = 0; row < list_length(rows); row++)
+			if (list_member(list_nth(rows, row), value))
+				return true;
+	}
+	return false;
+}
+
 /* Says whether an INSERT stores a volatile default other than nextval. */
 static bool
 has_volatile_default(const Query *insert, Relation table)
@@ -349,16 +367,8 @@ has_volatile_default(const Query *insert, Relation table)
 		if (!TupleDescAttr(RelationGetDescr(table), column - 1)->atthasdef)
 			continue;
 		value = build_column_default(table, column);
-		if (!contain_volatile_functions_not_nextval((Node *) expression_planner((Expr *) value)))
-			continue;
-		/* The rewriter has put the defaults among the targets, or in the rows of a VALUES. */
-		foreach_node(TargetEntry, target, insert->targetList)
-			if (equal(target->expr, value))
-				return true;
-		foreach_node(RangeTblEntry, source, insert->rtable)
-			foreach_node(List, row, source->values_lists)
-				if (list_member(row, value))
-					return true;
+		if (contain_volatile_functions_not_nextval((Node *) expression_planner((Expr *) value)) && stores(insert, value))
+			return true;
 	}
 	return false;
 }
