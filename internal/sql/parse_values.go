@@ -52,6 +52,9 @@ func (s *Select) AllValues() iter.Seq[[]Expr] {
 	}
 }
 
+// Limited reports whether the query has a LIMIT or an OFFSET.
+func (s *Select) Limited() bool { return s.Limit != nil || s.Offset != nil }
+
 // CountValues returns the number of entries in all rows of a VALUES list.
 func (s *Select) CountValues() (entries int) {
 	if s.Later != nil {

@@ -81,6 +81,13 @@ func newBinder(env *Env) *binder {
 	return &binder{env: env, vars: env.Variables, frame: &frame{ctx: env.Ctx, now: env.Now}}
 }
 
+// nextFrame gives later stages a frame of their own, or they would free the values
+// of the stage before.
+func (b *binder) nextFrame() {
+	b.frame.keepConstants()
+	b.frame = &frame{ctx: b.env.Ctx}
+}
+
 func (b *binder) fail(pos sql.Pos, err error) expr {
 	if b.err == nil {
 		e := *pgerr.From(err) // a copy, in case err is shared
@@ -178,6 +185,23 @@ func (b *binder) share(x expr, body func(x expr) expr) expr {
 		value = compute()
 		return result.eval()
 	})
+}
+
+// repeat is share for a construct that PostgreSQL spells out, and in which it
+// therefore computes a volatile x each time.
+func (b *binder) repeat(x expr, body func(x expr) expr) expr {
+	if !x.volatile {
+		return b.share(x, body)
+	}
+	f, compute := b.frame, x.eval
+	x.eval = func() slot.Datum {
+		f.poll(1) // each level of nesting doubles the work
+		if f.err != nil {
+			return null
+		}
+		return compute()
+	}
+	return body(x)
 }
 
 func (b *binder) bind(e sql.Expr) expr {

@@ -43,27 +43,30 @@ func Insert(ins *sql.Insert, desc *slot.Desc, rules []ColumnRule, env *Env) (*Pl
 		source = &sql.Select{Values: [][]sql.Expr{nil}}
 	}
 	q := &selection{source: func() rows { return oneEmptyRow }, explain: []string{"Result"}}
-	plainValues := source.Values != nil && source.Limit == nil && source.Offset == nil
+	oneRow := false
 	switch {
-	case !plainValues:
+	case source.Values == nil || source.Limited():
 		q = in.selection(source)
-		q.targets = in.assignAll(q.targets)
+		if env.sequenceCalls > 0 { // they come before those of the defaults
+			in.computeEarly(q, false)
+		}
+		q.targets = in.spread(in.assignAll(q.targets))
 	case len(source.Values) == 1:
 		in.series = &seriesSet{}
-		q.targets = in.valuesRow(source.Values[0])
-		if in.series.columns != nil {
-			in.readSeries(q, in.series, "ProjectSet")
-			plainValues = false
+		q.targets = in.spread(in.valuesRow(source.Values[0]))
+		oneRow = in.series.columns == nil
+		if !oneRow {
+			in.projectSet(q, in.series)
 		}
 	default:
 		in.valuesList(q, source)
+		q.targets = in.spread(q.targets)
 	}
-	q.targets = in.spread(q.targets)
 	p, err := in.plan(q, desc)
 	if err != nil {
 		return nil, err
 	}
-	p.oneRow, p.volatileDefault = plainValues && len(source.Values) == 1, in.volatileDefault
+	p.oneRow, p.volatileDefault = oneRow, in.volatileDefault
 	return p, nil
 }
 
@@ -130,25 +133,32 @@ func (in *insertion) assignAll(given []expr) []expr {
 	}
 	for i, x := range given {
 		column := in.columns[i]
-		if x.eval != nil {
-			given[i] = in.assign(x, in.desc.Column(column), "expression")
-		}
-		if x.eval == nil || !in.takesValue(column) {
+		switch c := in.desc.Column(column); {
+		case x.eval != nil:
+			given[i] = in.assign(x, c, "expression")
+			in.checkTakesValue(column)
+		case in.generated(column):
+			given[i] = constant(c.Type, null) // spread replaces it
+		default:
 			given[i] = in.defaultOf(column)
 		}
 	}
 	return given
 }
 
-// takesValue reports whether a column gets the value that it was given.
-func (in *insertion) takesValue(column int) bool {
-	rule, name := in.rules[column], in.desc.Column(column).Name
-	if rule.Always && in.ins.Overriding == sql.OverridingNothing {
+// generated reports whether a column gets its default, whatever the source says.
+func (in *insertion) generated(column int) bool {
+	rule := in.rules[column]
+	return rule.Always && in.ins.Overriding == sql.OverridingNothing || rule.Identity && in.ins.Overriding == sql.OverridingUserValue
+}
+
+func (in *insertion) checkTakesValue(column int) {
+	if in.rules[column].Always && in.ins.Overriding == sql.OverridingNothing {
+		name := in.desc.Column(column).Name
 		in.fail(0, pgerr.New(pgerr.GeneratedAlways, `cannot insert a non-DEFAULT value into column "%s"`, name).
 			WithDetail(`Column "%s" is an identity column defined as GENERATED ALWAYS.`, name).
 			WithHint("Use OVERRIDING SYSTEM VALUE to override."))
 	}
-	return !rule.Identity || in.ins.Overriding != sql.OverridingUserValue
 }
 
 // spread puts a row of the source in the table's order, among the defaults of
@@ -159,7 +169,7 @@ func (in *insertion) spread(given []expr) []expr {
 		row[in.columns[i]] = x
 	}
 	for i, x := range row {
-		if x.eval == nil {
+		if x.eval == nil || in.generated(i) {
 			row[i] = in.defaultOf(i)
 		}
 	}

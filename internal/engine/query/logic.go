@@ -85,7 +85,7 @@ func (b *binder) between(e *sql.Between) expr {
 	if e.Not {
 		above, below = "<", ">"
 	}
-	return b.share(b.bind(e.X), func(x expr) expr {
+	return b.repeat(b.bind(e.X), func(x expr) expr {
 		return b.junction(e.Not, b.infix(above, e.Position(), x, b.bind(e.Low)), b.infix(below, e.Position(), x, b.bind(e.High)))
 	})
 }
@@ -95,22 +95,27 @@ func (b *binder) in(e *sql.In) expr {
 	if e.Not {
 		name = "<>"
 	}
-	return b.share(b.bind(e.X), func(x expr) expr {
+	compareAll := func(x expr, items []expr) (tests []expr) {
+		for _, item := range items {
+			tests = append(tests, b.infix(name, e.Position(), x, item))
+		}
+		return tests
+	}
+	return b.repeat(b.bind(e.X), func(x expr) expr {
 		// PostgreSQL gathers the items that read no column, if there are several,
 		// into an array of one type. It tests the others after them, one by one.
 		items := b.bindAll(e.List)
 		gathered := slices.DeleteFunc(slices.Clone(items), func(item expr) bool { return item.reads })
-		if common, misfit := commonType(append([]expr{x}, gathered...)); misfit == nil && len(gathered) > 1 {
-			for i, item := range gathered {
-				gathered[i] = b.convert(item, common)
-			}
-			items = append(gathered, slices.DeleteFunc(items, func(item expr) bool { return !item.reads })...)
+		common, misfit := commonType(append([]expr{x}, gathered...))
+		if misfit != nil || len(gathered) < 2 {
+			return b.junction(!e.Not, compareAll(x, items)...)
 		}
-		tests := make([]expr, len(items))
-		for i, item := range items {
-			tests[i] = b.infix(name, e.Position(), x, item)
+		for i, item := range gathered {
+			gathered[i] = b.convert(item, common)
 		}
-		return b.junction(!e.Not, tests...)
+		inArray := b.share(x, func(x expr) expr { return b.junction(!e.Not, compareAll(x, gathered)...) })
+		others := slices.DeleteFunc(items, func(item expr) bool { return !item.reads })
+		return b.junction(!e.Not, append([]expr{inArray}, compareAll(x, others)...)...)
 	})
 }
 

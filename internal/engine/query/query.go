@@ -45,6 +45,8 @@ type Uses struct {
 	Address          bool // ctid
 	Function         bool // a user's, which runs as a statement of its own
 	VolatileFunction bool // a user's that is declared VOLATILE, outside a default
+
+	sequenceCalls int // bound so far. Their order decides which numbers they return
 }
 
 // Table is a relation that a query may read.

@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -42,7 +43,10 @@ func (b *binder) selection(sel *sql.Select) *selection {
 	} else {
 		b.selectBody(q, sel)
 	}
-	if sel.Limit != nil || sel.Offset != nil {
+	if sel.Offset != nil { // the rows that it skips are computed too
+		b.computeEarly(q, false)
+	}
+	if sel.Limited() {
 		offset, limit := b.rowCount(sel.Offset, "OFFSET"), b.rowCount(sel.Limit, "LIMIT")
 		q.failed = cmp.Or(q.failed, offset.failed, limit.failed)
 		q.wrap(func(source rows) rows { return b.frame.limited(source, offset.eval, limit.eval) })
@@ -55,23 +59,30 @@ func (b *binder) selection(sel *sql.Select) *selection {
 }
 
 func (b *binder) selectBody(q *selection, sel *sql.Select) {
-	series := &seriesSet{}
+	series, atStart := &seriesSet{}, b.env.sequenceCalls
 	if sel.From != nil {
 		b.from(q, sel.From)
 	} else if sel.Where == nil {
 		b.series = series
 	}
+	fromCallsSequence := b.env.sequenceCalls > atStart && sel.From.Query != nil && !sel.From.Query.Limited()
 	b.clause = ""
 	q.targets, q.names = b.targetList(sel.Targets)
 	if series.columns != nil {
 		if b.aggregates != nil {
 			b.fail(0, pgerr.Unsupported("generate_series beside an aggregate"))
 		}
-		b.readSeries(q, series, "ProjectSet")
+		b.projectSet(q, series)
 	}
 	if sel.Where != nil {
 		b.clause = "WHERE"
+		before := b.env.sequenceCalls
 		where := b.condition(sel.Where, "WHERE")
+		// PostgreSQL's planner moves conditions, and so decides which rows take numbers.
+		logic, _ := sel.Where.(*sql.Logic)
+		if fromCallsSequence || logic != nil && logic.Op == "AND" && b.env.sequenceCalls > before {
+			b.fail(sql.Start(sel.Where), pgerr.Unsupported("a sequence function in a WHERE with AND, or in a subquery under WHERE,"))
+		}
 		q.failed = cmp.Or(q.failed, where.failed)
 		q.wrap(func(source rows) rows { return b.frame.filtered(source, where) })
 		q.explain = above("Filter", q.explain)
@@ -80,6 +91,32 @@ func (b *binder) selectBody(q *selection, sel *sql.Select) {
 		q.wrap(func(source rows) rows { return b.frame.aggregated(source, b.aggregates) })
 		q.width, q.explain = 0, above("Aggregate", q.explain)
 	}
+}
+
+// projectSet makes the series in a select list the source of its rows. If each is a
+// whole entry, PostgreSQL computes the list once more to learn that they have ended.
+func (b *binder) projectSet(q *selection, set *seriesSet) {
+	b.readSeries(q, set, "ProjectSet")
+	bare := slices.DeleteFunc(slices.Clone(q.targets), func(x expr) bool { return x.column == 0 })
+	if b.env.sequenceCalls > 0 && len(bare) == len(set.columns) {
+		b.computeEarly(q, true)
+	}
+}
+
+// computeEarly has the select list computed here, in its own order, and not with
+// whatever later stages make of it.
+func (b *binder) computeEarly(q *selection, onceMore bool) {
+	if b.err != nil || !slices.ContainsFunc(q.targets, func(x expr) bool { return x.varies && x.column == 0 }) {
+		return
+	}
+	f, list, values := b.frame, evals(q.targets), make([]slot.Datum, len(q.targets))
+	for i, x := range q.targets {
+		if x.varies {
+			q.targets[i].eval = func() slot.Datum { return values[i] }
+		}
+	}
+	q.wrap(func(source rows) rows { return f.computed(source, list, values, onceMore) })
+	b.nextFrame()
 }
 
 func (b *binder) readSeries(q *selection, set *seriesSet, node string) {

@@ -35,6 +35,7 @@ func setval(s Sequence, args []slot.Datum) (int64, error) {
 // bindSequence returns what runs a function of a sequence. A constant name is
 // looked up once, now, so that the sequence is locked before the statement runs.
 func (b *binder) bindSequence(fn function, name expr) func(*callSite) slot.Datum {
+	b.env.sequenceCalls++
 	stored := b.clause == inDefault || b.clause == inCheck
 	open := func(text slot.Datum) (Sequence, error) {
 		name, err := relationName(text)

@@ -33,6 +33,30 @@ func (f *frame) filtered(source rows, where expr) rows {
 	}
 }
 
+// computed yields the slots of source, each after it has put list's results in values.
+func (f *frame) computed(source rows, list []eval, values []slot.Datum, onceMore bool) rows {
+	compute := func(row *slot.Slot) error {
+		f.advance(row)
+		for i, target := range list {
+			values[i] = target()
+		}
+		return f.err
+	}
+	return func(yield func(*slot.Slot, error) bool) {
+		for row, err := range source {
+			if err == nil {
+				err = compute(row)
+			}
+			if !yield(row, err) || err != nil {
+				return
+			}
+		}
+		if onceMore && compute(nil) != nil {
+			yield(nil, f.err)
+		}
+	}
+}
+
 // limited skips offset rows of source and stops after limit more, without
 // asking for another.
 func (f *frame) limited(source rows, offset, limit eval) rows {

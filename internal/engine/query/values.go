@@ -114,13 +114,11 @@ func (b *binder) valuesColumns(list *sql.Select) []slot.Column {
 // readValues makes q return the cells, a row of desc at a time.
 func (b *binder) readValues(q *selection, all *cells, desc *slot.Desc) {
 	f, out := b.frame, slot.New(desc, b.env.Counters)
-	f.keepConstants()
 	q.source, q.width, q.failed = func() rows { return all.rows(f, out) }, desc.Len(), all.failed
 	if len(all.values) > q.width {
 		q.explain = []string{`Values Scan on "*VALUES*"`}
 	}
-	// Later stages need a frame of their own, or they would free these rows.
-	b.frame = &frame{ctx: b.env.Ctx}
+	b.nextFrame()
 	for i, c := range desc.Columns() {
 		q.targets, q.names = append(q.targets, b.frame.column(i, c.Type)), append(q.names, c.Name)
 	}

@@ -70,13 +70,15 @@ func (s *Sequence) State() (State, error) {
 // Next is nextval.
 func (s *Sequence) Next() (int64, error) {
 	m := s.Memory
+	// Even a cached number needs this. The record that covers it may be that of a
+	// transaction which aborted, and so flushed nothing.
+	if err := s.willChange(); err != nil {
+		return 0, err
+	}
 	if m.cached > 0 && m.cachedIn == s.File {
 		m.cached--
 		m.current += s.Increment
 		return m.current, nil
-	}
-	if err := s.willChange(); err != nil {
-		return 0, err
 	}
 	b, tuple, err := s.lock()
 	if err != nil {

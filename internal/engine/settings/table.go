@@ -16,14 +16,11 @@ import (
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
-// DefaultLockTimeout bounds every wait for another session.
-const DefaultLockTimeout = 10 * time.Second
-
 func defaults() Values {
 	return Values{
 		Query: Batching{Setting: "tamsim.insert_method"}, Copy: Batching{Setting: "tamsim.copy_method"},
 		BatchRows: 1000, PartitionBuffers: 32, BulkState: "auto", UseFSM: "auto", MaxRowBytes: 64 * mB, Thresholds: pgcopy.DefaultThresholds(),
-		DefaultAM: "heap", WorkMem: 4 * mB, MaintenanceWorkMem: 64 * mB, LockTimeout: DefaultLockTimeout, MinMessages: "notice",
+		DefaultAM: "heap", WorkMem: 4 * mB, MaintenanceWorkMem: 64 * mB, MinMessages: "notice",
 		synchronousCommit: "on", CheckFunctionBodies: true, Zone: time.UTC,
 		SharedBuffers: 128 * mB, Fsync: true, FullPageWrites: true, DataChecksums: true,
 		MaxWALSize: 1 * gB, WALKeepSize: 64 * mB, WALSegmentSize: 16 * mB,
@@ -93,13 +90,7 @@ func postgres(choices Choices) []*parameter {
 		enum("default_table_access_method", func(v *Values) *string { return &v.DefaultAM }, choices.AMs),
 		number("work_mem", func(v *Values) *int { return &v.WorkMem }, memory(kB, "kB"), 64*kB, math.MaxInt32*kB),
 		number("maintenance_work_mem", func(v *Values) *int { return &v.MaintenanceWorkMem }, memory(kB, "kB"), 64*kB, math.MaxInt32*kB),
-		// To PostgreSQL 0 means for ever, which no wait here may be.
-		number("lock_timeout", func(v *Values) *time.Duration { return &v.LockTimeout }, duration, 0, longest).
-			then(func(v *Values) {
-				if v.LockTimeout == 0 {
-					v.LockTimeout = DefaultLockTimeout
-				}
-			}),
+		number("lock_timeout", func(v *Values) *time.Duration { return &v.LockTimeout }, duration, 0, longest),
 		number("statement_timeout", func(v *Values) *time.Duration { return &v.StatementTimeout }, duration, 0, longest),
 		enum("client_min_messages", func(v *Values) *string { return &v.MinMessages },
 			[]string{"debug5", "debug4", "debug3", "debug2", "debug1", "debug", "log", "info", "notice", "warning", "error"}),

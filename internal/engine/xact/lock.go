@@ -24,15 +24,21 @@ type request struct {
 	mode Mode
 }
 
-func (r request) conflicts(other request) bool {
-	return r.tx != other.tx && max(r.mode, other.mode) == Exclusive
+// blockedBy returns the transactions of those requests that conflict with r.
+func (r request) blockedBy(others []request) (blockers []*Tx) {
+	for _, other := range others {
+		if r.tx != other.tx && max(r.mode, other.mode) == Exclusive {
+			blockers = append(blockers, other.tx)
+		}
+	}
+	return blockers
 }
 
 type tableLock struct {
 	held, queue []request
 }
 
-// Lock locks a table's name until the transaction ends.
+// Lock locks a table's name until the transaction ends. A timeout of 0 is none.
 func (tx *Tx) Lock(ctx context.Context, name string, mode Mode, timeout time.Duration) error {
 	m := tx.m
 	m.mu.Lock()
@@ -52,19 +58,12 @@ func (tx *Tx) Lock(ctx context.Context, name string, mode Mode, timeout time.Dur
 	}
 
 	l.queue = append(l.queue, r)
-	err := tx.wait(ctx, timeout, func() []*Tx {
-		ahead := l.held
+	err := tx.wait(ctx, timeout, func() (holders, ahead []*Tx) {
 		if !upgrade {
 			// Waiting one's turn keeps a stream of inserts from starving DDL.
-			ahead = slices.Concat(l.held, l.queue[:slices.Index(l.queue, r)])
+			ahead = r.blockedBy(l.queue[:slices.Index(l.queue, r)])
 		}
-		var blockers []*Tx
-		for _, other := range ahead {
-			if r.conflicts(other) {
-				blockers = append(blockers, other.tx)
-			}
-		}
-		return blockers
+		return r.blockedBy(l.held), ahead
 	})
 	l.queue = slices.DeleteFunc(l.queue, func(other request) bool { return other == r })
 	if err != nil {
@@ -90,11 +89,11 @@ func (m *Manager) unlock(name string, tx *Tx) {
 func (tx *Tx) WaitFor(ctx context.Context, xid tam.XID, timeout time.Duration) error {
 	tx.m.mu.Lock()
 	defer tx.m.mu.Unlock()
-	err := tx.wait(ctx, timeout, func() []*Tx {
+	err := tx.wait(ctx, timeout, func() (holders, ahead []*Tx) {
 		if other := tx.m.running[xid]; other != nil {
-			return []*Tx{other}
+			holders = append(holders, other)
 		}
-		return nil
+		return holders, nil
 	})
 	if err != nil {
 		return err.WithDetail("Transaction %d has inserted the same key and is still open.", xid)
@@ -102,20 +101,30 @@ func (tx *Tx) WaitFor(ctx context.Context, xid tam.XID, timeout time.Duration) e
 	return nil
 }
 
+// blockers returns those that a transaction waits for: the ones that hold what it
+// wants, and the ones that are only ahead of it in the queue.
+type blockers func() (holders, ahead []*Tx)
+
 // wait sleeps until nobody blocks tx. It is called with m.mu held, and returns so.
-func (tx *Tx) wait(ctx context.Context, timeout time.Duration, blockers func() []*Tx) *pgerr.Error {
-	tx.blockers = blockers()
-	if len(tx.blockers) == 0 {
+//
+// Waits may form a circle. If each is for a holder, that is a deadlock, and the
+// transaction that closed the circle fails. Otherwise one of them jumps its queue.
+func (tx *Tx) wait(ctx context.Context, timeout time.Duration, blockedBy blockers) *pgerr.Error {
+	if holders, ahead := blockedBy(); len(holders)+len(ahead) == 0 {
 		return nil
 	}
-	defer func() { tx.blockers = nil }()
-	timer := time.NewTimer(timeout)
-	defer timer.Stop()
-
-	for m := tx.m; len(tx.blockers) > 0; tx.blockers = blockers() {
-		if tx.waitsFor(tx, map[*Tx]bool{}) {
-			return pgerr.New(pgerr.DeadlockDetected, "deadlock detected")
-		}
+	m := tx.m
+	tx.blockedBy = blockedBy
+	defer func() { tx.blockedBy = nil }()
+	if tx.waitsFor(tx, false, map[*Tx]bool{}) {
+		return pgerr.New(pgerr.DeadlockDetected, "deadlock detected")
+	}
+	m.wake() // any who may now jump a queue
+	var expired <-chan time.Time
+	if timeout > 0 {
+		expired = time.After(timeout)
+	}
+	for !tx.mayProceed() {
 		if m.changed == nil {
 			m.changed = make(chan struct{})
 		}
@@ -124,7 +133,7 @@ func (tx *Tx) wait(ctx context.Context, timeout time.Duration, blockers func() [
 		var err *pgerr.Error
 		select {
 		case <-changed:
-		case <-timer.C:
+		case <-expired:
 			err = pgerr.New(pgerr.LockNotAvailable, "canceling statement due to lock timeout")
 		case <-ctx.Done():
 			err = pgerr.From(ctx.Err())
@@ -137,12 +146,23 @@ func (tx *Tx) wait(ctx context.Context, timeout time.Duration, blockers func() [
 	return nil
 }
 
+func (tx *Tx) mayProceed() bool {
+	holders, ahead := tx.blockedBy()
+	goesFirst := func(other *Tx) bool { return !other.waitsFor(tx, true, map[*Tx]bool{}) }
+	return len(holders) == 0 && !slices.ContainsFunc(ahead, goesFirst)
+}
+
 // waitsFor reports whether a chain of waits leads from tx to target.
-func (tx *Tx) waitsFor(target *Tx, seen map[*Tx]bool) bool {
+func (tx *Tx) waitsFor(target *Tx, throughQueues bool, seen map[*Tx]bool) bool {
+	if tx.blockedBy == nil || seen[tx] {
+		return false
+	}
 	seen[tx] = true
-	return slices.ContainsFunc(tx.blockers, func(b *Tx) bool {
-		return b == target || !seen[b] && b.waitsFor(target, seen)
-	})
+	next, ahead := tx.blockedBy()
+	if throughQueues {
+		next = append(next, ahead...)
+	}
+	return slices.ContainsFunc(next, func(b *Tx) bool { return b == target || b.waitsFor(target, throughQueues, seen) })
 }
 
 func (m *Manager) wake() {

@@ -83,3 +83,46 @@ func TestDeadlockFailsOneSide(t *testing.T) {
 		expect(t, upgrade, "granted")
 	})
 }
+
+func askFor(t *testing.T, tx *Tx, table string, mode Mode) chan error {
+	outcome := make(chan error, 1)
+	go func() { outcome <- tx.Lock(t.Context(), table, mode, 0) }()
+	synctest.Wait()
+	return outcome
+}
+
+func TestNoTimeoutWaitsForEver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newManager()
+		holder := m.Begin()
+		expect(t, askFor(t, holder, "t", Share), "granted")
+		waiter := askFor(t, m.Begin(), "t", Exclusive)
+		time.Sleep(24 * time.Hour)
+		expect(t, waiter, "waiting")
+		holder.End(tam.Committed)
+		expect(t, waiter, "granted")
+	})
+}
+
+// The reader holds u and queues for t behind DDL, which waits for the writer. The
+// writer then wants u. Nobody need fail, since the reader can go before the DDL.
+func TestCircleThroughAQueueIsNoDeadlock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newManager()
+		writer, ddl, reader := m.Begin(), m.Begin(), m.Begin()
+		expect(t, askFor(t, writer, "t", Share), "granted")
+		expect(t, askFor(t, reader, "u", Share), "granted")
+		ddlLock := askFor(t, ddl, "t", Exclusive)
+		readerLock := askFor(t, reader, "t", Share)
+		expect(t, readerLock, "waiting")
+		writerLock := askFor(t, writer, "u", Exclusive)
+		expect(t, readerLock, "granted")
+
+		// This circle is of holders alone.
+		expect(t, askFor(t, reader, "t", Exclusive), "40P01")
+		reader.End(tam.Aborted)
+		expect(t, writerLock, "granted")
+		writer.End(tam.Committed)
+		expect(t, ddlLock, "granted")
+	})
+}

@@ -19,8 +19,8 @@ type Tx struct {
 	used bool // something may carry cid
 
 	// Under m.mu.
-	locked   []string
-	blockers []*Tx // those it is waiting for
+	locked    []string
+	blockedBy blockers // nil unless it is waiting
 }
 
 // Begin starts a transaction.
