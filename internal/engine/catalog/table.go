@@ -3,6 +3,7 @@ package catalog
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tamsim/tamsim/internal/engine/sequence"
@@ -48,7 +49,7 @@ type Column struct {
 	Type      slot.Type `json:"type"`
 	NotNull   bool      `json:"not_null,omitempty"`
 	Default   string    `json:"default,omitempty"`   // as SQL. An identity column has one too
-	Sequences []string  `json:"sequences,omitempty"` // that Default needs
+	Sequences []string  `json:"sequences,omitempty"` // that Default needs, each by its [Table.Ref]
 	Identity  Identity  `json:"identity,omitempty"`
 
 	// NotNullName is the name of that constraint. Before format 3 it had none.
@@ -91,6 +92,8 @@ type Check struct {
 	Expr string `json:"expr"` // as SQL
 	// Table is what Expr may call its table, if it was written for another.
 	Table string `json:"table,omitempty"`
+	// Sequences are those that Expr needs, each by its [Table.Ref].
+	Sequences []string `json:"sequences,omitempty"`
 	// NotValid says that the rows which were there before it may break it.
 	NotValid bool `json:"not_valid,omitempty"`
 }
@@ -222,11 +225,38 @@ func (t *Table) Needs() []string {
 	if t.View != nil {
 		names = append(names, t.View.Reads...)
 	}
-	for _, c := range t.Columns {
-		names = append(names, c.Sequences...)
+	for _, ref := range t.SequenceRefs() {
+		if name, temporary := ParseRef(ref); temporary == t.Temporary {
+			names = append(names, name)
+		}
 	}
 	return names
 }
+
+// SequenceRefs returns the sequences that the table's defaults and checks need.
+// None can be dropped meanwhile, so a name goes on meaning the same sequence.
+func (t *Table) SequenceRefs() (refs []string) {
+	for _, c := range t.Columns {
+		refs = append(refs, c.Sequences...)
+	}
+	for _, c := range t.Checks {
+		refs = append(refs, c.Sequences...)
+	}
+	return refs
+}
+
+const tempMark = "\x00" // which no name has
+
+// Ref returns the relation's name, with a mark if it is temporary.
+func (t *Table) Ref() string {
+	if t.Temporary {
+		return tempMark + t.Name
+	}
+	return t.Name
+}
+
+// ParseRef is the inverse of [Table.Ref].
+func ParseRef(ref string) (name string, temporary bool) { return strings.CutPrefix(ref, tempMark) }
 
 // Storages returns the storage of the table and of its indexes. A nil table has none.
 func (t *Table) Storages() []Storage {

@@ -35,6 +35,9 @@ func (st *statement) alter(t *catalog.Table, only bool, act func(*alteration) er
 	if err := act(a); err != nil {
 		return err
 	}
+	if err := checkSequencesLast(a.next); err != nil {
+		return err
+	}
 	return a.finish()
 }
 
@@ -278,7 +281,7 @@ func (a *alteration) setDefault(action *sql.SetDefault) error {
 	case action.Default == nil:
 		c.Default, c.Sequences = "", nil
 	default:
-		if err := a.st.setDefault(a.next, c, action.Default); err != nil {
+		if err := a.st.setDefault(c, action.Default); err != nil {
 			return unplaced(err)
 		}
 	}

@@ -137,7 +137,7 @@ func constraintExists(t *catalog.Table, name string) error {
 
 func (st *statement) addCheck(t *catalog.Table, name string, e *sql.StoredExpr, notValid bool) (catalog.Check, error) {
 	c := catalog.Check{Name: name, NotValid: notValid}
-	env := st.DefiningEnv(t, new([]string))
+	env := st.DefiningEnv(&c.Sequences)
 	// The clone keeps t from remembering a description that may yet change.
 	condition, err := query.Check(e.Expr, t.Name, t.Clone().Desc(), env)
 	if err != nil {

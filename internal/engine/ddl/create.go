@@ -128,7 +128,7 @@ func (st *statement) defineTable(t *catalog.Table, n *sql.CreateTable) error {
 		if def.Default == nil {
 			continue
 		}
-		if err := st.setDefault(t, &t.Columns[t.ColumnNumber(def.Name.Text)], def.Default); err != nil {
+		if err := st.setDefault(&t.Columns[t.ColumnNumber(def.Name.Text)], def.Default); err != nil {
 			return err
 		}
 	}
@@ -146,7 +146,7 @@ func (st *statement) defineTable(t *catalog.Table, n *sql.CreateTable) error {
 			return err
 		}
 	}
-	return nil
+	return checkSequencesLast(t)
 }
 
 func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
@@ -168,10 +168,10 @@ func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
 	return err
 }
 
-// setDefault gives a column of t a default, once that is known to bind.
-func (st *statement) setDefault(t *catalog.Table, c *catalog.Column, e *sql.StoredExpr) error {
+// setDefault gives a column a default, once that is known to bind.
+func (st *statement) setDefault(c *catalog.Column, e *sql.StoredExpr) error {
 	c.Default, c.Sequences = e.Text, nil
-	env := st.DefiningEnv(t, &c.Sequences)
+	env := st.DefiningEnv(&c.Sequences)
 	err := query.CheckDefault(c.Default, slot.Column{Name: c.Name, Type: c.Type}, env)
 	if err == nil {
 		c.Default = sql.ReplaceStrings(c.Default, 1, env.Fixed)
@@ -197,14 +197,11 @@ func (st *statement) addLike(t *catalog.Table, like *sql.Like) (*catalog.Table, 
 		c := catalog.Column{Name: from.Name, Type: from.Type, NotNull: from.NotNull, NotNullName: from.NotNullName}
 		switch {
 		case from.Identity != "" && like.Identity:
-			if err := st.copyIdentity(t, &c, model, from); err != nil {
+			if err := st.copyIdentity(t, &c, from); err != nil {
 				return nil, err
 			}
 		case from.Identity == "" && like.Defaults:
-			c.Default = from.Default
-			if t.Temporary == model.Temporary {
-				c.Sequences = from.Sequences
-			}
+			c.Default, c.Sequences = from.Default, from.Sequences
 		}
 		t.Columns = append(t.Columns, c)
 	}

@@ -156,6 +156,13 @@ func (st *statement) dropTables(named []exec.Relation, cascade bool) error {
 		if err != nil {
 			return err
 		}
+		if gone.Sequence != nil && !gone.Temporary {
+			borrowers, err := st.TemporaryUsers(gone)
+			if err != nil {
+				return err
+			}
+			dependents = append(dependents, borrowers...)
+		}
 		for _, d := range dependents {
 			switch {
 			case d.Owner() == gone.Name:
@@ -171,17 +178,24 @@ func (st *statement) dropTables(named []exec.Relation, cascade bool) error {
 	return st.reportCasualties(described, casualties, cascade)
 }
 
-// dropDefaults takes from t the defaults that need a sequence.
+// dropDefaults takes from t the defaults and checks that need a sequence.
 func (st *statement) dropDefaults(t, sequence *catalog.Table) []casualty {
 	var casualties []casualty
 	t = t.Clone()
 	for i, c := range t.Columns {
-		if slices.Contains(c.Sequences, sequence.Name) {
+		if slices.Contains(c.Sequences, sequence.Ref()) {
 			t.Columns[i].Default, t.Columns[i].Sequences = "", nil
 			what := fmt.Sprintf("default value for column %s of %s", c.Name, describe(exec.Relation{Table: t}))
 			casualties = append(casualties, casualty{what, describe(exec.Relation{Table: sequence})})
 		}
 	}
+	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool {
+		needs := slices.Contains(c.Sequences, sequence.Ref())
+		if needs {
+			casualties = append(casualties, casualty{constraintOn(t, c.Name), describe(exec.Relation{Table: sequence})})
+		}
+		return needs
+	})
 	st.put(t)
 	return casualties
 }

@@ -151,7 +151,7 @@ func (st *statement) amendColumn(t *catalog.Table, def sql.ColumnDef) error {
 	case c.Identity != "":
 		return defaultUnderIdentity()
 	}
-	return st.setDefault(t, c, def.Default)
+	return st.setDefault(c, def.Default)
 }
 
 func (st *statement) setBound(t, parent *catalog.Table, bound sql.Bound) (err error) {

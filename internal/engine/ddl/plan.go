@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"strings"
+
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/sql"
 )
@@ -11,6 +13,7 @@ type statement struct{ *exec.State }
 // Plan plans a statement if it is DDL, and reports whether it is.
 func Plan(state *exec.State, node sql.Statement) (p exec.Plan, isDDL bool, err error) {
 	st := &statement{state}
+	st.Verb = verbOf(node)
 	switch n := node.(type) {
 	case *sql.CreateTable:
 		p, err = st.planCreateTable(n)
@@ -46,6 +49,22 @@ func Plan(state *exec.State, node sql.Statement) (p exec.Plan, isDDL bool, err e
 		return p, false, nil
 	}
 	return p, true, err
+}
+
+func verbOf(node sql.Statement) string {
+	switch n := node.(type) {
+	case *sql.CreateTable:
+		return "CREATE TABLE .. PARTITION OF"
+	case *sql.CreateIndex:
+		return "CREATE INDEX"
+	case *sql.Refresh:
+		return "REFRESH MATERIALIZED VIEW"
+	case *sql.Truncate:
+		return "TRUNCATE"
+	case *sql.Drop:
+		return "DROP " + strings.ToUpper(string(n.Kind))
+	}
+	return "ALTER TABLE"
 }
 
 // change is the plan of a statement that does all its work, and finds most of its

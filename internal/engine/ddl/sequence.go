@@ -50,6 +50,7 @@ func (st *statement) alterSequence(old *catalog.Table, said sql.SequenceOptions)
 	}
 	if said == (sql.SequenceOptions{OwnedBy: said.OwnedBy}) {
 		st.put(s)
+		st.OpenSequence(s).Memory.DropCache()
 		return nil
 	}
 	state, err := st.OpenSequence(old).State()
@@ -76,6 +77,7 @@ func (st *statement) installSequence(s *catalog.Table, state sequence.State) (er
 		}
 	}
 	st.put(s)
+	st.Backend.SequenceMoved(s)
 	return st.Engine.SequenceOf(&st.Statement, s).Create(state)
 }
 
@@ -108,13 +110,23 @@ func (st *statement) setOwner(s *catalog.Table, said sql.SequenceOptions) error 
 	return nil
 }
 
+// checkSequencesLast keeps a permanent table from needing a temporary sequence.
+func checkSequencesLast(t *catalog.Table) error {
+	for _, ref := range t.SequenceRefs() {
+		if _, temporary := catalog.ParseRef(ref); temporary && !t.Temporary {
+			return pgerr.Unsupported("a temporary sequence in a default or a check of a permanent table")
+		}
+	}
+	return nil
+}
+
 // identityOf returns the identity column whose sequence s is, or nil.
 func (st *statement) identityOf(s *catalog.Table) *catalog.Column {
 	if s.Sequence == nil || s.Sequence.OwnerTable == "" {
 		return nil
 	}
 	t := st.Schema(s.Temporary).Table(s.Sequence.OwnerTable)
-	if c := &t.Columns[t.ColumnNumber(s.Sequence.OwnerColumn)]; c.Identity != "" && slices.Contains(c.Sequences, s.Name) {
+	if c := &t.Columns[t.ColumnNumber(s.Sequence.OwnerColumn)]; c.Identity != "" && slices.Contains(c.Sequences, s.Ref()) {
 		return c
 	}
 	return nil
@@ -146,7 +158,7 @@ func (st *statement) addSequenceWith(t *catalog.Table, c *catalog.Column, name *
 	if err != nil {
 		return err
 	}
-	c.Default, c.Sequences = "nextval("+sql.QuoteLiteral(exec.Spell(s.QualifiedName()))+")", []string{s.Name}
+	c.Default, c.Sequences = "nextval("+sql.QuoteLiteral(exec.Spell(s.QualifiedName()))+")", []string{s.Ref()}
 	return st.installSequence(s, first)
 }
 
@@ -164,9 +176,10 @@ func (st *statement) addIdentity(t *catalog.Table, c *catalog.Column, id sql.Ide
 	return st.addSequence(t, c, id.Options)
 }
 
-// copyIdentity makes c an identity like a column of model, with a new sequence.
-func (st *statement) copyIdentity(t *catalog.Table, c *catalog.Column, model *catalog.Table, like catalog.Column) error {
-	options := st.Schema(model.Temporary).Table(like.Sequences[0]).Sequence.Options
+// copyIdentity makes c an identity like another table's column, with a new sequence.
+func (st *statement) copyIdentity(t *catalog.Table, c *catalog.Column, like catalog.Column) error {
+	name, temporary := catalog.ParseRef(like.Sequences[0])
+	options := st.Schema(temporary).Table(name).Sequence.Options
 	c.Identity = like.Identity
 	return st.addSequenceWith(t, c, nil, options, sequence.State{Last: options.Start})
 }

@@ -15,6 +15,7 @@ type Backend struct {
 	Engine   *Engine
 	Tx       *Transaction // nil between transactions
 	Settings *settings.State
+	Portals  map[*State]bool // the queries that are bound, and not yet closed
 
 	temp         *catalog.Schema
 	targetBlocks map[tam.FileNumber]uint32
@@ -24,7 +25,7 @@ type Backend struct {
 // NewBackend returns the state of a new session.
 func (e *Engine) NewBackend() *Backend {
 	return &Backend{
-		Engine: e, Settings: e.Settings, temp: catalog.NewSchema(),
+		Engine: e, Settings: e.Settings, Portals: map[*State]bool{}, temp: catalog.NewSchema(),
 		targetBlocks: map[tam.FileNumber]uint32{}, sequences: map[tam.FileNumber]*sequence.Memory{},
 	}
 }
@@ -56,6 +57,7 @@ func (b *Backend) DropTemp() {
 	for _, t := range b.temp.Tables() {
 		storage = append(storage, t.Storages()...)
 	}
+	b.Engine.tempSchemas.Delete(b.temp)
 	b.temp = catalog.NewSchema()
 	_ = b.removeStrays(storage) // nobody is left to tell, and the next start tries again
 }

@@ -40,6 +40,8 @@ type Engine struct {
 	// catalog or the commit log. A checkpoint that began in that gap would
 	// neither contain the change nor replay it.
 	Barrier sync.RWMutex
+
+	tempSchemas sync.Map // the set of the sessions' that have had tables
 }
 
 // Checkpointer bounds the WAL that recovery would have to replay.

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -59,7 +60,7 @@ func LookupIn(schema *catalog.Schema, name string) Relation {
 // Lookup returns what a name means, without locking it.
 func (st *State) Lookup(name sql.Name) Relation {
 	if st.RunsStoredQuery {
-		name = st.qualifyStored(name)
+		name = qualifyStored(name)
 	}
 	if name.Schema != "" {
 		return LookupIn(st.Schema(name.Schema == sql.Temp), name.Text)
@@ -80,13 +81,9 @@ func (st *State) Lookup(name sql.Name) Relation {
 
 // qualifyStored gives a schema to a name in SQL that the catalog keeps, whose
 // meaning must not follow the search path of whoever happens to run it.
-func (st *State) qualifyStored(name sql.Name) sql.Name {
-	if name.Schema == "" {
-		name.Schema = sql.Public
-		if !LookupIn(st.Schema(false), name.Text).Exists() {
-			name.Schema = sql.Temp
-		}
-	}
+// A temporary relation's name is stored with its schema.
+func qualifyStored(name sql.Name) sql.Name {
+	name.Schema = cmp.Or(name.Schema, sql.Public)
 	return name
 }
 
@@ -101,11 +98,29 @@ func (st *State) Peek(name sql.Name) *catalog.Table {
 // Lock locks a name until the transaction ends. No other session has any use
 // for a temporary one.
 func (st *State) Lock(name string, temporary bool, mode xact.Mode) error {
+	if mode == xact.Exclusive && st.readByPortal(name, temporary) {
+		return pgerr.New(pgerr.ObjectInUse, `cannot %s "%s" because it is being used by active queries in this session`, st.Verb, name)
+	}
 	if temporary {
 		st.Backend.Tx.UsedTemp = true
 		return nil
 	}
 	return st.Backend.Tx.Lock(st.Context, name, mode, st.Settings.LockTimeout)
+}
+
+// readByPortal reports whether an open portal scans a table, by itself or through a
+// parent. A lock keeps only other sessions from changing the table under it.
+func (st *State) readByPortal(name string, temporary bool) bool {
+	t := st.Schema(temporary).Table(name)
+	if t == nil || t.Sequence != nil {
+		return false
+	}
+	for portal := range st.Backend.Portals {
+		if portal.Reads[t] {
+			return true
+		}
+	}
+	return t.PartitionOf != nil && st.readByPortal(t.PartitionOf.Parent, temporary)
 }
 
 // Find locks a relation, or an index's table, and returns it if there is one.

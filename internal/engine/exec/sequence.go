@@ -2,6 +2,7 @@ package exec
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
@@ -23,7 +24,7 @@ func (e *Engine) SequenceOf(st *tam.Statement, t *catalog.Table) *sequence.Seque
 
 // OpenSequence returns a locked sequence for the statement's expressions.
 func (st *State) OpenSequence(t *catalog.Table) *sequence.Sequence {
-	if open := st.sequences[t.Storage.File]; open != nil {
+	if open := st.sequences[t.Sequence.ID]; open != nil && open.File == t.Storage.File {
 		return open
 	}
 	s, backend, tx := st.Engine.SequenceOf(&st.Statement, t), st.Backend, st.Backend.Tx
@@ -41,8 +42,18 @@ func (st *State) OpenSequence(t *catalog.Table) *sequence.Sequence {
 	if st.sequences == nil {
 		st.sequences = map[tam.FileNumber]*sequence.Sequence{}
 	}
-	st.sequences[t.Storage.File] = s
+	st.sequences[t.Sequence.ID] = s
 	return s
+}
+
+// SequenceMoved has the open portals go on with a sequence's new storage.
+func (b *Backend) SequenceMoved(t *catalog.Table) {
+	for portal := range b.Portals {
+		if old := portal.sequences[t.Sequence.ID]; old != nil {
+			*old = *portal.OpenSequence(t)
+			portal.sequences[t.Sequence.ID] = old // which its expressions hold
+		}
+	}
 }
 
 func (st *State) sequenceNamed(name sql.Name) (*catalog.Table, error) {
@@ -55,14 +66,7 @@ func (st *State) sequenceNamed(name sql.Name) (*catalog.Table, error) {
 
 func (st *State) useSequence(name sql.Name, stored bool) (query.Sequence, error) {
 	if stored {
-		// The name may have been written for a temporary sequence, before a
-		// permanent relation took it too.
-		temporary := st.Schema(true).Table(name.Text)
-		hides := name.Schema == "" && temporary != nil && temporary.Sequence != nil && LookupIn(st.Schema(false), name.Text).Exists()
-		if hides && len(st.Schema(true).Dependents(name.Text)) > 0 {
-			return nil, errHiddenRelation()
-		}
-		name = st.qualifyStored(name)
+		name = qualifyStored(name)
 	}
 	t, err := st.sequenceNamed(name)
 	if err != nil {
@@ -72,13 +76,9 @@ func (st *State) useSequence(name sql.Name, stored bool) (query.Sequence, error)
 	return st.OpenSequence(t), nil
 }
 
-func errHiddenRelation() error {
-	return pgerr.Unsupported("an unqualified name for a temporary sequence that hides a permanent relation")
-}
-
-// DefiningEnv is Env for an expression that t is about to store. It lists the
-// sequences of t's schema that the expression needs.
-func (st *State) DefiningEnv(t *catalog.Table, needs *[]string) *query.Env {
+// DefiningEnv is Env for an expression that a table is about to store. It lists the
+// sequences that the expression needs.
+func (st *State) DefiningEnv(needs *[]string) *query.Env {
 	env := st.Env()
 	env.Fixed = map[sql.Pos]string{}
 	env.Sequence = func(name sql.Name, _ bool) (query.Sequence, error) {
@@ -86,15 +86,31 @@ func (st *State) DefiningEnv(t *catalog.Table, needs *[]string) *query.Env {
 		if err != nil {
 			return nil, err
 		}
-		if st.qualifyStored(name).Schema != s.QualifiedName().Schema {
-			return nil, errHiddenRelation()
-		}
-		if s.Temporary == t.Temporary {
-			*needs = append(*needs, s.Name)
-		}
+		*needs = append(*needs, s.Ref())
 		return st.OpenSequence(s), nil
 	}
+	env.TemporaryName = func(name sql.Name) string {
+		if t := st.Peek(name); t != nil && t.Temporary {
+			return Spell(t.QualifiedName())
+		}
+		return ""
+	}
 	return env
+}
+
+// TemporaryUsers returns the session's temporary tables that need a permanent
+// sequence. It fails if another session has one, since nobody else can change that.
+func (st *State) TemporaryUsers(s *catalog.Table) (users []*catalog.Table, err error) {
+	in := func(schema *catalog.Schema) []*catalog.Table {
+		return slices.DeleteFunc(schema.Tables(), func(t *catalog.Table) bool { return !slices.Contains(t.SequenceRefs(), s.Ref()) })
+	}
+	for key := range st.Engine.tempSchemas.Range {
+		if schema := key.(*catalog.Schema); schema != st.Backend.temp && len(in(schema)) > 0 {
+			return nil, pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop sequence %s because other objects depend on it", sql.QuoteIdent(s.Name)).
+				WithDetail("A temporary table of another session uses it.")
+		}
+	}
+	return in(st.Schema(true)), nil
 }
 
 // sequenceRow is a sequence as a query scans it.

@@ -139,6 +139,9 @@ func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 	event.Report(st.Observer, event.Committed{FlushedTo: uint64(end)})
 
 	// 4. Only now let others see it.
+	if !tx.temp.Empty() {
+		e.tempSchemas.Store(st.Backend.temp, nil)
+	}
 	released := append(e.Catalog.Apply(tx.public.Changes()), st.Backend.temp.Apply(tx.temp.Changes())...)
 	tx.End(tam.Committed)
 	return released, nil

@@ -89,6 +89,8 @@ func (b *binder) convert(x expr, to slot.Type) expr {
 		if fn == nil {
 			return b.fail(x.pos, pgerr.Unsupported("converting "+typeName(from)+" to "+typeName(to)))
 		}
+		// Only a literal is tied to a relation. Text names one anew each time.
+		x.varies = x.varies || to == regclass && b.inCatalog()
 		return b.apply1(to, fn, x)
 	}
 	x.typ = to

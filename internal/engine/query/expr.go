@@ -85,7 +85,7 @@ func newBinder(env *Env) *binder {
 // of the stage before.
 func (b *binder) nextFrame() {
 	b.frame.keepConstants()
-	b.frame = &frame{ctx: b.env.Ctx}
+	b.frame = &frame{ctx: b.env.Ctx, now: b.env.Now}
 }
 
 func (b *binder) fail(pos sql.Pos, err error) expr {

@@ -21,8 +21,10 @@ type Env struct {
 	// what it meant. While one is being defined, Fixed is not nil. It gathers, for
 	// [sql.ReplaceStrings], a lasting spelling of each literal that needs one, such
 	// as 'now'. Afterwards its literals are read in UTC.
-	Fixed  map[sql.Pos]string
-	Stored bool // the whole query is from the catalog
+	Fixed map[sql.Pos]string
+	// TemporaryName is set with it, and qualifies the name of a temporary relation.
+	TemporaryName func(sql.Name) string
+	Stored        bool // the whole query is from the catalog
 
 	Table            func(sql.Name) (Table, error)
 	RelationFilePath func(sql.Name) (string, error)
@@ -37,6 +39,7 @@ type Env struct {
 	Variables *Variables // nil outside a function's body
 
 	Uses Uses // of all that has been bound in this Env
+	sequenceCalls int // bound so far. Their order decides which numbers they return
 }
 
 // Uses says by what means an expression could tell whether rows have been stored.
@@ -45,8 +48,6 @@ type Uses struct {
 	Address          bool // ctid
 	Function         bool // a user's, which runs as a statement of its own
 	VolatileFunction bool // a user's that is declared VOLATILE, outside a default
-
-	sequenceCalls int // bound so far. Their order decides which numbers they return
 }
 
 // Table is a relation that a query may read.

@@ -31,6 +31,9 @@ const (
 	inBound   = "partition bound"
 )
 
+// inCatalog reports whether what is being bound is part of a table's definition.
+func (b *binder) inCatalog() bool { return b.clause == inDefault || b.clause == inCheck }
+
 var systemColumns = []string{"xmin", "xmax", "cmin", "cmax", "tableoid"}
 
 // rowFunctions take a whole row, so PostgreSQL reads t.count as count(t).

@@ -36,8 +36,7 @@ func setval(s Sequence, args []slot.Datum) (int64, error) {
 // looked up once, now, so that the sequence is locked before the statement runs.
 func (b *binder) bindSequence(fn function, name expr) func(*callSite) slot.Datum {
 	b.env.sequenceCalls++
-	stored := b.clause == inDefault || b.clause == inCheck
-	open := func(text slot.Datum) (Sequence, error) {
+	open := func(text slot.Datum, stored bool) (Sequence, error) {
 		name, err := relationName(text)
 		if err != nil {
 			return nil, err
@@ -45,7 +44,7 @@ func (b *binder) bindSequence(fn function, name expr) func(*callSite) slot.Datum
 		return b.env.Sequence(name, stored)
 	}
 	if text, known := name.known(); known && b.err == nil {
-		s, err := open(text)
+		s, err := open(text, b.inCatalog())
 		if err != nil {
 			if pgerr.From(err).Code == pgerr.WrongObjectType {
 				name.pos = 0 // PostgreSQL finds that out only when it runs
@@ -55,7 +54,7 @@ func (b *binder) bindSequence(fn function, name expr) func(*callSite) slot.Datum
 		return func(c *callSite) slot.Datum { return c.integer(fn.onSequence(s, c.args)) }
 	}
 	return func(c *callSite) slot.Datum {
-		s, err := open(c.args[0])
+		s, err := open(c.args[0], false)
 		if err != nil {
 			return c.fail(err)
 		}

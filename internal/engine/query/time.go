@@ -20,13 +20,19 @@ func today(c *callSite) slot.Datum { return c.timeConversion(slot.TimestampTZ, s
 // readLiteral reads a string constant as a value of type t. See [Env.Fixed].
 func (b *binder) readLiteral(t slot.Type, text []byte, pos sql.Pos) (slot.Datum, error) {
 	now, defining := b.env.Now, b.env.Fixed != nil
-	if !defining && (b.env.Stored || b.clause == inDefault || b.clause == inCheck) {
+	if !defining && (b.env.Stored || b.inCatalog()) {
 		now = now.UTC()
 	}
 	d, err := parseText(t, text, &b.frame.arena, now)
 	if err == nil && defining && isTime(t) {
 		if later, _ := t.ParseAt(text, nil, now.UTC().AddDate(1, 0, 0)); later != d {
 			b.env.Fixed[pos] = string(t.AppendText(nil, d))
+		}
+	}
+	if err == nil && t == regclass && b.env.TemporaryName != nil {
+		name, _ := relationName(d) // whoever uses it reports a bad one
+		if qualified := b.env.TemporaryName(name); qualified != "" {
+			b.env.Fixed[pos] = qualified
 		}
 	}
 	return d, err

@@ -36,6 +36,9 @@ type Memory struct {
 	cachedIn wal.FileNumber // ALTER SEQUENCE makes a new file, and so voids them
 }
 
+// DropCache forgets the numbers that the session has taken and not yet used.
+func (m *Memory) DropCache() { m.cached = 0 }
+
 // Create makes the sequence's file.
 func (s *Sequence) Create(first State) error {
 	if err := s.Pool.Create(s.File); err != nil {
@@ -153,7 +156,7 @@ func (s *Sequence) Set(value int64, called bool) error {
 	if err := s.store(b, state, state); err != nil {
 		return err
 	}
-	s.Memory.cached = 0
+	s.Memory.DropCache()
 	if called {
 		s.Memory.current, s.Memory.hasCurrent = value, true
 	}

@@ -24,11 +24,12 @@ type Portal struct {
 
 	params  *query.Params
 	started bool
-	tag     string  // once the statement has ended
-	cursor  *cursor // nil unless rows are left over from an execution with a limit
+	tag     string      // once the statement has ended
+	cursor  *cursor     // nil unless the statement has begun, and has rows left
+	state   *exec.State // of the cursor's statement, until the portal closes
 }
 
-// cursor is a statement that has stopped between two rows.
+// cursor is a statement that has stopped before a row.
 type cursor struct {
 	next   func() (fields [][]byte, err error, ok bool)
 	stop   func()
@@ -38,26 +39,40 @@ type cursor struct {
 // Bind makes a portal from a prepared statement, for which the caller must have
 // an argument for each parameter and a format for each column. The name "" is
 // free to be used again.
-func (s *Session) Bind(name string, from *Prepared, args []query.Argument, binary []bool) (err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.admit(from.node); err != nil {
-		return err
+//
+// A query gets its locks and its snapshot now. Any other statement waits for Execute.
+func (s *Session) Bind(ctx context.Context, name string, from *Prepared, args []query.Argument, binary []bool, client *exec.Client) error {
+	return s.do(ctx, func(ctx context.Context) (err error) {
+		if err := s.admit(from.node); err != nil {
+			return err
+		}
+		if name == "" {
+			s.closePortal("")
+		}
+		if s.portals[name] != nil {
+			return pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, name)
+		}
+		p := &Portal{Prepared: from, Binary: binary}
+		s.portals[name] = p // an error closes it again
+		if from.params != nil {
+			p.params, err = from.params.With(args, s.backend.Now())
+		}
+		if err != nil || !isQuery(p.node) {
+			return err
+		}
+		st := p.newStatement(ctx, s, *client)
+		defer st.limitTime()()
+		return p.open(st)
+	})
+}
+
+func isQuery(node sql.Statement) bool {
+	n, ok := node.(*sql.Select)
+	if !ok {
+		return false
 	}
-	if name == "" {
-		s.closePortal("")
-	}
-	if s.portals[name] != nil {
-		return pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, name)
-	}
-	p := &Portal{Prepared: from, Binary: binary}
-	if from.params != nil {
-		p.params, err = from.params.With(args, s.backend.Now())
-	}
-	if err == nil {
-		s.portals[name] = p
-	}
-	return err
+	_, sets := asSetConfig(n)
+	return !sets
 }
 
 // Portal returns a portal.
@@ -126,8 +141,9 @@ func (p *Portal) checkColumns(columns []slot.Column) error {
 func (p *Portal) fetch(st *statement, limit int) (tag string, suspended bool, err error) {
 	defer st.limitTime()()
 	if !p.started {
-		p.started = true
-		p.open(st)
+		if err := p.open(st); err != nil {
+			return "", false, err
+		}
 	}
 	if p.cursor != nil {
 		defer context.AfterFunc(st.Context, p.cursor.cancel)()
@@ -160,10 +176,11 @@ func (p *Portal) fetch(st *statement, limit int) (tag string, suspended bool, er
 var errPortalClosed = errors.New("the portal was closed")
 
 // open gives the portal a cursor, with a statement of its own that outlives the
-// execution that started it.
-func (p *Portal) open(first *statement) {
+// message that started it. A query runs as far as its first row, exclusive.
+func (p *Portal) open(first *statement) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(first.Context))
 	st := p.newStatement(ctx, first.session, *first.Client)
+	p.started, p.state = true, st.State
 	rows := func(yield func([][]byte, error) bool) {
 		wanted := true
 		st.Client.Row = func(fields [][]byte) error {
@@ -172,6 +189,13 @@ func (p *Portal) open(first *statement) {
 				return errPortalClosed
 			}
 			return nil
+		}
+		st.Client.Columns = func(columns []slot.Column) error {
+			if err := p.checkColumns(columns); err != nil || !isQuery(p.node) {
+				return err
+			}
+			st.Backend.Portals[st.State] = true
+			return st.Client.Row(nil) // no row, but the place at which Bind stops
 		}
 		// A panic is caught here, where its stack is, and also as the portal closes.
 		err := st.Engine.CatchPanic(func() (err error) {
@@ -182,11 +206,17 @@ func (p *Portal) open(first *statement) {
 			yield(nil, err)
 		}
 	}
-	if _, isQuery := p.node.(*sql.Select); !isQuery {
+	if !isQuery(p.node) {
 		rows = stored(rows)
 	}
 	next, stop := iter.Pull2(rows)
 	p.cursor = &cursor{next: next, stop: stop, cancel: cancel}
+	if !isQuery(p.node) {
+		return nil
+	}
+	defer context.AfterFunc(first.Context, cancel)()
+	_, err, _ := next()
+	return cmp.Or(first.Context.Err(), err)
 }
 
 // stored runs a statement to its end before it yields the first row. An INSERT
@@ -231,6 +261,7 @@ func (s *Session) ClosePortal(name string) {
 func (s *Session) closePortal(name string) {
 	if p := s.portals[name]; p != nil {
 		delete(s.portals, name)
+		delete(s.backend.Portals, p.state)
 		p.close()
 	}
 }
@@ -254,7 +285,7 @@ func (s *Session) Sync(ctx context.Context, client *exec.Client) error {
 }
 
 // Fail aborts the transaction, as every error that a client is told of must.
-// Run, Prepare, Execute and Sync see to that themselves.
+// Run, Prepare, Bind, Execute and Sync see to that themselves.
 func (s *Session) Fail() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

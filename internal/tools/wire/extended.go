@@ -21,7 +21,7 @@ func (c *conn) extended(ctx context.Context, msg pgproto3.FrontendMessage) error
 	case *pgproto3.Parse:
 		return c.parse(ctx, msg)
 	case *pgproto3.Bind:
-		return c.bind(msg)
+		return c.bind(ctx, msg)
 	case *pgproto3.Describe:
 		return c.describe(msg)
 	case *pgproto3.Execute:
@@ -39,7 +39,7 @@ func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
 	return c.out.queue(&pgproto3.ParseComplete{})
 }
 
-func (c *conn) bind(msg *pgproto3.Bind) error {
+func (c *conn) bind(ctx context.Context, msg *pgproto3.Bind) error {
 	prepared, err := c.session.Prepared(msg.PreparedStatement)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (c *conn) bind(msg *pgproto3.Bind) error {
 			return err
 		}
 	}
-	if err := c.session.Bind(msg.DestinationPortal, prepared, args, resultFormats); err != nil {
+	if err := c.session.Bind(ctx, msg.DestinationPortal, prepared, args, resultFormats, c.answer.client); err != nil {
 		return err
 	}
 	return c.out.queue(&pgproto3.BindComplete{})
