@@ -256,7 +256,8 @@ func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 func (a *alteration) dropKey(key *catalog.Index) error {
 	switch {
 	case key.Parent == "":
-		return a.dropIndex(*key)
+		a.dropIndex(*key)
+		return nil
 	case a.st.parentOf(a.next).Index(key.Parent).Constraint != "":
 		return a.inheritedError(key.Name)
 	}

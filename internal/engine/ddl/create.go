@@ -171,6 +171,10 @@ func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
 // setDefault gives a column a default, once that is known to bind.
 func (st *statement) setDefault(c *catalog.Column, e *sql.StoredExpr) error {
 	c.Default, c.Sequences = e.Text, nil
+	if l, ok := e.Expr.(*sql.Literal); ok && l.Kind == sql.Null {
+		c.Default = ""
+		return nil
+	}
 	env := st.DefiningEnv(&c.Sequences)
 	err := query.CheckDefault(c.Default, slot.Column{Name: c.Name, Type: c.Type}, env)
 	if err == nil {

@@ -86,7 +86,7 @@ func (st *statement) planDrop(n *sql.Drop) (exec.Plan, error) {
 			}
 		}
 		if n.Kind == sql.Index {
-			return st.dropIndexes(named)
+			return st.dropIndexes(named, n.Cascade)
 		}
 		return st.dropTables(named, n.Cascade)
 	}), nil
@@ -117,14 +117,19 @@ func requiredBy(r exec.Relation, whole string) error {
 		WithHint("You can drop %s instead.", whole)
 }
 
-func (st *statement) dropIndexes(indexes []exec.Relation) error {
+func (st *statement) dropIndexes(indexes []exec.Relation, cascade bool) error {
+	var casualties []casualty
 	for _, r := range indexes {
 		t := st.Peek(r.Table.QualifiedName()) // it may have lost an index since
-		if err := st.alter(t, false, func(a *alteration) error { return a.dropIndex(*r.Index) }); err != nil {
+		err := st.alter(t, false, func(a *alteration) error {
+			casualties = append(casualties, a.dropIndex(*r.Index)...)
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return st.reportCasualties(indexes, casualties, cascade)
 }
 
 // casualty is something that goes with a dropped relation only under CASCADE.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
-	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
@@ -130,7 +129,8 @@ func (a *alteration) reachesAllRows(index string) bool {
 }
 
 // dropIndex drops an index with those that are attached to it, even under ONLY.
-func (a *alteration) dropIndex(ix catalog.Index) error {
+// It returns those among them that were a partition's own key.
+func (a *alteration) dropIndex(ix catalog.Index) (keys []casualty) {
 	a.next.Indexes = slices.DeleteFunc(a.next.Indexes, func(other catalog.Index) bool { return other.Name == ix.Name })
 	a.st.put(a.next.Clone())
 	for _, p := range a.partitions {
@@ -138,14 +138,12 @@ func (a *alteration) dropIndex(ix catalog.Index) error {
 		if part == nil {
 			continue
 		}
-		if part.Constraint != "" && ix.Constraint == "" { // the key is the partition's own
-			return requiredBy(exec.Relation{Table: p.next, Index: part}, constraintOn(p.next, part.Name))
+		if part.Constraint != "" && ix.Constraint == "" {
+			keys = append(keys, casualty{constraintOn(p.next, part.Name), "index " + sql.QuoteIdent(ix.Name)})
 		}
-		if err := p.dropIndex(*part); err != nil {
-			return err
-		}
+		keys = append(keys, p.dropIndex(*part)...)
 	}
-	return nil
+	return keys
 }
 
 // identityChanged follows a column's gain or loss of an identity. The partitions

@@ -54,7 +54,7 @@ func Plan(state *exec.State, node sql.Statement) (p exec.Plan, isDDL bool, err e
 func verbOf(node sql.Statement) string {
 	switch n := node.(type) {
 	case *sql.CreateTable:
-		return "CREATE TABLE .. PARTITION OF"
+		return ""
 	case *sql.CreateIndex:
 		return "CREATE INDEX"
 	case *sql.Refresh:

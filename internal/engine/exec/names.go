@@ -98,7 +98,7 @@ func (st *State) Peek(name sql.Name) *catalog.Table {
 // Lock locks a name until the transaction ends. No other session has any use
 // for a temporary one.
 func (st *State) Lock(name string, temporary bool, mode xact.Mode) error {
-	if mode == xact.Exclusive && st.readByPortal(name, temporary) {
+	if mode == xact.Exclusive && st.Verb != "" && st.readByPortal(name, temporary) {
 		return pgerr.New(pgerr.ObjectInUse, `cannot %s "%s" because it is being used by active queries in this session`, st.Verb, name)
 	}
 	if temporary {
@@ -116,8 +116,10 @@ func (st *State) readByPortal(name string, temporary bool) bool {
 		return false
 	}
 	for portal := range st.Backend.Portals {
-		if portal.Reads[t] {
-			return true
+		for read := range portal.Reads {
+			if read.Ref() == t.Ref() {
+				return true
+			}
 		}
 	}
 	return t.PartitionOf != nil && st.readByPortal(t.PartitionOf.Parent, temporary)

@@ -25,7 +25,7 @@ type State struct {
 	Params   *query.Params // of its portal, if it has one
 	Binary   []bool        // likewise, the formats of its columns
 
-	Verb            string                  // of DDL, for messages
+	Verb            string                  // of DDL that must not change a table under an open portal, or ""
 	Reads           map[*catalog.Table]bool // the relations that its query names
 	RunsStoredQuery bool                    // that of a view
 

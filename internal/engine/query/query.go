@@ -38,8 +38,8 @@ type Env struct {
 	Function  func(name string) (*Function, error)
 	Variables *Variables // nil outside a function's body
 
-	Uses Uses // of all that has been bound in this Env
-	sequenceCalls int // bound so far. Their order decides which numbers they return
+	Uses          Uses // of all that has been bound in this Env
+	sequenceCalls int  // bound so far. Their order decides which numbers they return
 }
 
 // Uses says by what means an expression could tell whether rows have been stored.

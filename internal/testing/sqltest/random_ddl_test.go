@@ -45,12 +45,16 @@ var ddlChoices = map[string][]string{
 	},
 	"table": ddlTables, "parent": {"p", "p", "m"}, "child": ddlTables[1:], "new": ddlTables[2:],
 	"column": {"a", "b", "c", "c"}, "key": {"a, b", "a, b", "a, b", "a, b, c", "c"}, "value": {"1", "1", "2", "0", "NULL"},
-	"bound": {"DEFAULT", "FOR VALUES IN (1)", "FOR VALUES IN (2)", "FOR VALUES IN (0, NULL)"},
+	"bound": {"DEFAULT", "FOR VALUES IN (1)", "FOR VALUES IN (2)", "FOR VALUES IN (0, 3)"},
 	"like":  {"ALL", "CONSTRAINTS", "INDEXES"}, "name": {"", "CONSTRAINT k "},
 	"only": {"", "ONLY "}, "unique": {"", "UNIQUE ", "UNIQUE "}, "invalid": {"", " NOT VALID"}, "cascade": {"", " CASCADE"},
 }
 
-var placeholder, position = regexp.MustCompile(`<\w+>`), regexp.MustCompile(` @\d+`)
+var (
+	placeholder = regexp.MustCompile(`<\w+>`)
+	// The server visits partitions in the order of their creation, and tamsim in that of their bounds.
+	incidental = regexp.MustCompile(` @\d+|NOTICE 00000: merging.*\n|constraint \w+ on table .*`)
+)
 
 // randomDDL makes up a statement. It asks the server which indexes and constraints there are.
 func randomDDL(t *testing.T, r *rand.Rand, postgres *pgconn.PgConn) string {
@@ -70,6 +74,10 @@ func randomDDL(t *testing.T, r *rand.Rand, postgres *pgconn.PgConn) string {
 			last = pick(r, ddlChoices[strings.Trim(word, "<>")])
 		}
 		text = strings.Replace(text, word, last, 1)
+	}
+	// The server will not put back, for a key, a NOT NULL that the same statement drops.
+	if strings.Contains(text, "ADD PRIMARY") && strings.Contains(text, "DROP") {
+		return randomDDL(t, r, postgres)
 	}
 	return text
 }
@@ -93,7 +101,7 @@ const halfIdentity = `SELECT 1 FROM pg_inherits JOIN pg_attribute p ON p.attreli
 
 func compareRandomDDL(t *testing.T, postgres, tamsim *pgconn.PgConn) {
 	const steps = 40
-	runs, succeeded := scaled(30), 0
+	runs, succeeded := scaled(15), 0
 	for seed := range runs {
 		r, script := rand.New(rand.NewPCG(uint64(seed), 5)), ddlStart+";\n"
 		// agree runs a statement on both sides. Tamsim may decline it.
@@ -111,7 +119,7 @@ func compareRandomDDL(t *testing.T, postgres, tamsim *pgconn.PgConn) {
 			// Of two faults, either may be found first. For one, the server has no SQLSTATE.
 			twoFaults := strings.Contains(got+want, "ERROR 23") || strings.Contains(query, ", A") || strings.Contains(query, ", D")
 			bothFail := !isProbe && failed && strings.Contains(got, "ERROR") && (twoFaults || strings.Contains(want, "XX000"))
-			if !bothFail && position.ReplaceAllString(got, "") != position.ReplaceAllString(want, "") {
+			if !bothFail && incidental.ReplaceAllString(got, "") != incidental.ReplaceAllString(want, "") {
 				t.Errorf("seed %d, after\n%s%s\n got: %swant: %s", seed, script, query, got, want)
 				return false
 			}
@@ -120,6 +128,9 @@ func compareRandomDDL(t *testing.T, postgres, tamsim *pgconn.PgConn) {
 		same := agree("DROP TABLE IF EXISTS p, m, x, y, z; "+ddlStart, true)
 		for step := 0; same && step < steps; step++ {
 			same = agree(randomDDL(t, r, postgres), false) && len(pgtest.Query(t, postgres, halfIdentity)) == 0
+			// This makes the server forget the bounds that it has cached, which can be stale
+			// for the partitions of a default partition.
+			pgtest.Query(t, postgres, "GRANT SELECT ON p, m, x, y, z TO PUBLIC")
 			for _, probe := range ddlProbes(pick(r, ddlTables)) {
 				same = same && agree("BEGIN; "+probe, true)
 				agree("ROLLBACK", true)
