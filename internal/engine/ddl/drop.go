@@ -118,8 +118,10 @@ func requiredBy(r exec.Relation, whole string) error {
 }
 
 func (st *statement) dropIndexes(indexes []exec.Relation, cascade bool) error {
+	var described []string
 	var casualties []casualty
 	for _, r := range indexes {
+		described = append(described, describe(r))
 		t := st.Peek(r.Table.QualifiedName()) // it may have lost an index since
 		err := st.alter(t, false, func(a *alteration) error {
 			casualties = append(casualties, a.dropIndex(*r.Index)...)
@@ -129,7 +131,7 @@ func (st *statement) dropIndexes(indexes []exec.Relation, cascade bool) error {
 			return err
 		}
 	}
-	return st.reportCasualties(indexes, casualties, cascade)
+	return st.reportCasualties(described, casualties, cascade)
 }
 
 // casualty is something that goes with a dropped relation only under CASCADE.

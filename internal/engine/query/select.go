@@ -49,7 +49,8 @@ func (b *binder) selection(sel *sql.Select) *selection {
 	if sel.Limited() {
 		offset, limit := b.rowCount(sel.Offset, "OFFSET"), b.rowCount(sel.Limit, "LIMIT")
 		q.failed = cmp.Or(q.failed, offset.failed, limit.failed)
-		q.wrap(func(source rows) rows { return b.frame.limited(source, offset.eval, limit.eval) })
+		f := b.frame
+		q.wrap(func(source rows) rows { return f.limited(source, offset.eval, limit.eval) })
 		q.explain = above("Limit", q.explain)
 	}
 	if b.aggregates != nil && b.ungrouped != nil {
@@ -59,7 +60,7 @@ func (b *binder) selection(sel *sql.Select) *selection {
 }
 
 func (b *binder) selectBody(q *selection, sel *sql.Select) {
-	series, atStart := &seriesSet{}, b.env.sequenceCalls
+	f, series, atStart := b.frame, &seriesSet{}, b.env.sequenceCalls
 	if sel.From != nil {
 		b.from(q, sel.From)
 	} else if sel.Where == nil {
@@ -84,11 +85,11 @@ func (b *binder) selectBody(q *selection, sel *sql.Select) {
 			b.fail(sql.Start(sel.Where), pgerr.Unsupported("a sequence function in a WHERE with AND, or in a subquery under WHERE,"))
 		}
 		q.failed = cmp.Or(q.failed, where.failed)
-		q.wrap(func(source rows) rows { return b.frame.filtered(source, where) })
+		q.wrap(func(source rows) rows { return f.filtered(source, where) })
 		q.explain = above("Filter", q.explain)
 	}
 	if b.aggregates != nil {
-		q.wrap(func(source rows) rows { return b.frame.aggregated(source, b.aggregates) })
+		q.wrap(func(source rows) rows { return f.aggregated(source, b.aggregates) })
 		q.width, q.explain = 0, above("Aggregate", q.explain)
 	}
 }
@@ -120,7 +121,8 @@ func (b *binder) computeEarly(q *selection, onceMore bool) {
 }
 
 func (b *binder) readSeries(q *selection, set *seriesSet, node string) {
-	q.source, q.width, q.explain = func() rows { return b.seriesRows(set) }, len(set.columns), []string{node}
+	source := b.seriesRows(set)
+	q.source, q.width, q.explain = func() rows { return source }, len(set.columns), []string{node}
 }
 
 func (b *binder) from(q *selection, from *sql.From) {
