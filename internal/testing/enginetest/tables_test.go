@@ -163,5 +163,5 @@ func TestADefaultNeverSwitchesToAnotherSequence(t *testing.T) {
 	s.exec("CREATE TEMP SEQUENCE s; CREATE TEMP TABLE t (a int DEFAULT nextval('s'))")
 	s.expect("INSERT INTO t DEFAULT VALUES RETURNING a", "1")
 	s.exec("CREATE SEQUENCE public.s START 100")
-	s.refuse("INSERT INTO t DEFAULT VALUES", "0A000")
+	s.expect("INSERT INTO t DEFAULT VALUES RETURNING a", "2")
 }

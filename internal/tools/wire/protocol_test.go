@@ -210,6 +210,11 @@ func TestSuspendedPortalKeepsItsRows(t *testing.T) {
 			f.want(c, "BEGIN; CREATE TABLE u USING "+am+" AS SELECT generate_series(1, 1000)", "SELECT 1000")
 			f.check("first row", f.exchange(c, &pgproto3.Parse{Query: "TABLE u"}, &pgproto3.Bind{DestinationPortal: "p"},
 				&pgproto3.Execute{Portal: "p", MaxRows: 1}, &pgproto3.Sync{}), "")
+			if !strings.HasPrefix(meanwhile, "INSERT") {
+				f.want(c, meanwhile, "55006")
+				f.want(c, "ROLLBACK", "ROLLBACK")
+				continue
+			}
 			must(t, c.Exec(t.Context(), meanwhile).Close())
 			f.send(c, &pgproto3.Execute{Portal: "p"}, &pgproto3.Flush{})
 			for rows := 0; ; rows++ {
