@@ -18,7 +18,6 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/session"
 	"github.com/tamsim/tamsim/internal/engine/xact"
-	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
@@ -33,7 +32,6 @@ type DB struct {
 	engine       exec.Engine
 	sessions     session.Manager
 	checkpointer checkpointer
-	managers     rmgr.Table
 	recovery     *Recovery // nil if none was needed
 
 	closers   []func() error // in the order of opening
@@ -117,7 +115,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 
 	e.Pool, err = bufmgr.New(bufmgr.Config{
 		FS: e.FS, Dir: db.dir, WAL: e.WAL, Bytes: e.Settings.SharedBuffers, Checksums: last.DataChecksums, Inventory: last.Inventory,
-		Observer: e.Observer, NameRecord: func(rec *wal.Record) string { return db.managers.Label(rec) },
+		Observer: e.Observer, NameRecord: func(rec *wal.Record) string { return e.Managers.Label(rec) },
 	})
 	if err != nil {
 		return err
@@ -141,7 +139,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 		if closer, ok := e.AMs[name].(io.Closer); ok {
 			db.onClose(closer.Close)
 		}
-		if err := db.managers.AddAM(name, e.AMs[name]); err != nil {
+		if err := e.Managers.AddAM(name, e.AMs[name]); err != nil {
 			return err
 		}
 	}

@@ -48,7 +48,7 @@ func (db *DB) recover(last control.File) error {
 		if walrec.KindOf(rec) == walrec.Commit {
 			replayed.Commits++
 		}
-		return db.managers.Redo(rec)
+		return e.Managers.Redo(rec)
 	})
 	if err != nil {
 		return err
@@ -117,15 +117,15 @@ func forgot(am tam.AM, st *tam.Statement, t *catalog.Table) bool {
 // listManagers starts the table of resource managers with the engine's own.
 func (db *DB) listManagers() {
 	e := &db.engine
-	db.managers = rmgr.New(e.Pool, func(rec *wal.Record) error {
+	e.Managers = rmgr.New(e.Pool, func(rec *wal.Record) error {
 		e.Transactions.Redo(rec)
 		return e.Catalog.Redo(rec)
 	})
-	sequences := db.managers[sequence.Rmgr]
+	sequences := e.Managers[sequence.Rmgr]
 	sequences.Redo = func(rec *wal.Record) error { return sequence.Redo(e.Pool, rec) }
 	sequences.Records = sequence.Records{}
 }
 
 // Records names and describes any WAL record, those of the database's access
 // methods included. It stays valid after Close.
-func (db *DB) Records() wal.Describer { return db.managers }
+func (db *DB) Records() wal.Describer { return db.engine.Managers }

@@ -11,12 +11,12 @@ import (
 	"testing"
 
 	"github.com/tamsim/tamsim/heap"
+	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/rmgr"
-	"github.com/tamsim/tamsim/internal/storage/heapwal"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"

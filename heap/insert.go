@@ -1,8 +1,8 @@
 package heap
 
 import (
+	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/storage/heapwal"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam/bufmgr"
 )

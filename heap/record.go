@@ -1,7 +1,7 @@
 package heap
 
 import (
-	"github.com/tamsim/tamsim/internal/storage/heapwal"
+	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/internal/tools/inspect"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/wal"
@@ -100,7 +101,7 @@ read. SELECT pg_current_wal_insert_lsn() gives positions for --start and --end.`
 	cmd.Flags().FuncP("start", "s", "leave out records before this `LSN`", setLSN(&log.Start))
 	cmd.Flags().FuncP("end", "e", "leave out records from this `LSN` on", setLSN(&log.End))
 	cmd.Flags().IntVarP(&log.Limit, "limit", "n", 0, "stop after `N` records")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		switch {
 		case (log.Dir == "") == (len(args) == 0):
 			return usagef("name one directory")
@@ -108,6 +109,10 @@ read. SELECT pg_current_wal_insert_lsn() gives positions for --start and --end.`
 			return usagef("--limit must not be negative")
 		case len(args) == 1:
 			log.Dir = args[0]
+		}
+		log.Records, err = decode.Records(a.extensions...)
+		if err != nil {
+			return err
 		}
 		if *stats {
 			return log.PrintTotals(cmd.Context(), a.stdout)

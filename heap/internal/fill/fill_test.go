@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/tamsim/tamsim/heap/internal/fill"
+	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/simd"
-	"github.com/tamsim/tamsim/internal/storage/heapwal"
 	"github.com/tamsim/tamsim/internal/testing/guardpage"
 	"github.com/tamsim/tamsim/slot"
 )

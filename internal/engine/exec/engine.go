@@ -11,6 +11,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/xact"
+	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
@@ -24,6 +25,7 @@ type Engine struct {
 	WAL              *wal.Log
 	Pool             *bufmgr.Pool
 	Transactions     *xact.Manager
+	Managers         rmgr.Table
 	Catalog          *catalog.Catalog
 	Indexes          *index.Manager
 	AMs              map[string]tam.AM

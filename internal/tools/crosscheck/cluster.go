@@ -17,7 +17,6 @@ import (
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/internal/storage/heapwal"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -27,6 +26,7 @@ import (
 type cluster struct {
 	dir        string
 	session    session
+	describer  wal.Describer
 	start, end wal.LSN // of the script's WAL
 }
 
@@ -98,6 +98,8 @@ type record struct {
 	Part string `json:",omitempty"`
 	// Hinted says that a reader's hint bits cost the page its image already.
 	Hinted bool `json:",omitempty"`
+
+	describer wal.Describer
 }
 
 // evidence returns a relation's pages, and its records mixed with those of its parts.
@@ -141,8 +143,8 @@ func (t *twins) evidence(ctx context.Context, relation string, parts ...string) 
 	return ours, theirs, err
 }
 
-// records yields the heap, index and sequence records that the script wrote for
-// some files, each with the name of its part.
+// records yields the records that the script wrote for some files, each with the
+// name of its part.
 func (c *cluster) records(parts map[wal.FileNumber]string) iter.Seq2[record, error] {
 	const xlogRmgr, fpiForHint = 0, 0xA0
 	const initFork = 3 // the empty copy of an unlogged relation, which we do not keep
@@ -156,13 +158,13 @@ func (c *cluster) records(parts map[wal.FileNumber]string) iter.Seq2[record, err
 			part, wanted := parts[first.File]
 			switch {
 			case !wanted, first.Fork == initFork:
-			case isOfPart(rec):
-				return yield(record{Record: rec, Part: part}, nil)
-			case rec.Rmgr == xlogRmgr && rec.Info&0xF0 == fpiForHint && first.Fork == 0 && part == "":
-				hinted[first.Block] = true
-			case heapwal.Name(rec) != "":
+			case rec.Rmgr == xlogRmgr && rec.Info&0xF0 == fpiForHint:
+				hinted[first.Block] = hinted[first.Block] || first.Fork == 0 && part == ""
+			case part != "":
+				return yield(record{rec, part, false, c.describer}, nil)
+			default:
 				defer delete(hinted, first.Block)
-				return yield(record{Record: rec, Hinted: hinted[first.Block]}, nil)
+				return yield(record{rec, "", hinted[first.Block], c.describer}, nil)
 			}
 			return true
 		})

@@ -47,7 +47,7 @@ type comparison struct {
 func (c *comparison) compareStorage(ours, theirs evidence) (err error) {
 	for _, f := range forks {
 		n, err := inStep(c, f.name+" pages", ours.pages(f.suffix), theirs.pages(f.suffix), func(block int, a, b *page.Page) *Difference {
-			return within(fmt.Sprintf("%s block %d", f.name, block), c.comparePages(f, a, b))
+			return within(fmt.Sprintf("%s block %d", f.name, block), c.comparePages(f, uint32(block), a, b))
 		})
 		c.Pages += n
 		if err != nil {

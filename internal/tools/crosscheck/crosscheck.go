@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/internal/tools/pgserver"
 	"github.com/tamsim/tamsim/internal/tools/psql"
 )
@@ -185,7 +186,10 @@ func (j *Judge) openTwins(ctx context.Context, options []tamsim.Option) (*twins,
 	}
 	t.db, err = tamsim.Open(t.ours.dir, append(defaults, options...)...)
 	if err == nil {
-		t.session = t.db.Session()
+		t.session, t.ours.describer = t.db.Session(), t.db.Records()
+		t.theirs.describer, err = decode.Records() // the options may have replaced the heap
+	}
+	if err == nil {
 		t.conn, err = j.Connect(ctx)
 	}
 	if err == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/internal/tools/psql"
 )
 
@@ -58,10 +59,12 @@ func recordGolden(t *testing.T) {
 // golden returns what the server stored for a table, with its records edited.
 func golden(t *testing.T, table string, edit func(n int, r record)) evidence {
 	path := filepath.Join("testdata", table)
+	describer, err := decode.Records()
+	must(t, err)
 	return evidence{path, func(yield func(record, error) bool) {
 		n := 0
 		for line, err := range lines(path + ".jsonl") {
-			var r record
+			r := record{describer: describer}
 			must(t, err)
 			must(t, json.Unmarshal([]byte(line), &r))
 			if n++; edit != nil {
@@ -85,7 +88,7 @@ func replayGolden(t *testing.T) func(table string, theirs evidence) Table {
 		session.Close()
 		must(t, db.Close())
 	})
-	ours.session = sessionOf{session}
+	ours.session, ours.describer = sessionOf{session}, db.Records()
 	ours.start, err = ours.insertLSN(t.Context())
 	must(t, err)
 	must(t, psql.New(session, psql.Options{}, io.Discard, t.Output()).Script(t.Context(), "", goldenScript(t)))
@@ -129,11 +132,11 @@ func TestPageDifferencesAreNamed(t *testing.T) {
 		0: "", 8: "", first: "", first + 8: "", // masked: LSN, checksum, xmin, cid
 		10:         "heap block 0, offset 10: pd_flags",
 		29:         "line pointer 2",
-		1000:       "padding or free space",
-		first + 4:  "item 1, t_xmax",
-		first + 20: "item 1, t_infomask\n    tamsim:     02 08\n    PostgreSQL: 03 08",
-		first + 32: `item 1, column "b"`,
-		first + 44: `item 1, column "d"`,
+		1000:       "free space",
+		first + 4:  "tuple 1, xmax",
+		first + 20: "tuple 1, infomask\n    tamsim:     02 08\n    PostgreSQL: 03 08",
+		first + 32: "tuple 1, b\n",
+		first + 44: "tuple 1, d\n",
 		page.Size:  "number of heap pages",
 	} {
 		file := append(bytes.Clone(original), make([]byte, at/page.Size*page.Size)...)
@@ -153,12 +156,12 @@ func TestRecordDifferencesAreNamed(t *testing.T) {
 		want string
 	}{
 		{1, func(r record) { r.Main[1]++; r.XID++; r.LSN++ }, ""}, // masked
-		{1, func(r record) { r.Main[0] = 0 }, "WAL record 1, MULTI_INSERT+INIT, flags"},
+		{1, func(r record) { r.Main[0] = 0 }, "WAL record 1, MULTI_INSERT+INIT, main data, offset 0: flags"},
 		{2, func(r record) { r.Info = 0x80 }, "WAL record 2, INSERT+INIT, kind"},
 		{2, func(r record) { r.Blocks[0].Block++ }, "blocks"},
-		{2, func(r record) { r.Main[0]++ }, "items"},
+		{2, func(r record) { r.Main[0]++ }, "offset 0: item"},
 		{2, func(r record) { r.Length++ }, "length"},
-		{2, func(r record) { r.Blocks[0].Data[30]++ }, `tuple 1, offset 48: column "d"`},
+		{2, func(r record) { r.Blocks[0].Data[30]++ }, "offset 30: tuple 4, d\n"},
 		{6, func(r record) { r.Blocks[0].Page[10]++ }, "image 0, offset 10: pd_flags"},
 		{6, func(r record) { r.Blocks[0].Page = nil }, "image 0, present"},
 	} {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/internal/tools/inspect"
 )
 
 const leavesQuery = `SELECT relname FROM pg_partition_tree(%s) JOIN pg_class ON oid = relid WHERE isleaf`
@@ -64,7 +64,8 @@ func (c *cluster) recordPlaces(ctx context.Context, relations []string) (iter.Se
 				return
 			}
 			first := r.Blocks[0]
-			if !yield(fmt.Sprintf("%s on block %d of %s", inspect.KindName(r.Record), first.Block, names[first.File]), nil) {
+			_, kind, _ := strings.Cut(r.describer.Kind(r.Record), "/")
+			if !yield(fmt.Sprintf("%s on block %d of %s", kind, first.Block, r.Part), nil) {
 				return
 			}
 		}

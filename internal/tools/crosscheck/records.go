@@ -1,58 +1,32 @@
 package crosscheck
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/storage/heapwal"
-	"github.com/tamsim/tamsim/internal/tools/inspect"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/wal"
 )
 
-// compareRecords returns the first difference between the two sides' nth records.
-func (m *masker) compareRecords(n int, ours, theirs record) *Difference {
-	kind, d := heapwal.Name(theirs.Record), differ("relation", cmp.Or(ours.Part, "the table"), cmp.Or(theirs.Part, "the table"))
-	if isOfPart(theirs.Record) {
-		kind = strings.TrimSpace(inspect.KindName(theirs.Record) + " " + theirs.Part)
+// kind names a record. One of the table itself goes without its resource manager,
+// which for a copy of the heap is another.
+func (r record) kind() string {
+	name := r.describer.Kind(r.Record)
+	if r.Part != "" {
+		return name + " " + r.Part
 	}
-	switch {
-	case d != nil:
-	case isOfPart(theirs.Record):
-		d = partRecordDifference(ours, theirs)
-	default:
-		d = m.recordDifference(ours, theirs)
-	}
-	if d == nil {
-		return nil
-	}
-	return within(fmt.Sprintf("WAL record %d, %s", n+1, kind), d)
+	_, kind, _ := strings.Cut(name, "/")
+	return kind
 }
 
-func (m *masker) recordDifference(ours, theirs record) *Difference {
-	var a, b heapwal.Change
-	if d := cmp.Or(
-		differ("kind", heapwal.Name(ours.Record), heapwal.Name(theirs.Record)),
-		differ("blocks", blocksOf(ours), blocksOf(theirs)),
-		differ("decoding", fmt.Sprint(a.Decode(ours.Record)), fmt.Sprint(b.Decode(theirs.Record))),
-	); d != nil {
-		return d
-	}
-	if d := cmp.Or(
-		differ("number of tuples", len(a.Items), len(b.Items)),
-		differ("items", fmt.Sprint(a.Items), fmt.Sprint(b.Items)),
-		differ("flags", a.Flags, b.Flags),
-	); d != nil || theirs.Hinted && ours.Blocks[0].Page != nil {
-		return d
-	}
-	return cmp.Or(m.compareImages(ours, theirs), m.compareBodies(a.Bodies, b.Bodies), differ("length", ours.Length, theirs.Length))
-}
-
-func blocksOf(r record) string {
+func (r record) blocks() string {
 	var list []string
 	for _, ref := range r.Blocks {
-		list = append(list, fmt.Sprintf("%s block %d", forks[int(ref.Fork)%len(forks)].name, ref.Block))
+		list = append(list, fmt.Sprintf("#%d: %s block %d", ref.ID, cmp.Or(r.Part, r.fork(ref).name), ref.Block))
 		if ref.WillInit {
 			list[len(list)-1] += " (will init)"
 		}
@@ -60,37 +34,78 @@ func blocksOf(r record) string {
 	return strings.Join(list, ", ")
 }
 
-func (m *masker) compareImages(ours, theirs record) *Difference {
+func (r record) fork(ref wal.BlockRef) fork {
+	if r.Part != "" {
+		return partFork
+	}
+	return forks[int(ref.Fork)%len(forks)]
+}
+
+// compareRecords returns the first difference between the two sides' nth records.
+func (m *masker) compareRecords(n int, ours, theirs record) *Difference {
+	d := cmp.Or(
+		differ("relation", cmp.Or(ours.Part, "the table"), cmp.Or(theirs.Part, "the table")),
+		differ("kind", ours.kind(), theirs.kind()),
+		differ("blocks", ours.blocks(), theirs.blocks()),
+	)
+	if d == nil {
+		d = m.compareContents(ours, theirs)
+	}
+	return within(fmt.Sprintf("WAL record %d, %s", n+1, theirs.kind()), d)
+}
+
+// compareContents compares two records that have the same blocks.
+func (m *masker) compareContents(ours, theirs record) *Difference {
+	a, ourErr := ours.describer.Describe(ours.Record)
+	b, theirErr := theirs.describer.Describe(theirs.Record)
+	if d := cmp.Or(
+		differ("decoding", fmt.Sprint(ourErr), fmt.Sprint(theirErr)),
+		within("main data", m.compareFields(ours.Main, theirs.Main, a.Main, b.Main)),
+	); d != nil || theirs.Hinted && ours.Blocks[0].Page != nil {
+		return d
+	}
 	for i, ref := range ours.Blocks {
-		other := theirs.Blocks[i].Page
-		d := differ("present", ref.Page != nil, other != nil)
+		other := theirs.Blocks[i]
+		d := differ("present", ref.Page != nil, other.Page != nil)
 		if d == nil && ref.Page != nil {
-			d = m.comparePages(forks[int(ref.Fork)%len(forks)], (*page.Page)(ref.Page), (*page.Page)(other))
+			d = m.comparePages(ours.fork(ref), ref.Block, (*page.Page)(ref.Page), (*page.Page)(other.Page))
 		}
 		if d != nil {
 			return within(fmt.Sprint("image ", i), d)
 		}
-	}
-	return nil
-}
-
-func (m *masker) compareBodies(ours, theirs [][]byte) *Difference {
-	for i := range min(len(ours), len(theirs)) {
-		if string(ours[i]) == string(theirs[i]) {
-			continue
-		}
-		a, b := m.tupleOf(ours[i]), m.tupleOf(theirs[i])
-		if at := mismatch(a, b); at >= 0 {
-			f, start := locate(m.fieldsOf(b), at)
-			return within(fmt.Sprint("tuple ", i+1), cmp.Or(differ("length", len(a), len(b)), showBytes(f, min(start, at), at, a, b)))
+		if d := m.compareFields(ref.Data, other.Data, decode.FieldsOf(a, i), decode.FieldsOf(b, i)); d != nil {
+			return within(fmt.Sprint("data ", i), d)
 		}
 	}
-	return nil
+	return differ("length", ours.Length, theirs.Length)
 }
 
-// tupleOf returns the masked tuple whose logged part is body.
-func (m *masker) tupleOf(body []byte) slot.Tuple {
-	tuple := slot.Tuple(append(make([]byte, heapwal.BodyAt), body...))
-	m.maskTuple(tuple)
-	return tuple
+func (m *masker) compareFields(ours, theirs []byte, ourFields, theirFields []wal.Field) *Difference {
+	if bytes.Equal(ours, theirs) {
+		return nil
+	}
+	ours, theirs = m.masked(ours, ourFields), m.masked(theirs, theirFields)
+	if bytes.Equal(ours, theirs) {
+		return nil
+	}
+	return differBytes(ours, theirs, decode.Fields(theirs, theirFields, m.desc))
+}
+
+// masked returns a copy of some data, with what may differ in its fields blanked.
+func (m *masker) masked(data []byte, fields []wal.Field) []byte {
+	data = bytes.Clone(data)
+	rest := data
+	for _, f := range fields {
+		field := rest[:min(max(f.Size, 0), len(rest))]
+		rest = rest[len(field):]
+		switch {
+		case f.Form == wal.Padding || f.Form == wal.Local:
+			clear(field)
+		case f.Form == wal.TupleBody && decode.BodyAt+len(field) > slot.TupleHeaderSize:
+			tuple := append(make(slot.Tuple, decode.BodyAt), field...)
+			m.maskTuple(tuple)
+			copy(field, tuple[decode.BodyAt:])
+		}
+	}
+	return data
 }

@@ -178,3 +178,36 @@ func (d *drawer) walView(l *logged) walView {
 	parts := cutRecord(l.raw, record, l.name, l.target.desc)
 	return walView{l.name, l.lsn.String(), len(l.raw), bytesOf(parts, data), bytesOf(parts, image), d.parts(parts)}
 }
+
+// changes returns where a page differs from what it was. Space that was free
+// and is now taken counts whole, though some of its bytes were zero and still are.
+func changes(before, after *page.Page) []span {
+	lower, upper := before.Lower(), before.Upper()
+	if before.IsNew() {
+		lower, upper = 0, page.Size
+	}
+	var spans []span
+	for at := range after {
+		taken := at >= lower && at < upper && (at < after.Lower() || at >= after.Upper()) && !after.IsNew()
+		switch n := len(spans); {
+		case !taken && before[at] == after[at]:
+		case n > 0 && spans[n-1][1] == at:
+			spans[n-1][1]++
+		default:
+			spans = append(spans, span{at, at + 1})
+		}
+	}
+	return spans
+}
+
+// bytesOf returns how many bytes of the parts have a role.
+func bytesOf(parts []decode.Part, role decode.Role) (size int) {
+	for _, p := range parts {
+		for _, f := range p.Fields {
+			if f.Role == role {
+				size += f.Size
+			}
+		}
+	}
+	return size
+}

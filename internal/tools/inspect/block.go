@@ -62,11 +62,3 @@ func (b *Block) read(file *os.File, n int64) error {
 	_, err = file.ReadAt(b.Page[:], n*page.Size)
 	return err
 }
-
-// holdsRows tells a page of a heap or a sequence from one of an index, which has
-// another special area, and from one of a map, which has no line pointers.
-func (b *Block) holdsRows() bool {
-	const sequenceMark = "\x17\x17\x00\x00\x00\x00\x00\x00"
-	special := string(b.Page[min(b.Page.Special(), page.Size):])
-	return (special == "" || special == sequenceMark) && b.Page.Items() > 0
-}

@@ -6,20 +6,15 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/btree"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/slot"
 )
-
-// isMetapage reports whether this is a B-tree's first page, which keeps its
-// metadata where other pages have their line pointers.
-func (b *Block) isMetapage() bool {
-	return btree.IsNode(&b.Page) && btree.Node{Page: &b.Page}.Links().Flags&btree.Meta != 0
-}
 
 // printNode writes what a B-tree's page says. Desc is the index's columns, or nil.
 func (b *Block) printNode(w io.Writer, desc *slot.Desc) {
 	n := btree.Node{Page: &b.Page}
 	fault := n.VerifyLayout(b.Number)
-	text := func(t btree.Tuple) string { return hexBytes(t.KeyBytes()) }
+	text := func(t btree.Tuple) string { return decode.Hex(t.KeyBytes()) }
 	if desc != nil && desc.Len() > 0 && desc.Len() <= btree.MaxColumns {
 		positions := make([]int, desc.Len())
 		for i := range positions {
@@ -72,9 +67,10 @@ func keyText(t btree.Tuple, text func(btree.Tuple) string) string {
 	if len(t.KeyBytes()) == 0 {
 		return "minus infinity"
 	}
+	const longest = 144
 	shown := text(t)
-	if len(shown) > 3*shownBytes {
-		shown = strings.ToValidUTF8(shown[:3*shownBytes], "") + "..."
+	if len(shown) > longest {
+		shown = strings.ToValidUTF8(shown[:longest], "") + "..."
 	}
 	if strings.ContainsFunc(shown, func(r rune) bool { return r < ' ' }) {
 		shown = fmt.Sprintf("%q", shown)

@@ -13,6 +13,7 @@ import (
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/simd"
 	"github.com/tamsim/tamsim/internal/testing/pgtest"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 )
 
 // squeeze makes each run of spaces one, so that tests ignore the alignment.
@@ -33,6 +34,14 @@ func show(t *testing.T, path string, n uint32, types string) string {
 		t.Fatal(err)
 	}
 	return squeeze(out.String())
+}
+
+func logOf(t *testing.T, dir string) Log {
+	records, err := decode.Records()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Log{Dir: dir, Records: records}
 }
 
 func wantAll(t *testing.T, got string, wants ...string) {
@@ -72,7 +81,7 @@ func TestTheServersFiles(t *testing.T) {
 	if err := server.Stop(); err != nil {
 		t.Fatal(err)
 	}
-	log := Log{Dir: server.DataDir()}
+	log := logOf(t, server.DataDir())
 	log.Start, _ = ParseLSN(start)
 	log.End, _ = ParseLSN(row[2])
 	var totals strings.Builder

@@ -11,6 +11,7 @@ import (
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/simd"
 	"github.com/tamsim/tamsim/internal/btree"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/wal"
@@ -52,7 +53,7 @@ func (b *Block) printHeader(w io.Writer) {
 	fmt.Fprintf(w, "lsn\t%v\tend of the last WAL record that changed the page\n", wal.LSN(p.LSN()))
 	fmt.Fprintf(w, "checksum\t0x%04X\t%s\n", p.Checksum(), b.checksumVerdict())
 	fmt.Fprintf(w, "flags\t0x%04X\t%s\n", p.Flags(), flagNames(p.Flags()))
-	if b.isMetapage() {
+	if btree.IsNode(p) && (btree.Node{Page: p}).Links().Flags&btree.Meta != 0 {
 		fmt.Fprintf(w, "lower\t%d\tend of the metadata\n", p.Lower())
 	} else {
 		fmt.Fprintf(w, "lower\t%d\tline pointers: %d\n", p.Lower(), p.Items())
@@ -102,30 +103,28 @@ const (
 	legend      = "P page header  L line pointers  . free  h tuple header  # data  S special"
 )
 
-func (b *Block) cells() []byte {
-	p, cells := &b.Page, bytes.Repeat([]byte("."), page.Size/cellSize)
-	paint := func(mark byte, from, to int) {
-		for i := from / cellSize; i*cellSize < min(to, page.Size); i++ {
-			cells[i] = mark
+var marks = map[decode.Role]byte{decode.Header: 'h', decode.Pointer: '#', decode.Data: '#', decode.Special: '#', decode.Padding: '#', decode.Free: '.'}
+
+// cells returns a character for each field that starts a cell.
+func (b *Block) cells() (cells []byte) {
+	for i, part := range decode.Page(&b.Page, b.Number, nil, nil) {
+		for _, f := range part.Fields {
+			mark := marks[f.Role]
+			switch {
+			case i == 0:
+				mark = 'P'
+			case f.Name == "line pointer":
+				mark = 'L'
+			case f.At >= b.Page.Special():
+				mark = 'S'
+			case f.Role == decode.Header && !decode.HoldsRows(&b.Page):
+				mark = '#'
+			}
+			for len(cells)*cellSize < f.At+f.Size {
+				cells = append(cells, mark)
+			}
 		}
 	}
-	paint('#', p.Upper(), page.Size)
-	for n := 1; n <= p.Items() && b.holdsRows(); n++ {
-		if tuple := slot.Tuple(p.Tuple(n)); tuple != nil {
-			start := p.Item(n).Offset()
-			paint('h', start, start+min(tuple.Hoff(), len(tuple)))
-		}
-	}
-	if p.Items() == 0 && bytes.Count(p[page.HeaderSize:], []byte{0}) < page.Size-page.HeaderSize {
-		paint('#', page.HeaderSize, page.Size) // a free space or visibility map
-	}
-	paint('S', p.Special(), page.Size)
-	if b.isMetapage() {
-		paint('#', page.HeaderSize, p.Lower())
-	} else {
-		paint('L', page.HeaderSize, p.Lower())
-	}
-	paint('P', 0, page.HeaderSize)
 	return cells
 }
 
@@ -151,7 +150,7 @@ func (b *Block) printItems(w io.Writer, desc *slot.Desc) {
 	for n := 1; n <= b.Page.Items(); n++ {
 		item, t := b.Page.Item(n), slot.Tuple(b.Page.Tuple(n))
 		fmt.Fprintf(w, "%d\t%d\t%d\t", n, item.Offset(), item.Length())
-		if t == nil || !b.holdsRows() {
+		if t == nil || !decode.HoldsRows(&b.Page) {
 			fmt.Fprintf(w, "\t\t\t\t\t(%v)\n", item.State())
 			continue
 		}

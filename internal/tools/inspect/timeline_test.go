@@ -29,7 +29,7 @@ func TestEarlierTimelinesAreListed(t *testing.T) {
 	}
 	_, statErr := os.Stat(filepath.Join(server.DataDir(), "pg_wal", "00000003.history"))
 	var records strings.Builder
-	if err := errors.Join(statErr, server.Stop(), Log{Dir: server.DataDir()}.PrintRecords(t.Context(), &records)); err != nil {
+	if err := errors.Join(statErr, server.Stop(), logOf(t, server.DataDir()).PrintRecords(t.Context(), &records)); err != nil {
 		t.Fatal(err)
 	}
 	for _, lsn := range positions {

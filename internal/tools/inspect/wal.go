@@ -24,6 +24,7 @@ type Log struct {
 	Dir        string  // a data directory, or its pg_wal
 	Start, End wal.LSN // of the records that start from here, and before here; 0 is no bound
 	Limit      int     // at most so many records; 0 is no limit
+	Records    wal.Describer
 }
 
 // ParseLSN reads a position in the form 0/1000028.
@@ -74,7 +75,7 @@ func (l Log) PrintRecords(ctx context.Context, w io.Writer) error {
 	out := bufio.NewWriter(w)
 	heading := fmt.Sprintf(layout, "lsn", "xid", "length", "kind", "details") + "\n"
 	err := l.each(ctx, func(r *wal.Record) error {
-		line := fmt.Sprintf(layout, r.LSN, r.XID, r.Length, KindName(r), details(r))
+		line := fmt.Sprintf(layout, r.LSN, r.XID, r.Length, l.Records.Kind(r), l.details(r))
 		_, err := fmt.Fprintf(out, "%s%s\n", heading, strings.TrimRight(line, " "))
 		heading = ""
 		return err
@@ -82,9 +83,9 @@ func (l Log) PrintRecords(ctx context.Context, w io.Writer) error {
 	return cmp.Or(err, out.Flush())
 }
 
-func details(r *wal.Record) string {
+func (l Log) details(r *wal.Record) string {
 	var parts []string
-	if d, err := managers.Describe(r); err != nil {
+	if d, err := l.Records.Describe(r); err != nil {
 		parts = append(parts, "malformed")
 	} else if d.Summary != "" {
 		parts = append(parts, d.Summary)
@@ -97,6 +98,13 @@ func details(r *wal.Record) string {
 		parts = append(parts, part)
 	}
 	return strings.Join(parts, "; ")
+}
+
+func forkSuffix(fork wal.Fork) string {
+	if suffixes := []string{"", "_fsm", "_vm", "_init"}; int(fork) < len(suffixes) {
+		return suffixes[fork]
+	}
+	return fmt.Sprintf("_fork%d", fork)
 }
 
 type total struct{ records, bytes, images, imageBytes int }
@@ -116,7 +124,7 @@ func (l Log) PrintTotals(ctx context.Context, w io.Writer) error {
 	var all total
 	byKind := map[string]*total{}
 	err := l.each(ctx, func(r *wal.Record) error {
-		name := KindName(r)
+		name := l.Records.Kind(r)
 		if byKind[name] == nil {
 			byKind[name] = new(total)
 		}

@@ -122,7 +122,7 @@ func (s *Shell) noteWAL() (done func()) {
 	start := s.inside().WALPosition()
 	return func() {
 		if end := s.inside().WALPosition(); end > start {
-			s.logged = inspect.Log{Start: start, End: end}
+			s.logged = inspect.Log{Start: start, End: end, Records: s.inside().Records()}
 		}
 	}
 }

@@ -144,7 +144,7 @@ var ours = map[string]role{
 	// WAL and checksums.
 	"tam/bufmgr.Client.Register": {WAL, "XLogRegisterBuffer"},
 	"tam/bufmgr.Client.Log":      {WAL, "XLogInsert"},
-	"internal/storage/heapwal":   {WAL, "XLogRegisterBufData"},
+	"heap/internal/heapwal":      {WAL, "XLogRegisterBufData"},
 	"wal":                        {stage: WAL},
 	"wal/assemble.go":            {postgres: "XLogRecordAssemble"},
 	"wal/writer.go":              {postgres: "XLogWrite"},
