@@ -9,8 +9,7 @@ import (
 	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/simd"
-	"github.com/tamsim/tamsim/internal/storage/heapwal"
-	"github.com/tamsim/tamsim/internal/tools/inspect"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -82,15 +81,15 @@ func (d *drawer) step(m *moment, p pairing) step {
 	return s
 }
 
-func (d *drawer) parts(parts []part) []ref[partView] {
+func (d *drawer) parts(parts []decode.Part) []ref[partView] {
 	var refs []ref[partView]
 	for _, p := range parts {
-		view := partView{Name: p.name, At: p.at}
-		if p.fields[0].Role != free || bytes.Count(p.bytes, []byte{0}) < len(p.bytes) {
-			view.Hex = hex.EncodeToString(p.bytes)
+		view := partView{Name: p.Name, At: p.At}
+		if p.Fields[0].Role != decode.Free || bytes.Count(p.Bytes, []byte{0}) < len(p.Bytes) {
+			view.Hex = hex.EncodeToString(p.Bytes)
 		}
-		for _, f := range p.fields {
-			view.Fields = append(view.Fields, d.Fields.add(fieldView{d.Meanings.add(f.meaning), f.size, f.value}))
+		for _, f := range p.Fields {
+			view.Fields = append(view.Fields, d.Fields.add(fieldView{d.Meanings.add(f.Meaning), f.Size, f.Value}))
 		}
 		refs = append(refs, d.Parts.add(view))
 	}
@@ -109,25 +108,22 @@ func (d *drawer) holding(row *heldRow, buffers []rowBuffer) holding {
 		h.Arrived = asValues
 	}
 	if (h.Arrived == asTuple || row.kept == asTuple) && len(row.tuple) <= page.Size {
-		c := &cutter{bytes: row.tuple, at: heapwal.BodyAt} // the page will give it the rest
-		c.begin("tuple")
-		c.tupleBody(row.tuple, row.desc)
-		h.Tuple = d.parts(c.done())[0]
+		h.Tuple = d.parts([]decode.Part{decode.Tuple(row.tuple, row.desc)})[0]
 		if h.Arrived == asTuple && row.kept != asValues {
 			return h
 		}
 	}
-	s, stored := deform(row.tuple, row.desc)
+	_, stored, _ := decode.Values(row.tuple, row.desc)
 	h.More = max(len(stored)-shownValues, 0)
-	for i, datum := range stored[:len(stored)-h.More] {
-		h.Values = append(h.Values, value{row.desc.Column(i).Name, inspect.DescribeValue(s, i, datum)})
+	for i, text := range stored[:len(stored)-h.More] {
+		h.Values = append(h.Values, value{row.desc.Column(i).Name, text})
 	}
 	return h
 }
 
 func (d *drawer) pageView(v *version) pageView {
 	view := pageView{
-		Name: v.name(), State: v.state, Parts: d.parts(cutPage(v.bytes, v.rel)),
+		Name: v.name(), State: v.state, Parts: d.parts(decode.Page(v.bytes, v.block, v.rel.desc, v.rel.key)),
 		Checksum: fmt.Sprintf("0x%04X", checksum.Page(v.bytes[:], v.block, simd.Auto)),
 	}
 	for _, sum := range checksum.Lanes(v.bytes[:]) {
@@ -175,8 +171,8 @@ func (d *drawer) log(s *scene) logStrip {
 
 func (d *drawer) walView(l *logged) walView {
 	record, _ := wal.Decode(l.raw) // the recorder kept it because it decodes
-	parts := cutRecord(l.raw, record, l.name, l.target.desc)
-	return walView{l.name, l.lsn.String(), len(l.raw), bytesOf(parts, data), bytesOf(parts, image), d.parts(parts)}
+	parts := decode.Record(l.raw, record, l.describer, l.target.desc)
+	return walView{l.name, l.lsn.String(), len(l.raw), bytesOf(parts, decode.Data), bytesOf(parts, decode.Image), d.parts(parts)}
 }
 
 // changes returns where a page differs from what it was. Space that was free

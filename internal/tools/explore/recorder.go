@@ -10,6 +10,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/event"
+	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -80,6 +81,8 @@ type moment struct {
 
 // recorder turns the events of one database into moments.
 type recorder struct {
+	describer wal.Describer // of the records
+
 	mu sync.Mutex // the engine's goroutines report, and so does the session's
 	scene
 	moments    []*moment
@@ -110,7 +113,7 @@ type recorder struct {
 
 func newRecorder(gauges []gauge, stop func()) *recorder {
 	r := &recorder{
-		gauges: gauges, stop: stop,
+		gauges: gauges, stop: stop, describer: rmgr.Table{},
 		relations: map[uint32]*relation{}, tables: map[string]event.InsertBegan{},
 		pages: map[pageID]*version{}, lastBlock: map[uint32]uint32{},
 	}

@@ -8,8 +8,17 @@ import (
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/event"
+	"github.com/tamsim/tamsim/internal/btree"
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/wal"
 )
+
+// relation is a file of pages, and what it takes to read them.
+type relation struct {
+	name string
+	desc *slot.Desc // of a table's rows, if they are known
+	key  *btree.Key // of an index
+}
 
 // pageID names a page of a main fork. The maps' pages are not shown.
 type pageID struct{ file, block uint32 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/btree"
+	"github.com/tamsim/tamsim/internal/tools/decode"
 )
 
 var (
@@ -43,9 +44,9 @@ func (r *recorder) descent(e event.Descent) {
 	r.drawTree(e.File)
 	r.tally(descents, 1)
 	r.count()
-	says := fmt.Sprintf("The search for key %s descends from the root, block %d, to the leaf where it belongs, block %d.", shortKey(e.Key), e.Blocks[0], leaf.block)
+	says := fmt.Sprintf("The search for key %s descends from the root, block %d, to the leaf where it belongs, block %d.", decode.ShortKey(e.Key), e.Blocks[0], leaf.block)
 	if len(e.Blocks) == 1 {
-		says = fmt.Sprintf("The search for key %s ends at the root, block %d, which is the only leaf.", shortKey(e.Key), leaf.block)
+		says = fmt.Sprintf("The search for key %s ends at the root, block %d, which is the only leaf.", decode.ShortKey(e.Key), leaf.block)
 	}
 	r.add(treeIsDescended, "", caption{says, "btree.Tree.descend", "_bt_search", indexView})
 }
@@ -153,7 +154,7 @@ func (r *recorder) describeNode(file uint32, n *treeNode) (children []treeNode) 
 		first++ // the first item above the leaves has no key
 	}
 	if first <= last {
-		n.First, n.Last = shortKey(key.Text(node.At(first))), shortKey(key.Text(node.At(last)))
+		n.First, n.Last = decode.ShortKey(key.Text(node.At(first))), decode.ShortKey(key.Text(node.At(last)))
 	}
 	return children
 }

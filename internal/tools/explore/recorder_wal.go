@@ -12,17 +12,17 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/sequence"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/internal/storage/walrec"
-	"github.com/tamsim/tamsim/internal/tools/inspect"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
 // logged is a record in the log.
 type logged struct {
-	name     string // such as Heap/INSERT
-	lsn, end wal.LSN
-	raw      []byte
-	target   *relation // that of its first page
+	name      string // such as Heap/INSERT
+	describer wal.Describer
+	lsn, end  wal.LSN
+	raw       []byte
+	target    *relation // that of its first page
 }
 
 func (l *logged) kind() string { return l.name[strings.IndexByte(l.name, '/')+1:] }
@@ -36,7 +36,7 @@ func (r *recorder) walAppended(e event.WALAppended) {
 	if m := r.latest(pageChanges); m != nil && len(e.Pages) > 0 {
 		r.visit = m
 	}
-	l := &logged{inspect.KindName(record), wal.LSN(e.LSN), wal.LSN(e.End), bytes.Clone(e.Bytes), &relation{}}
+	l := &logged{r.describer.Kind(record), r.describer, wal.LSN(e.LSN), wal.LSN(e.End), bytes.Clone(e.Bytes), &relation{}}
 	if len(record.Blocks) > 0 {
 		l.target = r.relationOf(uint32(record.Blocks[0].File))
 	}

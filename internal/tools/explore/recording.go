@@ -1,6 +1,10 @@
 package explore
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/tamsim/tamsim/internal/tools/decode"
+)
 
 // A Recording is all that the page draws. page/recording.js declares the same
 // types for the script.
@@ -12,15 +16,15 @@ type Recording struct {
 
 // tables hold once what many steps share.
 type tables struct {
-	Meanings table[meaning]   `json:"meanings"`
-	Fields   table[fieldView] `json:"fields"`
-	Parts    table[partView]  `json:"parts"`
-	Inputs   table[input]     `json:"inputs"`
-	Holdings table[holding]   `json:"holdings"`
-	Pages    table[pageView]  `json:"pages"`
-	Copies   table[copies]    `json:"copies"`
-	Records  table[walView]   `json:"records"`
-	Trees    table[tree]      `json:"trees"`
+	Meanings table[decode.Meaning] `json:"meanings"`
+	Fields   table[fieldView]      `json:"fields"`
+	Parts    table[partView]       `json:"parts"`
+	Inputs   table[input]          `json:"inputs"`
+	Holdings table[holding]        `json:"holdings"`
+	Pages    table[pageView]       `json:"pages"`
+	Copies   table[copies]         `json:"copies"`
+	Records  table[walView]        `json:"records"`
+	Trees    table[tree]           `json:"trees"`
 }
 
 func (t *tables) size() int {
@@ -139,9 +143,9 @@ type step struct {
 type span [2]int
 
 type fieldView struct {
-	Meaning ref[meaning] `json:"meaning"`
-	Size    int          `json:"size"`
-	Value   string       `json:"value"`
+	Meaning ref[decode.Meaning] `json:"meaning"`
+	Size    int                 `json:"size"`
+	Value   string              `json:"value"`
 }
 
 type partView struct {

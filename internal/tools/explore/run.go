@@ -79,6 +79,7 @@ func withShell(disk vfs.FS, options []tamsim.Option, rec *recorder, use func(*ps
 	if err != nil {
 		return err
 	}
+	rec.locked(func() { rec.describer = db.Records() })
 	err = use(psql.New(session{db.Session(), rec}, psql.Options{Quiet: true}, io.Discard, &rec.messages))
 	rec.locked(func() { rec.deaf = true })
 	return cmp.Or(err, db.Close())

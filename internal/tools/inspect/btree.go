@@ -10,6 +10,12 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
+// isMetapage reports whether this is a B-tree's first page, which keeps its
+// metadata where other pages have their line pointers.
+func (b *Block) isMetapage() bool {
+	return btree.IsNode(&b.Page) && btree.Node{Page: &b.Page}.Links().Flags&btree.Meta != 0
+}
+
 // printNode writes what a B-tree's page says. Desc is the index's columns, or nil.
 func (b *Block) printNode(w io.Writer, desc *slot.Desc) {
 	n := btree.Node{Page: &b.Page}

@@ -53,7 +53,7 @@ func (b *Block) printHeader(w io.Writer) {
 	fmt.Fprintf(w, "lsn\t%v\tend of the last WAL record that changed the page\n", wal.LSN(p.LSN()))
 	fmt.Fprintf(w, "checksum\t0x%04X\t%s\n", p.Checksum(), b.checksumVerdict())
 	fmt.Fprintf(w, "flags\t0x%04X\t%s\n", p.Flags(), flagNames(p.Flags()))
-	if btree.IsNode(p) && (btree.Node{Page: p}).Links().Flags&btree.Meta != 0 {
+	if b.isMetapage() {
 		fmt.Fprintf(w, "lower\t%d\tend of the metadata\n", p.Lower())
 	} else {
 		fmt.Fprintf(w, "lower\t%d\tline pointers: %d\n", p.Lower(), p.Items())
