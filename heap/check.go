@@ -132,7 +132,7 @@ func (c *checker) tupleFault(tid slot.TID) string {
 		return fmt.Sprintf("ctid is %v", tuple.TID())
 	case tuple.Xmin() == 0:
 		return "xmin is 0"
-	case tuple.Xmax() != 0 || tuple.Infomask()&slot.XmaxInvalid == 0:
+	case !tuple.IsLocked() && (tuple.Xmax() != 0 || tuple.Infomask()&slot.XmaxInvalid == 0):
 		return fmt.Sprintf("xmax %d is set, though nothing deletes", tuple.Xmax())
 	case c.page.AllVisible() && !isFrozen(tuple):
 		return "the page is all-visible, and the tuple is not frozen"

@@ -32,12 +32,16 @@ func (h *am) Redo(rec *wal.Record) error {
 			return nil
 		})
 	}
+	bits, apply := uint8(0), func(b *bufmgr.Buffer) error { return redoInsert(pageOf(b), rec, c) }
+	if c.Kind == heapwal.KindLock {
+		bits, apply = allVisible, func(b *bufmgr.Buffer) error { return redoLock(pageOf(b), c) }
+	}
 	if len(rec.Blocks) > 1 {
-		if err := h.redoBits(rec, &rec.Blocks[1], rec.Blocks[0].Block, 0); err != nil {
+		if err := h.redoBits(rec, &rec.Blocks[1], rec.Blocks[0].Block, bits); err != nil {
 			return err
 		}
 	}
-	return h.pool.Redo(rec, &rec.Blocks[0], func(b *bufmgr.Buffer) error { return redoInsert(pageOf(b), rec, c) })
+	return h.pool.Redo(rec, &rec.Blocks[0], apply)
 }
 
 func (h *am) redoBits(rec *wal.Record, ref *wal.BlockRef, heapBlock uint32, bits uint8) error {

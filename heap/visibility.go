@@ -11,6 +11,7 @@ import (
 // to everyone, and all are frozen. They let VACUUM pass the page by. A bit may
 // be clear when it could be set, but never the reverse.
 const (
+	allVisible          = 1
 	allVisibleAndFrozen = 3
 	blocksPerMapPage    = (page.Size - page.HeaderSize) * 4
 )

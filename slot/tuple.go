@@ -47,15 +47,17 @@ const (
 	XminFrozen  = 0x0300
 	XmaxInvalid = 0x0800
 
-	varWidthBit = 0x0002 // of infomask: a value has variable length
-	shapeBits   = 0x000F // of infomask: those that describe the data
-	columnsBits = 0x07FF // of infomask2
+	keyShareBits = 0x0090 // of infomask: xmax only locks the row, FOR KEY SHARE
+	varWidthBit  = 0x0002 // of infomask: a value has variable length
+	shapeBits    = 0x000F // of infomask: those that describe the data
+	columnsBits  = 0x07FF // of infomask2
 )
 
 // Xmin returns the transaction that inserted the tuple.
 func (t Tuple) Xmin() uint32 { return le.Uint32(t[xminAt:]) }
 
-// Xmax returns the transaction that deleted it, which in tamsim is always 0.
+// Xmax returns the transaction that last locked it, or 0. In PostgreSQL it may
+// also be the one that deleted it.
 func (t Tuple) Xmax() uint32 { return le.Uint32(t[xmaxAt:]) }
 
 // CID returns the command that inserted it, counted within its transaction.
@@ -87,6 +89,18 @@ func (t Tuple) Stamp(xmin, cid uint32, tid TID, flags uint16) {
 	le.PutUint32(t[tidAt:], tid.Block<<16|tid.Block>>16)
 	le.PutUint16(t[tidAt+4:], tid.Offset)
 	le.PutUint16(t[infomaskAt:], t.Infomask()&shapeBits|flags)
+}
+
+// LockKeyShare records a transaction's lock, which a foreign key's check takes. As
+// in PostgreSQL, a scan may be reading the tuple, but needs no bit that changes.
+func (t Tuple) LockKeyShare(xid uint32) {
+	le.PutUint32(t[xmaxAt:], xid)
+	le.PutUint16(t[infomaskAt:], t.Infomask()&^XmaxInvalid|keyShareBits)
+}
+
+// IsLocked reports whether xmax holds such a lock, though its transaction may be over.
+func (t Tuple) IsLocked() bool {
+	return t.Xmax() != 0 && t.Infomask()&(XmaxInvalid|keyShareBits) == keyShareBits
 }
 
 // body is a tuple from infomask2 on: all that Tuple and Minimal share, and all

@@ -21,3 +21,11 @@ type Fetcher interface {
 	// and that transaction.
 	Fetch(tid slot.TID) (row *slot.Slot, inserter XID, err error)
 }
+
+// Locker is a [Table] that records a lock in the row itself. A foreign key's check
+// locks the parent that it has found, if its table is one.
+type Locker interface {
+	// LockKeyShare locks a row that Fetch has returned, FOR KEY SHARE, until the
+	// statement's transaction ends. Such locks never conflict, so it never waits.
+	LockKeyShare(tid slot.TID) error
+}

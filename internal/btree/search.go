@@ -126,8 +126,9 @@ func (t *Tree) Find(tids []slot.TID, from *slot.Slot, limit int) (_ []slot.TID, 
 	t.fork.Structure.Lock()
 	defer t.fork.Structure.Unlock()
 	// A split that was cut short leaves us to the left of the entries.
-	b, err := t.descendToFlag(p, 0)
+	b, err := t.leafToFind(p)
 	for moves := uint32(0); b != nil; moves++ {
+		t.lastLeaf = b.Block()
 		n := Node{b.Page}
 		item, equal := t.key.search(n, p, n.First(), n.Items()+1)
 		if equal {
@@ -149,6 +150,20 @@ func (t *Tree) Find(tids []slot.TID, from *slot.Slot, limit int) (_ []slot.TID, 
 		b, err = t.pinAtLevel(right, 0)
 	}
 	return tids[:min(len(tids), limit)], err
+}
+
+func (t *Tree) leafToFind(p probe) (*bufmgr.Buffer, error) {
+	if t.KeepLeaf && t.lastLeaf != noBlock {
+		b, err := t.pinAtLevel(t.lastLeaf, 0)
+		if err != nil {
+			return nil, err
+		}
+		if n := (Node{b.Page}); n.First() <= n.Items() && t.key.compareProbe(p, n.At(n.First())) > 0 && t.key.covers(n, p) {
+			return b, nil
+		}
+		b.Unpin()
+	}
+	return t.descendToFlag(p, 0)
 }
 
 // Last returns the first column of the greatest entry, which must be an integer,

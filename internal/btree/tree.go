@@ -43,6 +43,9 @@ type Tree struct {
 	Rows tam.Fetcher
 	Wait func(tam.XID) error
 
+	// KeepLeaf has Find try the leaf where it last ended before it descends.
+	KeepLeaf bool
+
 	env  *Env
 	def  Def
 	key  *Key
@@ -51,7 +54,7 @@ type Tree struct {
 	fork *bufmgr.Fork
 
 	// Guesses that save pins. Each is tested before it is trusted.
-	root, rightmostLeaf uint32
+	root, rightmostLeaf, lastLeaf uint32
 
 	path     []step // of the last descent, from the root to the leaf's parent
 	gathered batch  // for MultiInsert

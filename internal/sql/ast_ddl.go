@@ -86,7 +86,8 @@ type Constraint struct {
 	Columns    []Name      // of a key. No column is in it twice
 	Parameters []Option    // of a key's index
 	Check      *StoredExpr // of a Check
-	NotValid   bool        // a Check that old rows need not pass
+	NotValid   bool        // old rows need not pass it
+	References *References // of a ForeignKey
 	Pos        Pos
 }
 
@@ -98,6 +99,7 @@ const (
 	PrimaryKey ConstraintKind = "primary key"
 	Unique     ConstraintKind = "unique"
 	Check      ConstraintKind = "check"
+	ForeignKey ConstraintKind = "foreign key"
 )
 
 // CreateTableAs is CREATE TABLE AS or CREATE MATERIALIZED VIEW.
@@ -177,6 +179,7 @@ type Drop struct {
 type Truncate struct {
 	Names           []Name
 	RestartIdentity bool
+	Cascade         bool
 }
 
 // Alter is ALTER TABLE, or its like for another kind of relation.
@@ -204,7 +207,10 @@ type (
 	DropConstraint struct {
 		Name     string
 		IfExists bool
+		Cascade  bool
 	}
+	// ValidateConstraint is VALIDATE CONSTRAINT.
+	ValidateConstraint struct{ Name string }
 	// SetDefault has a nil Default for DROP DEFAULT.
 	SetDefault struct {
 		Column  string
@@ -243,12 +249,13 @@ func (*Truncate) statement()       {}
 func (*Alter) statement()          {}
 func (*Vacuum) statement()         {}
 
-func (*SetAccessMethod) action() {}
-func (*SetParameters) action()   {}
-func (*AddConstraint) action()   {}
-func (*DropConstraint) action()  {}
-func (*SetDefault) action()      {}
-func (*SetNotNull) action()      {}
-func (*AddIdentity) action()     {}
-func (*ClusterOn) action()       {}
-func (*OwnerTo) action()         {}
+func (*SetAccessMethod) action()    {}
+func (*SetParameters) action()      {}
+func (*AddConstraint) action()      {}
+func (*DropConstraint) action()     {}
+func (*SetDefault) action()         {}
+func (*SetNotNull) action()         {}
+func (*AddIdentity) action()        {}
+func (*ClusterOn) action()          {}
+func (*ValidateConstraint) action() {}
+func (*OwnerTo) action()            {}

@@ -49,8 +49,10 @@ func (p *parser) action(kind RelationKind) Action {
 		return &AddConstraint{p.tableConstraint()}
 	case p.accept("drop", "constraint"):
 		drop := &DropConstraint{IfExists: p.accept("if", "exists"), Name: p.name().Text}
-		p.acceptAny("restrict", "cascade") // nothing can depend on a constraint
+		drop.Cascade = p.cascade()
 		return drop
+	case p.phrase("validate", "constraint"):
+		return &ValidateConstraint{p.name().Text}
 	case !p.sees("alter", "constraint") && p.accept("alter"):
 		p.accept("column")
 		return p.columnAction(p.name().Text)

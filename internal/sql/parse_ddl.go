@@ -213,9 +213,11 @@ func (p *parser) drop() *Drop {
 	p.refuse(features{"concurrently": "DROP INDEX CONCURRENTLY"})
 	d.IfExists = p.accept("if", "exists")
 	d.Names = list(p, p.tableName)
-	d.Cascade = !p.accept("restrict") && p.accept("cascade")
+	d.Cascade = p.cascade()
 	return d
 }
+
+func (p *parser) cascade() bool { return !p.accept("restrict") && p.accept("cascade") }
 
 func (p *parser) truncate() *Truncate {
 	p.accept("table")
@@ -224,7 +226,7 @@ func (p *parser) truncate() *Truncate {
 	if !t.RestartIdentity {
 		p.phrase("continue", "identity")
 	}
-	p.acceptAny("cascade", "restrict") // there are no foreign keys to follow
+	t.Cascade = p.cascade()
 	return t
 }
 

@@ -10,7 +10,6 @@ import (
 // The columns and constraints of a table.
 
 var otherConstraints = features{
-	"foreign": "a foreign key", "references": "a foreign key",
 	"deferrable": "a deferrable constraint", "initially": "a deferrable constraint",
 }
 
@@ -41,7 +40,7 @@ func (p *parser) tableConstraint() Constraint {
 	if !p.constraintBody(&c, nil) {
 		p.syntaxError()
 	}
-	c.NotValid = c.Kind == Check && p.accept("not", "valid")
+	c.NotValid = c.NotValid || c.Kind == Check && p.accept("not", "valid")
 	return c
 }
 
@@ -65,6 +64,14 @@ func (p *parser) constraintBody(c *Constraint, column []Name) bool {
 			p.unsupported("a CHECK constraint that is NO INHERIT or NOT ENFORCED")
 		}
 		p.accept("enforced")
+		return true
+	case column == nil && p.phrase("foreign", "key"):
+		c.Columns = parenList(p, p.name)
+		p.references(c)
+		return true
+	case column != nil && p.sees("references"):
+		c.Columns = column
+		p.references(c)
 		return true
 	case p.phrase("primary", "key"):
 		c.Kind = PrimaryKey

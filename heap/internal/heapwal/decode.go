@@ -16,6 +16,7 @@ const (
 	KindInsert
 	KindMultiInsert
 	KindVisible
+	KindLock
 )
 
 // KindOf returns a record's kind.
@@ -27,6 +28,8 @@ func KindOf(rec *wal.Record) Kind {
 		return KindMultiInsert
 	case rec.Rmgr == Heap2 && op == Visible:
 		return KindVisible
+	case rec.Rmgr == Heap && op == Lock:
+		return KindLock
 	}
 	return Other
 }
@@ -49,10 +52,11 @@ func Name(rec *wal.Record) string {
 
 // Change is a decoded record. Its slices point into the record.
 type Change struct {
-	Kind  Kind
-	Init  bool
-	Flags uint8 // an insert's flags, or the bits that a VISIBLE sets
-	Items []int // where the tuples go
+	Kind   Kind
+	Init   bool
+	Flags  uint8 // an insert's or a lock's flags, or the bits that a VISIBLE sets
+	Items  []int // where the tuples go, or the one that is locked
+	Locker wal.XID
 	// Bodies are the tuples from [BodyAt] on, one for each item; or none, if a
 	// full-page image took their place.
 	Bodies [][]byte
@@ -72,6 +76,11 @@ func (c *Change) Decode(rec *wal.Record) error {
 		ok = len(rec.Blocks) == 2 && len(rec.Main) == 5
 		if ok {
 			c.Flags = rec.Main[4]
+		}
+	case KindLock:
+		ok = len(rec.Blocks) > 0 && len(rec.Main) == 8
+		if ok {
+			c.Locker, c.Items, c.Flags = wal.XID(le.Uint32(rec.Main)), append(c.Items, int(le.Uint16(rec.Main[4:]))), rec.Main[7]
 		}
 	}
 	if !ok {
@@ -135,6 +144,8 @@ func (c *Change) String() string {
 		return fmt.Sprintf("ntuples: %d, flags: 0x%02X", len(c.Items), c.Flags)
 	case KindVisible:
 		return fmt.Sprintf("flags: 0x%02X", c.Flags)
+	case KindLock:
+		return fmt.Sprintf("xmax: %d, off: %d, flags: 0x%02X", c.Locker, c.Items[0], c.Flags)
 	}
 	return ""
 }

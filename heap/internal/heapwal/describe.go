@@ -34,6 +34,13 @@ func (Records) Describe(rec *wal.Record) (d wal.Description, _ error) {
 		for range len(rec.Main[4:]) / 2 {
 			d.Main = append(d.Main, itemField)
 		}
+	case KindLock:
+		d.Main = []wal.Field{
+			{Name: "xmax", Size: 4, Form: wal.Local, Note: "The transaction that locks the row."},
+			{Name: "item", Size: 2, Note: "The row's line pointer."},
+			{Name: "infobits", Size: 1, Form: wal.Bits, Note: "0x2: xmax only locks the row. 0x8: FOR KEY SHARE."},
+			{Name: "flags", Size: 1, Form: wal.Bits, Note: "0x1: the page is no longer all-frozen."},
+		}
 	case KindVisible:
 		d.Main = []wal.Field{
 			{Name: "horizon", Size: 4, Note: "The newest transaction on the page, or 0 if all is frozen."},

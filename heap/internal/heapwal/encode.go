@@ -19,6 +19,7 @@ const (
 // A record's info byte.
 const (
 	Insert      = 0x00 // of Heap
+	Lock        = 0x60 // of Heap
 	Visible     = 0x40 // of Heap2
 	MultiInsert = 0x50 // of Heap2
 	InitPage    = 0x80 // added to an insert
@@ -32,6 +33,9 @@ const (
 	LastInMulti       = 0x02
 	AllFrozenSet      = 0x20
 )
+
+// AllFrozenCleared is the flag of a LOCK.
+const AllFrozenCleared = 0x01
 
 // BodyAt is where the logged part of a tuple starts.
 const BodyAt = 18
@@ -85,4 +89,10 @@ func PutTuples(buf []byte, p *page.Page, first int) []byte {
 // AppendVisible appends the main data of a VISIBLE that sets bits in the map.
 func AppendVisible(main []byte, bits uint8) []byte {
 	return append(le.AppendUint32(main, 0), bits)
+}
+
+// AppendLock appends the main data of a LOCK, FOR KEY SHARE.
+func AppendLock(main []byte, locker wal.XID, item int, flags uint8) []byte {
+	const lockOnlyKeyShare = 0x0A
+	return append(le.AppendUint16(le.AppendUint32(main, uint32(locker)), uint16(item)), lockOnlyKeyShare, flags)
 }

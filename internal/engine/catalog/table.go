@@ -200,6 +200,9 @@ func (t *Table) ConstraintNames() []string {
 	for _, c := range t.Checks {
 		names = append(names, c.Name)
 	}
+	for _, key := range t.ForeignKeys() {
+		names = append(names, key.Name)
+	}
 	for _, ix := range t.Indexes {
 		if ix.Constraint != "" {
 			names = append(names, ix.Name)
@@ -224,6 +227,9 @@ func (t *Table) Needs() []string {
 	}
 	if t.View != nil {
 		names = append(names, t.View.Reads...)
+	}
+	for _, key := range t.ForeignKeys() {
+		names = append(names, key.Parent)
 	}
 	for _, ref := range t.SequenceRefs() {
 		if name, temporary := ParseRef(ref); temporary == t.Temporary {

@@ -10,10 +10,11 @@ import (
 
 // Trigger is a trigger that fires for each inserted row.
 type Trigger struct {
-	Name     string `json:"name"`
-	Timing   Timing `json:"timing"`
-	Function string `json:"function,omitempty"`
-	Disabled bool   `json:"disabled,omitempty"`
+	Name     string      `json:"name"`
+	Timing   Timing      `json:"timing"`
+	Function string      `json:"function,omitempty"`
+	Key      *ForeignKey `json:"key,omitempty"` // in place of Function
+	Disabled bool        `json:"disabled,omitempty"`
 	// Inherited marks a partition's copy of its parent's trigger.
 	Inherited bool `json:"inherited,omitempty"`
 }

@@ -19,7 +19,8 @@ import (
 type alteration struct {
 	st         *statement
 	old, next  *catalog.Table
-	newChecks  []catalog.Check // that the rows already there must pass
+	newChecks  []catalog.Check       // that the rows already there must pass
+	newKeys    []*catalog.ForeignKey // likewise
 	partitions []*alteration
 	only       bool // the partitions are to be left as they are
 }
@@ -38,7 +39,10 @@ func (st *statement) alter(t *catalog.Table, only bool, act func(*alteration) er
 	if err := checkSequencesLast(a.next); err != nil {
 		return err
 	}
-	return a.finish()
+	if err := a.finish(); err != nil {
+		return err
+	}
+	return a.verifyKeys()
 }
 
 func (st *statement) beginAlteration(t *catalog.Table) (*alteration, error) {
@@ -158,6 +162,8 @@ func checkAction(r exec.Relation, action sql.Action) error {
 		name = "ADD CONSTRAINT"
 	case *sql.DropConstraint:
 		name = "DROP CONSTRAINT"
+	case *sql.ValidateConstraint:
+		name = "VALIDATE CONSTRAINT"
 	case *sql.SetDefault:
 		name = "ALTER COLUMN ... SET DEFAULT"
 	case *sql.AddIdentity:
@@ -186,6 +192,8 @@ func (a *alteration) apply(action sql.Action) (err error) {
 		err = a.addConstraint(action.Constraint)
 	case *sql.DropConstraint:
 		err = a.dropConstraint(action)
+	case *sql.ValidateConstraint:
+		err = a.validateConstraint(action.Name)
 	case *sql.SetDefault:
 		err = a.setDefault(action)
 	case *sql.SetNotNull:
@@ -210,6 +218,9 @@ func (a *alteration) setParameters(action *sql.SetParameters) (err error) {
 }
 
 func (a *alteration) addConstraint(c sql.Constraint) error {
+	if c.Kind == sql.ForeignKey {
+		return a.addForeignKey(c)
+	}
 	if c.Kind == sql.Check {
 		check, err := a.st.addCheck(a.next, c.Name, c.Check, c.NotValid)
 		if err != nil {
@@ -244,7 +255,13 @@ func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 		return a.dropCheck(name)
 	}
 	if key := t.Index(name); key != nil && key.Constraint != "" {
-		return a.dropKey(key)
+		if err := a.dropKey(key); err != nil {
+			return err
+		}
+		return a.st.reportCasualties([]string{constraintOn(t, name)}, action.Cascade)
+	}
+	if t.DropForeignKey(name) {
+		return nil
 	}
 	if !action.IfExists {
 		return pgerr.New(pgerr.UndefinedObject, missing, name, t.Name)
@@ -256,8 +273,7 @@ func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
 func (a *alteration) dropKey(key *catalog.Index) error {
 	switch {
 	case key.Parent == "":
-		a.dropIndex(*key)
-		return nil
+		return a.dropIndex(*key)
 	case a.st.parentOf(a.next).Index(key.Parent).Constraint != "":
 		return a.inheritedError(key.Name)
 	}

@@ -27,14 +27,21 @@ func (st *statement) planCreateTable(n *sql.CreateTable) (exec.Plan, error) {
 		return exec.Done(tag), err
 	}
 	return change(tag, func() error {
-		if n.PartitionBy != nil || n.PartitionOf != nil {
-			return st.createPartitioned(t, n)
-		}
-		if err := st.defineTable(t, n); err != nil {
+		if err := st.createTable(t, n); err != nil {
 			return err
 		}
-		return st.install(t)
+		return st.addForeignKeys(t, n.Constraints)
 	}), nil
+}
+
+func (st *statement) createTable(t *catalog.Table, n *sql.CreateTable) error {
+	if n.PartitionBy != nil || n.PartitionOf != nil {
+		return st.createPartitioned(t, n)
+	}
+	if err := st.defineTable(t, n); err != nil {
+		return err
+	}
+	return st.install(t)
 }
 
 // newTable is newRelation for a table or a view.

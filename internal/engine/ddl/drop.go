@@ -32,6 +32,10 @@ func (st *statement) planTruncate(n *sql.Truncate) (exec.Plan, error) {
 		}
 		tables = append(tables, family...)
 	}
+	tables, err := st.withChildren(tables, n.Cascade)
+	if err != nil {
+		return exec.Plan{}, err
+	}
 	for i := 0; n.RestartIdentity && i < len(tables); i++ {
 		dependents, err := st.dependents(tables[i], xact.Exclusive)
 		if err != nil {
@@ -119,19 +123,14 @@ func requiredBy(r exec.Relation, whole string) error {
 
 func (st *statement) dropIndexes(indexes []exec.Relation, cascade bool) error {
 	var described []string
-	var casualties []casualty
 	for _, r := range indexes {
 		described = append(described, describe(r))
 		t := st.Peek(r.Table.QualifiedName()) // it may have lost an index since
-		err := st.alter(t, false, func(a *alteration) error {
-			casualties = append(casualties, a.dropIndex(*r.Index)...)
-			return nil
-		})
-		if err != nil {
+		if err := st.alter(t, false, func(a *alteration) error { return a.dropIndex(*r.Index) }); err != nil {
 			return err
 		}
 	}
-	return st.reportCasualties(described, casualties, cascade)
+	return st.reportCasualties(described, cascade)
 }
 
 // casualty is something that goes with a dropped relation only under CASCADE.
@@ -156,7 +155,6 @@ func (st *statement) dropTables(named []exec.Relation, cascade bool) error {
 			drop(t)
 		}
 	}
-	var casualties []casualty
 	for i := 0; i < len(dropped); i++ {
 		gone := dropped[i]
 		dependents, err := st.dependents(gone, xact.Exclusive)
@@ -176,46 +174,46 @@ func (st *statement) dropTables(named []exec.Relation, cascade bool) error {
 				drop(d)
 			case d.View != nil:
 				drop(d)
-				casualties = append(casualties, casualty{describe(exec.Relation{Table: d}), describe(exec.Relation{Table: gone})})
+				st.casualties = append(st.casualties, casualty{describe(exec.Relation{Table: d}), describe(exec.Relation{Table: gone})})
 			default:
-				casualties = append(casualties, st.dropDefaults(d, gone)...)
+				d = d.Clone()
+				st.dropDefaults(d, gone)
+				st.dropKeys(d, exec.Relation{Table: gone})
+				st.put(d)
 			}
 		}
 	}
-	return st.reportCasualties(described, casualties, cascade)
+	return st.reportCasualties(described, cascade)
 }
 
-// dropDefaults takes from t the defaults and checks that need a sequence.
-func (st *statement) dropDefaults(t, sequence *catalog.Table) []casualty {
-	var casualties []casualty
-	t = t.Clone()
+// dropDefaults takes from a clone the defaults and checks that need a sequence.
+func (st *statement) dropDefaults(t, sequence *catalog.Table) {
 	for i, c := range t.Columns {
 		if slices.Contains(c.Sequences, sequence.Ref()) {
 			t.Columns[i].Default, t.Columns[i].Sequences = "", nil
 			what := fmt.Sprintf("default value for column %s of %s", c.Name, describe(exec.Relation{Table: t}))
-			casualties = append(casualties, casualty{what, describe(exec.Relation{Table: sequence})})
+			st.casualties = append(st.casualties, casualty{what, describe(exec.Relation{Table: sequence})})
 		}
 	}
 	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool {
 		needs := slices.Contains(c.Sequences, sequence.Ref())
 		if needs {
-			casualties = append(casualties, casualty{constraintOn(t, c.Name), describe(exec.Relation{Table: sequence})})
+			st.casualties = append(st.casualties, casualty{constraintOn(t, c.Name), describe(exec.Relation{Table: sequence})})
 		}
 		return needs
 	})
-	st.put(t)
-	return casualties
 }
 
-func (st *statement) reportCasualties(named []string, casualties []casualty, cascade bool) error {
+func (st *statement) reportCasualties(named []string, cascade bool) error {
 	var lines []string
-	for _, c := range casualties {
+	for _, c := range st.casualties {
 		if cascade {
 			lines = append(lines, "drop cascades to "+c.what)
 		} else {
 			lines = append(lines, c.what+" depends on "+c.needs)
 		}
 	}
+	st.casualties = nil
 	switch {
 	case len(lines) > 0 && !cascade:
 		what := "desired object(s) because other objects depend on them"

@@ -77,7 +77,6 @@ func signature(name string, params []slot.Column) string {
 
 func (st *statement) dropFunctions(n *sql.DropFunction) error {
 	var dropped []string
-	var casualties []casualty
 	for _, s := range n.Functions {
 		name := s.Name.Text
 		params, err := parameters(s)
@@ -103,10 +102,10 @@ func (st *statement) dropFunctions(n *sql.DropFunction) error {
 		}
 		dropped = append(dropped, what)
 		for _, caller := range callers {
-			casualties = append(casualties, casualty{caller, what})
+			st.casualties = append(st.casualties, casualty{caller, what})
 		}
 	}
-	return st.reportCasualties(dropped, casualties, n.Cascade)
+	return st.reportCasualties(dropped, n.Cascade)
 }
 
 // dropCallers drops the triggers, defaults, checks and views that call a function, and

@@ -129,8 +129,10 @@ func (a *alteration) reachesAllRows(index string) bool {
 }
 
 // dropIndex drops an index with those that are attached to it, even under ONLY.
-// It returns those among them that were a partition's own key.
-func (a *alteration) dropIndex(ix catalog.Index) (keys []casualty) {
+func (a *alteration) dropIndex(ix catalog.Index) error {
+	if err := a.dropKeysTo(ix); err != nil {
+		return err
+	}
 	a.next.Indexes = slices.DeleteFunc(a.next.Indexes, func(other catalog.Index) bool { return other.Name == ix.Name })
 	a.st.put(a.next.Clone())
 	for _, p := range a.partitions {
@@ -139,11 +141,13 @@ func (a *alteration) dropIndex(ix catalog.Index) (keys []casualty) {
 			continue
 		}
 		if part.Constraint != "" && ix.Constraint == "" {
-			keys = append(keys, casualty{constraintOn(p.next, part.Name), "index " + sql.QuoteIdent(ix.Name)})
+			a.st.casualties = append(a.st.casualties, casualty{constraintOn(p.next, part.Name), "index " + sql.QuoteIdent(ix.Name)})
 		}
-		keys = append(keys, p.dropIndex(*part)...)
+		if err := p.dropIndex(*part); err != nil {
+			return err
+		}
 	}
-	return keys
+	return nil
 }
 
 // identityChanged follows a column's gain or loss of an identity. The partitions

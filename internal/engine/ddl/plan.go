@@ -8,11 +8,14 @@ import (
 )
 
 // statement is a statement that changes the catalog.
-type statement struct{ *exec.State }
+type statement struct {
+	*exec.State
+	casualties []casualty // not yet reported
+}
 
 // Plan plans a statement if it is DDL, and reports whether it is.
 func Plan(state *exec.State, node sql.Statement) (p exec.Plan, isDDL bool, err error) {
-	st := &statement{state}
+	st := &statement{State: state}
 	st.Verb = verbOf(node)
 	switch n := node.(type) {
 	case *sql.CreateTable:

@@ -11,7 +11,7 @@ import (
 // OnCommit carries out the ON COMMIT of each temporary table, as the last of the
 // transaction's work. One that did not write to them leaves nothing to do.
 func OnCommit(state *exec.State) error {
-	st := &statement{state}
+	st := &statement{State: state}
 	tx := st.Backend.Tx
 	if !tx.UsedTemp || tx.XID() == 0 {
 		return nil

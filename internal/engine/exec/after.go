@@ -6,6 +6,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -75,6 +76,9 @@ func (st *State) fire(events *trigger.Queue, timing catalog.Timing) (err error) 
 			return err
 		}
 	}
+	if done, err := st.checkInBatches(events, timing, tables); done || err != nil {
+		return err
+	}
 	for i, tid := range events.All() {
 		if err := tables[i].fire(tid); err != nil {
 			return err
@@ -106,7 +110,13 @@ func (f *firing) open(st *State, t *catalog.Table, triggers []catalog.Trigger) (
 }
 
 func (st *State) beginAction(t *catalog.Table, tg catalog.Trigger) (action, error) {
-	return st.beginTrigger(t, tg)
+	switch {
+	case tg.Key == nil:
+		return st.beginTrigger(t, tg)
+	case st.Settings.KeyCheck == settings.KeysInBatch:
+		return st.openKey(t, tg.Key, checkInBatch)
+	}
+	return st.openKey(t, tg.Key, checkByRow)
 }
 
 // fire is AfterTriggerExecute, for all the triggers of one row.

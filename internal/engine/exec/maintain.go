@@ -58,6 +58,9 @@ func (st *State) Check(t *catalog.Table, report func(finding string)) error {
 	for _, def := range indexesOf(t) {
 		err = errors.Join(err, st.Engine.Indexes.Check(&st.Statement, def, am, table, st.Settings.MaintenanceWorkMem, report))
 	}
+	if err == nil {
+		err = st.checkKeys(t, report)
+	}
 	if err == nil && t.PartitionOf != nil {
 		err = st.checkBound(t, report)
 	}

@@ -53,7 +53,7 @@ func (st *State) explainInsert(verb string, t *catalog.Table, p *modify.Path, q 
 		})
 		st.Observer = observer
 	}
-	return p.Explain(verb, t, st.Traits(t))
+	return append(p.Explain(verb, t, st.Traits(t)), st.explainKeys(t)...)
 }
 
 // ExplainQuery returns EXPLAIN's lines for [State.InsertQuery].

@@ -101,6 +101,11 @@ func (st *State) Lock(name string, temporary bool, mode xact.Mode) error {
 	if mode == xact.Exclusive && st.Verb != "" && st.readByPortal(name, temporary) {
 		return pgerr.New(pgerr.ObjectInUse, `cannot %s "%s" because it is being used by active queries in this session`, st.Verb, name)
 	}
+	// A deferred check finds its row by a TID, and its key as it was defined.
+	waits := func(t *catalog.Table) bool { return t.Name == name && t.Temporary == temporary }
+	if mode == xact.Exclusive && st.Verb != "" && slices.ContainsFunc(st.Backend.Tx.Deferred.Tables(), waits) {
+		return pgerr.New(pgerr.ObjectInUse, `cannot %s "%s" because it has pending trigger events`, st.Verb, name)
+	}
 	if temporary {
 		st.Backend.Tx.UsedTemp = true
 		return nil

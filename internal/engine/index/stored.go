@@ -152,7 +152,7 @@ func (s *stored) check(rows iter.Seq2[*slot.Slot, error], report func(string)) e
 		}
 		if !s.sees(value) {
 			report(fmt.Sprintf(`index "%s" has no entry for key %s of row %v`, s.Name, s.describe(row), row.TID()))
-		} else if tid := (slot.TID{Block: be.Uint32(value[8:]), Offset: be.Uint16(value[12:])}); tid != row.TID() {
+		} else if tid := tidIn(value); tid != row.TID() {
 			report(fmt.Sprintf(`index "%s" has key %s of row %v pointing to %v`, s.Name, s.describe(row), row.TID(), tid))
 		} else {
 			unmatched--

@@ -47,6 +47,12 @@ func typeName(t slot.Type) string {
 // TypeName is typeName, for the messages of DDL.
 func TypeName(t slot.Type) string { return typeName(t) }
 
+// ComparesAs reports whether PostgreSQL can look for a value among those of an
+// indexed column: by a cast, or by an operator of the index's family.
+func ComparesAs(value, column slot.Type) bool {
+	return contextOf(value, column) == implicit || isTime(value) && isTime(column) || isFloat(value) && isFloat(column)
+}
+
 func (b *binder) lookupType(name sql.TypeName) slot.Type {
 	for t := regclass; t <= interval; t++ {
 		if name.Name == catalogNames[t] && name.Mods == nil {

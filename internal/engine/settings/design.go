@@ -40,6 +40,7 @@ var builtInDesigns = []Design{
 		"tamsim.page_checksum=pg18",
 		"tamsim.pglz_search=pg18",
 		"tamsim.index_insert=row",
+		"tamsim.key_check=row",
 		"tamsim.partition_flush=shared",
 	}},
 	{"pg19", []string{"tamsim.design=pg18", "tamsim.copy_scanner=pg19", "tamsim.page_checksum=auto"}},
@@ -60,6 +61,7 @@ var builtInDesigns = []Design{
 		"tamsim.page_checksum=auto",
 		"tamsim.pglz_search=fast",
 		"tamsim.index_insert=leaf",
+		"tamsim.key_check=batch",
 	}},
 }
 

@@ -57,6 +57,15 @@ const (
 	Leaf IndexInsert = "leaf"
 )
 
+// KeyCheck is how foreign keys are checked.
+type KeyCheck string
+
+// The ways to check a foreign key.
+const (
+	KeysByRow   KeyCheck = "row"
+	KeysInBatch KeyCheck = "batch"
+)
+
 // Handoff is how many rows the executor passes to the access method at a call.
 type Handoff string
 
@@ -111,6 +120,7 @@ type Values struct {
 	UseFSM      Switch
 	Handoff     Handoff
 	IndexInsert IndexInsert
+	KeyCheck    KeyCheck
 	PageFill    PageFill
 	WriteBehind bool
 	Checksum    Checksum

@@ -62,6 +62,7 @@ func ours(choices Choices) []*parameter {
 		number("tamsim.copy_batch_bytes", func(v *Values) *int { return &v.Copy.Bytes }, plainBytes, 0, math.MaxInt32),
 		enum("tamsim.handoff", func(v *Values) *Handoff { return &v.Handoff }, []Handoff{ByRow, ByBatch}),
 		enum("tamsim.index_insert", func(v *Values) *IndexInsert { return &v.IndexInsert }, []IndexInsert{Row, Leaf}),
+		enum("tamsim.key_check", func(v *Values) *KeyCheck { return &v.KeyCheck }, []KeyCheck{KeysByRow, KeysInBatch}),
 		enum("tamsim.partition_flush", func(v *Values) *PartitionFlush { return &v.PartitionFlush }, []PartitionFlush{Shared, Each}),
 		number("tamsim.partition_buffers", func(v *Values) *int { return &v.PartitionBuffers }, count, 1, math.MaxInt32),
 		enum("tamsim.page_fill", func(v *Values) *PageFill { return &v.PageFill }, []PageFill{PlainFill, FusedFill}),
