@@ -60,6 +60,9 @@ func TestEveryExperimentRuns(t *testing.T) {
 			if e.Name == "sweep-partitions" {
 				cfg.Only = []string{"1", "4"} // nor does the making of partitions
 			}
+			if e.Name == "everyday" {
+				cfg.Only = []string{"binary", "create", "articles", "values"} // the race against the server runs them all
+			}
 			r := mustRun(t, cfg, e)
 			for _, e := range r.Experiments {
 				checkExperiment(t, e)

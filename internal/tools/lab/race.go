@@ -36,7 +36,7 @@ func (v Versus) plans(ctx context.Context, s *session) (plans []plan, err error)
 		if err != nil {
 			return nil, err
 		}
-		plans = append(plans, s.raceOnFiles(append(s.tables(), s.longFiles()...), s.keyedTables(), s.tables(), duckdb))
+		plans = append(plans, s.raceOnFiles(append(s.tables(), s.longFiles()...), s.keyedTables(), s.tables(), duckdb), s.raceOnChores())
 	}
 	if v.Script != nil {
 		p := s.race("in an open session", contender{name: "tamsim", about: "in an open session too"})
@@ -117,6 +117,31 @@ func (b *bench) enlistProcesses(ctx context.Context, c benchCase, job rig.Job, d
 	}
 	b.Runners = append(b.Runners, least.Runner(floor.name, b.caseDir()))
 	return nil
+}
+
+// raceOnChores has psql and pgbench send the same work to both engines.
+func (s *session) raceOnChores() plan {
+	ours := contender{name: "tamsim", about: "tamsim's server, behind the same client and with as large a pool"}
+	if !slices.ContainsFunc(s.common, func(a setting) bool { return a.Name == "shared_buffers" }) {
+		ours.settings = []setting{{Name: "shared_buffers", Value: "1GB"}}
+	}
+	p := s.race("behind psql or pgbench", ours, floor)
+	p.part, p.question = "everyday", "How does tamsim compare with PostgreSQL on everyday work?"
+	p.explain, p.duels = rig.FloorCounters, [][2]string{{"tamsim", "floor"}}
+	for _, c := range s.chores() {
+		c.work.Client = slices.Concat([]string{filepath.Join(s.PostgresBin, c.client[0])}, c.client[1:])
+		c.open = func(ctx context.Context, b *bench) error {
+			b.contenders = b.contenders[:2]
+			if err := b.enlist(ctx, c.benchCase); err != nil || c.reads == "" {
+				return err
+			}
+			least, err := b.measureFloor(ctx, c.benchCase, c.reads, filepath.Join(b.caseDir(), "floor"))
+			b.Runners = append(b.Runners, least.Runner(floor.name, b.caseDir()))
+			return err
+		}
+		p.cases = append(p.cases, c.benchCase)
+	}
+	return p
 }
 
 // measureFloor runs a case once in a new database in dir. The input is as for [rig.Engine.MeasureFloor].

@@ -134,6 +134,9 @@ func (s *Server) Dir() string { return s.dir }
 // DataDir returns the cluster's data directory.
 func (s *Server) DataDir() string { return filepath.Join(s.dir, "data") }
 
+// Pid returns the number of the running server's first process.
+func (s *Server) Pid() int { return s.process.Pid }
+
 // Own gives a file to the server's user.
 func (s *Server) Own(path string) error { return s.owner.own(path) }
 

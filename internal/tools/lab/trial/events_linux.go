@@ -1,11 +1,13 @@
 package trial
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -64,8 +66,18 @@ func threads(pids []int) (ids []int) {
 	return ids
 }
 
-// othersCPU returns the time that some other processes have run.
+// othersCPU returns the time that some other processes have run, with
+// those of their children that have ended, such as the backend of a client.
 func othersCPU(pids []int) (total time.Duration) {
+	for _, pid := range pids {
+		const tick, childrensUser, childrensSystem = 10 * time.Millisecond, 14, 15 // fields, from the name's end
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		if fields := strings.Fields(string(stat[max(0, bytes.LastIndexByte(stat, ')')):])); len(fields) > childrensSystem {
+			user, _ := strconv.Atoi(fields[childrensUser])
+			system, _ := strconv.Atoi(fields[childrensSystem])
+			total += time.Duration(user+system) * tick
+		}
+	}
 	for _, thread := range threads(pids) {
 		var ran time.Duration
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", thread))

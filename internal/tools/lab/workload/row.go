@@ -73,3 +73,5 @@ func (s *stream) next() uint64 {
 	z = (z ^ z>>27) * 0x94D049BB133111EB
 	return z ^ z>>31
 }
+
+func (s *stream) below(n int) int { return int(s.next() % uint64(n)) }

@@ -33,7 +33,7 @@ func Spread() Workload {
 	w.fill = func(r *row, g int) {
 		rng := stream(g)
 		r.int(g)
-		r.int(int(rng.next() % SpreadValues))
+		r.int(rng.below(SpreadValues))
 	}
 	return w
 }
@@ -53,7 +53,7 @@ func Mixed() Workload {
 			r.int(g % 1000)
 			r.price(rng.next() % 100_000)
 			r.hex(&rng, 20)
-			r.hex(&rng, 30+int(rng.next()%61))
+			r.hex(&rng, 30+rng.below(61))
 			r.buf = start.Add(time.Duration(g)*time.Second).AppendFormat(r.buf, time.DateTime)
 			r.delimit()
 			r.raw([]string{"f", "t"}[rng.next()%2])
@@ -72,7 +72,7 @@ func Events() Workload {
 			a, b := rng.next(), rng.next()
 			r.int(g)
 			r.raw(fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", a>>32, uint16(a>>16), uint16(a), b>>48, b&(1<<48-1)))
-			r.int(int(rng.next() % 50))
+			r.int(rng.below(50))
 			r.hex(&rng, 20)
 		},
 	}
@@ -111,7 +111,7 @@ func Texts(columns int) Workload {
 		fill: func(r *row, g int) {
 			rng := stream(g)
 			for range columns {
-				r.hex(&rng, 4+int(rng.next()%9))
+				r.hex(&rng, 4+rng.below(9))
 			}
 		},
 	}
