@@ -1,11 +1,14 @@
 package lab
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
+	"sync"
 
+	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
@@ -93,10 +96,7 @@ func (s *session) statementChores() []chore {
 		client: []string{"pgbench", "-n", "-M", "prepared", "-c", strconv.Itoa(clients), "-t", strconv.Itoa(each), "-f", s.input()},
 	}
 	pgbench.work.Load = rig.SQL(slices.Repeat([]string{fmt.Sprintf(row, "0")}, each)...)
-	pgbench.input = func(w io.Writer) error {
-		_, err := fmt.Fprintln(w, pgbench.sql)
-		return err
-	}
+	pgbench.input = writes(func() string { return pgbench.sql })
 	return []chore{
 		s.inserts("values", workload.OrderLines().WithRows(100_000), 1000),
 		s.inserts("one-row", workload.Events().WithRows(20_000), 1),
@@ -108,16 +108,26 @@ func (s *session) statementChores() []chore {
 // in VALUES lists of so many rows.
 func (s *session) inserts(name string, w workload.Workload, rows int) chore {
 	d := s.data(w, workload.Text)
-	d.about += fmt.Sprintf("; %d to an INSERT", rows)
-	d.write = func(file io.Writer) error {
-		script := []byte("BEGIN;\n")
+	d.about += fmt.Sprintf(", %d to an INSERT", rows)
+	script := sync.OnceValue(func() string { // only if the case is run
+		text := []byte("BEGIN;\n")
 		for first := 1; first <= d.rows; first += rows {
-			script = fmt.Appendf(script, "INSERT INTO target %s;\n", w.Values(first, min(first+rows-1, d.rows)))
+			text = fmt.Appendf(text, "INSERT INTO target %s;\n", w.Values(first, min(first+rows-1, d.rows)))
 		}
-		_, err := file.Write(append(script, "COMMIT;\n"...))
-		return err
-	}
+		return string(text) + "COMMIT;\n"
+	})
+	d.write = writes(script)
 	c := byPsql(d, name, d.create(rig.Target), `\i `+sql.QuoteLiteral(d.path))
 	c.sql, c.reads = "INSERT INTO target "+w.Values(1, 1)+" ...", ""
+	c.work.Load = func(ctx context.Context, session rig.Session, client tamsim.Client) error {
+		return rig.Psql(script())(ctx, session, client)
+	}
 	return c
+}
+
+func writes(text func() string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, text())
+		return err
+	}
 }

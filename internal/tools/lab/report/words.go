@@ -166,13 +166,16 @@ func (r *Report) Conditions() []string {
 
 // Checked says what the same-rows check established.
 func (e Experiment) Checked() string {
-	has := func(check Check) bool {
-		return slices.ContainsFunc(e.Cases, func(c Case) bool { return c.Check == check })
+	names := map[Check][]string{}
+	for _, c := range e.Cases {
+		names[c.Check] = append(names[c.Check], c.Name)
 	}
 	switch {
-	case has(SameCount):
+	case names[SameCount] != nil && names[SameRows] != nil:
+		return "All contenders gave the same rows, or on " + List(names[SameCount]) + ", whose rows change from run to run, the same number."
+	case names[SameCount] != nil:
 		return "The load's rows change from run to run; all contenders gave the same number."
-	case has(SameRows):
+	case names[SameRows] != nil:
 		return "All contenders gave the same rows."
 	}
 	return ""

@@ -23,8 +23,7 @@ type Engine struct {
 	close   func() error
 	// tidy, if set, runs after a round's tables are dropped.
 	tidy func(context.Context) error
-	// processes is nil if the database is in this process.
-	processes func(context.Context) ([]int, error)
+	pid  int // of its server, or 0 if the database is in this process
 }
 
 // object is something that CREATE makes.

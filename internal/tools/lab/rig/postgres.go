@@ -72,8 +72,7 @@ func (p *Postgres) Open(ctx context.Context, fixture Script) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{admin: admin, connect: p.session, socketDir: p.Dir(), catalog: serversCatalog}
-	e.processes = func(ctx context.Context) ([]int, error) { return backends(ctx, e, p.Pid()) }
+	e := &Engine{admin: admin, connect: p.session, socketDir: p.Dir(), catalog: serversCatalog, pid: p.Pid()}
 	e.close = func() error {
 		// After a failure, a session may still hold locks.
 		for _, conn := range p.sessions {
@@ -105,19 +104,4 @@ func (p *Postgres) keep(conn *pgconn.PgConn) {
 		return
 	}
 	p.idle = append(p.idle, conn)
-}
-
-// backends returns every process that may work on a load, the checkpointer included.
-// Their parent answers for those that begin and end during it.
-func backends(ctx context.Context, e *Engine, parent int) ([]int, error) {
-	pids := []int{parent}
-	rows, err := e.query(ctx, "SELECT pid FROM pg_stat_activity")
-	for _, row := range rows {
-		pid, err := strconv.Atoi(row[0])
-		if err != nil {
-			return nil, err
-		}
-		pids = append(pids, pid)
-	}
-	return pids, err
 }

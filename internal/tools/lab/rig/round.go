@@ -38,7 +38,7 @@ func (e *Engine) Runner(name string, assignments []settings.Assignment, work Wor
 	r := &round{Engine: e, Work: work, assignments: assignments}
 	return trial.Runner{
 		Name: name, Before: r.before, Load: r.load, Rows: r.rows, After: r.after,
-		Processes: e.processes, Elsewhere: e.processes != nil, Foreign: e.processes != nil,
+		Server: e.pid, Elsewhere: e.pid != 0, Foreign: e.pid != 0,
 	}
 }
 

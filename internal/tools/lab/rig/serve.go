@@ -32,8 +32,7 @@ func Serve(ctx context.Context, executable, dir string, fixture Script, fixed []
 		close(s.exited)
 	}()
 
-	e := &Engine{connect: s.session, close: s.stop, socketDir: sockets, catalog: ourCatalog}
-	e.processes = func(context.Context) ([]int, error) { return []int{s.cmd.Process.Pid}, nil }
+	e := &Engine{connect: s.session, close: s.stop, socketDir: sockets, catalog: ourCatalog, pid: s.cmd.Process.Pid}
 	e.admin, err = s.firstSession(ctx)
 	if err != nil {
 		return nil, errors.Join(err, e.Close())

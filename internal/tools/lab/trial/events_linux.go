@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -66,23 +67,43 @@ func threads(pids []int) (ids []int) {
 	return ids
 }
 
-// othersCPU returns the time that some other processes have run, with
-// those of their children that have ended, such as the backend of a client.
-func othersCPU(pids []int) (total time.Duration) {
-	for _, pid := range pids {
-		const tick, childrensUser, childrensSystem = 10 * time.Millisecond, 14, 15 // fields, from the name's end
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		if fields := strings.Fields(string(stat[max(0, bytes.LastIndexByte(stat, ')')):])); len(fields) > childrensSystem {
-			user, _ := strconv.Atoi(fields[childrensUser])
-			system, _ := strconv.Atoi(fields[childrensSystem])
-			total += time.Duration(user+system) * tick
+// family lists a process and its children.
+func family(pid int) []int {
+	pids := []int{pid}
+	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
+	for child := range strings.FieldsSeq(string(children)) {
+		if id, err := strconv.Atoi(child); err == nil {
+			pids = append(pids, id)
 		}
 	}
-	for _, thread := range threads(pids) {
-		var ran time.Duration
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", thread))
-		_, _ = fmt.Sscan(string(stat), &ran) // unreadable counts as 0
-		total += ran
+	return pids
+}
+
+// familyCPU returns the time that a process and its children have run. Those that
+// have ended count too, as the backend of a client and parallel workers do.
+func familyCPU(pid int) time.Duration {
+	for {
+		pids, total := family(pid), endedChildrenCPU(pid)
+		for _, thread := range threads(pids) {
+			var ran time.Duration
+			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", thread))
+			_, _ = fmt.Sscan(string(stat), &ran) // unreadable counts as 0
+			total += ran
+		}
+		if slices.Equal(pids, family(pid)) { // or else one has ended meanwhile, and is counted twice or not at all
+			return total
+		}
 	}
-	return total
+}
+
+func endedChildrenCPU(pid int) time.Duration {
+	const tick, user, system = 10 * time.Millisecond, 14, 15 // fields, counted from the end of the name
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := strings.Fields(string(stat[max(0, bytes.LastIndexByte(stat, ')')):]))
+	if len(fields) <= system {
+		return 0
+	}
+	inUser, _ := strconv.Atoi(fields[user])
+	inSystem, _ := strconv.Atoi(fields[system])
+	return time.Duration(inUser+inSystem) * tick
 }

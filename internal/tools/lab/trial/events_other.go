@@ -14,5 +14,7 @@ func (Event) start([]int) (stop func() (int64, error), err error) {
 	return nil, errors.New("perf_event_open is Linux's")
 }
 
-// othersCPU is 0, since only Linux tells.
-func othersCPU([]int) time.Duration { return 0 }
+func family(pid int) []int { return []int{pid} }
+
+// familyCPU is 0, since only Linux tells.
+func familyCPU(int) time.Duration { return 0 }

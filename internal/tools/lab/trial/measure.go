@@ -38,15 +38,11 @@ func CanCount(events []Event) error {
 }
 
 // add times one more load.
-func (m *Measurement) add(ctx context.Context, r Runner, events []Event) (err error) {
+func (m *Measurement) add(ctx context.Context, r Runner, events []Event) error {
 	pids, cpu := []int{os.Getpid()}, processCPU
 	switch {
-	case r.Processes != nil:
-		pids, err = r.Processes(ctx)
-		if err != nil {
-			return err
-		}
-		cpu = func() time.Duration { return othersCPU(pids) }
+	case r.Server != 0:
+		pids, cpu = family(r.Server), func() time.Duration { return familyCPU(r.Server) }
 	case r.Elsewhere:
 		cpu = func() time.Duration { return 0 } // the load's Cost has it
 	}

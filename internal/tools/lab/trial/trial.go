@@ -32,8 +32,9 @@ type Runner struct {
 	// CPUProfile is for a load that runs in another process. It does what
 	// Load does, and returns that process's profile.
 	CPUProfile func(context.Context) ([]byte, error)
-	// Processes is for a load that a server does. It returns the server's.
-	Processes func(context.Context) ([]int, error)
+	// Server is for a load that a server does. It is the process of which the
+	// server's others are children.
+	Server int
 	// Elsewhere marks a load that runs in another process, and Foreign one
 	// that cannot be profiled.
 	Elsewhere, Foreign bool

@@ -15,7 +15,7 @@ func OrderLines() Workload {
 	start := time.Date(1992, time.January, 1, 0, 0, 0, 0, time.UTC)
 	modes := []string{"AIR", "FOB", "MAIL", "RAIL", "REG AIR", "SHIP", "TRUCK"}
 	return Workload{
-		Name: "order-lines", About: "order lines: 12 NOT NULL columns, 4 of them numeric", Rows: 500_000,
+		Name: "order-lines", About: "12 columns of 6 types, NOT NULL", Rows: 500_000,
 		Columns: []Column{
 			{"orderkey", "int8 NOT NULL"}, {"partkey", "int4 NOT NULL"}, {"line", "int4 NOT NULL"},
 			{"quantity", money}, {"price", money}, {"discount", money}, {"tax", money},
