@@ -36,6 +36,7 @@ type bench struct {
 	list                       bool
 	format, html, script, file string
 	sessions                   int
+	dump                       lab.Dump
 	dialect                    *sniff.Options
 }
 
@@ -51,6 +52,7 @@ why. With no experiment, it runs multi-insert and copy-from at a small scale.`,
   tamsim bench multi-insert --sweep tamsim.batch_rows=10,100,1000
   tamsim bench --script load.sql --sessions 4
   tamsim bench --file data.csv
+  tamsim bench --dump shop.sql --table orders
   tamsim bench multi-insert --only tuned --against ./tamsim-before
   tamsim bench sweep-columns --vs-postgres /usr/lib/postgresql/18/bin
   tamsim bench --vs-postgres /usr/lib/postgresql/18/bin --only copy-from
@@ -78,6 +80,8 @@ why. With no experiment, it runs multi-insert and copy-from at a small scale.`,
 	f.StringVar(&b.config.Against, "against", "", "race this build of tamsim against the one in `BINARY`")
 	f.StringVar(&b.config.PostgresBin, "vs-postgres", "", "give the designs twins in the PostgreSQL 18 whose programs are in `BIN`; with no experiment, race it")
 	f.StringArrayVar(&b.config.Servers, "postgres", nil, "race real servers alone, each given as `NAME=BIN`; the first is the baseline")
+	f.StringVar(&b.dump.Path, "dump", "", "use a table of the plain pg_dump in `FILE`, with its indexes, keys and triggers")
+	f.StringVar(&b.dump.Table, "table", "", "the dump's table of this `NAME` (default: the one with the most rows)")
 	f.StringVar(&b.file, "file", "", "use the rows of `DATA`, read as by load, whose flags follow")
 	b.dialect = sniffFlags(cmd)
 	return cmd
@@ -157,6 +161,11 @@ func (b *bench) choose(names []string) (chosen []lab.Experiment, err error) {
 			return nil, usagef("there is no experiment %q; --list shows them%s", name, perhaps("", name, b.names()))
 		}
 		chosen = append(chosen, known[i])
+	}
+	if b.dump.Path != "" {
+		chosen = append(chosen, b.dump.Experiment())
+	} else if b.dump.Table != "" {
+		return nil, usagef("--table needs --dump")
 	}
 	script, err := b.readScript()
 	if err != nil {

@@ -123,7 +123,7 @@ func (b *builder) addTable(name string, t *table, dir string) {
 
 func (b *builder) loadTables(path string) error {
 	for _, e := range b.extracts {
-		if err := os.WriteFile(e.File, nil, 0o644); err != nil {
+		if err := os.WriteFile(e.File, nil, 0o600); err != nil {
 			return err
 		}
 	}

@@ -74,18 +74,25 @@ func (f File) data(ctx context.Context, s *session) (data, error) {
 	return d, errors.Join(err, clean.Close())
 }
 
-// tryLoad loads src into a database that it then removes, and counts the rows.
+// tryLoad loads src into a scratch database, and counts the rows.
 func (s *session) tryLoad(ctx context.Context, d data, src io.Reader) (rows int, err error) {
+	err = s.withScratchDB(func(db *tamsim.DB) error {
+		return rig.SQL(d.create(rig.Target), "COPY "+rig.Target+" FROM STDIN "+d.options)(ctx, db.Session(), tamsim.Client{
+			CopyIn: func(tamsim.CopyInfo) (io.Reader, error) { return src, nil },
+			Done:   func(r tamsim.Result) error { rows = int(r.Counters.Rows); return nil },
+		})
+	})
+	return rows, err
+}
+
+// withScratchDB lends use a database that it then removes.
+func (s *session) withScratchDB(use func(*tamsim.DB) error) error {
 	dir := filepath.Join(s.dir, "try")
 	db, err := tamsim.Open(dir, tamsim.WithSetting("fsync", "off"))
 	if err != nil {
-		return 0, err
+		return err
 	}
-	err = rig.SQL(d.create(rig.Target), "COPY "+rig.Target+" FROM STDIN "+d.options)(ctx, db.Session(), tamsim.Client{
-		CopyIn: func(tamsim.CopyInfo) (io.Reader, error) { return src, nil },
-		Done:   func(r tamsim.Result) error { rows = int(r.Counters.Rows); return nil },
-	})
-	return rows, errors.Join(err, db.Close(), os.RemoveAll(dir))
+	return errors.Join(use(db), db.Close(), os.RemoveAll(dir))
 }
 
 func copyFile(dst io.Writer, path string) error {
