@@ -23,6 +23,7 @@ type Set struct {
 	FlushesOnRows      int64 // the batch reached batch_rows
 	FlushesOnBytes     int64 // the batch reached batch_bytes
 	FlushesOnMemory    int64 // the buffer held 16 MB
+	FlushesOnRead      int64 // something was about to read the table
 	FlushesOnRequest   int64 // the caller asked, as at the statement's end
 	BufferPins         int64
 	PageLocks          int64
@@ -49,7 +50,7 @@ type field struct {
 	n    *int64
 }
 
-func (s *Set) fields() [20]field {
+func (s *Set) fields() [21]field {
 	return [...]field{
 		{"rows", &s.Rows},
 		{"tuples formed", &s.TuplesFormed},
@@ -59,6 +60,7 @@ func (s *Set) fields() [20]field {
 		{"flushes on rows", &s.FlushesOnRows},
 		{"flushes on bytes", &s.FlushesOnBytes},
 		{"flushes on memory", &s.FlushesOnMemory},
+		{"flushes on read", &s.FlushesOnRead},
 		{"flushes on request", &s.FlushesOnRequest},
 		{"buffer pins", &s.BufferPins},
 		{"page locks", &s.PageLocks},
@@ -97,7 +99,7 @@ func (s *Set) Merge(other *Set) {
 
 // Flushes returns the number of flushes, whatever their cause.
 func (s *Set) Flushes() int64 {
-	return s.FlushesOnRows + s.FlushesOnBytes + s.FlushesOnMemory + s.FlushesOnRequest
+	return s.FlushesOnRows + s.FlushesOnBytes + s.FlushesOnMemory + s.FlushesOnRead + s.FlushesOnRequest
 }
 
 // All yields each counter's name and value: the fields in order, then those

@@ -113,6 +113,13 @@ const (
 	OnEnd     FlushCause = "end"     // the statement ends
 )
 
+// TargetRead says that a function is about to read or write the table that its
+// caller is filling in batches.
+type TargetRead struct {
+	Table   string
+	Flushes bool // first, the rows that wait
+}
+
 // Flush says that a buffer's rows are about to be stored.
 type Flush struct {
 	Rows  int
@@ -170,6 +177,7 @@ func (StatementEnded) isEvent() {}
 func (InsertBegan) isEvent()    {}
 func (HandedOver) isEvent()     {}
 func (RowBuffered) isEvent()    {}
+func (TargetRead) isEvent()     {}
 func (Flush) isEvent()          {}
 func (PageChosen) isEvent()     {}
 func (PageChanged) isEvent()    {}

@@ -57,6 +57,11 @@ func Narrate(e Event) string {
 		return fmt.Sprintf("row buffered: %d waiting, %d bytes toward the limit", e.Waiting, e.Bytes)
 	case Flush:
 		return fmt.Sprintf("flush of %d buffered, because %s", e.Rows, e.Why())
+	case TargetRead:
+		if e.Flushes {
+			return fmt.Sprintf("a function reads %s, so any rows that wait are flushed first", e.Table)
+		}
+		return fmt.Sprintf("a function reads %s, and misses any rows that wait", e.Table)
 	case FlushAll:
 		return fmt.Sprintf("flush of all %d partitions' buffers, because %s", e.Buffers, e.Why())
 	case BufferDropped:

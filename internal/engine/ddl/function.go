@@ -113,7 +113,7 @@ func (st *statement) dropFunctions(n *sql.DropFunction) error {
 func (st *statement) dropCallers(function string, isTrigger bool) (callers []string, err error) {
 	calls := func(text string) bool { return !isTrigger && sql.Calls(text, function) }
 	for _, found := range append(st.Schema(false).Tables(), st.Schema(true).Tables()...) {
-		if len(stripCalls(found.Clone(), function, calls)) == 0 {
+		if t := found.Clone(); stripCalls(t, function, calls) == nil && len(t.Triggers) == len(found.Triggers) {
 			continue
 		}
 		r, err := st.Find(found.QualifiedName(), xact.Exclusive)
@@ -150,6 +150,9 @@ func stripCalls(t *catalog.Table, function string, calls func(text string) bool)
 		}
 	}
 	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return note(calls(c.Expr), "constraint "+c.Name+" on ") })
-	t.Triggers = slices.DeleteFunc(t.Triggers, func(tg catalog.Trigger) bool { return note(tg.Function == function, "trigger "+tg.Name+" on ") })
+	t.Triggers = slices.DeleteFunc(t.Triggers, func(tg catalog.Trigger) bool {
+		note(tg.Function == function && !tg.Inherited, "trigger "+tg.Name+" on ")
+		return tg.Function == function
+	})
 	return callers
 }

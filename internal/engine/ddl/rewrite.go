@@ -19,13 +19,15 @@ import (
 // nil. Nobody else can see that storage, so there is no free space to look for.
 func (st *statement) planFill(verb string, t *catalog.Table, q *query.Plan, frozen bool, tag func() string) exec.Plan {
 	path := modify.NewPath(st.Settings, st.Settings.Query, tam.InsertOptions{Bulk: true, SkipFSM: true, Frozen: frozen})
-	path.SingleIf(q != nil && q.ReadsSize(), modify.WhyReadsSize)
+	if q != nil {
+		path.Evaluates(q.Uses())
+	}
 	return exec.Plan{
 		Writes: true,
 		Run: func() (string, error) {
 			err := st.installTable(t)
 			if err == nil && q != nil {
-				err = st.InsertQuery(t, path, q, nil)
+				err = st.InsertQuery(t, path, q)
 			}
 			if err == nil {
 				err = st.buildIndexes(t)

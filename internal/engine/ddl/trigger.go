@@ -57,8 +57,11 @@ func (st *statement) dropTrigger(n *sql.DropTrigger) error {
 		return nil
 	case tg == nil || r.Index != nil:
 		return noTrigger(n.Name, r.Name())
-	case tg.Inherited || tg.Function == "":
-		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop trigger %s on %s because its parent's trigger or a constraint requires it", n.Name, describe(r))
+	case tg.Inherited:
+		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop trigger %s on %s because trigger %[1]s on table %[3]s requires it",
+			n.Name, describe(r), sql.QuoteIdent(r.Table.PartitionOf.Parent))
+	case tg.Function == "":
+		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop trigger %s on %s because a constraint requires it", n.Name, describe(r))
 	}
 	return st.alter(r.Table, false, func(a *alteration) error {
 		a.next.Triggers = slices.DeleteFunc(a.next.Triggers, func(tg catalog.Trigger) bool { return tg.Name == n.Name })

@@ -8,6 +8,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/modify"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/sequence"
+	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -55,20 +56,16 @@ func (x *copyExpressions) bindDefaults(st *State, t *catalog.Table, listed []str
 		if c.Default == "" || inInput && !options.HasDefault {
 			continue
 		}
-		env, usesSequence := st.Env(), false
-		env.Sequence = func(name sql.Name, stored bool) (query.Sequence, error) {
-			usesSequence = true
-			return st.useSequence(name, stored)
-		}
+		env := st.Env()
 		value, volatile, err := query.Default(c.Default, t.Desc().Column(i), env)
 		if err != nil {
 			return err
 		}
 		x.forReader[i], x.volatileDefault = value, x.volatileDefault || volatile
 		switch {
-		case env.Uses.Function:
-			x.whyInTurn = "a default calls a function"
-		case !usesSequence:
+		case env.Uses.Function || env.Uses.Size:
+			x.whyInTurn = "a default may read a table"
+		case !env.Uses.Sequence:
 		case inInput || options.IgnoreErrors || !sequence.Counts(c.Type):
 			// Only the reader knows of a DEFAULT in the input and of a row that is
 			// skipped, which takes its number too. Only it can keep a value's bytes.
@@ -77,7 +74,7 @@ func (x *copyExpressions) bindDefaults(st *State, t *catalog.Table, listed []str
 			x.late = append(x.late, lateDefault{i, value})
 		}
 	}
-	if x.volatileDefault {
+	if x.volatileDefault && st.Settings.BatchWhen != settings.OnRead {
 		x.whyInTurn = modify.WhyVolatile
 	}
 	if x.whyInTurn != "" {

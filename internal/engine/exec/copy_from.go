@@ -69,8 +69,12 @@ func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
 			"cannot perform COPY FREEZE because the table was not created or truncated in the current subtransaction")
 	}
 	path := modify.NewPath(st.Settings, st.Settings.Copy, tam.InsertOptions{Bulk: true, SkipFSM: fresh, Frozen: options.Freeze})
-	path.SingleIf(exprs.volatileDefault, modify.WhyVolatile)
-	path.SingleIf(exprs.where != nil && exprs.where.Volatile(), modify.WhyVolatileWhere)
+	path.IsCopy = true
+	path.HazardIf(exprs.volatileDefault, modify.WhyVolatile)
+	if exprs.where != nil {
+		path.HazardIf(exprs.where.Volatile(), modify.WhyVolatileWhere)
+		path.Evaluates(exprs.where.Uses())
+	}
 	from := &modify.Copy{Table: t.Name, Desc: t.Desc(), Reader: reader, Complete: exprs.completer(), Workers: workers}
 
 	load := func(r io.Reader) error {

@@ -138,6 +138,9 @@ func (st *State) relationSize(name sql.Name, fork string) (int64, error) {
 	if err != nil || r.Table.PartitionKey != nil {
 		return 0, err
 	}
+	if err := st.touch(r.Table, true); err != nil {
+		return 0, err
+	}
 	switch file, err := pageFile(r, function); {
 	case err != nil:
 		return 0, err

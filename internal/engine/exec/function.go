@@ -7,6 +7,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/modify"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -45,6 +46,35 @@ func (st *State) enter(volatility sql.Volatility) error {
 	}
 	st.Backend.Tx.NextCommand()
 	return st.Start(false)
+}
+
+// inserting is the table that a statement is filling, whose rows may be waiting.
+type inserting struct {
+	table *catalog.Table
+	path  *modify.Path
+	to    modify.Target
+}
+
+// touch comes before a statement reads or writes t, and tells each of its callers
+// that is filling t. A caller's rows are invisible under its own command number, and
+// then do not matter, unless it is the size of t that is read.
+func (st *State) touch(t *catalog.Table, size bool) error {
+	for outer := st; outer != nil; outer = outer.caller {
+		if in := outer.inserting; in != nil && (size || outer.CID != st.CID) && st.isUnder(t, in.table) {
+			if err := in.path.BeforeRead(outer.modify(), in.table.Name, in.to); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isUnder reports whether t is the table above, or a partition of it at any depth.
+func (st *State) isUnder(t, above *catalog.Table) bool {
+	for t.Name != above.Name && t.PartitionOf != nil {
+		t = st.Schema(t.Temporary).Table(t.PartitionOf.Parent)
+	}
+	return t.QualifiedName() == above.QualifiedName()
 }
 
 // InFunction adds a line to an error's context. Its position is dropped, since

@@ -1,6 +1,9 @@
 package exec
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/modify"
@@ -29,43 +32,59 @@ func (st *State) PlanInsert(n *sql.Insert) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	var returning *query.Projection
+	path := modify.NewPath(st.Settings, st.Settings.Query, tam.InsertOptions{})
+	insert := func() error { return st.InsertQuery(t, path, q) }
 	if len(n.Returning) > 0 {
-		returning, err = query.Returning(n, t.Desc(), st.Env())
+		insert, err = st.withReturning(n, t, path, insert)
 		if err != nil {
 			return Plan{}, err
 		}
 	}
-
-	path := modify.NewPath(st.Settings, st.Settings.Query, tam.InsertOptions{})
-	path.SingleIf(returning != nil, modify.WhyReturning)
-	path.SingleIf(q.VolatileDefault(), modify.WhyVolatile)
-	path.SingleIf(q.ReadsSize(), modify.WhyReadsSize)
+	path.HazardIf(q.VolatileDefault(), modify.WhyVolatile)
+	path.Evaluates(q.Uses())
 	path.SingleIf(q.OneRow() && st.Settings.Query.Method == settings.Auto, modify.WhyOneRow)
 	return Plan{
 		Writes: true,
 		Run: func() (string, error) {
-			after, err := st.beginReturning(returning)
-			if err == nil {
-				err = st.InsertQuery(t, path, q, after)
-			}
+			err := insert()
 			return CountTag("INSERT 0", st.Counters.Rows), err
 		},
 		Explain: func() []string { return st.ExplainQuery("Insert into", t, path, q) },
 	}, nil
 }
 
-// beginReturning returns what to do with each stored row, or nil for nothing.
-func (st *State) beginReturning(list *query.Projection) (func(*slot.Slot) error, error) {
-	if list == nil {
-		return nil, nil
+// withReturning makes an insert send its RETURNING list. As in PostgreSQL's portal, the
+// rows are kept until the statement has succeeded, AFTER triggers and all.
+func (st *State) withReturning(n *sql.Insert, t *catalog.Table, path *modify.Path, insert func() error) (func() error, error) {
+	env := st.Env()
+	list, err := query.Returning(n, t.Desc(), env)
+	if err != nil {
+		return nil, err
 	}
-	out, err := st.beginResult(list.Desc())
-	return func(stored *slot.Slot) error {
-		row, err := list.Row(stored)
+	kept := slot.NewTuplestore(st.Counters, st.Settings.WorkMem, func() (slot.SpillFile, error) { return st.Engine.Temp.Create() })
+	path.Return(env.Uses, func(inserted *slot.Slot) error {
+		row, err := list.Row(inserted)
 		if err != nil {
 			return err
 		}
-		return out.send(row)
-	}, err
+		return kept.Put(row)
+	})
+	return func() error {
+		err := insert()
+		if err == nil {
+			err = st.sendKept(list.Desc(), kept)
+		}
+		return errors.Join(err, kept.Close())
+	}, nil
+}
+
+func (st *State) sendKept(desc *slot.Desc, kept *slot.Tuplestore) error {
+	out, err := st.beginResult(desc)
+	for row := slot.New(desc, st.Counters); err == nil; kept.Release() {
+		if more, err := kept.Next(row); !more {
+			return err
+		}
+		err = cmp.Or(out.send(row), st.Context.Err())
+	}
+	return err
 }

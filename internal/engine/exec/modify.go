@@ -26,17 +26,19 @@ func (st *State) insertInto(t *catalog.Table, p *modify.Path, fill func(modify.T
 	if err != nil {
 		return err
 	}
+	st.inserting = &inserting{t, p, to}
 	err = fill(to)
+	st.inserting = nil
 	if err := errors.Join(err, to.Close()); err != nil {
 		return err
 	}
 	return st.fireAfter()
 }
 
-// InsertQuery stores the rows of q in t. If returning is not nil, it gets each one.
-func (st *State) InsertQuery(t *catalog.Table, p *modify.Path, q *query.Plan, returning func(*slot.Slot) error) error {
+// InsertQuery stores the rows of q in t.
+func (st *State) InsertQuery(t *catalog.Table, p *modify.Path, q *query.Plan) error {
 	return st.insertInto(t, p, func(to modify.Target) error {
-		return modify.FromQuery(st.modify(), to, p, q, returning)
+		return modify.FromQuery(st.modify(), to, p, q)
 	})
 }
 
@@ -62,6 +64,9 @@ func (st *State) ExplainQuery(verb string, t *catalog.Table, p *modify.Path, q *
 }
 
 func (st *State) open(t *catalog.Table, opts tam.InsertOptions) (tam.Table, error) {
+	if err := st.touch(t, false); err != nil {
+		return nil, err
+	}
 	am, err := st.Engine.AM(t.Storage.AM)
 	if err != nil {
 		return nil, err

@@ -32,6 +32,7 @@ type State struct {
 	events    trigger.Queue // of its AFTER ROW triggers
 	caller    *State        // of a function's statement; otherwise nil
 	depth     int           // how many callers it has
+	inserting *inserting    // or nil
 	variables *query.Variables
 
 	scanned   []tam.Table

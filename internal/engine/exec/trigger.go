@@ -6,6 +6,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/modify"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -143,8 +144,13 @@ func (st *State) beginTrigger(t *catalog.Table, tg catalog.Trigger) (*userTrigge
 	}}, err
 }
 
-// Call is ExecCallTriggerFunc. It returns the row that the function leaves, which
-// lasts until the next call, or nil to skip it.
+// BeginBefore implements [modify.Executor].
+func (st *State) BeginBefore(t *catalog.Table, tg catalog.Trigger) (modify.BeforeFunc, error) {
+	u, err := st.beginTrigger(t, tg)
+	return u.Call, err
+}
+
+// Call is ExecCallTriggerFunc, and a [modify.BeforeFunc].
 func (u *userTrigger) Call(row *slot.Slot) ([]slot.Datum, error) {
 	values, err := row.Values()
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -19,6 +20,13 @@ type RowError struct{ Err error }
 
 func (e RowError) Error() string { return e.Err.Error() }
 func (e RowError) Unwrap() error { return e.Err }
+
+func asRowError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return RowError{err}
+}
 
 func isRowError(err error) bool {
 	_, ok := errors.AsType[RowError](err)
@@ -82,6 +90,7 @@ func (c *copyLoop) locate(err error, b *pgcopy.Batch, i int) error {
 	if isRowError(err) {
 		return inContext(err, b.Line(i), b.Context(i))
 	}
+	c.flushFailed = true
 	return c.locateEarlier(err)
 }
 
@@ -99,6 +108,6 @@ func (c *copyLoop) locateEarlier(err error) error {
 
 func inContext(err error, line int64, context string) error {
 	e := *pgerr.From(err) // a copy: the storage layer may hand the same error to others
-	e.Line, e.Context = line, context
+	e.Line, e.Context = line, strings.TrimPrefix(e.Context+"\n"+context, "\n")
 	return &e
 }

@@ -11,10 +11,10 @@ import (
 
 // onFlush returns the flush callback, or nil if nothing would hang on it.
 func (in *Inserter) onFlush() tam.FlushFunc {
-	if in.indexes.Empty() {
-		return withEvents(nil, in.target, in.st.AfterEvents())
+	if in.indexes.Empty() && in.after == nil && in.returning.take == nil {
+		return nil
 	}
-	return withEvents(in.rowStored, in.target, in.st.AfterEvents())
+	return in.rowStored
 }
 
 // rowStored is what ExecInsert does after table_tuple_insert. It begins with
@@ -24,6 +24,12 @@ func (in *Inserter) rowStored(ordinal int64, row *slot.Slot) error {
 	if err := in.indexes.Add(ordinal, row); err != nil {
 		return err
 	}
-	in.stored = ordinal + 1
+	in.stored, in.lastTID = ordinal+1, row.TID()
+	if in.after != nil {
+		in.after.rowStored(row.TID())
+	}
+	if in.returning.take != nil && !in.returning.inTurn {
+		return in.returning.take(row)
+	}
 	return nil
 }

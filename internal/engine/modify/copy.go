@@ -38,6 +38,8 @@ type copyLoop struct {
 
 	shape   slot.Shape // in which rows are read
 	handoff *handoff   // or nil
+
+	flushFailed bool
 }
 
 // FromCopy is CopyFrom: it inserts all rows of the input, and ends the target.
@@ -55,10 +57,14 @@ func FromCopy(st Statement, to Target, p *Path, from *Copy) (err error) {
 	switch {
 	case from.stallErr != nil:
 		return from.stallErr
+	case p.fault != nil:
+		return c.locateEarlier(p.fault)
 	case errors.Is(err, io.EOF):
 		return c.locateEarlier(to.End())
 	case st.Context.Err() != nil:
 		return err
+	case p.standsInForSingle() && !c.flushFailed:
+		return cmp.Or(c.locateEarlier(to.Flush()), err)
 	}
 	// A row that was stored before may yet turn out to have a duplicate key.
 	return cmp.Or(c.flushIndexes(), err)
@@ -114,7 +120,6 @@ func (c *copyLoop) insertRows(b *pgcopy.Batch) (at int, err error) {
 		if err := c.to.Insert(c.row, int(size)); err != nil {
 			return i, err
 		}
-		c.st.Counters.Rows++
 	}
 	return 0, nil
 }

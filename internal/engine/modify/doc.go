@@ -13,14 +13,16 @@
 // that stores each row as it comes. A first reading can skip the other files:
 //
 //	explain.go, blame.go     EXPLAIN's text; which row an error belongs to
+//	trigger.go, when.go      triggers and RETURNING; when rows may wait despite them
 //	route*.go                in front of the path, for a partitioned table
 //	handoff.go, copy_*.go    shortcuts, each behind a setting
 //
 // # Invariant
 //
 // Whatever the path, a statement stores the same rows in the same order, or
-// fails with the same error. The exception is PostgreSQL's own: COPY finds a
-// duplicate key at the flush, and so may first meet a fault in a later row.
+// fails with the same error. The exceptions are those of what is modelled: COPY
+// finds a duplicate key at the flush, and so may first meet a fault in a later row,
+// and a rule other than on_read can let a function see the batches.
 //
 // # In PostgreSQL
 //

@@ -14,21 +14,17 @@ import (
 
 // How a path is put into words: for EXPLAIN, and for an observer.
 
-// Why a statement cannot batch.
+// Why a statement does not batch, besides its hazards.
 const (
-	WhyReturning     = "RETURNING needs each row stored before it is sent"
-	WhyVolatile      = "a volatile default could look at rows not yet flushed"
-	WhyReadsSize     = "the query reads a table's size, which rows not yet flushed would leave out"
-	WhyVolatileWhere = "a volatile WHERE could look at rows not yet flushed"
-	WhyOneRow        = "there is only one row"
-	whyAM            = "the access method has no multi-insert"
+	WhyOneRow = "there is only one row"
+	whyAM     = "the access method has no multi-insert"
 )
 
 // notes are what only an open table can tell of a path.
 type notes struct {
 	flush           string // when the access method flushes
 	handoff         string // what goes in a call, and why, if tamsim.handoff is batch
-	singlePartition string // one whose access method turned out to have no multi-insert
+	singlePartition string // one that turned out to take its rows singly, and why
 }
 
 // Fit lets the path note how the rows of q or, if that is nil, of a COPY would
@@ -70,6 +66,11 @@ func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []strin
 		add("Path: single insert, because %s", p.single)
 	} else {
 		p.explainBatches(add, traits)
+	}
+	if p.gaveUp {
+		add("Rule: tamsim.batch_when = %s gives up batching", set.BatchWhen)
+	} else if p.despite != "" && p.single == "" {
+		add("Rule: tamsim.batch_when = %s batches, although %s", set.BatchWhen, p.despite)
 	}
 	if t.PartitionKey != nil {
 		lines[0] = fmt.Sprintf("%s %s, partitioned by %s", verb, t.Name, t.PartitionKey.Strategy)
@@ -118,7 +119,7 @@ func (p *Path) explainPartitions(add func(format string, args ...any)) {
 	}
 	add("Partition buffers: %d are kept after all are flushed", p.settings.PartitionBuffers)
 	if p.singlePartition != "" {
-		add("Single insert: into partitions such as %s, because %s", p.singlePartition, whyAM)
+		add("Single insert: into partitions such as %s", p.singlePartition)
 	}
 }
 

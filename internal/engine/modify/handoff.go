@@ -32,6 +32,10 @@ func (p *Path) beginHandoff(target Target) *handoff {
 		p.handoff = "row, because each row is routed"
 		return nil
 	}
+	if p.inTurn || in.before != nil {
+		p.handoff = "row, because a trigger, a function or RETURNING takes each in its turn"
+		return nil
+	}
 	to, ok := in.multi.(tam.BatchInserter)
 	if !ok {
 		p.handoff = "row, because the access method is no BatchInserter"

@@ -27,6 +27,7 @@ type Executor interface {
 	Traits(t *catalog.Table) tam.Traits
 	NewBuffer(kind string, desc *slot.Desc) tam.Buffer
 	BindChecks(t *catalog.Table, checks []catalog.Check) ([]*query.Condition, error)
+	BeginBefore(t *catalog.Table, tg catalog.Trigger) (BeforeFunc, error)
 	// AfterEvents is where stored rows wait for their AFTER triggers.
 	AfterEvents() *trigger.Queue
 	// CheckForInterrupts ends a statement that was cancelled, and runs a
@@ -58,6 +59,9 @@ type Inserter struct {
 	st          Statement
 	target      *catalog.Table
 	constraints constraints
+	before      *beforeTriggers // or nil
+	after       *afterEvents    // or nil
+	returning   returning
 
 	table   tam.Table
 	indexes *index.Writer
@@ -66,6 +70,7 @@ type Inserter struct {
 	ended   bool
 
 	handed, stored int64 // rows that the access method has taken, and has called back for
+	lastTID        slot.TID
 	lines          lines
 }
 
@@ -74,6 +79,10 @@ func Begin(st Statement, t *catalog.Table, p *Path) (*Inserter, error) {
 	checks, err := st.BindChecks(t, t.Checks)
 	if err != nil {
 		return nil, err
+	}
+	p.HazardIf(hasBefore(t), whyBefore)
+	for _, check := range checks {
+		p.Evaluates(check.Uses())
 	}
 	table, err := st.OpenTable(t, p.options)
 	if err != nil {
@@ -85,7 +94,10 @@ func Begin(st Statement, t *catalog.Table, p *Path) (*Inserter, error) {
 	if err != nil {
 		return nil, errors.Join(err, table.Close())
 	}
-	in := &Inserter{st: st, target: t, constraints: newConstraints(t, checks), table: table, indexes: indexes}
+	in := &Inserter{st: st, target: t, constraints: newConstraints(t, checks), returning: p.returning, table: table, indexes: indexes}
+	if err := in.beginTriggers(); err != nil {
+		return nil, errors.Join(err, in.Close())
+	}
 	if err := in.beginMultiInsert(p); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
@@ -113,7 +125,13 @@ func (in *Inserter) beginMultiInsert(p *Path) error {
 
 // Insert is ExecInsert, up to where it hands the row to the access method. The
 // rest is [Inserter.rowStored].
-func (in *Inserter) Insert(row *slot.Slot, size int) error {
+func (in *Inserter) Insert(row *slot.Slot, size int) (err error) {
+	if in.before != nil {
+		row, err = in.fireBefore(row)
+		if row == nil {
+			return asRowError(err)
+		}
+	}
 	if !in.constraints.none() {
 		if err := in.constraints.check(row); err != nil {
 			return RowError{err}
@@ -121,11 +139,21 @@ func (in *Inserter) Insert(row *slot.Slot, size int) error {
 	}
 	event.Report(in.st.Observer, event.HandedOver{Table: in.target.Name, Rows: 1, Row: row})
 	in.handed++
-	err := in.multi.Insert(row, size)
-	if err != nil && in.buffer == nil {
-		return RowError{err}
+	if in.after != nil {
+		in.after.rowHandedOver()
 	}
-	return err
+	err = in.multi.Insert(row, size)
+	switch {
+	case err != nil && in.buffer == nil:
+		return RowError{err}
+	case err != nil:
+		return err
+	}
+	in.st.Counters.Rows++
+	if in.returning.inTurn {
+		return in.returnInTurn(row)
+	}
+	return nil
 }
 
 // Flush implements [Target].

@@ -10,13 +10,17 @@ import (
 // Path is the way that a statement's rows will reach their table. The settings
 // choose it, and the statement and the access method may then narrow it.
 type Path struct {
+	IsCopy bool
+
 	settings *settings.State
 	single   string // why rows are stored one at a time; "" for multi-insert
 	maxRows  int
 	maxBytes int
 	options  tam.InsertOptions
 
-	notes // for EXPLAIN
+	returning returning
+	verdict   // in when.go
+	notes     // for EXPLAIN
 }
 
 // NewPath applies the settings to a kind of statement for which PostgreSQL would

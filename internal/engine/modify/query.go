@@ -2,19 +2,20 @@ package modify
 
 import (
 	"github.com/tamsim/tamsim/internal/engine/query"
-	"github.com/tamsim/tamsim/slot"
 )
 
 // rowsPerCheck is how many rows are inserted between two checks for interrupts.
 const rowsPerCheck = 256
 
-// FromQuery inserts all rows of a query, and ends the target. If returning is not
-// nil, it sees each row that has gone in.
-func FromQuery(st Statement, to Target, p *Path, q *query.Plan, returning func(*slot.Slot) error) (err error) {
+// FromQuery inserts all rows of a query, and ends the target.
+func FromQuery(st Statement, to Target, p *Path, q *query.Plan) (err error) {
 	if shortcut, source := p.queryHandoff(to, q); shortcut != nil {
 		err = shortcut.insertScanned(source)
 	} else {
-		err = insertEach(st, to, p, q, returning)
+		err = insertEach(st, to, p, q)
+	}
+	if p.fault != nil {
+		return p.fault
 	}
 	if err != nil {
 		return firstFault(st, to, err)
@@ -23,7 +24,8 @@ func FromQuery(st Statement, to Target, p *Path, q *query.Plan, returning func(*
 }
 
 // insertEach is ExecModifyTable.
-func insertEach(st Statement, to Target, p *Path, q *query.Plan, returning func(*slot.Slot) error) error {
+func insertEach(st Statement, to Target, p *Path, q *query.Plan) error {
+	n := 0
 	for row, err := range q.Rows() {
 		if err != nil {
 			return RowError{err}
@@ -31,13 +33,7 @@ func insertEach(st Statement, to Target, p *Path, q *query.Plan, returning func(
 		if err := to.Insert(row, p.sizeOf(row)); err != nil {
 			return err
 		}
-		st.Counters.Rows++
-		if returning != nil {
-			if err := returning(row); err != nil {
-				return err
-			}
-		}
-		if st.Counters.Rows%rowsPerCheck == 0 {
+		if n++; n%rowsPerCheck == 0 {
 			if err := st.CheckForInterrupts(); err != nil {
 				return err
 			}

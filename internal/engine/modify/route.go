@@ -54,6 +54,7 @@ type leaf struct {
 	in      *Inserter // nil while it is not open
 	pausing pausing   // its table, if that can pause
 	buffer  meteredBuffer
+	alone   bool  // the rule has it take rows singly, while others batch
 	fault   error // that a flush of it met
 }
 
@@ -76,6 +77,7 @@ func BeginPartition(st Statement, t *catalog.Table, p *Path, partitions Partitio
 		in.constraints.bound = bound
 		return in, nil
 	}
+	p.HazardIf(hasBefore(t), whyBefore)
 	r := &router{st: st, path: p, partitions: partitions, table: t, bound: constraints{table: t, bound: bound}}
 	r.root = r.newBranch(t)
 	r.shared = p.settings.PartitionFlush == settings.Shared
@@ -104,11 +106,18 @@ func (r *router) Insert(row *slot.Slot, size int) error {
 		r.number++
 	}
 	l, err := r.find(row)
-	if err == nil && l != r.current {
+	turns := err == nil && l != r.current
+	if turns {
 		err = r.turnTo(l)
 	}
 	if err != nil {
 		return RowError{err}
+	}
+	if turns && l.alone { // its trigger or its check may look at the other partitions
+		r.endRound(r.lastLine)
+		if err := r.Flush(); err != nil {
+			return err
+		}
 	}
 	converted, err := l.conversion.Convert(row)
 	if err != nil {
@@ -122,7 +131,6 @@ func (r *router) Insert(row *slot.Slot, size int) error {
 		return err
 	}
 	if l.in.buffer == nil {
-		row.SetTID(converted.TID()) // for RETURNING
 		return nil
 	}
 	return r.rowBuffered(size)
@@ -190,13 +198,32 @@ func (r *router) openLeaf(l *leaf) error {
 	if r.shared {
 		path.maxRows, path.maxBytes = 0, 0
 	}
+	if take := path.returning.take; take != nil {
+		// Flushes would give the rows partition by partition, each with its own order of columns.
+		back := partition.NewConversion(l.table.Desc(), r.table.Desc())
+		path.returning.inTurn = true
+		path.returning.take = func(row *slot.Slot) error {
+			converted, err := back.Convert(row)
+			if err != nil {
+				return err
+			}
+			return take(converted)
+		}
+	}
 	l.buffer = meteredBuffer{Executor: r.st.Executor, router: r, leaf: l}
 	in, err := Begin(Statement{r.st.Statement, &l.buffer}, l.table, &path)
 	if err != nil {
 		return err
 	}
 	if path.single != r.path.single {
-		r.path.singlePartition = l.table.Name
+		r.path.singlePartition, l.alone = l.table.Name+", because "+path.single, path.gaveUp
+	}
+	r.path.despite = path.despite
+	if in.before != nil { // it may change the key
+		in.constraints.bound = partition.NewConstraint(r.partitions.Schema, l.table)
+	}
+	if in.after != nil { // stock COPY fires them partition by partition
+		in.after.keepsOrder = !r.ofCopy || path.settings.BatchWhen == settings.OnRead
 	}
 	in.constraints.shownAs = r.table
 	l.in = in

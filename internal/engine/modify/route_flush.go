@@ -131,11 +131,11 @@ func (r *router) limitIndexes() error {
 func (r *router) FlushIndexes() error {
 	var first error
 	firstTurn := r.turn(r.lastLine + 1)
-	if !r.ofCopy {
+	if r.rowByRow() {
 		firstTurn++ // the row being inserted may have been flushed already
 	}
 	for _, l := range r.open {
-		if l.fault == nil && !l.in.indexes.Empty() && (!r.ofCopy || !r.shared) {
+		if l.fault == nil && !l.in.indexes.Empty() && (r.rowByRow() || !r.shared) {
 			l.fault = l.flush()
 		}
 		l.fault = cmp.Or(l.in.FlushIndexes(), l.fault)
@@ -147,10 +147,12 @@ func (r *router) FlushIndexes() error {
 	return first
 }
 
-// turn says when PostgreSQL indexes a row: a query's at once, and COPY's at the
-// end of its round.
+// rowByRow reports whether PostgreSQL would store and index each row at once.
+func (r *router) rowByRow() bool { return !r.ofCopy || r.path.standsInForSingle() }
+
+// turn says when PostgreSQL indexes a row: at once, or at the end of its round.
 func (r *router) turn(line int64) int64 {
-	if !r.ofCopy {
+	if r.rowByRow() {
 		return line
 	}
 	round, _ := slices.BinarySearch(r.roundEnds, line)

@@ -1,23 +1,129 @@
 package modify
 
 import (
+	"slices"
+
+	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/slot"
-	"github.com/tamsim/tamsim/tam"
 )
 
-// withEvents is ExecARInsertTriggers: it makes a flush callback, which may be nil,
-// queue each row for t's AFTER triggers.
-func withEvents(onFlush tam.FlushFunc, t *catalog.Table, events *trigger.Queue) tam.FlushFunc {
-	if len(t.Firing(catalog.After))+len(t.Firing(catalog.Deferred)) == 0 {
-		return onFlush
+// What a row meets besides constraints and indexes: triggers, and RETURNING.
+
+// BeforeFunc calls a BEFORE trigger. It returns the row that the trigger leaves,
+// which lasts until the next call, or nil to skip it.
+type BeforeFunc func(row *slot.Slot) ([]slot.Datum, error)
+
+type beforeTrigger struct {
+	catalog.Trigger
+	call BeforeFunc
+}
+
+// beforeTriggers are a table's, in the order in which they fire.
+type beforeTriggers struct {
+	list []beforeTrigger
+	row  *slot.Slot
+}
+
+// hasBefore counts a disabled trigger too, as PostgreSQL does when it gives up batching.
+func hasBefore(t *catalog.Table) bool {
+	return slices.ContainsFunc(t.Triggers, func(tg catalog.Trigger) bool { return tg.Timing == catalog.Before })
+}
+
+// beginTriggers leaves nil whatever the table has no use for.
+func (in *Inserter) beginTriggers() error {
+	t := in.target
+	if len(t.Firing(catalog.After))+len(t.Firing(catalog.Deferred)) > 0 {
+		in.after = &afterEvents{queue: in.st.AfterEvents(), table: t}
 	}
-	return func(ordinal int64, row *slot.Slot) error {
-		events.Add(t, row.TID())
-		if onFlush == nil {
-			return nil
+	for _, tg := range t.Firing(catalog.Before) {
+		call, err := in.st.BeginBefore(t, tg)
+		if err != nil {
+			return err
 		}
-		return onFlush(ordinal, row)
+		if in.before == nil {
+			in.before = &beforeTriggers{row: slot.New(t.Desc(), in.st.Counters)}
+		}
+		in.before.list = append(in.before.list, beforeTrigger{tg, call})
 	}
+	return nil
+}
+
+// fireBefore is ExecBRInsertTriggers. It returns the row to insert, or nil for none.
+func (in *Inserter) fireBefore(row *slot.Slot) (*slot.Slot, error) {
+	for _, tg := range in.before.list {
+		given, err := row.Values()
+		if err != nil {
+			return nil, err
+		}
+		values, err := tg.call(row)
+		if values == nil {
+			return nil, err
+		}
+		changed := !slices.Equal(given, values)
+		row = in.before.row
+		row.StoreVirtual(values)
+		if tg.Inherited && changed {
+			if stays, err := in.constraints.bound.Holds(row); err == nil && !stays {
+				return nil, pgerr.Unsupported("moving row to another partition during a BEFORE FOR EACH ROW trigger").
+					WithDetail(`Before executing trigger "%s", the row was to be in partition "public.%s".`, tg.Name, in.target.Name)
+			}
+		}
+	}
+	return row, nil
+}
+
+// afterEvents is ExecARInsertTriggers: it queues a table's rows for its AFTER triggers.
+type afterEvents struct {
+	queue *trigger.Queue
+	table *catalog.Table
+
+	// Partitions are flushed one after another. For their events to stay in the order
+	// of the input, each takes its place in the queue when its row is handed over.
+	keepsOrder bool
+	places     []int // of the rows that wait
+}
+
+func (a *afterEvents) rowHandedOver() {
+	if a.keepsOrder {
+		a.places = append(a.places, a.queue.Add(a.table, slot.TID{}))
+	}
+}
+
+func (a *afterEvents) rowStored(tid slot.TID) {
+	if !a.keepsOrder {
+		a.queue.Add(a.table, tid)
+		return
+	}
+	a.queue.SetTID(a.places[0], tid)
+	a.places = a.places[1:]
+}
+
+// returning is a RETURNING list. It hangs on the flush callback, unless it must be
+// computed in its row's turn, before the next row is made.
+type returning struct {
+	take        func(row *slot.Slot) error // nil if there is no list
+	inTurn      bool
+	usesAddress bool
+}
+
+// Return has each inserted row passed to take, which computes a RETURNING list.
+func (p *Path) Return(uses query.Uses, take func(row *slot.Slot) error) {
+	p.HazardIf(true, whyReturning)
+	p.inTurn = true
+	p.returning = returning{take: take, inTurn: uses.Function || uses.Size || uses.Sequence, usesAddress: uses.Address}
+}
+
+// returnInTurn follows the handing over of a row. To ask for its address is to
+// read the table, and so flushes it.
+func (in *Inserter) returnInTurn(row *slot.Slot) error {
+	if in.returning.usesAddress {
+		if err := flushOnRead(in.st, in.multi.Flush); err != nil {
+			return err
+		}
+		row.SetTID(in.lastTID)
+	}
+	return asRowError(in.returning.take(row))
 }

@@ -98,6 +98,7 @@ func (b *binder) invoke(fn function, args []expr) expr {
 		t.varies, t.volatile = true, true
 	}
 	if fn.onSequence != nil {
+		b.env.Uses.Sequence = true
 		fn.run, t.varies = b.bindSequence(fn, args[0]), true
 		t.volatile = t.volatile || b.clause != inDefault
 	}

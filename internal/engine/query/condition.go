@@ -18,6 +18,7 @@ type Condition struct {
 	x      expr
 	ifNull bool
 	column string
+	uses   Uses
 }
 
 // Check binds a CHECK constraint, which a NULL satisfies.
@@ -39,7 +40,7 @@ func bindCondition(e sql.Expr, s scope, clause, construct string, env *Env) (*Co
 	}
 	b.frame.keepConstants()
 	b.frame.err = x.failed
-	return &Condition{frame: b.frame, x: x, ifNull: clause == inCheck, column: b.onlyColumn}, nil
+	return &Condition{frame: b.frame, x: x, ifNull: clause == inCheck, column: b.onlyColumn, uses: env.Uses}, nil
 }
 
 // Holds tests a row.
@@ -54,6 +55,9 @@ func (c *Condition) Holds(row *slot.Slot) (bool, error) {
 
 // Volatile reports whether the condition may differ for the same row.
 func (c *Condition) Volatile() bool { return c.x.volatile }
+
+// Uses returns what the condition uses.
+func (c *Condition) Uses() Uses { return c.uses }
 
 // OnlyColumn returns the column that the condition names, or "" unless it names just one.
 func (c *Condition) OnlyColumn() string { return c.column }

@@ -42,9 +42,10 @@ type Env struct {
 	sequenceCalls int  // bound so far. Their order decides which numbers they return
 }
 
-// Uses says by what means an expression could tell whether rows have been stored.
+// Uses says what makes it matter when an expression is computed.
 type Uses struct {
 	Size             bool // pg_relation_size
+	Sequence         bool
 	Address          bool // ctid
 	Function         bool // a user's, which runs as a statement of its own
 	VolatileFunction bool // a user's that is declared VOLATILE, outside a default
@@ -73,7 +74,9 @@ type Plan struct {
 	explain []string
 	copies  *Table
 
-	oneRow, volatileDefault, readsSize bool
+	uses Uses
+
+	oneRow, volatileDefault bool
 }
 
 // Desc describes the plan's rows.
@@ -97,9 +100,8 @@ func (p *Plan) OneRow() bool { return p.oneRow }
 // default that may differ for each row.
 func (p *Plan) VolatileDefault() bool { return p.volatileDefault }
 
-// ReadsSize reports whether the plan asks for the size of a table, which may be
-// the one that its rows go into.
-func (p *Plan) ReadsSize() bool { return p.readsSize }
+// Uses returns what the plan's expressions use.
+func (p *Plan) Uses() Uses { return p.uses }
 
 // Select plans a query.
 func Select(sel *sql.Select, env *Env) (*Plan, error) {

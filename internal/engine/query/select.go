@@ -198,7 +198,7 @@ func (b *binder) plan(q *selection, desc *slot.Desc) (*Plan, error) {
 	} else if !q.passesThrough() {
 		q.wrap(b.projection(q.targets, desc).over)
 	}
-	return &Plan{desc: desc, rows: q.source, explain: q.explain, copies: q.table, readsSize: b.env.Uses.Size}, nil
+	return &Plan{desc: desc, rows: q.source, explain: q.explain, copies: q.table, uses: b.env.Uses}, nil
 }
 
 // passesThrough reports whether the select list is the source's row as it is.

@@ -43,6 +43,9 @@ func (b *binder) userCall(e *sql.Call) expr {
 	if err != nil {
 		return b.fail(e.Position(), err)
 	}
+	if fn == nil && e.Public {
+		return b.failf(e.Position(), pgerr.UndefinedFunction, "function public.%s does not exist", signature(e.Name, args))
+	}
 	if fn == nil || e.Star || !slices.EqualFunc(args, fn.Params, func(x expr, p slot.Column) bool { return contextOf(x.typ, p.Type) == implicit }) {
 		return b.noFunction(e, args)
 	}

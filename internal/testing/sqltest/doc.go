@@ -7,7 +7,8 @@
 // transcript, and so must the real server when there is one. To add a case, add
 // its query and run the tests with -update, which asks the real server.
 //
-// Other tests make up expressions, and DDL on partitioned tables, at random and ask both.
+// Other tests make up expressions, DDL on partitioned tables, and loads with triggers at
+// random, and ask both.
 //
 // PostgreSQL's counterpart is pg_regress.
 package sqltest

@@ -157,6 +157,7 @@ func TestPostgres(t *testing.T) {
 	})
 	t.Run("valid SQL", func(t *testing.T) { askValid(t, conn, sqlState.MatchString) })
 	t.Run("signatures", func(t *testing.T) { compareSignatures(t, conn, connectTamsim(t)) })
+	t.Run("random triggers", func(t *testing.T) { compareRandomLoads(t, conn, connectTamsim(t)) })
 	t.Run("random DDL", func(t *testing.T) { compareRandomDDL(t, conn, connectTamsim(t)) })
 	t.Run("random expressions", func(t *testing.T) { compareRandomExpressions(t, conn, connectTamsim(t)) })
 }
