@@ -20,7 +20,7 @@ import (
 
 // Masks tells what is left out of every comparison.
 var Masks = []string{
-	"each page's LSN and checksum; each tuple's xmin, cid and hint bits",
+	"each page's LSN and checksum; each tuple's xmin, cid and hint bits, and which transaction is its xmax",
 	"a TOAST pointer's value id and relation; the free space map's next-slot pointers",
 	"each record's LSN, transaction, CRC, file number and padding",
 	"PostgreSQL's FPI_FOR_HINT records, and the images that they make needless; the init forks of unlogged relations",

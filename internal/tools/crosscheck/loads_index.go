@@ -33,5 +33,19 @@ func (g generator) indexLoads() []Load {
 			g.rows(3000, func() string { return g.note(1900) }) + "CREATE INDEX built ON notes (body, id);\n"},
 		{"compressed values and keys", "CREATE TABLE squeezed (id int4, body text);\nCREATE INDEX ON squeezed (body);\n" +
 			"INSERT INTO squeezed SELECT g, repeat(md5(g::text) || 'é' || g, g) FROM generate_series(1, 400) g;\nCREATE INDEX ON squeezed (id, body);\n"},
+		// A table that refers to itself has its locks among its own records, so their order is compared.
+		{"foreign keys", `CREATE TABLE tree (id int4 PRIMARY KEY, up int4 REFERENCES tree);
+INSERT INTO tree SELECT g, 1 + g * 7919 % 900 FROM generate_series(1, 2500) g;
+BEGIN;
+CREATE TABLE frozen (id int4 PRIMARY KEY, name text);
+COPY frozen FROM STDIN (FREEZE);
+` + g.rows(2000, func() string { return g.note(100) }) + `COMMIT;
+CREATE TABLE child (id int4, tree int8 REFERENCES tree DEFERRABLE INITIALLY DEFERRED, frozen int4 REFERENCES frozen);
+INSERT INTO child VALUES (0, 1, 1);
+CHECKPOINT;
+BEGIN;
+COPY child FROM STDIN;
+` + g.rows(3000, func() string { return g.orNull(fmt.Sprint(1+g.IntN(2600))) + "\t" + fmt.Sprint(1+g.IntN(1500)) }) +
+			"INSERT INTO tree SELECT g, g FROM generate_series(2501, 2600) g;\nCOMMIT;\nINSERT INTO frozen VALUES (-1, 'thaws');\n"},
 	}
 }

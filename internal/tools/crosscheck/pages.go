@@ -31,8 +31,9 @@ type masker struct {
 func newMasker(desc *slot.Desc) *masker { return &masker{desc, slot.New(desc, nil)} }
 
 func (m *masker) maskTuple(tuple slot.Tuple) {
-	clear(tuple[0:4])  // xmin
-	clear(tuple[8:12]) // cid
+	clear(tuple[0:4])                             // xmin
+	clear(tuple[8:12])                            // cid
+	le.PutUint32(tuple[4:], min(tuple.Xmax(), 1)) // only whether it has been locked
 	// Each of these two bits is a hint by itself. Together they mean frozen.
 	if mask := tuple.Infomask(); mask&slot.XminFrozen != slot.XminFrozen {
 		le.PutUint16(tuple[20:], mask&^slot.XminFrozen)

@@ -23,7 +23,7 @@ func (c *cutter) tuple(end int, desc *slot.Desc) {
 		return
 	}
 	c.number(Meaning{"xmin", Header, "The transaction that inserted the row. The row is visible once that has committed."}, 4)
-	c.number(Meaning{"xmax", Header, "The transaction that deleted the row, or 0."}, 4)
+	c.number(Meaning{"xmax", Header, "The transaction that last locked the row, or 0. In PostgreSQL, also one that deleted it."}, 4)
 	c.number(Meaning{"cid", Header, "Which command of its transaction inserted the row."}, 4)
 	c.tid(Meaning{"ctid", Header, "The row's own address: its block and its line pointer."})
 	c.tupleBody(tuple, desc)
