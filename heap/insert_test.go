@@ -142,7 +142,7 @@ func TestTrace(t *testing.T) {
 	st.Trace = func(line string) { got.WriteString(line + "\n") }
 	_, err := w.insert(st, narrow, single, narrowRows(2))
 	w.must(err)
-	const want = `page chosen: block 0 of narrow, because no page has room and the table grows by 1; it takes 1
+	const want = `page chosen: block 0 of narrow, because no page has room and the table grows by 1 page; it takes 1
 record assembled: INSERT+INIT, 63 bytes
 page chosen: block 0 of narrow, because it took the last row and has room; it takes 1
 record assembled: INSERT, 63 bytes

@@ -70,11 +70,11 @@ func (a *app) explore(ctx context.Context, f *exploreFlags) error {
 	case f.crash && f.sets("fsync"):
 		return usagef("--crash needs fsync as it is: without it, nothing is known to be on disk")
 	}
-	options, err := a.openOptions(f.settings)
+	_, err := a.openOptions(f.settings)
 	if err != nil {
 		return err
 	}
-	cfg := explore.Config{Options: options, Errors: a.stderr}
+	cfg := explore.Config{Settings: f.settings, Options: a.extensions, Errors: a.stderr}
 	copy(cfg.Designs[:], f.designs)
 
 	var recording *explore.Recording

@@ -126,6 +126,15 @@ type Flush struct {
 	Cause FlushCause
 }
 
+// Toasted says that the heap is shrinking a long value: it has compressed it, or is
+// about to cut it into chunks.
+type Toasted struct {
+	Table, Column string
+	From, To      int    // bytes in the row
+	Chunks        int    // 0 if it was compressed
+	File          uint32 // of the TOAST relation, if there are chunks
+}
+
 // PageReason is why the heap chose a page.
 type PageReason string
 
@@ -179,6 +188,7 @@ func (HandedOver) isEvent()     {}
 func (RowBuffered) isEvent()    {}
 func (TargetRead) isEvent()     {}
 func (Flush) isEvent()          {}
+func (Toasted) isEvent()        {}
 func (PageChosen) isEvent()     {}
 func (PageChanged) isEvent()    {}
 func (RecordInserted) isEvent() {}

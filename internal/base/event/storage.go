@@ -18,6 +18,23 @@ type WALFlushed struct {
 // PageWritten says that a page has been handed to its file, with its checksum.
 type PageWritten PageChanged
 
+// PageUsed says that a statement is about to pin or lock a page, and count that.
+type PageUsed struct {
+	File uint32
+	Fork uint8
+	Use  Use
+}
+
+// Use is what is done with a page.
+type Use uint8
+
+// The uses of a page.
+const (
+	Pin Use = iota
+	ReadLock
+	WriteLock
+)
+
 // RecordReplayed says that recovery is about to repeat a record.
 type RecordReplayed struct {
 	LSN uint64
@@ -26,4 +43,5 @@ type RecordReplayed struct {
 func (WALAppended) isEvent()    {}
 func (WALFlushed) isEvent()     {}
 func (PageWritten) isEvent()    {}
+func (PageUsed) isEvent()       {}
 func (RecordReplayed) isEvent() {}

@@ -43,10 +43,13 @@ func (e FlushAll) Why() string {
 
 // Why returns the reason for the choice, in words that follow "because".
 func (e PageChosen) Why() string {
-	if e.Reason == Extended {
-		return fmt.Sprintf("no page has room and the table grows by %d", e.ExtendedBy)
+	switch {
+	case e.Reason != Extended:
+		return pageReasons[e.Reason]
+	case e.ExtendedBy == 1:
+		return "no page has room and the table grows by 1 page"
 	}
-	return pageReasons[e.Reason]
+	return fmt.Sprintf("no page has room and the table grows by %d pages", e.ExtendedBy)
 }
 
 // Narrate returns the line that --trace prints for an event. It is "" for one

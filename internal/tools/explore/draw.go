@@ -2,6 +2,7 @@ package explore
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"slices"
@@ -9,52 +10,84 @@ import (
 	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/simd"
+	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/tools/decode"
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/wal"
 )
 
-// maxJSON leaves room under 5 MB for the script, the style and the SQL.
-const maxJSON = 4_500_000
+// maxJSON leaves room under 5 MB for the script, the style and the glossary.
+const maxJSON = 4_800_000
 
-// drawer turns scenes into steps. Only a scene that survives folding is worth
-// the decoding.
+// drawer turns a lesson's scenes into steps.
 type drawer struct {
-	*tables
-	shown   map[pageID]*page.Page // each page as the reader last saw it
-	records map[*logged]ref[walView]
+	*Recording
+	moments    [2][]*moment
+	countsPins bool
+	folds      []closedFold // in the order in which they get room
+	pages      map[drawnPage]ref[pageView]
+	records    map[*logged]ref[walView]
+	cut        map[drawnPart]ref[partView]
 }
 
-// drawFrames fills in a lesson's steps and frames, and reports whether all fit.
+// closedFold is a frame whose inner frames are yet to be drawn.
+type closedFold struct {
+	frame *frame
+	inner []pairing
+	since [2]int // each design's last moment before them
+}
+
+// drawFrames fills in a lesson's frames, and reports whether all fit. The steps
+// within folds get what room is left then.
 func (r *Recording) drawFrames(l *lesson, moments [2][]*moment) (whole bool) {
-	var drawers [2]*drawer
-	for side := range drawers {
-		drawers[side] = &drawer{tables: &r.tables, shown: map[pageID]*page.Page{}, records: map[*logged]ref[walView]{}}
-		l.Runs[side].Steps = []step{{Counts: make([]int64, len(l.Counters))}}
+	d := &drawer{
+		Recording: r, moments: moments, countsPins: slices.Contains(l.Counters, pins.name),
+		pages: map[drawnPage]ref[pageView]{}, records: map[*logged]ref[walView]{}, cut: map[drawnPart]ref[partView]{},
 	}
-	for _, p := range fold(align(moments[0], moments[1]), moments) {
-		tablesBefore, runs := r.tables, l.Runs
-		f := frame{Folded: p.folded}
+	r.stepBytes += len(marshal(l))
+	l.Frames, whole = d.frames(fold(align(moments[0], moments[1]), moments), [2]int{-1, -1})
+	for i, room := 0, whole; room && i < len(d.folds); i++ {
+		f := d.folds[i]
+		f.frame.Inner, room = d.frames(f.inner, f.since)
+	}
+	return whole
+}
+
+// frames draws pairings while they fit. Once one does not, the drawer is spent.
+func (d *drawer) frames(pairings []pairing, since [2]int) (frames []*frame, whole bool) {
+	for _, p := range pairings {
+		tablesBefore := d.tables
+		f := &frame{Folded: p.folded}
+		if p.folded > 0 {
+			d.folds = append(d.folds, closedFold{f, p.inner, since})
+		}
 		for side, at := range p.moments {
 			if at >= 0 {
-				m := moments[side][at]
-				s := drawers[side].step(m, p)
-				r.stepBytes += len(marshal(s)) + len(marshal(f))
-				runs[side].Steps = append(runs[side].Steps, s)
-				f.Row = max(f.Row, m.row)
+				m := d.moments[side][at]
+				f.Steps[side], f.Row = d.step(m, d.moments[side][:since[side]+1], p), max(f.Row, m.row)
+				since[side] = at
 			}
-			f.Steps[side] = len(runs[side].Steps) - 1
 		}
-		if r.stepBytes+r.size() > maxJSON {
-			r.tables = tablesBefore
-			return false
+		size := len(marshal(f)) + len(`,"inner":[]`)
+		if d.stepBytes+size+d.size() > maxJSON {
+			d.tables = tablesBefore
+			return frames, false
 		}
-		l.Runs, l.Frames = runs, append(l.Frames, f)
+		d.stepBytes += size
+		frames = append(frames, f)
 	}
-	return true
+	return frames, true
 }
 
-func (d *drawer) step(m *moment, p pairing) step {
-	s := step{caption: m.caption, Statement: m.statement, Counts: m.counts, Log: d.log(&m.scene), Down: m.down}
+// step draws a moment for a reader who has seen the earlier ones.
+func (d *drawer) step(m *moment, earlier []*moment, p pairing) *step {
+	s := &step{
+		caption: m.caption, Statement: d.Texts.add(m.text), Message: m.message,
+		Failed: m.kind == statementFails, Counts: m.counts, Log: d.log(&m.scene), Down: m.down,
+	}
+	if d.countsPins {
+		s.Also = also(m, earlier, p.folded > 0)
+	}
 	if p.folded > 0 {
 		s.Says = fmt.Sprintf("The same happens %s more times. Those %s are folded into this one, which shows where they end.",
 			commas(p.times), plural(p.folded, "step"))
@@ -70,10 +103,16 @@ func (d *drawer) step(m *moment, p pairing) step {
 		s.Holding = d.Holdings.add(h)
 	}
 	if m.page != nil {
-		s.Page, s.Changed = d.Pages.add(d.pageView(m.page)), d.changed(m.page, p.folded > 0)
+		s.Page, s.Changed = d.page(m.page, m.aborted), changed(m.page, earlier, p.folded > 0)
 	}
 	for _, c := range m.copies {
-		s.Copies = append(s.Copies, d.Copies.add(c))
+		if c.memory == nil && c.disk == nil {
+			continue
+		}
+		s.Copies = append(s.Copies, d.Copies.add(copiesView{
+			cmp.Or(c.memory, c.disk).name(), c.memory != nil && c.memory.state == dirty,
+			summarize(c.memory, m.aborted), summarize(c.disk, m.aborted),
+		}))
 	}
 	if m.tree != nil {
 		s.Tree = d.Trees.add(*m.tree)
@@ -81,9 +120,21 @@ func (d *drawer) step(m *moment, p pairing) step {
 	return s
 }
 
-func (d *drawer) parts(parts []decode.Part) []ref[partView] {
+// drawnPart tells parts apart. Most of a page's are those of its last version.
+type drawnPart struct {
+	of          *relation
+	name, bytes string
+	at          int
+}
+
+func (d *drawer) parts(parts []decode.Part, of *relation) []ref[partView] {
 	var refs []ref[partView]
 	for _, p := range parts {
+		key := drawnPart{of, p.Name, string(p.Bytes), p.At}
+		if of != nil && d.cut[key] != 0 {
+			refs = append(refs, d.cut[key])
+			continue
+		}
 		view := partView{Name: p.Name, At: p.At}
 		if p.Fields[0].Role != decode.Free || bytes.Count(p.Bytes, []byte{0}) < len(p.Bytes) {
 			view.Hex = hex.EncodeToString(p.Bytes)
@@ -91,7 +142,8 @@ func (d *drawer) parts(parts []decode.Part) []ref[partView] {
 		for _, f := range p.Fields {
 			view.Fields = append(view.Fields, d.Fields.add(fieldView{d.Meanings.add(f.Meaning), f.Size, f.Value}))
 		}
-		refs = append(refs, d.Parts.add(view))
+		d.cut[key] = d.Parts.add(view)
+		refs = append(refs, d.cut[key])
 	}
 	return refs
 }
@@ -108,7 +160,7 @@ func (d *drawer) holding(row *heldRow, buffers []rowBuffer) holding {
 		h.Arrived = asValues
 	}
 	if (h.Arrived == asTuple || row.kept == asTuple) && len(row.tuple) <= page.Size {
-		h.Tuple = d.parts([]decode.Part{decode.Tuple(row.tuple, row.desc)})[0]
+		h.Tuple = d.parts([]decode.Part{decode.Tuple(row.tuple, row.desc)}, nil)[0]
 		if h.Arrived == asTuple && row.kept != asValues {
 			return h
 		}
@@ -121,26 +173,68 @@ func (d *drawer) holding(row *heldRow, buffers []rowBuffer) holding {
 	return h
 }
 
-func (d *drawer) pageView(v *version) pageView {
-	view := pageView{
-		Name: v.name(), State: v.state, Parts: d.parts(decode.Page(v.bytes, v.block, v.rel.desc, v.rel.key)),
-		Checksum: fmt.Sprintf("0x%04X", checksum.Page(v.bytes[:], v.block, simd.Auto)),
-	}
-	for _, sum := range checksum.Lanes(v.bytes[:]) {
-		view.Lanes = append(view.Lanes, fmt.Sprintf("%08x", sum))
-	}
-	return view
+// drawnPage tells the pictures of pages apart.
+type drawnPage struct {
+	bytes *page.Page
+	pageID
+	state   pageState
+	aborted int // transactions
 }
 
-// changed returns the bytes to mark: none if the page stays as it was a step
-// ago, and after a fold all that the folded steps changed.
-func (d *drawer) changed(v *version, folded bool) []span {
-	shown := d.shown[v.pageID]
-	d.shown[v.pageID] = v.bytes
-	switch {
-	case folded && shown != nil:
-		return changes(shown, v.bytes)
-	case shown == v.bytes || v.before == nil:
+func (d *drawer) page(v *version, aborted []uint32) ref[pageView] {
+	key := drawnPage{v.bytes, v.pageID, v.state, len(aborted)}
+	if d.pages[key] == 0 {
+		view := pageView{
+			Name: v.name(), State: v.state, Parts: d.parts(decode.Page(v.bytes, v.block, v.rel.desc, v.rel.key), v.rel), Dead: deadTuples(v, aborted),
+			Checksum: fmt.Sprintf("0x%04X", checksum.Page(v.bytes[:], v.block, simd.Auto)),
+		}
+		for _, sum := range checksum.Lanes(v.bytes[:]) {
+			view.Lanes = append(view.Lanes, fmt.Sprintf("%08x", sum))
+		}
+		d.pages[key] = d.Pages.add(view)
+	}
+	return d.pages[key]
+}
+
+// deadTuples returns the offsets of the tuples that aborted transactions left on a page.
+func deadTuples(v *version, aborted []uint32) (offsets []int) {
+	for n := 1; v.rel.desc != nil && n <= v.bytes.Items(); n++ {
+		at := v.bytes.Item(n).Offset()
+		if at+slot.TupleHeaderSize <= page.Size && slices.Contains(aborted, slot.Tuple(v.bytes[at:]).Xmin()) {
+			offsets = append(offsets, at)
+		}
+	}
+	return offsets
+}
+
+func summarize(v *version, aborted []uint32) *summary {
+	if v == nil {
+		return nil
+	}
+	holds := plural(v.bytes.Items(), "tuple")
+	switch dead := len(deadTuples(v, aborted)); {
+	case v.rel.key != nil && v.block == 0:
+		holds = "the metapage"
+	case v.rel.key != nil:
+		holds = plural(v.bytes.Items()+1-btree.Node{Page: v.bytes}.First(), "key")
+	case dead > 0:
+		holds += fmt.Sprintf(", %d rolled back", dead)
+	}
+	return &summary{holds, page.Size - v.bytes.FreeSpace(), wal.LSN(v.bytes.LSN()).String()}
+}
+
+// changed returns the bytes to mark: none if the page stays as the reader last saw
+// it, and after a fold all that the folded steps changed.
+func changed(v *version, earlier []*moment, folded bool) []span {
+	for _, m := range slices.Backward(earlier) {
+		if m.page != nil && m.page.pageID == v.pageID && (folded || m.page.bytes == v.bytes) {
+			return changes(m.page.bytes, v.bytes)
+		}
+		if !folded {
+			break
+		}
+	}
+	if v.before == nil {
 		return nil
 	}
 	return changes(v.before.bytes, v.bytes)
@@ -152,19 +246,19 @@ func (d *drawer) log(s *scene) logStrip {
 	first := min(max(len(s.log)-shownRecords, 0), s.current)
 	strip := logStrip{Earlier: first, Current: s.current - first, Flushed: s.flushed.String()}
 	for _, l := range s.log[first:min(first+shownRecords, len(s.log))] {
-		state := "flushed"
+		state := "f"
 		switch {
 		case l.end > s.flushed && s.down:
-			state = "lost"
+			state = "l"
 		case l.end > s.flushed:
-			state = "in memory"
+			state = "m"
 		case l.lsn >= s.replayed[0] && l.lsn <= s.replayed[1]:
-			state = "replayed"
+			state = "r"
 		}
 		if d.records[l] == 0 {
 			d.records[l] = d.Records.add(d.walView(l))
 		}
-		strip.Entries = append(strip.Entries, logEntry{d.records[l], state})
+		strip.Records, strip.States = append(strip.Records, d.records[l]), strip.States+state
 	}
 	return strip
 }
@@ -172,7 +266,7 @@ func (d *drawer) log(s *scene) logStrip {
 func (d *drawer) walView(l *logged) walView {
 	record, _ := wal.Decode(l.raw) // the recorder kept it because it decodes
 	parts := decode.Record(l.raw, record, l.describer, l.target.desc)
-	return walView{l.name, l.lsn.String(), len(l.raw), bytesOf(parts, decode.Data), bytesOf(parts, decode.Image), d.parts(parts)}
+	return walView{l.name, l.lsn.String(), len(l.raw), bytesOf(parts, decode.Data), bytesOf(parts, decode.Image), d.parts(parts, nil)}
 }
 
 // changes returns where a page differs from what it was. Space that was free

@@ -8,7 +8,7 @@
 //
 // Each design runs on a database of its own, in memory. The recorder keeps the
 // scene after each event. The two runs are then aligned by row, and repeats are
-// folded. The scenes that are left have their bytes cut into named fields.
+// folded. Scenes have their bytes cut into named fields, those within folds last.
 //
 // # Invariant
 //
@@ -36,8 +36,10 @@ type Config struct {
 	// Designs are the two to compare, each a design's name with any number of
 	// +setting=value after it. If they are empty, each lesson has its own.
 	Designs [2]string
+	// Settings are for both designs, each as name=value.
+	Settings []string
 	// Options open each database. They come after the design's own name, and
-	// before its settings.
+	// before any setting.
 	Options []tamsim.Option
 	// Errors gets the errors and notices of statements.
 	Errors io.Writer
@@ -52,6 +54,7 @@ type plan struct {
 	question, opening, answer string
 	designs, about            [2]string
 	settings                  []string // of both designs
+	knobs                     []string // the settings that a live page offers to change
 	views                     []view   // nil for all that have something to show
 	gauges                    []gauge
 	race                      bool // each design takes a step in every frame, whatever its row
@@ -77,14 +80,14 @@ func Lessons(ctx context.Context, cfg Config) (*Recording, error) {
 // them. A statement that fails ends the script and is part of the recording,
 // which then comes with [psql.ErrFailed].
 func Statements(ctx context.Context, cfg Config, script Script, crash bool) (*Recording, error) {
+	p := yours()
+	p.own, p.crash = script, crash
+	return p.recordAlone(ctx, cfg)
+}
+
+func (p plan) recordAlone(ctx context.Context, cfg Config) (*Recording, error) {
 	r := new(Recording)
-	err := r.record(ctx, cfg, plan{
-		name: "yours", title: "Your statements", question: "What do your statements do?",
-		opening: "These statements ran twice, each time on an empty database. The two runs are kept in step by row.",
-		answer:  "This is the work that each design did, from the first statement to the last.",
-		designs: [2]string{"pg18", "v25"}, gauges: []gauge{pins, locks, walRecords, walBytes, formed, deformed},
-		own: script, crash: crash,
-	})
+	err := r.record(ctx, cfg, p)
 	if err != nil && !errors.Is(err, psql.ErrFailed) {
 		return nil, err
 	}
@@ -97,17 +100,13 @@ func (r *Recording) Stopped() string { return r.Lessons[len(r.Lessons)-1].Stoppe
 // record runs a plan under both designs, and adds its lesson.
 func (r *Recording) record(ctx context.Context, cfg Config, p plan) (failed error) {
 	if cfg.Designs[0] != "" && cfg.Designs != p.designs {
-		if p.own == nil {
+		if p.about[0] != "" {
 			p.answer += fmt.Sprintf("\n\nThis answer is about “%s” and “%s”. The counts are those of the designs that you chose.", label(p.designs[0]), label(p.designs[1]))
 		}
 		p.designs, p.about = cfg.Designs, [2]string{}
 	}
-	l := &lesson{Name: p.name, Title: p.title, Question: p.question, Opening: p.opening, Answer: p.answer, Views: p.views}
-	for _, g := range p.gauges {
-		l.Counters = append(l.Counters, g.name)
-	}
-	var moments [2][]*moment
-	var full [2]bool
+	p.settings = slices.Concat(cfg.Settings, p.settings)
+	var recorders [2]*recorder
 	var told string
 	for side, design := range p.designs {
 		rec, err := p.run(ctx, cfg, design)
@@ -118,21 +117,32 @@ func (r *Recording) record(ctx context.Context, cfg Config, p plan) (failed erro
 			fmt.Fprint(cfg.Errors, messages)
 			told = messages
 		}
-		failed = cmp.Or(failed, err)
-		l.Runs[side] = run{Design: label(design), About: p.about[side], Statements: rec.statements}
-		moments[side], full[side] = p.shown(rec.moments), rec.full()
-		if p.own != nil {
-			l.Script = max(l.Script, strings.Join(rec.statements, "\n")) // the one that got further
-		}
+		recorders[side], failed = rec, cmp.Or(failed, err)
 	}
-	l.Script = cmp.Or(l.Script, p.listing())
+
+	script := transcribe(ctx, p.recorded())
+	if p.own != nil {
+		p.script = strings.TrimSpace(script.text.String())
+	}
+	l := &lesson{Name: p.name, Title: p.title, Question: p.question, Opening: p.opening, Answer: p.answer, Script: p.listing(), Settings: p.settings, Views: p.views}
+	for _, g := range p.gauges {
+		l.Counters = append(l.Counters, g.name)
+	}
+	var moments [2][]*moment
+	for side, rec := range recorders {
+		design := p.designs[side]
+		l.Runs[side] = run{label(design), design, p.about[side], rec.knobs, rec.counts, rec.failure != nil, rec.outcome(script.statements)}
+		moments[side] = p.shown(rec.moments)
+	}
 	if l.Views == nil {
 		l.Views = viewsOf(slices.Concat(moments[:]...))
 	}
 
-	for side := range moments {
-		if full[side] {
+	counted := "The counts are those of the whole run."
+	for side, rec := range recorders {
+		if rec.full() {
 			l.Stopped = fmt.Sprintf("A recording holds at most %s of a design, or %d MB of its rows, pages and records.", plural(maxMoments, "step"), maxKeptBytes>>20)
+			counted = l.countEqualWork(level([2][]*moment{recorders[0].moments, recorders[1].moments}))
 			moments = cutAt(moments, side)
 		}
 	}
@@ -140,10 +150,25 @@ func (r *Recording) record(ctx context.Context, cfg Config, p plan) (failed erro
 		l.Stopped = "The page may take at most 5 MB."
 	}
 	if l.Stopped != "" {
-		l.Stopped += " What came after is not shown, and the counts are those up to here."
+		l.Stopped += " What came after is not shown. " + counted
 	}
 	r.Lessons = append(r.Lessons, l)
 	return failed
+}
+
+// countEqualWork takes the totals of a run that was stopped from the moments that
+// [level] found, and says which those are.
+func (l *lesson) countEqualWork(moments []*moment) string {
+	l.Runs[0].Totals, l.Runs[1].Totals = nil, nil
+	if moments == nil {
+		return "The designs were never at the same row with none waiting, so there are no counts to compare."
+	}
+	l.Runs[0].Totals, l.Runs[1].Totals = moments[0].counts, moments[1].counts
+	where := fmt.Sprint("statement ", moments[0].statement+1)
+	if moments[0].kind != statementEnds {
+		where = fmt.Sprintf("row %s of %s", commas(moments[0].row), where)
+	}
+	return fmt.Sprintf("The counts are those after %s, the last point at which both designs had stored the same rows.", where)
 }
 
 // shown leaves out the moments that are about a view which the lesson lacks.
@@ -159,7 +184,7 @@ func (p *plan) shown(moments []*moment) (kept []*moment) {
 		case m.kind == recordIsLogged && i > 0 && moments[i-1].page != nil:
 			change, stamped := moments[i-1], *m.page
 			stamped.before = change.page.before
-			change.counts, change.page = m.counts, &stamped
+			change.counts, change.log, change.current, change.page = m.counts, m.log, m.current, &stamped
 		}
 	}
 	return kept
@@ -170,17 +195,22 @@ func label(design string) string {
 	return strings.NewReplacer("+tamsim.", ", ", "+", ", ", "=", " = ").Replace(design)
 }
 
+// These comments divide a listing.
+const (
+	startMark = "-- The recording starts here."
+	crashMark = "-- The power fails, and the database starts again."
+)
+
 // listing returns a lesson's SQL, as its opening shows it.
 func (p *plan) listing() string {
-	var text strings.Builder
-	for _, setting := range p.settings {
-		fmt.Fprintf(&text, "SET %s;\n", strings.Replace(setting, "=", " = ", 1))
+	text := p.script
+	if p.setup != "" {
+		text = fmt.Sprintf("%s\n\n%s\n%s", p.setup, startMark, text)
 	}
-	fmt.Fprintf(&text, "%s\n\n-- The recording starts here.\n%s", p.setup, p.script)
 	if p.crash {
-		fmt.Fprintf(&text, "\n\n-- The power fails, and the database starts again.\n%s", p.afterCrash)
+		text += fmt.Sprintf("\n\n%s\n%s", crashMark, p.afterCrash)
 	}
-	return text.String()
+	return text
 }
 
 // viewsOf returns the views that some moment is about.
@@ -190,8 +220,7 @@ func viewsOf(moments []*moment) []view {
 	})
 }
 
-// cutAt ends both runs at the row where one was stopped, so that their counts
-// are of the same rows.
+// cutAt ends both runs at the row where one was stopped.
 func cutAt(moments [2][]*moment, stopped int) [2][]*moment {
 	if len(moments[stopped]) == 0 {
 		return moments

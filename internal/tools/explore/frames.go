@@ -6,8 +6,9 @@ import "slices"
 // or -1 for a design that waits.
 type pairing struct {
 	moments [2]int
-	folded  int // how many pairings this one stands for, if several
-	times   int // and how often they repeat
+	folded  int       // how many pairings this one stands for, if several
+	times   int       // and how often they repeat
+	inner   []pairing // those that it stands for, of which some may be folded too
 }
 
 // align keeps two designs in step. Neither goes on to the next row or statement
@@ -72,7 +73,7 @@ const (
 
 // fold replaces the later repeats of a pattern with one pairing, of the last
 // moment that each design has among them. Rows repeat within a page, and once
-// they are folded, so do pages.
+// they are folded, so do pages. A run fails only once, so no failure is folded.
 func fold(pairings []pairing, moments [2][]*moment) []pairing {
 	for {
 		kept := foldOnce(pairings, moments)
@@ -108,7 +109,7 @@ func foldOnce(pairings []pairing, moments [2][]*moment) (kept []pairing) {
 			continue
 		}
 		shown, end := i+shownRepeats*length, i+repeats*length
-		last := pairing{moments: [2]int{-1, -1}, times: repeats - shownRepeats}
+		last := pairing{moments: [2]int{-1, -1}, times: repeats - shownRepeats, inner: pairings[shown:end]}
 		for _, p := range pairings[shown:end] {
 			last.moments = [2]int{max(last.moments[0], p.moments[0]), max(last.moments[1], p.moments[1])}
 			last.folded += max(p.folded, 1)
@@ -135,4 +136,26 @@ func pattern(sequence []likeness) (length, repeats int) {
 		}
 	}
 	return 0, 0
+}
+
+// level returns the last moments at which two runs had done the same work: the
+// same rows of the same statement, with none of them waiting. It returns nil if
+// there are none.
+func level(moments [2][]*moment) []*moment {
+	settled := func(run []*moment, i int) bool {
+		m := run[i]
+		return m.kind == statementEnds || i+1 < len(run) && run[i+1].compare(m.place) > 0 && m.waiting == 0 && !m.keysWait
+	}
+	first := map[place]*moment{}
+	for i, m := range moments[0] {
+		if settled(moments[0], i) {
+			first[m.place] = m
+		}
+	}
+	for i, m := range slices.Backward(moments[1]) {
+		if other := first[m.place]; other != nil && settled(moments[1], i) && (m.kind == statementEnds) == (other.kind == statementEnds) {
+			return []*moment{other, m}
+		}
+	}
+	return nil
 }

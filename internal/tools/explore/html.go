@@ -8,13 +8,15 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+
+	"github.com/tamsim/tamsim/docs/guide"
 )
 
 //go:embed page/page.html page/page.css page/*.js
 var pageFiles embed.FS
 
 // scripts share one scope, and each uses only those before it.
-var scripts = []string{"recording.js", "dom.js", "bytes.js", "rows.js", "pages.js", "log.js", "player.js"}
+var scripts = []string{"recording.js", "dom.js", "words.js", "bytes.js", "rows.js", "pages.js", "log.js", "timeline.js", "essays.js", "stage.js", "player.js"}
 
 // WriteHTML writes the page: one file, whose policy lets it run its own script
 // and style, and fetch nothing.
@@ -36,11 +38,11 @@ func (r *Recording) WriteHTML(w io.Writer) error {
 		script = append(append(script, '\n'), text...)
 	}
 	return layout.Execute(w, struct {
-		Policy            string
+		Policy, Glossary  string
 		Style             template.CSS
 		Recording, Script template.JS
 	}{
-		fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", digest(style), digest(script)),
+		fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", digest(style), digest(script)), guide.Glossary,
 		template.CSS(style), template.JS(marshal(r)), template.JS(script),
 	})
 }

@@ -28,7 +28,7 @@ func lessons() []plan {
 	return []plan{{
 		name: "multi-insert", title: "Multi-insert",
 		question: "Why does a batch write less WAL than the same rows one at a time?",
-		opening: "A table is a file of 8 KB pages. Before a changed page may go to disk, the change must be described in the " +
+		opening: "A table is a file of 8 KB pages, and a row on a page is a tuple. The code that stores them is the heap. Before a changed page may go to disk, the change must be described in the " +
 			"write-ahead log, the WAL. Here the same five rows are stored in two ways. Watch what is done once for each row, and what only once.",
 		answer: "To change a page, the heap must pin it in memory, lock it, and write a WAL record that opens with a header and says which page it is about. " +
 			"None of that depends on the row. Single insert pays it for every row. Multi-insert lets rows wait in a buffer, and pays it once for each page. " +
@@ -39,6 +39,7 @@ func lessons() []plan {
 			"The proposal collects rows in a buffer, and stores them together.",
 		},
 		views: []view{slotView, bytesView, logView}, gauges: usualGauges,
+		knobs:  []string{"tamsim.batch_rows", "tamsim.insert_method"},
 		setup:  "CREATE TABLE seeds (id int, name text);\nINSERT INTO seeds VALUES\n  " + plants + ";\nCREATE TABLE plants (LIKE seeds);",
 		script: "INSERT INTO plants SELECT * FROM seeds;",
 	}, {
@@ -52,6 +53,7 @@ func lessons() []plan {
 		designs: [2]string{"v25", "formed"},
 		about:   [2]string{"The proposal's buffer holds rows as values.", "Its successor's buffer holds rows as tuples."},
 		views:   []view{slotView, bytesView, logView}, gauges: []gauge{pins, locks, walRecords, walBytes, deformed, formed},
+		knobs:  []string{"tamsim.insert_buffer", "tamsim.batch_rows"},
 		setup:  "CREATE TABLE source AS SELECT\n  " + wideColumns(100) + "\nFROM generate_series(1, 30) g;\nCREATE TABLE wide (LIKE source);",
 		script: "INSERT INTO wide SELECT * FROM source;",
 	}, {
@@ -66,6 +68,7 @@ func lessons() []plan {
 		designs: [2]string{"pg18", "pg18+tamsim.copy_scanner=mask"},
 		about:   [2]string{"PostgreSQL 18 takes a byte at a time.", "tamsim's own scanner takes 64 bytes at a time."},
 		views:   []view{inputView}, gauges: []gauge{turns, singleBytes, vectorBytes}, race: true,
+		knobs:  []string{"tamsim.copy_scanner"},
 		setup:  "CREATE TABLE plants (id int, name text, note text);",
 		script: "COPY plants FROM STDIN (FORMAT csv);\n" + plantNotes + `\.`,
 	}, {
@@ -79,6 +82,7 @@ func lessons() []plan {
 		designs: [2]string{"pg18", "v25"},
 		about:   [2]string{"Each row is stored, and then indexed.", "The rows wait, are stored together, and are then indexed one by one."},
 		views:   []view{slotView, indexView, bytesView}, gauges: []gauge{pins, locks, walRecords, walBytes, descents, splits},
+		knobs: []string{"tamsim.index_insert", "tamsim.batch_rows"},
 		setup: "CREATE TABLE plants (name char(480) PRIMARY KEY);\nINSERT INTO plants VALUES\n" +
 			"  ('alder'), ('ash'), ('beech'), ('birch'), ('cedar'), ('elm'), ('fir'),\n" +
 			"  ('hazel'), ('holly'), ('larch'), ('maple'), ('pine'), ('rowan'), ('yew');\n" +
@@ -96,6 +100,7 @@ func lessons() []plan {
 		about:    [2]string{"All partitions share one limit, and are flushed together.", "Each partition is flushed when its own buffer is full."},
 		settings: []string{"tamsim.batch_rows=4"},
 		views:    []view{slotView, logView}, gauges: []gauge{pins, locks, walRecords, walBytes, flushes},
+		knobs: []string{"tamsim.partition_flush", "tamsim.batch_rows", "tamsim.partition_buffers"},
 		setup: "CREATE TABLE plants (kind text, name text) PARTITION BY LIST (kind);\n" +
 			"CREATE TABLE trees PARTITION OF plants FOR VALUES IN ('tree');\n" +
 			"CREATE TABLE herbs PARTITION OF plants FOR VALUES IN ('herb');\n" +
@@ -113,6 +118,7 @@ func lessons() []plan {
 		designs: [2]string{"pg18", "pg18+full_page_writes=off"},
 		about:   [2]string{"PostgreSQL's default guards against torn pages.", "This one trusts the disk to write a page whole."},
 		views:   []view{bytesView, logView}, gauges: []gauge{pins, locks, walRecords, walBytes, walImages},
+		knobs: []string{"full_page_writes"},
 		setup: "CREATE TABLE plants (id int, name text);\nINSERT INTO plants\n  SELECT g, 'seedling ' || g FROM generate_series(1, 60) g;",
 		script: "INSERT INTO plants VALUES (61, 'fern');\nCHECKPOINT;\n" +
 			"INSERT INTO plants VALUES (62, 'moss');\nINSERT INTO plants VALUES (63, 'ivy');",
@@ -127,6 +133,7 @@ func lessons() []plan {
 		designs: [2]string{"pg18", "v25"},
 		about:   [2]string{"A record for each row, so recovery repeats them one by one.", "A record for each page, so recovery repeats a batch at once."},
 		views:   []view{crashView, bytesView, logView}, gauges: []gauge{pins, locks, walRecords, walBytes, replays},
+		knobs: []string{"tamsim.batch_rows", "full_page_writes"},
 		setup: "CREATE TABLE seeds (id int, name text);\nINSERT INTO seeds VALUES\n  " + plants + ";\nCREATE TABLE plants (LIKE seeds);\nCHECKPOINT;",
 		script: "INSERT INTO plants SELECT * FROM seeds WHERE id <= 3;\nBEGIN;\n" +
 			"INSERT INTO plants SELECT * FROM seeds WHERE id > 3;",
@@ -141,4 +148,16 @@ func wideColumns(n int) string {
 		columns[i] = fmt.Sprintf("g + %d AS c%d", i, i+1)
 	}
 	return strings.Join(columns, ", ")
+}
+
+// yours is the plan for the reader's own statements.
+func yours() plan {
+	return plan{
+		name: "yours", title: "Your statements", question: "What do your statements do?",
+		opening: "These statements ran twice, each time on an empty database. The two runs are kept in step by row.",
+		answer:  "This is the work that each design did, from the first statement to the last.",
+		designs: [2]string{"pg18", "v25"}, gauges: []gauge{pins, locks, walRecords, walBytes, formed, deformed},
+		knobs:  []string{"tamsim.batch_rows", "tamsim.insert_buffer", "tamsim.index_insert", "default_table_access_method"},
+		script: "CREATE TABLE plants (id int PRIMARY KEY, name text);\nINSERT INTO plants VALUES\n  " + plants + ";",
+	}
 }

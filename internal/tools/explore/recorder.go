@@ -11,6 +11,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/rmgr"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -25,12 +26,15 @@ type kind int
 
 const (
 	statementEnds kind = iota + 1
+	statementFails
 	tableOpens
 	inputIsScanned
 	rowArrives
 	allBuffersFlush
 	bufferFlushes
 	bufferIsDropped
+	rowsAreFormed
+	valueIsToasted
 	pageIsChosen
 	pageChanges
 	pageIsWritten
@@ -44,6 +48,7 @@ const (
 	methodSpeaks
 	powerFails
 	recordIsReplayed
+	recoveryEnds
 )
 
 // place is how far a run has got.
@@ -55,7 +60,10 @@ func (p place) compare(other place) int { return cmp.Or(p.statement-other.statem
 // it points to is ever changed, so a copy of it is a snapshot.
 type scene struct {
 	place
+	text    string // of the statement
+	message string // its notices and its error, as it ends
 	counts  []int64
+	uses    []pageUse // every pin and lock in the counts
 	input   *input
 	held    *heldRow
 	buffers []rowBuffer
@@ -63,6 +71,10 @@ type scene struct {
 	page    *version
 	copies  []copies
 	tree    *tree
+	aborted []uint32 // transactions
+
+	waiting  int  // rows that are handed over and not yet stored
+	keysWait bool // some rows are stored and not yet indexed
 
 	log      []*logged
 	current  int // in log
@@ -92,16 +104,24 @@ type recorder struct {
 	deaf       bool            // the database is being closed, which is no part of the story
 	kept       int             // bytes
 	stop       func()          // is called once a limit is reached
+	knobs      []knob
+
+	failure     *finding
+	ran         int // statements, the one that failed included
+	uncommitted bool
+	survivors   []finding
 
 	gauges   []gauge
 	counters *counter.Set // of the current statement
 	earlier  []int64      // the counts of those before it
+	used     []pageUse    // so far, which may be more than the scene has
 
 	relations  map[uint32]*relation
+	toastFiles map[uint32]bool // each has its index in the next file
 	tables     map[string]event.InsertBegan
 	table      string   // the one that rows now go to
 	routing    *routing // or nil
-	handed     work     // as the last row was handed over
+	handed     work     // as the last row was handed over, or the last flush began
 	pages      map[pageID]*version
 	lastRecord *moment
 	visit      *moment           // the first change to a page that the heap has yet to say it chose
@@ -109,12 +129,13 @@ type recorder struct {
 	path       []pageID          // of the last descent
 	split      *event.Split      // whose pages are yet to be reported
 	scan       scanned
+	recovering vfs.FS // the disk, while recovery may yet remove pages from it
 }
 
 func newRecorder(gauges []gauge, stop func()) *recorder {
 	r := &recorder{
 		gauges: gauges, stop: stop, describer: rmgr.Table{},
-		relations: map[uint32]*relation{}, tables: map[string]event.InsertBegan{},
+		relations: map[uint32]*relation{}, toastFiles: map[uint32]bool{}, tables: map[string]event.InsertBegan{},
 		pages: map[pageID]*version{}, lastBlock: map[uint32]uint32{},
 	}
 	r.counts = make([]int64, len(gauges))
@@ -130,8 +151,8 @@ func (r *recorder) locked(f func()) {
 
 // start ends the preparation. Only the names and pages that it made are kept.
 func (r *recorder) start() {
-	r.scene = scene{counts: make([]int64, len(r.gauges)), flushed: r.flushed}
-	r.on, r.kept, r.counters, r.statements, r.path = true, 0, nil, nil, nil
+	r.scene = scene{counts: make([]int64, len(r.gauges)), flushed: r.flushed, aborted: r.aborted}
+	r.on, r.kept, r.counters, r.used, r.statements, r.path = true, 0, nil, nil, nil, nil
 }
 
 func (r *recorder) full() bool { return len(r.moments) >= maxMoments || r.kept >= maxKeptBytes }
@@ -170,6 +191,10 @@ func (r *recorder) observe(e event.Event) {
 		r.table = e.Table
 	case event.BufferDropped:
 		r.bufferDropped(e)
+	case event.Toasted:
+		r.toasted(e)
+	case event.PageUsed:
+		r.pageUsed(e)
 	case event.PageChosen:
 		r.pageChosen(e)
 	case event.PageChanged:
@@ -223,14 +248,14 @@ var (
 	walBytes   = gauge{"WAL bytes", func(c *counter.Set) int64 { return c.WALBytes }}
 	walImages  = gauge{"page images", func(c *counter.Set) int64 { return c.WALImages }}
 	formed     = gauge{"tuples formed", func(c *counter.Set) int64 { return c.TuplesFormed }}
-	deformed   = gauge{"deformed", func(c *counter.Set) int64 { return c.ColumnsDeformed }}
+	deformed   = gauge{"columns deformed", func(c *counter.Set) int64 { return c.ColumnsDeformed }}
 	flushes    = gauge{"flushes", (*counter.Set).Flushes}
 )
 
 // count brings the running counts up to date, but for those named. It is only
 // for events of the goroutine that inserts, which is the one that counts.
 func (r *recorder) count(but ...string) {
-	r.counts = slices.Clone(r.counts)
+	r.counts, r.uses = slices.Clone(r.counts), r.used
 	for i, g := range r.gauges {
 		if g.read != nil && r.counters != nil && !slices.Contains(but, g.name) {
 			r.counts[i] = r.earlier[i] + g.read(r.counters)
@@ -240,10 +265,15 @@ func (r *recorder) count(but ...string) {
 
 // tally adds to a count that the recorder keeps itself, if it is shown.
 func (r *recorder) tally(g gauge, n int) {
-	if i := slices.IndexFunc(r.gauges, func(shown gauge) bool { return shown.name == g.name }); i >= 0 {
+	if i := r.placeOf(g); i >= 0 {
 		r.counts = slices.Clone(r.counts)
 		r.counts[i] += int64(n)
 	}
+}
+
+// placeOf returns where a gauge is in the counts, or -1.
+func (r *recorder) placeOf(g gauge) int {
+	return slices.IndexFunc(r.gauges, func(shown gauge) bool { return shown.name == g.name })
 }
 
 // plural returns a number and its noun, such as "1 row" or "8,192 bytes".

@@ -10,7 +10,6 @@ import (
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/slot"
-	"github.com/tamsim/tamsim/wal"
 )
 
 // relation is a file of pages, and what it takes to read them.
@@ -51,10 +50,10 @@ var zeroPage page.Page
 
 // relationOf also names a file that no statement has opened by name.
 func (r *recorder) relationOf(file uint32) *relation {
-	if rel := r.relations[file]; rel != nil {
-		return rel
+	if r.relations[file] == nil {
+		r.relations[file] = &relation{name: fmt.Sprint("file ", file)}
 	}
-	return &relation{name: fmt.Sprint("file ", file)}
+	return r.relations[file]
 }
 
 // pageOf returns the latest version of a page.
@@ -74,24 +73,38 @@ func (r *recorder) showPage(id pageID, contents []byte, state pageState) {
 // setPage notes what the buffer pool holds.
 func (r *recorder) setPage(v *version) {
 	r.pages[v.pageID], r.lastBlock[v.file] = v, max(r.lastBlock[v.file], v.block)
-	r.changeCopies(v.name(), func(c *copies) { c.Memory, c.Dirty = summarize(v.bytes), v.state == dirty })
+	r.changeCopies(v.pageID, func(c *copies) { c.memory = v })
+}
+
+// copies is a page as the buffer pool and the disk have it, if they do.
+type copies struct {
+	pageID
+	memory, disk *version
 }
 
 // shownCopies is how many pages the crash view lists: those that came last.
 const shownCopies = 6
 
-func (r *recorder) changeCopies(name string, change func(*copies)) {
+func (r *recorder) changeCopies(id pageID, change func(*copies)) {
 	r.copies = slices.Clone(r.copies)
-	i := slices.IndexFunc(r.copies, func(c copies) bool { return c.Name == name })
+	i := slices.IndexFunc(r.copies, func(c copies) bool { return c.pageID == id })
 	if i < 0 {
-		r.copies = append(r.copies[max(len(r.copies)+1-shownCopies, 0):], copies{Name: name})
+		r.copies = append(r.copies[max(len(r.copies)+1-shownCopies, 0):], copies{pageID: id})
 		i = len(r.copies) - 1
 	}
 	change(&r.copies[i])
 }
 
-func summarize(p *page.Page) *summary {
-	return &summary{Items: p.Items(), Used: page.Size - p.FreeSpace(), LSN: wal.LSN(p.LSN()).String()}
+// pageUse is a pin or a lock, and whose page it is on.
+type pageUse struct {
+	event.PageUsed
+	rel *relation
+}
+
+func (r *recorder) pageUsed(e event.PageUsed) {
+	r.noteForming()
+	r.used = append(r.used, pageUse{e, r.relationOf(e.File)})
+	r.kept += 32
 }
 
 // pageChosen puts the choice where it happened. The heap tells of it only when it
@@ -156,16 +169,18 @@ func (r *recorder) pagesChanged(pages ...event.PageChanged) {
 		r.treeChanged(first)
 		return
 	}
-	r.add(pageChanges, "", describeChange(first))
+	r.add(pageChanges, "", describeChange(first, r.toastFiles[first.file]))
 }
 
-func describeChange(v *version) caption {
+func describeChange(v *version, isChunk bool) caption {
 	c := caption{Go: "page.Page.Add", Postgres: "PageAddItem", View: bytesView}
 	switch added := v.bytes.Items() - v.before.bytes.Items(); {
+	case added == 1 && isChunk:
+		c.Says = fmt.Sprintf("A chunk of the long value is copied to %s, as a tuple like any other.", v.name())
 	case added == 1:
 		c.Says = fmt.Sprintf("A tuple is copied to the back of %s, and a line pointer to its front. The page is dirty: it has changed only in memory.", v.name())
 	case added > 1:
-		c.Says = fmt.Sprintf("Under that one lock, %d tuples are copied to the back of %s, and their line pointers to its front.", added, v.name())
+		c.Says = fmt.Sprintf("Under the one lock on %s, %d tuples are copied to its back, and their line pointers to its front.", v.name(), added)
 	default:
 		c.Says = fmt.Sprintf("In memory, %s changes, and so it is dirty.", v.name())
 		c.Go, c.Postgres = "bufmgr.Client.Log", "MarkBufferDirty"
@@ -177,8 +192,9 @@ func (r *recorder) pageWritten(e event.PageWritten) {
 	if e.Fork != 0 {
 		return
 	}
+	r.noteEmptied()
 	r.showPage(pageID{e.File, e.Block}, e.Page, written)
-	r.changeCopies(r.page.name(), func(c *copies) { c.Disk = summarize(r.page.bytes) })
+	r.changeCopies(r.page.pageID, func(c *copies) { c.disk = r.page })
 	// Only a copy gets the checksum, and the pool's page may have changed since.
 	if inPool := r.page.before.unchanged(); inPool.bytes.Lower() == r.page.bytes.Lower() && inPool.bytes.LSN() == r.page.bytes.LSN() {
 		inPool.state = clean

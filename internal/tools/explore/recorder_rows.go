@@ -106,12 +106,22 @@ func (h *heldRow) arrival() string {
 // its moment when it is in the buffer.
 func (r *recorder) handedOver(e event.HandedOver) {
 	r.table, r.handed = e.Table, r.work()
-	if r.tables[e.Table].Buffer != "" || e.Row == nil {
-		return
+	buffered := r.tables[e.Table].Buffer != ""
+	if buffered {
+		r.waiting += e.Rows
 	}
-	r.hold(e.Row)
-	says := fmt.Sprintf("Row %s arrives as %s. There is no buffer, so it goes to %s at once.", commas(r.row), r.held.arrival(), e.Table)
-	r.add(rowArrives, "", caption{says, "heap.table.Insert", "heap_insert", slotView})
+	switch {
+	case e.Row == nil:
+		r.row, r.held = r.row+e.Rows, nil
+		r.changeBuffer(func(b *rowBuffer) { b.Rows += e.Rows })
+		r.count()
+		says := fmt.Sprintf("In one call, and in no slot, %s for %s go to the access method.", plural(e.Rows, "row"), e.Table)
+		r.add(rowArrives, "batch", caption{says, "modify.Begin", "none; it passes one slot a call", slotView})
+	case !buffered:
+		r.hold(e.Row)
+		says := fmt.Sprintf("Row %s arrives in a slot, as %s. There is no buffer, so it goes to %s at once.", commas(r.row), r.held.arrival(), e.Table)
+		r.add(rowArrives, "", caption{says, "heap.table.Insert", "heap_insert", slotView})
+	}
 }
 
 func (r *recorder) rowBuffered(e event.RowBuffered) {
@@ -127,7 +137,7 @@ func (r *recorder) rowBuffered(e event.RowBuffered) {
 	case now.deformed > r.handed.deformed && !r.held.virtual:
 		how, r.held.kept = "takes it apart into values", asValues
 	}
-	says := fmt.Sprintf("Row %s arrives as %s. The buffer of %s %s, and no page is touched yet.", commas(r.row), r.held.arrival(), r.table, how)
+	says := fmt.Sprintf("Row %s arrives in a slot, as %s. The buffer %s, and no page of %s is touched for it yet.", commas(r.row), r.held.arrival(), how, r.table)
 	r.add(rowArrives, "", caption{says, "tam.batcher.Insert", "table_modify_buffer_insert, or in COPY CopyMultiInsertInfoStore", slotView})
 }
 
@@ -137,7 +147,36 @@ func (r *recorder) flush(e event.Flush) {
 		cause = "all buffers go together"
 	}
 	r.changeBuffer(func(b *rowBuffer) { b.Rows, b.Cause = e.Rows, cause })
+	r.waiting, r.handed = r.waiting-e.Rows, r.work()
 	r.count()
 	says := fmt.Sprintf("The buffer of %s is flushed with %s, because %s.", r.table, plural(e.Rows, "row"), cause)
 	r.add(bufferFlushes, cause, caption{says, "tam.batcher.flush", "table_modify_buffer_flush, or in COPY CopyMultiInsertBufferFlush", slotView})
+}
+
+// noteForming gives a moment to the tuples that a flush has formed before it came
+// to its first page, if the lesson counts them.
+func (r *recorder) noteForming() {
+	if r.latest(bufferFlushes) == nil || r.placeOf(formed) < 0 || r.work().formed == r.handed.formed {
+		return
+	}
+	r.count()
+	says := fmt.Sprintf("A page holds tuples, and the buffer holds values. So the flush forms %s, column by column.",
+		plural(int(r.work().formed-r.handed.formed), "tuple"))
+	r.add(rowsAreFormed, "", caption{says, "slot.Form", "heap_form_tuple", slotView})
+}
+
+func (r *recorder) toasted(e event.Toasted) {
+	r.noteForming()
+	r.count()
+	says := fmt.Sprintf("The row is too long, so TOAST compresses its value of %s from %s to %s.", e.Column, commas(e.From), plural(e.To, "byte"))
+	c := caption{says, "heap.toaster.compress", "toast_compress_datum", slotView}
+	if e.Chunks > 0 {
+		chunks := describe([]string{"chunk_id", "chunk_seq", "chunk_data"}, []string{"int4", "int4", "bytea"})
+		r.relations[e.File] = &relation{name: "the TOAST table of " + e.Table, desc: chunks}
+		r.toastFiles[e.File] = true
+		says = fmt.Sprintf("The row is too long, so the %s of its value of %s are cut into %s. They become rows of a TOAST table, and the row keeps a pointer.",
+			plural(e.From, "byte"), e.Column, plural(e.Chunks, "chunk"))
+		c = caption{says, "heap.table.moveOutOfLine", "toast_save_datum", slotView}
+	}
+	r.add(valueIsToasted, c.Go, c)
 }

@@ -2,8 +2,11 @@ package explore
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
+	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/tools/decode"
@@ -23,11 +26,15 @@ func (r *recorder) indexOpened(e event.IndexOpened) {
 	for i := range positions {
 		positions[i] = i
 	}
+	if r.toastFiles[e.File-1] {
+		e.Index = "the index of " + r.relations[e.File-1].name
+	}
 	r.relations[e.File] = &relation{name: e.Index, key: btree.NewKey(desc, positions)}
 	r.drawTree(e.File)
 }
 
 func (r *recorder) rowStored(e event.RowStored) {
+	r.keysWait = true
 	r.count()
 	says := fmt.Sprintf("Row %s of %s now has an address, (%d,%d), so the access method calls back to have it indexed.",
 		commas(int(e.Ordinal)+1), e.Table, e.Block, e.Item)
@@ -44,9 +51,16 @@ func (r *recorder) descent(e event.Descent) {
 	r.drawTree(e.File)
 	r.tally(descents, 1)
 	r.count()
-	says := fmt.Sprintf("The search for key %s descends from the root, block %d, to the leaf where it belongs, block %d.", decode.ShortKey(e.Key), e.Blocks[0], leaf.block)
+	sought := "key " + decode.ShortKey(e.Key)
+	if id, chunk, _ := strings.Cut(decode.ShortKey(e.Key), ", "); r.toastFiles[e.File-1] {
+		sought = fmt.Sprintf("chunk %s of TOAST value %s", chunk, id)
+		if id == fmt.Sprint(math.MaxInt32) {
+			sought = "the last TOAST value, after which the new one is numbered,"
+		}
+	}
+	says := fmt.Sprintf("The search for %s descends from the root, block %d, to the leaf where it belongs, block %d.", sought, e.Blocks[0], leaf.block)
 	if len(e.Blocks) == 1 {
-		says = fmt.Sprintf("The search for key %s ends at the root, block %d, which is the only leaf.", decode.ShortKey(e.Key), leaf.block)
+		says = fmt.Sprintf("The search for %s ends at the root, block %d, which is the only leaf.", sought, leaf.block)
 	}
 	r.add(treeIsDescended, "", caption{says, "btree.Tree.descend", "_bt_search", indexView})
 }
@@ -54,6 +68,7 @@ func (r *recorder) descent(e event.Descent) {
 // treeChanged is the moment of a change to an index, of which v is the first page.
 func (r *recorder) treeChanged(v *version) {
 	r.drawTree(v.file)
+	r.keysWait = false
 	if split := r.split; split != nil {
 		r.split = nil
 		r.tally(splits, 1)
@@ -68,7 +83,7 @@ func (r *recorder) treeChanged(v *version) {
 		c.Says = fmt.Sprintf("The tree gets a new root, %s, and the metapage is pointed at it.", v.name())
 		c.Go, c.Postgres = "btree.Tree.newRoot", "_bt_newlevel"
 	case fresh:
-		c.Says = fmt.Sprintf("Index %s is built from sorted keys, as whole pages. Its block 0, the metapage, says where the root is.", v.rel.name)
+		c.Says = fmt.Sprintf("Whole pages are built for %s, from sorted keys. Its block 0, the metapage, says where the root is.", v.rel.name)
 		c.Go, c.Postgres = "btree.Build", "btbuild"
 	case added <= 0:
 		c.Says = fmt.Sprintf("To make room, %s merges its equal keys, or drops those of dead rows.", v.name())
@@ -76,7 +91,7 @@ func (r *recorder) treeChanged(v *version) {
 	case links.Level > 0:
 		c.Says = fmt.Sprintf("The parent, %s, gets a pointer to the new page, which completes the split.", v.name())
 	case added > 1:
-		c.Says = fmt.Sprintf("Under one lock, %d sorted keys go into %s, each with its row's address.", added, v.name())
+		c.Says = fmt.Sprintf("Under one lock of that leaf, %d sorted keys go into %s, each with its row's address.", added, v.name())
 		c.Go = "btree.Tree.visitLeaf"
 	default:
 		c.Says = fmt.Sprintf("The key and its row's address go into %s, with a line pointer in the key's place in the order.", v.name())
@@ -146,7 +161,7 @@ func (r *recorder) describeNode(file uint32, n *treeNode) (children []treeNode) 
 	id := pageID{file, n.Block}
 	node, key := btree.Node{Page: r.pages[id].bytes}, r.relationOf(file).key
 	first, last := node.First(), node.Items()
-	n.Items, n.Used, n.State = last-first+1, summarize(node.Page).Used, r.stateInTree(id)
+	n.Items, n.Used, n.State = last-first+1, page.Size-node.FreeSpace(), r.stateInTree(id)
 	if node.Links().Level > 0 {
 		for item := first; item <= last; item++ {
 			children = append(children, treeNode{Block: node.At(item).Child(), Parent: n.Block})

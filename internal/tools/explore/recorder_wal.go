@@ -3,6 +3,7 @@ package explore
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,28 +22,42 @@ type logged struct {
 	name      string // such as Heap/INSERT
 	describer wal.Describer
 	lsn, end  wal.LSN
+	xid       uint32
 	raw       []byte
 	target    *relation // that of its first page
 }
 
 func (l *logged) kind() string { return l.name[strings.IndexByte(l.name, '/')+1:] }
 
+func (l *logged) isCommit() bool { return l.kind() == "COMMIT" }
+
 func (r *recorder) walAppended(e event.WALAppended) {
 	record, err := wal.Decode(e.Bytes)
 	if err != nil {
 		return // the log has just assembled it
 	}
+	r.noteEmptied()
+	if record.Rmgr == sequence.Rmgr {
+		r.relationOf(uint32(record.Blocks[0].File)).name = "a sequence"
+	}
 	r.pagesChanged(e.Pages...)
 	if m := r.latest(pageChanges); m != nil && len(e.Pages) > 0 {
 		r.visit = m
 	}
-	l := &logged{r.describer.Kind(record), r.describer, wal.LSN(e.LSN), wal.LSN(e.End), bytes.Clone(e.Bytes), &relation{}}
+	l := &logged{r.describer.Kind(record), r.describer, wal.LSN(e.LSN), wal.LSN(e.End), uint32(record.XID), bytes.Clone(e.Bytes), &relation{}}
 	if len(record.Blocks) > 0 {
 		l.target = r.relationOf(uint32(record.Blocks[0].File))
 	}
 	r.kept += len(l.raw)
 	r.log, r.current = append(r.log, l), len(r.log)
 	r.count()
+	if r.counters == nil { // recovery is no statement, so the engine counts nothing
+		r.tally(walRecords, 1)
+		r.tally(walBytes, len(l.raw))
+	}
+	if walrec.KindOf(record) == walrec.Abort {
+		r.aborted = append(r.aborted, l.xid)
+	}
 
 	k := recordIsLogged
 	if len(record.Blocks) == 0 {
@@ -94,32 +109,82 @@ func (r *recorder) crash(disk vfs.FS) {
 		if v.state == dirty {
 			dirtyPages++
 		}
-		var found *summary
 		if p := readPage(disk, id); p != nil {
-			onDisk[id], found = &version{id, v.rel, p, nil, clean}, summarize(p)
+			onDisk[id] = &version{id, v.rel, p, nil, clean}
 		}
-		if slices.ContainsFunc(r.copies, func(c copies) bool { return c.Name == v.name() }) {
-			r.changeCopies(v.name(), func(c *copies) { c.Disk = found })
-		}
+	}
+	r.copies = slices.Clone(r.copies)
+	for i, c := range r.copies {
+		r.copies[i].disk = onDisk[c.pageID]
 	}
 	durable := len(r.log)
 	for durable > 0 && r.log[durable-1].end > r.flushed {
 		durable--
 	}
-	r.place = place{statement: len(r.statements)}
-	r.statements = append(r.statements, "-- the power fails, and the database starts again")
+	r.statementBegins(crashMark)
 	r.path = nil
 	r.down, r.page, r.held, r.buffers, r.tree, r.counters = true, nil, nil, nil, nil, nil
 	r.add(powerFails, "", caption{View: crashView, Says: fmt.Sprintf(
 		"The power fails. All that was only in memory is lost: %s, and %s that the log had not flushed.",
 		plural(dirtyPages, "dirty page"), plural(len(r.log)-durable, "record"))})
 
-	r.down, r.pages = false, onDisk
+	r.abortUnfinished(durable)
+	r.down, r.pages, r.recovering = false, onDisk, disk
 	r.log, r.current = slices.Clip(r.log[:durable]), max(durable-1, 0)
 	r.copies = slices.Clone(r.copies)
 	for i := range r.copies {
-		r.copies[i].Memory, r.copies[i].Dirty = nil, false
+		r.copies[i].memory = nil
 	}
+}
+
+// abortUnfinished aborts each transaction whose commit is not among the first
+// records of the log.
+func (r *recorder) abortUnfinished(durable int) {
+	committed := map[uint32]bool{}
+	for i, l := range r.log {
+		committed[l.xid] = committed[l.xid] || i < durable && l.isCommit()
+	}
+	for xid, did := range committed {
+		if !did && xid != 0 {
+			r.aborted = append(r.aborted, xid)
+		}
+	}
+}
+
+// noteEmptied forgets the pages that recovery has taken off the disk. It is called
+// as recovery begins to write, which is when that is done.
+func (r *recorder) noteEmptied() {
+	if disk := r.recovering; disk != nil {
+		r.recovering = nil
+		r.forget(func(v *version) bool { return v.state == clean && readPage(disk, v.pageID) == nil })
+	}
+}
+
+// forget drops pages that are no more, and tells whose they were.
+func (r *recorder) forget(isGone func(*version) bool) {
+	names := map[string]bool{}
+	for id, v := range r.pages {
+		if isGone(v) {
+			names[v.rel.name] = true
+			delete(r.pages, id)
+		}
+	}
+	r.copies = slices.DeleteFunc(slices.Clone(r.copies), func(c copies) bool { return r.pages[c.pageID] == nil })
+	if len(names) > 0 {
+		r.page, r.tree = nil, nil
+		says := fmt.Sprintf("Recovery discards the pages of %s. It keeps nothing that is unlogged, dropped, or made by a transaction that did not commit.",
+			some(slices.Sorted(maps.Keys(names)), ", "))
+		r.add(recoveryEnds, "discards", caption{says, "tamsim.DB.recover", "ResetUnloggedRelations", crashView})
+	}
+}
+
+// recovered is the moment at which the database is open again. Its checkpoint has
+// written every page that still exists.
+func (r *recorder) recovered(survivors []finding) {
+	r.deaf, r.survivors = false, survivors
+	r.noteEmptied()
+	r.forget(func(v *version) bool { return v.state == dirty })
+	r.add(recoveryEnds, "", caption{"Recovery is over, and the database is open again. All that survived is on disk.", "tamsim.DB.recover", "StartupXLOG", crashView})
 }
 
 // readPage returns nil for a page that its file does not hold.
@@ -148,10 +213,10 @@ func (r *recorder) recordReplayed(e event.RecordReplayed) {
 	}
 	r.tally(replays, 1)
 	k, says := recordIsReplayed, fmt.Sprintf("Recovery reads the %s record at %v, and repeats its change.", l.kind(), l.lsn)
-	if l.kind() == "COMMIT" {
+	if l.isCommit() {
 		k, says = commitIsLogged, fmt.Sprintf("Recovery reads the COMMIT record at %v, so that transaction's rows are visible again.", l.lsn)
 	}
 	r.add(k, l.name, caption{says, "wal.Log.Replay", "PerformWalRecovery", crashView})
 }
 
-var replays = gauge{name: "replayed"}
+var replays = gauge{name: "records replayed"}

@@ -16,19 +16,20 @@ type Recording struct {
 
 // tables hold once what many steps share.
 type tables struct {
+	Texts    table[string]         `json:"texts"`
 	Meanings table[decode.Meaning] `json:"meanings"`
 	Fields   table[fieldView]      `json:"fields"`
 	Parts    table[partView]       `json:"parts"`
 	Inputs   table[input]          `json:"inputs"`
 	Holdings table[holding]        `json:"holdings"`
 	Pages    table[pageView]       `json:"pages"`
-	Copies   table[copies]         `json:"copies"`
+	Copies   table[copiesView]     `json:"copies"`
 	Records  table[walView]        `json:"records"`
 	Trees    table[tree]           `json:"trees"`
 }
 
 func (t *tables) size() int {
-	return t.Meanings.size + t.Fields.size + t.Parts.size + t.Inputs.size + t.Holdings.size +
+	return t.Texts.size + t.Meanings.size + t.Fields.size + t.Parts.size + t.Inputs.size + t.Holdings.size +
 		t.Pages.size + t.Copies.size + t.Records.size + t.Trees.size
 }
 
@@ -89,32 +90,51 @@ const (
 )
 
 type lesson struct {
-	Name     string      `json:"name"`
-	Title    string      `json:"title"`
-	Question string      `json:"question"`
-	Opening  string      `json:"opening"`
-	Answer   string      `json:"answer"`
-	Script   string      `json:"script"`
-	Stopped  string      `json:"stopped"` // why the recording ends early, if it does
-	Views    list[view]  `json:"views"`
-	Counters []string    `json:"counters"`
-	Runs     [2]run      `json:"runs"`
-	Frames   list[frame] `json:"frames"`
+	Name     string       `json:"name"`
+	Title    string       `json:"title"`
+	Question string       `json:"question"`
+	Opening  string       `json:"opening"`
+	Answer   string       `json:"answer"`
+	Script   string       `json:"script"`
+	Settings list[string] `json:"settings"` // of both designs
+	Stopped  string       `json:"stopped"`  // why the recording ends early, if it does
+	Views    list[view]   `json:"views"`
+	Counters []string     `json:"counters"`
+	Runs     [2]run       `json:"runs"`
+	Frames   list[*frame] `json:"frames"`
 }
 
-// run is what one design did. Its step 0 is the state before it began.
+// run is what one design did.
 type run struct {
-	Design     string       `json:"design"`
-	About      string       `json:"about"`
-	Statements list[string] `json:"statements"`
-	Steps      []step       `json:"steps"`
+	Design  string        `json:"design"`
+	Given   string        `json:"given"` // the design as --designs spells it
+	About   string        `json:"about"`
+	Knobs   list[knob]    `json:"knobs"`
+	Totals  list[int64]   `json:"totals"` // none if the designs never did equal work
+	Failed  bool          `json:"failed"`
+	Outcome list[finding] `json:"outcome"`
 }
 
-// frame is a place on the timeline: the step at which each design stands.
+// knob is a setting that a reader may want to change.
+type knob struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+	Hint  string `json:"hint"`
+}
+
+// finding is something that the last page must say.
+type finding struct {
+	Says  string `json:"says"`
+	Text  string `json:"text"` // SQL, a message or rows
+	Alarm bool   `json:"alarm"`
+}
+
+// frame is a place on the timeline.
 type frame struct {
-	Steps  [2]int `json:"steps"`
-	Row    int    `json:"row"`
-	Folded int    `json:"folded"` // how many frames this one stands for, if several
+	Steps  [2]*step `json:"steps"` // nil for a design that waits
+	Row    int      `json:"row"`
+	Folded int      `json:"folded,omitzero"` // how many frames this one stands for, if several
+	Inner  []*frame `json:"inner,omitzero"`  // the first of those, as far as there was room
 }
 
 // caption says what happened, and where in the code.
@@ -127,16 +147,19 @@ type caption struct {
 
 type step struct {
 	caption
-	Statement int               `json:"statement"`
-	Counts    []int64           `json:"counts"`
-	Input     ref[input]        `json:"input"`
-	Holding   ref[holding]      `json:"holding"`
-	Page      ref[pageView]     `json:"page"`
-	Changed   list[span]        `json:"changed"`
-	Copies    list[ref[copies]] `json:"copies"`
-	Log       logStrip          `json:"log"`
-	Tree      ref[tree]         `json:"tree"`
-	Down      bool              `json:"down"` // the power is off
+	Also      string                `json:"also,omitzero"` // what is counted, and the sentence does not tell
+	Statement ref[string]           `json:"statement"`
+	Message   string                `json:"message,omitzero"`
+	Failed    bool                  `json:"failed,omitzero"`
+	Counts    []int64               `json:"counts"`
+	Input     ref[input]            `json:"input"`
+	Holding   ref[holding]          `json:"holding"`
+	Page      ref[pageView]         `json:"page"`
+	Changed   list[span]            `json:"changed"`
+	Copies    list[ref[copiesView]] `json:"copies"`
+	Log       logStrip              `json:"log"`
+	Tree      ref[tree]             `json:"tree"`
+	Down      bool                  `json:"down,omitzero"` // the power is off
 }
 
 // span is the offsets from the first up to, but without, the second.
@@ -200,12 +223,12 @@ type pageView struct {
 	Name     string          `json:"name"`
 	State    pageState       `json:"state"`
 	Parts    []ref[partView] `json:"parts"`
+	Dead     list[int]       `json:"dead"` // the offsets of tuples that were rolled back
 	Lanes    []string        `json:"lanes"`
 	Checksum string          `json:"checksum"`
 }
 
-// copies is a page as the buffer pool and the disk have it, if they do.
-type copies struct {
+type copiesView struct {
 	Name   string   `json:"name"`
 	Dirty  bool     `json:"dirty"`
 	Memory *summary `json:"memory"`
@@ -213,7 +236,7 @@ type copies struct {
 }
 
 type summary struct {
-	Items int    `json:"items"`
+	Holds string `json:"holds"`
 	Used  int    `json:"used"`
 	LSN   string `json:"lsn"`
 }
@@ -228,15 +251,11 @@ type walView struct {
 }
 
 type logStrip struct {
-	Entries list[logEntry] `json:"entries"`
-	Earlier int            `json:"earlier"` // records before the first entry
-	Current int            `json:"current"` // the entry to show
-	Flushed string         `json:"flushed"`
-}
-
-type logEntry struct {
-	Record ref[walView] `json:"record"`
-	State  string       `json:"state"`
+	Records list[ref[walView]] `json:"records"`
+	States  string             `json:"states"`  // a letter for each: f is flushed, m in memory, l lost, r replayed
+	Earlier int                `json:"earlier"` // records before the first
+	Current int                `json:"current"` // the one to show
+	Flushed string             `json:"flushed"`
 }
 
 type tree struct {

@@ -1,9 +1,9 @@
 package explore
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -29,60 +29,59 @@ func (p *plan) run(ctx context.Context, cfg Config, design string) (*recorder, e
 		if !ok {
 			return nil, fmt.Errorf("design %q needs name=value after each +", design)
 		}
-		options = append(options, tamsim.WithSetting(name, value))
+		options = append(options, tamsim.WithSetting(strings.TrimSpace(name), strings.TrimSpace(value)))
 	}
 
 	limited, stop := context.WithCancel(ctx)
 	defer stop()
 	rec := newRecorder(p.gauges, stop)
 	var survivor vfs.FS
+	var before []tableRows
 	disk := vfs.NewMem()
-	err := withShell(disk, options, rec, func(shell *psql.Shell) error {
-		if err := shell.Script(limited, "", strings.NewReader(p.setup)); err != nil {
-			return err
+	err := withSession(disk, options, rec, func(s session) error {
+		rec.knobs = s.lookUp(limited, p.knobs)
+		if err := s.play(limited, textScript(p.setup)); err != nil {
+			return fmt.Errorf("a statement fails before the recording starts:\n%s", &rec.messages)
 		}
 		rec.locked(rec.start)
-		err := p.runScript(limited, shell)
-		if p.crash {
-			rec.locked(func() {
-				survivor = disk.Crash(0, nil)
-				rec.crash(survivor)
-				rec.deaf = true
-			})
+		err := s.play(limited, p.recorded())
+		rec.locked(func() { rec.deaf, rec.uncommitted = true, s.Status() == tamsim.TxOpen })
+		if !p.crash || rec.full() {
+			return err
 		}
-		return err
+		survivor = disk.Crash(0, nil)
+		rec.locked(func() { rec.crash(survivor) })
+		var readErr error
+		before, readErr = s.readTables(ctx) // this database runs on, and still has what was lost
+		return cmp.Or(readErr, err)
 	})
 	if survivor != nil && limited.Err() == nil {
-		err = cmp.Or(withShell(survivor, options, rec, func(shell *psql.Shell) error {
-			return shell.Script(limited, "", strings.NewReader(p.afterCrash))
+		err = cmp.Or(withSession(survivor, options, rec, func(s session) error {
+			rec.locked(func() { rec.deaf = true })
+			survivors := s.survivors(ctx, before)
+			rec.locked(func() { rec.recovered(survivors) })
+			return s.play(limited, textScript(p.afterCrash))
 		}), err)
 	}
-	if rec.full() {
+	if rec.full() && rec.failure == nil {
 		err = nil // it was stopped on purpose
 		rec.messages.Reset()
 	}
 	return rec, cmp.Or(ctx.Err(), err)
 }
 
-func (p *plan) runScript(ctx context.Context, shell *psql.Shell) error {
-	if p.own != nil {
-		return p.own(ctx, shell)
+func textScript(text string) Script {
+	return func(ctx context.Context, shell *psql.Shell) error {
+		return shell.Script(ctx, "", strings.NewReader(text))
 	}
-	return shell.Script(ctx, "", strings.NewReader(p.script))
 }
 
-// withShell opens the database on a disk, and lets the recorder watch it until
-// use returns.
-func withShell(disk vfs.FS, options []tamsim.Option, rec *recorder, use func(*psql.Shell) error) error {
-	rec.locked(func() { rec.deaf = false })
-	db, err := tamsim.Open(dataDir, append(slices.Clip(options), tamsim.WithFS(disk), tamsim.WithObserver(rec.observe))...)
-	if err != nil {
-		return err
+// recorded returns the statements that the reader steps through.
+func (p *plan) recorded() Script {
+	if p.own != nil {
+		return p.own
 	}
-	rec.locked(func() { rec.describer = db.Records() })
-	err = use(psql.New(session{db.Session(), rec}, psql.Options{Quiet: true}, io.Discard, &rec.messages))
-	rec.locked(func() { rec.deaf = true })
-	return cmp.Or(err, db.Close())
+	return textScript(p.script)
 }
 
 // session tells the recorder of the text and the outcome of each statement.
@@ -91,36 +90,88 @@ type session struct {
 	rec *recorder
 }
 
-// longestSQL is how much of a statement is kept, in characters.
-const longestSQL = 2000
+// withSession opens the database on a disk, and lets the recorder watch it until
+// use returns.
+func withSession(disk vfs.FS, options []tamsim.Option, rec *recorder, use func(session) error) error {
+	rec.locked(func() { rec.deaf = false })
+	db, err := tamsim.Open(dataDir, append(slices.Clip(options), tamsim.WithFS(disk), tamsim.WithObserver(rec.observe))...)
+	if err != nil {
+		return err
+	}
+	rec.locked(func() { rec.describer = db.Records() })
+	err = use(session{db.Session(), rec})
+	rec.locked(func() { rec.deaf = true })
+	return cmp.Or(err, db.Close())
+}
 
-func (s session) Run(ctx context.Context, sql string, c tamsim.Client) error {
+// play runs a script. One that fails outside any statement, as a wrong
+// meta-command does, has only the shell's message to show for it.
+func (s session) play(ctx context.Context, script Script) error {
 	r := s.rec
-	r.locked(func() {
-		r.place = place{statement: len(r.statements)}
-		r.statements = append(r.statements, fmt.Sprintf("%.*s", longestSQL, sql))
-	})
-	var tag, firstRow string
+	earlier := r.failure
+	err := script(ctx, psql.New(s, psql.Options{Quiet: true}, io.Discard, &r.messages))
+	if errors.Is(err, psql.ErrFailed) && r.failure == earlier {
+		told := r.messages.String()
+		r.locked(func() {
+			r.place = place{statement: len(r.statements)}
+			r.statementFailed("The script fails between two statements.", told[max(strings.LastIndex(told, "ERROR:"), 0):])
+		})
+	}
+	return err
+}
+
+// Run tells of each statement in the text by itself.
+func (s session) Run(ctx context.Context, text string, c tamsim.Client) error {
+	r := s.rec
+	waiting, _ := split(text)
+	var firstRow, notices string
+	next := func() {
+		if len(waiting) > 0 {
+			r.statementBegins(waiting[0])
+			waiting, firstRow, notices = waiting[1:], "", ""
+		}
+	}
+	r.locked(next)
+	tell := c.Notice
+	c.Notice = func(e *tamsim.Error) {
+		notices = fmt.Sprintf("%.*s", longestText, notices+e.Verbose())
+		tell(e)
+	}
 	c.Columns = nil
 	c.Row = func(fields [][]byte) error {
-		firstRow = cmp.Or(firstRow, fmt.Sprintf(", and its first row is %.80s", bytes.Join(fields, []byte(" | "))))
+		if firstRow == "" {
+			firstRow = ", and its first row is " + rowText(fields)
+		}
 		return nil
 	}
 	c.Done = func(result tamsim.Result) error {
-		tag = result.Tag
+		r.locked(func() {
+			r.statementDone(result.Tag, firstRow, notices)
+			next()
+		})
 		return nil
 	}
-	err := s.Session.Run(ctx, sql, c)
-	says := fmt.Sprintf("The statement is done, with the tag %s%s.", tag, firstRow)
+	err := s.Session.Run(ctx, text, c)
 	if err != nil {
-		says = fmt.Sprintf("The statement fails: %.300s.", pgerr.From(err).Message)
+		e := pgerr.From(err)
+		r.locked(func() { r.statementFailed(fmt.Sprintf("The statement fails: %.200s.", e.Message), notices+e.Verbose()) })
 	}
-	r.locked(func() {
-		r.count()
-		r.endFlushes()
-		r.total = nil
-		r.add(statementEnds, "", caption{Says: says, Go: "tamsim.Session.Run", Postgres: "exec_simple_query"})
-		r.held, r.buffers = nil, nil
-	})
 	return err
+}
+
+// lookUp returns some settings as they stand. The hint with which the engine
+// refuses a value lists those that it would take, a program's own among them.
+func (s session) lookUp(ctx context.Context, names []string) (knobs []knob) {
+	for _, name := range slices.Concat([]string{"tamsim.design"}, names) {
+		shown, err := s.Exec(ctx, "SHOW "+name)
+		if err != nil {
+			continue
+		}
+		k := knob{Name: name, Value: shown.Rows[0][0]}
+		if _, err := s.Exec(ctx, "SET "+name+" = '?'"); err != nil {
+			k.Hint = pgerr.From(err).Hint
+		}
+		knobs = append(knobs, k)
+	}
+	return knobs
 }

@@ -40,39 +40,64 @@ function drawField({ part, at, field, meaning }, changed) {
 }
 
 /**
- * Draws parts, one to a line, above a readout that names the field in hand.
+ * @param {Placed} placed
+ * @param {boolean} dead
+ */
+function describeField({ part, at, field, meaning }, dead) {
+  return [
+    el("p", "", el("b", "", meaning.name), field.value !== "" && " = ", el("code", "", field.value)),
+    el("p", "", meaning.note),
+    el("p", "where", `${count(field.size, "byte")} at ${at}, in ${part.name}${dead ? ", which was rolled back" : ""}`),
+  ];
+}
+
+/**
+ * Draws parts, one to a line. The readout names the field under the pointer, or
+ * the one that the arrows have come to.
  * @param {string} label
  * @param {number[]} partIDs
  * @param {number[][]} changes ranges of offsets to mark
+ * @param {number[]} dead the offsets of tuples that were rolled back
  */
-function drawBytes(label, partIDs, changes) {
+function drawBytes(label, partIDs, changes = [], dead = []) {
   const changed = new Set(changes.flatMap(([from, to]) => Array.from({ length: to - from }, (_, i) => from + i)));
   /** @type {{placed: Placed, node: HTMLElement}[]} */
   const fields = [];
-  const readout = el("p", "readout");
-  readout.ariaLive = "polite";
-  const box = el("div", "hex");
+  const box = keyed("bytes", el("div", "hex"));
   box.tabIndex = 0;
   box.role = "group";
   box.ariaLabel = label;
-  let current = -1;
+  let current = 0;
 
-  /** @param {number} index */
-  const name = (index) => {
-    fields[current]?.node.classList.remove("current");
+  /**
+   * @param {number} index
+   * @param {() => DOMRect} anchor
+   */
+  const name = (index, anchor) => {
+    fields[current].node.classList.remove("current");
     current = Math.max(0, Math.min(index, fields.length - 1));
-    const { placed: { part, at, field, meaning }, node } = fields[current];
+    const { placed, node } = fields[current];
     node.classList.add("current");
-    readout.replaceChildren(
-      el("b", "", meaning.name), field.value === "" ? "" : " = ", el("code", "", field.value),
-      el("span", "where", ` ${part.name}, ${count(field.size, "byte")} at ${at}. `), meaning.note);
+    explain(anchor, ...describeField(placed, dead.includes(placed.part.at)));
+  };
+
+  /**
+   * @param {number} index
+   * @param {() => DOMRect} anchor
+   */
+  const reveal = (index, anchor) => {
+    name(index, anchor);
+    bringIntoView(fields[current].node, box);
+    placeReadout();
   };
 
   /** @param {number} index */
-  const reveal = (index) => {
-    name(index);
-    const top = fields[current].node.offsetTop;
-    if (top < box.scrollTop || top > box.scrollTop + box.clientHeight - 24) box.scrollTop = top - 24;
+  const walkTo = (index) => {
+    reveal(index, () => {
+      const field = fields[current].node.getBoundingClientRect();
+      return new DOMRect(field.x, field.y, field.width, Math.min(field.height, 40));
+    });
+    box.dataset.field = String(current); // which outlasts a step
   };
 
   for (const id of partIDs) {
@@ -81,33 +106,43 @@ function drawBytes(label, partIDs, changes) {
     for (const placed of fieldsOf(part)) {
       const node = drawField(placed, changed);
       const index = fields.push({ placed, node }) - 1;
-      node.addEventListener("pointerenter", () => name(index));
+      node.addEventListener("pointermove", (event) => name(index, atPointer(event)));
+      node.addEventListener("pointerdown", (event) => name(index, atPointer(event)));
       line.append(node, " ");
     }
-    box.append(el("div", "part", el("span", "label", part.name), line));
+    const isDead = dead.includes(part.at);
+    box.append(el("div", isDead ? "part dead" : "part", el("span", "label", part.name, isDead && el("em", "", " rolled back")), line));
   }
 
-  box.addEventListener("focus", () => name(current));
+  // Only the keyboard brings the focus here, so the arrows go on stepping after a click.
+  box.addEventListener("mousedown", (event) => {
+    event.preventDefault();
+    if (document.activeElement instanceof HTMLElement && document.activeElement.matches(".hex")) {
+      const anchor = readoutAnchor;
+      document.activeElement.blur();
+      if (anchor) name(current, anchor);
+    }
+  });
+  box.addEventListener("pointerleave", pointerLeaves);
+  box.addEventListener("blur", hideReadout);
+  box.addEventListener("focus", () => walkTo(Number(box.dataset.field ?? 0)));
   box.addEventListener("keydown", (event) => {
-    const { part } = fields[Math.max(current, 0)].placed;
+    const { part } = fields[current].placed;
     const first = fields.findIndex((f) => f.placed.part === part);
     /** @type {Record<string, number | undefined>} */
     const moves = { ArrowLeft: current - 1, ArrowRight: current + 1, ArrowUp: first - 1, ArrowDown: first + part.fields.length };
     const target = moves[event.key];
     if (target === undefined) return;
     event.preventDefault();
-    reveal(target);
-  });
-
-  // The new tuple matters more than the header, if there is no room for both.
-  queueMicrotask(() => {
-    const fresh = box.querySelector(".part:has(.data mark)");
-    if (fresh instanceof HTMLElement && fresh.offsetTop > box.clientHeight - 40) box.scrollTop = fresh.offsetTop - box.clientHeight / 2;
+    walkTo(target);
   });
 
   return {
-    node: el("div", "bytes", box, readout),
-    /** @param {number} offset */
-    revealOffset: (offset) => reveal(fields.findLastIndex((f) => f.placed.at <= offset)),
+    node: box,
+    /**
+     * @param {number} offset
+     * @param {PointerEvent} event
+     */
+    revealOffset: (offset, event) => reveal(fields.findLastIndex((f) => f.placed.at <= offset), atPointer(event)),
   };
 }

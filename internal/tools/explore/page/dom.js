@@ -61,3 +61,69 @@ function gauge(share) {
 function legend(labels) {
   return el("span", "legend", ...Object.entries(labels).map(([role, label]) => el("span", "", el("i", role), label)));
 }
+
+/**
+ * @param {string} text
+ * @param {string} href
+ */
+function link(text, href) {
+  const node = el("a", "", text);
+  node.setAttribute("href", href);
+  return node;
+}
+
+/**
+ * @param {string} text
+ * @param {() => void} press
+ */
+function button(text, press) {
+  const node = el("button", "", text);
+  node.setAttribute("type", "button");
+  node.addEventListener("click", press);
+  return node;
+}
+
+/**
+ * Scrolls a box, and nothing around it, until a node in it can be seen.
+ * @param {Element | null} node
+ * @param {Element} box
+ */
+function bringIntoView(node, box) {
+  if (!node) return;
+  const [inner, outer] = [node.getBoundingClientRect(), box.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) box.scrollTop += inner.top - outer.top - Math.max(outer.height - inner.height, 0) / 3;
+  if (inner.left < outer.left || inner.right > outer.right) box.scrollLeft += inner.left - outer.left - Math.max(outer.width - inner.width, 0) / 2;
+}
+
+/**
+ * Names a node, so that the focus can find its like in the next step.
+ * @param {string} key
+ * @param {HTMLElement} node
+ */
+function keyed(key, node) {
+  node.dataset.key = key;
+  return node;
+}
+
+/**
+ * Draws anew, and puts the focus where it was, or on the nearest thing around that.
+ * @param {() => void} redraw
+ */
+function keepingFocus(redraw) {
+  const focused = document.activeElement;
+  const keys = [];
+  for (let node = focused; node; node = node.parentElement) {
+    if (node instanceof HTMLElement && node.dataset.key) keys.unshift(node.dataset.key);
+  }
+  redraw();
+  if (!(focused instanceof HTMLElement) || focused.isConnected) return;
+  let heir = byID("main");
+  for (const key of keys) {
+    const inner = heir.querySelector(`[data-key="${CSS.escape(key)}"]`);
+    if (!(inner instanceof HTMLElement)) break;
+    heir = inner;
+  }
+  if (heir.tabIndex < 0) heir.tabIndex = -1;
+  if (focused.dataset.field) heir.dataset.field = focused.dataset.field;
+  heir.focus({ preventScroll: true });
+}

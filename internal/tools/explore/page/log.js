@@ -2,6 +2,19 @@
 
 const SHORTEST_STRIP = 640; // bytes
 
+/** @typedef {{record: number, state: string}} LogEntry */
+
+/** @type {Record<string, string>} */
+const RECORD_STATES = { f: "flushed", m: "in memory", l: "lost", r: "replayed" };
+
+/**
+ * @param {Log} log
+ * @returns {LogEntry[]}
+ */
+function entriesOf(log) {
+  return log.records.map((record, i) => ({ record, state: RECORD_STATES[log.states[i]] }));
+}
+
 /**
  * A record as a bar, with its overhead told from what it carries.
  * @param {LogEntry} entry
@@ -27,7 +40,7 @@ function drawRecord(record) {
   const image = record.image ? `, ${number(record.image)} of page image` : "";
   return [
     el("p", "caption", el("b", "", record.name), ` at ${record.lsn}: ${count(record.size, "byte")}, with ${number(overhead)} of overhead, ${number(record.payload)} of payload${image}`),
-    drawBytes(`The bytes of ${record.name}`, record.parts, []).node,
+    drawBytes(`The bytes of ${record.name}`, record.parts).node,
   ];
 }
 
@@ -42,11 +55,12 @@ function isDurable(entry) {
  * @returns {Drawing}
  */
 function drawLog(step, other) {
-  const { entries, earlier, current, flushed } = step.log;
+  const { earlier, current, flushed } = step.log;
+  const entries = entriesOf(step.log);
   if (entries.length === 0) return { about: "no record is written yet", body: [] };
-  const detail = el("div", "");
-  const sizes = [step, other].map(({ log }) => log.entries.reduce((sum, entry) => sum + recording.records[entry.record].size, 0));
-  const bars = entries.map((entry) => drawEntry(entry, Math.max(SHORTEST_STRIP, ...sizes)));
+  const detail = el("div", "record");
+  const sizes = [step, other].map(({ log }) => log.records.reduce((sum, id) => sum + recording.records[id].size, 0));
+  const bars = entries.map((entry, i) => keyed(`record ${earlier + i}`, drawEntry(entry, Math.max(SHORTEST_STRIP, ...sizes))));
   /** @param {number} index */
   const choose = (index) => {
     bars.forEach((bar, i) => { bar.ariaPressed = String(i === index); });
@@ -56,7 +70,7 @@ function drawLog(step, other) {
   choose(current);
 
   const durable = entries.filter(isDurable).length;
-  const strip = el("div", "strip", earlier > 0 && el("span", "muted", `${number(earlier)} more`),
+  const strip = el("div", "strip", earlier > 0 && el("span", "muted", `${number(earlier)} earlier`),
     ...bars.slice(0, durable), el("span", "flush"), ...bars.slice(durable));
   return {
     about: `flushed to ${flushed}`,
@@ -72,7 +86,7 @@ function drawLog(step, other) {
  */
 function drawVersion(name, version, state) {
   return el("div", `version ${state}`, el("b", "", name), gauge(version.used / PAGE_SIZE),
-    el("span", "muted", `${count(version.items, "item")}, LSN ${version.lsn}`));
+    el("span", "muted", `${version.holds}, LSN ${version.lsn}`));
 }
 
 /** @param {LogEntry[]} entries */
@@ -89,7 +103,7 @@ function drawNames(entries) {
  */
 function drawCrash(step) {
   const pages = step.copies.map((id) => recording.copies[id]);
-  const { entries } = step.log;
+  const entries = entriesOf(step.log);
   const memory = el("div", step.down ? "store down" : "store", el("h4", "", step.down ? "Memory: lost" : "Memory"),
     el("span", "label", "buffer pool"),
     el("div", "versions", ...pages.map((p) => p.memory !== null && drawVersion(p.name, p.memory, p.dirty ? "dirty" : ""))),

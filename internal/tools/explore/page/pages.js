@@ -40,7 +40,7 @@ function outline(tops, [from, to], share) {
 /**
  * @param {Page} page
  * @param {number[][]} changed
- * @param {(offset: number) => void} point is told where the reader points
+ * @param {(offset: number, event: PointerEvent) => void} point is told where the reader points
  */
 function drawMap(page, changed, point) {
   const fields = page.parts.flatMap((id) => fieldsOf(recording.parts[id]));
@@ -48,8 +48,9 @@ function drawMap(page, changed, point) {
   const tops = lineTops(free);
   /** @type {Map<string, string>} */
   const paths = new Map();
-  for (const { at, field, meaning } of fields) {
-    paths.set(meaning.role, (paths.get(meaning.role) ?? "") + outline(tops, [at, at + field.size], 1));
+  for (const { part, at, field, meaning } of fields) {
+    const role = page.dead.includes(part.at) ? "dead" : meaning.role;
+    paths.set(role, (paths.get(role) ?? "") + outline(tops, [at, at + field.size], 1));
   }
   const picture = svg("svg", { viewBox: `0 0 ${MAP_WIDTH} ${MAP_HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": `A map of ${page.name}` },
     ...[...paths].map(([role, d]) => svg("path", { class: role, d })),
@@ -65,10 +66,11 @@ function drawMap(page, changed, point) {
   const follow = (event) => {
     const box = map.getBoundingClientRect();
     const y = ((event.clientY - box.top) / box.height) * MAP_HEIGHT;
-    point(tops.findLastIndex((top) => top <= y) * MAP_WIDTH + Math.floor(((event.clientX - box.left) / box.width) * MAP_WIDTH));
+    point(tops.findLastIndex((top) => top <= y) * MAP_WIDTH + Math.floor(((event.clientX - box.left) / box.width) * MAP_WIDTH), event);
   };
   map.addEventListener("pointermove", follow);
   map.addEventListener("pointerdown", follow);
+  map.addEventListener("pointerleave", pointerLeaves);
   return map;
 }
 
@@ -76,7 +78,7 @@ let lanesOpen = false; // the reader's choice, which outlasts a step
 
 /** @param {Page} page */
 function drawLanes(page) {
-  const summary = el("summary", "", "Checksum: 32 lanes fold to ", el("code", "", page.checksum));
+  const summary = keyed("lanes", el("summary", "", "Checksum: 32 lanes fold to ", el("code", "", page.checksum)));
   const details = el("details", "", summary, el("div", "lanes", ...page.lanes.map((sum) => el("code", "", sum))),
     el("p", "muted", "Lane n hashes every 32nd word from word n, so a vector computes several lanes at once. The page gets its checksum only when it is written."));
   details.toggleAttribute("open", lanesOpen);
@@ -90,11 +92,11 @@ function drawLanes(page) {
  */
 function drawPage(step) {
   const page = recording.pages[step.page];
-  if (!page) return { about: step.down ? "the buffer pool is gone" : "no page is touched yet", body: [] };
-  const bytes = drawBytes(`The bytes of ${page.name}`, page.parts, step.changed);
+  if (!page) return { about: step.down ? "the buffer pool is gone" : "no page is changed yet", body: [] };
+  const bytes = drawBytes(`The bytes of ${page.name}`, page.parts, step.changed, page.dead);
   return {
     about: page.name,
-    legend: { header: "headers", pointer: "line pointers", data: "data", changed: "changed" },
+    legend: { header: "headers", pointer: "line pointers", data: "data", changed: "changed", ...(page.dead.length > 0 && { dead: "rolled back" }) },
     body: [
       el("div", "page", el("div", "", drawMap(page, step.changed, bytes.revealOffset),
         el("p", "under", el("span", `state ${page.state}`, page.state), `${MAP_WIDTH} bytes a line`)), bytes.node),
@@ -137,7 +139,8 @@ function drawTree(step) {
   const pitch = NODE.width + NODE.gap;
   const width = pitch * Math.max(...tree.levels.map((level) => level.length));
   const height = Math.max(tree.levels.length, 2) * (NODE.height + NODE.drop) - NODE.drop + 4;
-  const picture = svg("svg", { class: "tree", viewBox: `0 0 ${width} ${height}`, width, role: "img", "aria-label": `The tree of ${tree.name}` });
+  const picture = svg("svg", { class: "tree", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `The tree of ${tree.name}` });
+  picture.style.setProperty("--width", `${width / 16}rem`);
   /** @type {Map<number, number>} */
   const middles = new Map();
   tree.levels.forEach((level, depth) => level.forEach((node, i) => {

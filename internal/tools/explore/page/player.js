@@ -1,178 +1,163 @@
 // The player. The address is its whole state: #lesson/step, where step 0 is the
-// question, and the step after the last frame is the answer.
-
-/** @type {Record<View, {title: string, draw: (step: Step, other: Step) => Drawing}>} */
-const VIEWS = {
-  input: { title: "Input", draw: drawInput },
-  slot: { title: "Slot and buffer", draw: drawHolding },
-  page: { title: "Page", draw: drawPage },
-  wal: { title: "WAL", draw: drawLog },
-  index: { title: "Index", draw: drawTree },
-  crash: { title: "Crash", draw: drawCrash },
-};
+// question, and the step after the last frame is the answer. A lesson that the
+// reader has changed has that change after a question mark.
 
 const PLAY_MILLISECONDS = 1800;
 const scrub = /** @type {HTMLInputElement} */ (byID("scrub"));
-let lesson = recording.lessons[0];
+
+// A narrow screen has room for one design's sentence and card, so they take turns.
+const oneAtATime = matchMedia("(max-width: 859px)");
+
+let lesson = original.lessons[0];
+/** @type {Set<string>} */
+let opened = new Set();
+/** @type {Stop[]} */
+let stops = [];
 let position = 0;
+let turn = 0;
 let timer = 0;
 
+/**
+ * The change that was last run, as the address spells it, and what came of it.
+ * @type {{name: string, query: string, recording: Recording} | undefined}
+ */
+let changedRun;
+
+/**
+ * Shows the editor. Only a live page has one.
+ * @type {((query: string) => void) | undefined}
+ */
+let edit;
+
 function lastPosition() {
-  return lesson.frames.length + 1;
+  return stops.length + 1;
 }
 
-/**
- * @param {number} frame
- * @param {number} side
- */
-function stepAt(frame, side) {
-  return lesson.runs[side].steps[lesson.frames[frame].steps[side]];
+function currentQuery() {
+  return recording === changedRun?.recording ? changedRun.query : "";
 }
 
-/**
- * Whether a design takes a step in a frame, or waits for the other.
- * @param {number} frame
- * @param {number} side
- */
-function moves(frame, side) {
-  return lesson.frames[frame].steps[side] !== (lesson.frames[frame - 1]?.steps[side] ?? 0);
+/** @param {number} at a position */
+function address(at) {
+  const step = stops[at - 1]?.id ?? (at === 0 ? 0 : lesson.frames.length + 1);
+  return `#${lesson.name}/${step}${currentQuery() && `?${currentQuery()}`}`;
 }
 
-/**
- * @param {number} frame
- * @param {number} side
- */
-function drawHead(frame, side) {
-  const run = lesson.runs[side];
-  const step = stepAt(frame, side);
-  const before = frame > 0 ? stepAt(frame - 1, side).counts : [];
-  const moved = moves(frame, side);
-  const sql = el("code", "sql", run.statements[step.statement] ?? "");
-  sql.title = sql.textContent ?? "";
-  return el("section", `head side${side}`,
-    el("div", "title", el("h2", "", run.design), sql),
-    el("div", "counts", ...lesson.counters.map((name, i) => {
-      const gain = step.counts[i] - (before[i] ?? 0);
-      return el("div", "", el("b", "", number(step.counts[i])), gain > 0 && el("em", "", `+${number(gain)}`), el("small", "", name));
-    })),
-    el("p", moved ? "says" : "says muted", moved ? step.says : "Nothing to do here: it waits for the other design."),
-    el("p", "names-of", ...(moved && step.go ? ["Go ", el("code", "", step.go), " PostgreSQL ", el("code", "", step.postgres)] : [])));
+/** The designs that take a step here, or wait for the other. */
+function movers() {
+  return [0, 1].filter((side) => stops[position - 1]?.frame.steps[side]);
 }
 
-/**
- * @param {View} view
- * @param {number} frame
- * @param {number} side
- */
-function drawCard(view, frame, side) {
-  const step = stepAt(frame, side);
-  const moved = moves(frame, side);
-  const drawing = VIEWS[view].draw(moved ? step : { ...step, changed: [] }, stepAt(frame, 1 - side));
-  return el("section", `card ${view}-view side${side}${moved && step.view === view ? " active" : ""}`,
-    el("div", "title", el("h3", "", VIEWS[view].title), el("span", "whose", lesson.runs[side].design),
-      el("span", "about", drawing.about), drawing.legend !== undefined && legend(drawing.legend)),
-    ...drawing.body);
+function placeName() {
+  const stop = stops[position - 1];
+  if (!stop) return position === 0 ? "Question" : "Answer";
+  return `Step ${stop.id} of ${lesson.frames.length}${stop.frame.row ? ` · row ${number(stop.frame.row)}` : ""}`;
 }
 
-/**
- * @param {string} text
- * @param {string} address
- */
-function link(text, address) {
-  const node = el("a", "", text);
-  node.setAttribute("href", address);
-  return node;
+/** @param {string} id of a step, or else the nearest end */
+function positionOf(id) {
+  const found = stops.findIndex((stop) => stop.id === id || stop.id.startsWith(`${id}.`) || id.startsWith(`${stop.id}.`));
+  return found < 0 && parseInt(id, 10) > 0 ? lastPosition() : found + 1;
 }
 
-function drawOpening() {
-  return el("section", "essay",
-    el("div", "", el("p", "lead", lesson.opening),
-      ...lesson.runs.map((run, side) => el("div", `design side${side}`, el("h2", "", run.design), el("p", "", run.about))),
-      el("p", "next", link("Start →", `#${lesson.name}/1`))),
-    el("pre", "", lesson.script));
+/** @param {string} id the step to go to, once the timeline is laid out anew */
+function refold(id) {
+  stops = layOut(lesson, opened);
+  byID("ticks").replaceChildren(drawTicks(stops), ...drawFailures(lesson, stops, jump));
+  scrub.max = String(lastPosition());
+  jump(positionOf(id));
 }
 
-function drawAnswer() {
-  const next = recording.lessons[recording.lessons.indexOf(lesson) + 1];
-  const totals = lesson.counters.map((name, i) => {
-    const values = lesson.runs.map((run) => run.steps[run.steps.length - 1].counts[i]);
-    return el("div", "total", el("h3", "", name), ...values.map((value, side) => el("div", `side${side}`,
-      el("span", "label", lesson.runs[side].design), gauge(value / Math.max(...values, 1)), el("b", "", number(value)))));
-  });
-  return el("section", "essay",
-    el("div", "", el("h2", "", lesson.stopped ? "The recording stops here" : "The answer"), el("p", "lead", lesson.stopped || lesson.answer),
-      next !== undefined && el("p", "next", link(`Next: ${next.title} →`, `#${next.name}/0`))),
-    el("div", "totals", ...totals));
+/** @param {Stop} stop */
+function drawFolding({ id, frame }) {
+  const around = id.slice(0, Math.max(id.lastIndexOf("."), 0));
+  const open = frame.inner !== undefined && keyed("fold", button(`Open the ${count(frame.folded ?? 0, "step")}`, () => {
+    opened.add(id);
+    refold(id);
+  }));
+  const close = around !== "" && keyed("fold", button("Fold again", () => {
+    opened.delete(around);
+    refold(around);
+  }));
+  const full = frame.folded !== undefined && !open && "The page has no room for these steps. Record fewer rows to see each. ";
+  return el("span", "folding", open, full, close);
 }
 
-function drawTicks() {
-  return svg("svg", { viewBox: `0 0 ${lastPosition()} 2`, preserveAspectRatio: "none", "aria-hidden": "true" },
-    ...lesson.frames.flatMap((frame, i) => lesson.runs.flatMap((_, side) => moves(i, side)
-      ? [svg("rect", { class: `side${side}${frame.folded ? " folded" : ""}`, x: i + 0.6, y: side + 0.1, width: 0.8, height: 0.8 })]
-      : [])));
+/** @param {number} side */
+function drawName(side) {
+  const { design } = lesson.runs[side];
+  if (!oneAtATime.matches) return withWords(design);
+  const choice = keyed("turn", button(design, () => {
+    turn = side;
+    draw();
+  }));
+  choice.ariaPressed = String(side === turn);
+  return [choice];
 }
 
-function drawPlace() {
-  const frame = lesson.frames[position - 1];
-  if (!frame) return position === 0 ? "Question" : "Answer";
-  return `Step ${position} of ${lesson.frames.length}${frame.row ? ` · row ${number(frame.row)}` : ""}`;
+/** @param {Stop} stop */
+function drawStep(stop) {
+  const sides = oneAtATime.matches ? [turn] : [0, 1];
+  byID("stage").replaceChildren(
+    ...[0, 1].map((side) => drawHead(lesson, stop, side, drawName(side))),
+    ...sides.map((side) => drawSentence(stop, side, drawFolding(stop))),
+    ...sides.map((side) => drawCard(stop.stands[side].view, stop, side)));
+  byID("rest").replaceChildren(...sides.map((side) => el("div", `side${side}`,
+    drawWords(newWords(lesson, stops.slice(0, position), side)), drawOtherCards(lesson, stop, side))));
+  showWhatMatters();
+  return sides.map((side) => (stop.frame.steps[side] ? `${lesson.runs[side].design}: ${stop.stands[side].says}` : "")).join(" ");
+}
+
+function drawEssay() {
+  const next = original.lessons[original.lessons.findIndex((l) => l.name === lesson.name) + 1];
+  const change = edit !== undefined && button("Change it", () => edit?.(currentQuery()));
+  byID("prose").replaceChildren(position === 0
+    ? drawOpening(lesson, [link("Start →", address(1)), change])
+    : drawEnding(lesson, [next !== undefined && link(`Next: ${next.title} →`, `#${next.name}/0`), change]));
+  return position === 0 ? lesson.opening : Object.values(ending(lesson)).join(". ");
 }
 
 function draw() {
-  const frame = position - 1;
-  if (lesson.frames[frame]) {
-    byID("prose").replaceChildren();
-    byID("stage").replaceChildren(...lesson.runs.map((_, side) => drawHead(frame, side)),
-      ...lesson.views.flatMap((view) => lesson.runs.map((_, side) => drawCard(view, frame, side))));
-    byID("spoken").textContent = lesson.runs.map((run, side) => (moves(frame, side) ? `${run.design}: ${stepAt(frame, side).says}` : "")).join(" ");
-  } else {
-    byID("prose").replaceChildren(position === 0 ? drawOpening() : drawAnswer());
-    byID("stage").replaceChildren();
-    byID("spoken").textContent = position === 0 ? lesson.opening : lesson.stopped || lesson.answer;
-  }
+  const stop = stops[position - 1];
+  hideReadout();
+  keepingFocus(() => {
+    for (const id of ["prose", "stage", "rest"]) byID(id).replaceChildren();
+    byID("spoken").textContent = stop ? drawStep(stop) : drawEssay();
+  });
   scrub.value = String(position);
-  scrub.ariaValueText = drawPlace();
-  byID("place").textContent = drawPlace();
-  byID("place").setAttribute("href", `#${lesson.name}/${position}`);
+  scrub.ariaValueText = placeName();
+  byID("place").textContent = placeName();
+  byID("place").setAttribute("href", address(position));
+}
+
+/**
+ * @param {number} target
+ * @param {number} mover which of the designs that move there is shown first: 0, or -1 for the last
+ */
+function go(target, mover = 0) {
+  position = Math.max(0, Math.min(target, lastPosition()));
+  turn = movers().at(mover) ?? 0;
+  if (position === lastPosition()) play(false);
+  draw();
+}
+
+/** @param {1 | -1} by */
+function advance(by) {
+  if (oneAtATime.matches && movers().includes(turn + by)) {
+    turn += by;
+    draw();
+  } else {
+    go(position + by, Math.min(by, 0));
+  }
 }
 
 /** @param {boolean} on */
 function play(on) {
   clearInterval(timer);
-  timer = on ? setInterval(() => go(position + 1), PLAY_MILLISECONDS) : 0;
+  timer = on ? setInterval(() => advance(1), PLAY_MILLISECONDS) : 0;
   byID("play").ariaPressed = String(on);
-  if (on) go(position === lastPosition() ? 1 : position + 1);
-}
-
-/** @param {number} target */
-function go(target) {
-  position = Math.max(0, Math.min(target, lastPosition()));
-  if (position === lastPosition()) play(false);
-  draw();
-}
-
-// Browsers limit how often a page may change its address, so scrubbing and a
-// key that is held down change it only once they rest.
-let addressTimer = 0;
-new MutationObserver(() => {
-  clearTimeout(addressTimer);
-  addressTimer = setTimeout(() => history.replaceState(null, "", `#${lesson.name}/${position}`), 100);
-}).observe(byID("place"), { childList: true });
-
-function followAddress() {
-  const [name, step] = location.hash.slice(1).split("/");
-  lesson = recording.lessons.find((l) => l.name === name) ?? recording.lessons[0];
-  document.title = `${lesson.title} · tamsim explore`;
-  byID("question").textContent = lesson.question;
-  byID("lessons").replaceChildren(...recording.lessons.map((l) => {
-    const node = link(l.title, `#${l.name}/0`);
-    node.ariaCurrent = l === lesson ? "page" : null;
-    return node;
-  }));
-  byID("ticks").replaceChildren(drawTicks());
-  scrub.max = String(lastPosition());
-  play(false);
-  go(parseInt(step, 10) || 0);
+  if (on && position === lastPosition()) go(1);
+  else if (on) advance(1);
 }
 
 /** @param {number} target */
@@ -181,19 +166,63 @@ function jump(target) {
   go(target);
 }
 
+/** @param {1 | -1} by */
+function stepBy(by) {
+  play(false);
+  advance(by);
+}
+
+// Browsers limit how often a page may change its address, so scrubbing and a
+// key that is held down change it only once they rest.
+let addressTimer = 0;
+new MutationObserver(() => {
+  clearTimeout(addressTimer);
+  addressTimer = setTimeout(() => {
+    if (!document.querySelector("dialog[open]")) history.replaceState(null, "", address(position));
+  }, 100);
+}).observe(byID("place"), { childList: true });
+
+function followAddress() {
+  const [, name, step, query] = /^#?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
+  const hasRun = changedRun?.name === name && changedRun.query === query;
+  recording = hasRun && changedRun ? changedRun.recording : original;
+  lesson = recording.lessons.find((l) => l.name === name) ?? recording.lessons[0];
+  document.title = `${lesson.title} · tamsim explore`;
+  byID("question").replaceChildren(lesson.question, hasRun ? el("small", "", " with your changes") : "");
+  byID("lessons").replaceChildren(...original.lessons.map((l) => {
+    const node = link(l.title, `#${l.name}/0`);
+    node.ariaCurrent = l.name === lesson.name ? "page" : null;
+    return node;
+  }));
+  bringIntoView(byID("lessons").querySelector("[aria-current]"), byID("lessons"));
+  const path = step.split(".");
+  opened = new Set(path.slice(1).map((_, i) => path.slice(0, i + 1).join(".")));
+  const waits = query !== "" && !hasRun;
+  refold(waits ? "0" : step);
+  if (waits) edit?.(query);
+}
+
 document.addEventListener("keydown", (event) => {
-  if (event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey) return;
-  /** @type {Record<string, number | undefined>} */
-  const targets = { ArrowLeft: position - 1, ArrowRight: position + 1, Home: 0, End: lastPosition() };
-  const target = targets[event.key];
+  if (event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
   const pressable = event.target instanceof Element && event.target.matches("button, summary");
-  if (target !== undefined) jump(target);
-  else if (event.key === " " && !pressable) play(timer === 0);
-  else return;
+  /** @type {Record<string, (() => void) | undefined>} */
+  const actions = {
+    ArrowLeft: () => stepBy(-1),
+    ArrowRight: () => stepBy(1),
+    PageUp: () => stepBy(-1), // which is what a presenter's remote sends
+    PageDown: () => stepBy(1),
+    Home: () => jump(0),
+    End: () => jump(lastPosition()),
+    Escape: hideReadout,
+    " ": pressable ? undefined : () => play(timer === 0),
+  };
+  const action = actions[event.key];
+  if (!action) return;
   event.preventDefault();
+  action();
 });
-byID("back").addEventListener("click", () => jump(position - 1));
-byID("forward").addEventListener("click", () => jump(position + 1));
+byID("back").addEventListener("click", () => stepBy(-1));
+byID("forward").addEventListener("click", () => stepBy(1));
 byID("play").addEventListener("click", () => play(timer === 0));
 scrub.addEventListener("input", () => jump(scrub.valueAsNumber));
 byID("theme").addEventListener("click", () => {
@@ -201,6 +230,7 @@ byID("theme").addEventListener("click", () => {
   const dark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = dark ? "light" : "dark";
 });
-narrow.addEventListener("change", draw);
+halfBlocks.addEventListener("change", draw);
+oneAtATime.addEventListener("change", () => go(position));
 addEventListener("hashchange", followAddress);
-followAddress();
+addEventListener("DOMContentLoaded", followAddress);

@@ -4,6 +4,7 @@
 /**
  * @typedef {object} Recording
  * @property {Lesson[]} lessons
+ * @property {string[]} texts
  * @property {Meaning[]} meanings
  * @property {Field[]} fields
  * @property {Part[]} parts
@@ -23,6 +24,7 @@
  * @property {string} opening
  * @property {string} answer
  * @property {string} script
+ * @property {string[]} settings
  * @property {string} stopped
  * @property {View[]} views
  * @property {string[]} counters
@@ -30,17 +32,22 @@
  * @property {Frame[]} frames
  */
 
-/** @typedef {"input" | "slot" | "page" | "wal" | "index" | "crash"} View */
-/** @typedef {{design: string, about: string, statements: string[], steps: Step[]}} Run */
-/** @typedef {{steps: number[], row: number, folded: number}} Frame */
+/** @typedef {"" | "input" | "slot" | "page" | "wal" | "index" | "crash"} View */
+/** @typedef {{name: string, value: string, hint: string}} Knob */
+/** @typedef {{says: string, text: string, alarm: boolean}} Finding */
+/** @typedef {{design: string, given: string, about: string, knobs: Knob[], totals: number[], failed: boolean, outcome: Finding[]}} Run */
+/** @typedef {{steps: (Step | null)[], row: number, folded?: number, inner?: Frame[]}} Frame */
 
 /**
  * @typedef {object} Step
  * @property {string} says
  * @property {string} go
  * @property {string} postgres
- * @property {View | ""} view
+ * @property {View} view
+ * @property {string} [also]
  * @property {number} statement
+ * @property {string} [message]
+ * @property {boolean} [failed]
  * @property {number[]} counts
  * @property {number} input
  * @property {number} holding
@@ -49,7 +56,7 @@
  * @property {number[]} copies
  * @property {Log} log
  * @property {number} tree
- * @property {boolean} down
+ * @property {boolean} [down]
  */
 
 /** @typedef {{name: string, role: string, note: string}} Meaning */
@@ -63,16 +70,26 @@
 /** @typedef {{table: string, kind: string, rows: number, maxRows: number, bytes: number, maxBytes: number, cause: string}} RowBuffer */
 /** @typedef {{row: number, arrived: string, values: Value[], more: number, tuple: number, buffers: RowBuffer[]}} Holding */
 
-/** @typedef {{name: string, state: string, parts: number[], lanes: string[], checksum: string}} Page */
-/** @typedef {{items: number, used: number, lsn: string}} Version */
+/** @typedef {{name: string, state: string, parts: number[], dead: number[], lanes: string[], checksum: string}} Page */
+/** @typedef {{holds: string, used: number, lsn: string}} Version */
 /** @typedef {{name: string, dirty: boolean, memory: Version | null, disk: Version | null}} Copies */
 
 /** @typedef {{name: string, lsn: string, size: number, payload: number, image: number, parts: number[]}} WALRecord */
-/** @typedef {{record: number, state: string}} LogEntry */
-/** @typedef {{entries: LogEntry[], earlier: number, current: number, flushed: string}} Log */
+/** @typedef {{records: number[], states: string, earlier: number, current: number, flushed: string}} Log */
 
 /** @typedef {{block: number, parent: number, items: number, used: number, first: string, last: string, state: string}} TreeNode */
 /** @typedef {{name: string, levels: TreeNode[][], hidden: number}} Tree */
 
-/** @type {Recording} */
-const recording = JSON.parse(document.getElementById("recording")?.textContent ?? "");
+/**
+ * What the page carries as JSON.
+ * @param {string} id
+ * @returns {unknown}
+ */
+function embedded(id) {
+  return JSON.parse(document.getElementById(id)?.textContent ?? "");
+}
+
+const original = /** @type {Recording} */ (embedded("recording"));
+
+/** The recording on view: the page's own, or one that the reader has made. */
+let recording = original;

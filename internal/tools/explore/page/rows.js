@@ -6,7 +6,7 @@
  */
 
 const BLOCK = 64;
-const narrow = matchMedia("(max-width: 560px), (min-width: 860px) and (max-width: 1180px)");
+const halfBlocks = matchMedia("(max-width: 620px), (min-width: 860px) and (max-width: 1240px)");
 
 /** @type {Record<string, string | undefined>} */
 const SCANNED = { s: "scalar", V: "vector first", v: "vector", M: "masked first", m: "masked" };
@@ -24,7 +24,7 @@ function glyph(byte) {
 function drawInput(step) {
   const input = recording.inputs[step.input];
   if (!input) return { about: "nothing is scanned yet", body: [] };
-  const width = narrow.matches ? BLOCK / 2 : BLOCK;
+  const width = halfBlocks.matches ? BLOCK / 2 : BLOCK;
   const grid = el("div", "input");
   grid.style.setProperty("--columns", String(width));
 
@@ -55,7 +55,7 @@ function drawInput(step) {
 
 /** @param {Holding} holding */
 function drawSlot(holding) {
-  const tuple = holding.tuple > 0 && drawBytes("The row as a tuple", [holding.tuple], []).node;
+  const tuple = holding.tuple > 0 && drawBytes("The row as a tuple", [holding.tuple]).node;
   const values = holding.values.length > 0 && el("div", "part", el("span", "label", "values"), el("div", "values",
     ...holding.values.map(({ name, value }) => el("span", "value", el("small", "", name), el("code", "", value))),
     holding.more > 0 && el("span", "muted", `and ${number(holding.more)} more`)));

@@ -1,0 +1,67 @@
+package explore
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tamsim/tamsim/internal/base/event"
+	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/wal"
+)
+
+// also says what a step counts that its sentence does not tell of: whose pages were
+// pinned and locked, and the records of a lesson that gives those no steps.
+func also(m *moment, earlier []*moment, folded bool) string {
+	var last scene
+	if n := len(earlier); n > 0 {
+		last = earlier[n-1].scene
+	}
+	var counted []string
+	uses := m.uses[min(len(last.uses), len(m.uses)):]
+	if told := m.kind == pageIsChosen && len(uses) <= 2 && !slices.ContainsFunc(uses, m.page.isNot); !told {
+		counted = describeUses(uses)
+	}
+	if told := folded || m.kind == recordIsLogged || m.kind == commitIsLogged; !told {
+		for _, l := range m.log[min(len(last.log), len(m.log)):] {
+			counted = append(counted, fmt.Sprintf("the %s record of %s", l.kind(), plural(len(l.raw), "byte")))
+		}
+	}
+	if counted == nil {
+		return ""
+	}
+	return fmt.Sprintf("Counted here: %s.", some(counted, "; "))
+}
+
+func (v *version) isNot(u pageUse) bool { return u.File != v.file || u.Fork != 0 }
+
+var mapNames = map[wal.Fork]string{smgr.FreeSpaceMap: "the free space map of ", smgr.VisibilityMap: "the visibility map of "}
+
+// describeUses adds up pins and locks by the file that they are on.
+func describeUses(uses []pageUse) (phrases []string) {
+	var names []string
+	counts := map[string]*[event.WriteLock + 1]int{}
+	for _, u := range uses {
+		name := mapNames[wal.Fork(u.Fork)] + u.rel.name
+		if counts[name] == nil {
+			names, counts[name] = append(names, name), new([event.WriteLock + 1]int)
+		}
+		counts[name][u.Use]++
+	}
+	for _, name := range names {
+		n := counts[name]
+		var taken []string
+		if n[event.Pin] > 0 {
+			taken = append(taken, plural(n[event.Pin], "pin"))
+		}
+		if locks := n[event.ReadLock] + n[event.WriteLock]; locks > 0 {
+			taken = append(taken, plural(locks, "lock"))
+		}
+		why := " on "
+		if n[event.ReadLock] > 0 && n[event.WriteLock] == 0 {
+			why = " to read "
+		}
+		phrases = append(phrases, strings.Join(taken, " and ")+why+name)
+	}
+	return phrases
+}
