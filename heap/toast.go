@@ -6,6 +6,7 @@ import (
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
 )
 
 var le = binary.LittleEndian
@@ -102,6 +103,7 @@ func (s *toaster) run(r round, room int) (err error) {
 		// A value that is too long by itself will have to go anyway. Moving it
 		// now may spare the others their compression.
 		if !r.compress || !r.main && storedSize(s.values[i]) > room {
+			s.report(i, pointerSize, (len(s.values[i].Bytes())+chunkSize-1)/chunkSize)
 			s.values[i], err = s.moveOutOfLine(s.values[i])
 		}
 	}
@@ -140,6 +142,17 @@ func (s *toaster) compress(i int) {
 	s.scratch = packed
 	s.hopeless[i] = !ok || varlenaHeader+len(packed) >= len(raw)-2
 	if !s.hopeless[i] {
+		s.report(i, len(packed), 0)
 		s.values[i] = slot.ToastDatum(s.arena.Copy(packed), slot.Compressed)
+	}
+}
+
+// report tells the observer that a value is about to shrink.
+func (s *toaster) report(i, to, chunks int) {
+	if observer := s.st.Observer; observer != nil {
+		observer(tam.Toasted{
+			Table: s.rel.Name, Column: s.rel.Desc.Column(i).Name, File: uint32(toastFile(s.rel.File)),
+			From: len(s.values[i].Bytes()), To: to, Chunks: chunks,
+		})
 	}
 }

@@ -17,6 +17,8 @@ type (
 	RowBuffered = event.RowBuffered
 	// Flush has the number of Rows and the Cause.
 	Flush = event.Flush
+	// Toasted has the Column, its size From and To, and its Chunks if it moves out of line.
+	Toasted = event.Toasted
 	// PageChosen has the Table, the Block, the Reason and the Rows that it takes.
 	PageChosen = event.PageChosen
 	// PageChanged has the File, Fork and Block, and the bytes of the Page.

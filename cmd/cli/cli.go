@@ -101,15 +101,11 @@ func WithCustomSetting(setting tam.Setting) Option {
 
 // Main runs the command line of the process, and exits.
 func Main(options ...Option) {
-	delayFirstCollection()
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: &screen{raw: os.Stderr}}
-	if isTerminal(os.Stdout) { // data that is piped stays as it is
-		a.stdout = &screen{raw: os.Stdout}
-	}
+	a := new(app)
 	for _, option := range options {
 		option(a)
 	}
-	os.Exit(a.run(a.interrupts.watch(), os.Args[1:]))
+	os.Exit(a.start())
 }
 
 // The exit statuses.

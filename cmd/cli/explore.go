@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,13 +18,13 @@ type exploreFlags struct {
 	sources           []sqlSource
 	designs, settings []string
 	output            string
-	crash             bool
+	crash, live       bool
 }
 
 func (a *app) exploreVerb() *cobra.Command {
 	var f exploreFlags
 	cmd := &cobra.Command{
-		Use:   "explore [--output FILE] [--designs A,B] [-c SQL]... [-f FILE]...",
+		Use:   "explore [--live] [--output FILE] [--designs A,B] [-c SQL]... [-f FILE]...",
 		Short: "Write a page that shows two designs at work, step by step",
 		Long: `Run the built-in lessons, or your own statements, under two designs, and write
 one HTML page on which you step through both: the input, the buffer, each
@@ -35,6 +33,7 @@ page's bytes, the WAL, the index and a crash. It needs no network or server.
 Each run starts with an empty database in memory. Repeated steps are folded, and
 a recording stops at 20,000 steps of a design or 5 MB of page.`,
 		Example: `  tamsim explore
+  tamsim explore --live
   tamsim explore -c 'CREATE TABLE t AS SELECT g FROM generate_series(1, 500) g'
   tamsim explore -f load.sql --crash --designs pg18,tuned+tamsim.batch_rows=10`,
 		DisableFlagsInUseLine: true,
@@ -47,16 +46,8 @@ a recording stops at 20,000 steps of a design or 5 MB of page.`,
 	flags.StringSliceVar(&f.designs, "designs", nil, "compare the designs `A,B`, each with any +name=value after it (for your statements, pg18,v25)")
 	flags.StringArrayVar(&f.settings, "set", nil, "give both designs a setting, as `name=value`; may be repeated")
 	flags.BoolVar(&f.crash, "crash", false, "cut the power after your statements, and record the recovery")
+	flags.BoolVar(&f.live, "live", false, "put the engine in the page, so that a reader can change the SQL and run it there (needs Go)")
 	return cmd
-}
-
-// sets reports whether --set or a design gives a setting.
-func (f *exploreFlags) sets(name string) bool {
-	given := strings.Join(slices.Concat(f.settings, f.designs), "+")
-	return slices.ContainsFunc(strings.Split(given, "+"), func(setting string) bool {
-		other, _, _ := strings.Cut(setting, "=")
-		return strings.EqualFold(strings.TrimSpace(other), name)
-	})
 }
 
 func (a *app) explore(ctx context.Context, f *exploreFlags) error {
@@ -65,17 +56,23 @@ func (a *app) explore(ctx context.Context, f *exploreFlags) error {
 		return usagef("--designs needs two designs, such as pg18,tuned")
 	case f.crash && f.sources == nil:
 		return usagef("--crash needs statements of your own, after -c or -f")
-	case f.sets("tamsim.design"):
-		return usagef("choose the designs with --designs")
-	case f.crash && f.sets("fsync"):
-		return usagef("--crash needs fsync as it is: without it, nothing is known to be on disk")
 	}
 	_, err := a.openOptions(f.settings)
 	if err != nil {
 		return err
 	}
-	cfg := explore.Config{Settings: f.settings, Options: a.extensions, Errors: a.stderr}
+	cfg := explore.Config{Settings: f.settings, Live: f.live, Options: a.extensions, Errors: a.stderr}
 	copy(cfg.Designs[:], f.designs)
+	if err := cfg.Check(f.crash); err != nil {
+		return usageError{err}
+	}
+	var engine *explore.Engine
+	if f.live {
+		fmt.Fprintln(a.stderr, "Building the engine for the browser. The first time, that takes a minute or two.")
+		if engine, err = explore.BuildEngine(ctx); err != nil {
+			return err
+		}
+	}
 
 	var recording *explore.Recording
 	if f.sources == nil {
@@ -89,7 +86,7 @@ func (a *app) explore(ctx context.Context, f *exploreFlags) error {
 	failed := err != nil
 
 	var page bytes.Buffer
-	if err := recording.WriteHTML(&page); err != nil {
+	if err := recording.WriteHTML(&page, engine); err != nil {
 		return err
 	}
 	if err := os.WriteFile(f.output, page.Bytes(), 0o666); err != nil {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -129,6 +130,7 @@ func (c *change) reset() {
 
 // Lock takes a pinned page's content lock, to change it.
 func (c *Client) Lock(b *Buffer) {
+	c.reportUse(b.fork, event.WriteLock)
 	c.Counters.PageLocks++
 	b.content.Lock()
 	c.locked = append(c.locked, b)

@@ -67,6 +67,7 @@ func (c *Client) Extend(f *Fork, pages uint32) (first uint32, err error) {
 
 // RLock takes a pinned page's content lock, to read it.
 func (c *Client) RLock(b *Buffer) {
+	c.reportUse(b.fork, event.ReadLock)
 	c.Counters.PageLocks++
 	b.content.RLock()
 }
@@ -103,6 +104,7 @@ func (c *Client) PinBlank(f *Fork, block uint32) (*Buffer, error) {
 }
 
 func (c *Client) pinOrLoad(f *Fork, block uint32, ring *Ring, blank func(uint32) bool) (*Buffer, error) {
+	c.reportUse(f, event.Pin)
 	c.Counters.BufferPins++
 	for {
 		b, mine, err := c.lookup(f, block, ring)

@@ -32,6 +32,18 @@ func (c *Client) reportChange(logged bool) {
 	}
 }
 
+// reportUse tells the pool's observer of a pin or a lock that is about to be counted.
+func (p *Pool) reportUse(f *Fork, use event.Use) {
+	if p.cfg.Observer != nil {
+		p.cfg.Observer(f.usedFor(use))
+	}
+}
+
+func (f *Fork) usedFor(use event.Use) event.Event {
+	id := f.file.ID()
+	return event.PageUsed{File: uint32(id.Number), Fork: uint8(id.Fork), Use: use}
+}
+
 // reportWrite tells the pool's observer of a run of pages that were written from copies.
 func (p *Pool) reportWrite(run []*Buffer, copies []byte) {
 	if p.cfg.Observer == nil {

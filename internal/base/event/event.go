@@ -126,13 +126,12 @@ type Flush struct {
 	Cause FlushCause
 }
 
-// Toasted says that the heap is shrinking a long value: it has compressed it, or is
-// about to cut it into chunks.
+// Toasted says that the heap is about to compress a long value, or cut it into chunks.
 type Toasted struct {
 	Table, Column string
 	From, To      int    // bytes in the row
-	Chunks        int    // 0 if it was compressed
-	File          uint32 // of the TOAST relation, if there are chunks
+	Chunks        int    // 0 if it is compressed
+	File          uint32 // of the TOAST relation
 }
 
 // PageReason is why the heap chose a page.

@@ -18,7 +18,7 @@ type WALFlushed struct {
 // PageWritten says that a page has been handed to its file, with its checksum.
 type PageWritten PageChanged
 
-// PageUsed says that a statement is about to pin or lock a page, and count that.
+// PageUsed says that a page is about to be pinned or locked.
 type PageUsed struct {
 	File uint32
 	Fork uint8

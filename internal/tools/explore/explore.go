@@ -10,6 +10,8 @@
 // scene after each event. The two runs are then aligned by row, and repeats are
 // folded. Scenes have their bytes cut into named fields, those within folds last.
 //
+// A live page carries this package and the engine as WebAssembly, and calls [Rerun].
+//
 // # Invariant
 //
 // Every byte on the page comes from the run, and every field is decoded here.
@@ -41,6 +43,8 @@ type Config struct {
 	// Options open each database. They come after the design's own name, and
 	// before any setting.
 	Options []tamsim.Option
+	// Live adds a lesson in which the reader of a live page can write anything.
+	Live bool
 	// Errors gets the errors and notices of statements.
 	Errors io.Writer
 }
@@ -52,6 +56,7 @@ type Script func(context.Context, *psql.Shell) error
 type plan struct {
 	name, title               string
 	question, opening, answer string
+	aside                     string // why the answer may not fit the counts
 	designs, about            [2]string
 	settings                  []string // of both designs
 	knobs                     []string // the settings that a live page offers to change
@@ -68,7 +73,11 @@ type plan struct {
 // Lessons records the built-in lessons.
 func Lessons(ctx context.Context, cfg Config) (*Recording, error) {
 	r := new(Recording)
-	for _, p := range lessons() {
+	plans := lessons()
+	if cfg.Live {
+		plans = append(plans, yours())
+	}
+	for _, p := range plans {
 		if err := r.record(ctx, cfg, p); err != nil {
 			return nil, fmt.Errorf("lesson %s: %w", p.name, err)
 		}
@@ -100,10 +109,11 @@ func (r *Recording) Stopped() string { return r.Lessons[len(r.Lessons)-1].Stoppe
 // record runs a plan under both designs, and adds its lesson.
 func (r *Recording) record(ctx context.Context, cfg Config, p plan) (failed error) {
 	if cfg.Designs[0] != "" && cfg.Designs != p.designs {
-		if p.about[0] != "" {
-			p.answer += fmt.Sprintf("\n\nThis answer is about “%s” and “%s”. The counts are those of the designs that you chose.", label(p.designs[0]), label(p.designs[1]))
-		}
+		p.aside = fmt.Sprintf("This answer is about “%s” and “%s”. The counts are those of the designs that you chose.", label(p.designs[0]), label(p.designs[1]))
 		p.designs, p.about = cfg.Designs, [2]string{}
+	}
+	if p.aside != "" && p.name != yours().name {
+		p.answer += "\n\n" + p.aside
 	}
 	p.settings = slices.Concat(cfg.Settings, p.settings)
 	var recorders [2]*recorder

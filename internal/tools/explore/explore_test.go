@@ -38,16 +38,10 @@ func builtIn(t *testing.T) *Recording {
 	return r
 }
 
-func script(text string) Script {
-	return func(ctx context.Context, shell *psql.Shell) error {
-		return shell.Script(ctx, "", strings.NewReader(text))
-	}
-}
-
 func own(t *testing.T, cfg Config, text string, crash bool) *Recording {
 	t.Helper()
 	cfg.Errors = t.Output()
-	r, err := Statements(t.Context(), cfg, script(text), crash)
+	r, err := Statements(t.Context(), cfg, textScript(text), crash)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,15 +56,24 @@ func get[T any](t *testing.T, from *table[T], place ref[T]) (value T) {
 	return value
 }
 
+// steps returns what a design does on the timeline, with its folds closed.
+func (l *lesson) steps(side int) (steps []*step) {
+	for _, f := range l.Frames {
+		if f.Steps[side] != nil {
+			steps = append(steps, f.Steps[side])
+		}
+	}
+	return steps
+}
+
 func (l *lesson) total(side int, g gauge) int64 {
-	steps := l.Runs[side].Steps
-	return steps[len(steps)-1].Counts[slices.Index(l.Counters, g.name)]
+	return l.Runs[side].Totals[slices.Index(l.Counters, g.name)]
 }
 
 // story returns a design's sentences, one to a line.
 func (l *lesson) story(side int) string {
 	var lines []string
-	for _, s := range l.Runs[side].Steps {
+	for _, s := range l.steps(side) {
 		lines = append(lines, s.Says)
 	}
 	return strings.Join(lines, "\n")
@@ -224,7 +227,7 @@ func TestPagesAreThoseOfAnUnwatchedRun(t *testing.T) {
 			sum.Merge(&result.Counters)
 			return nil
 		}
-		err = script(varied)(t.Context(), psql.New(db.Session(), psql.Options{Done: add}, io.Discard, t.Output()))
+		err = textScript(varied)(t.Context(), psql.New(db.Session(), psql.Options{Done: add}, io.Discard, t.Output()))
 		info, tableErr := db.Table("t")
 		if err := errors.Join(err, tableErr, db.Close()); err != nil {
 			t.Fatal(err)
@@ -236,7 +239,7 @@ func TestPagesAreThoseOfAnUnwatchedRun(t *testing.T) {
 		}
 
 		var last []byte
-		for _, s := range run.Steps {
+		for _, s := range l.steps(side) {
 			if s.Page != 0 && get(t, &r.Pages, s.Page).Name == "block 0 of t" {
 				last = assemble(t, r, get(t, &r.Pages, s.Page).Parts)
 			}
@@ -250,7 +253,7 @@ func TestPagesAreThoseOfAnUnwatchedRun(t *testing.T) {
 
 func TestFieldsAreDecoded(t *testing.T) {
 	r := own(t, Config{}, "CREATE TABLE t (a smallint, b text, c int, d bigint); INSERT INTO t VALUES (7, 'ivy', NULL, -2);", false)
-	steps := r.Lessons[0].Runs[0].Steps
+	steps := r.Lessons[0].steps(0)
 	parts := get(t, &r.Pages, steps[len(steps)-1].Page).Parts
 	var got []string
 	for _, place := range get(t, &r.Parts, parts[len(parts)-1]).Fields[3:] {
@@ -266,8 +269,8 @@ func TestFieldsAreDecoded(t *testing.T) {
 func TestAStepMarksWhatItChanged(t *testing.T) {
 	r := own(t, Config{}, "CREATE TABLE t AS SELECT 1 AS a; CHECKPOINT; INSERT INTO t VALUES (2);", false)
 	var got []string
-	for _, s := range r.Lessons[0].Runs[0].Steps {
-		if s.Statement > 0 && s.View == bytesView {
+	for _, s := range r.Lessons[0].steps(0) {
+		if !strings.HasPrefix(get(t, &r.Texts, s.Statement), "CREATE") && s.View == bytesView {
 			got = append(got, fmt.Sprintf("%s%v", get(t, &r.Pages, s.Page).State, s.Changed))
 		}
 	}
@@ -282,7 +285,7 @@ func TestScannersShowTheirSteps(t *testing.T) {
 	r := own(t, Config{Designs: [2]string{"pg18+tamsim.copy_scanner=v3", "pg18+tamsim.copy_scanner=mask"}},
 		"CREATE TABLE t (a int, b text, c text, d text);\nCOPY t FROM STDIN (FORMAT csv);\n"+line+line+"\\.\n", false)
 	last := func(side int) input {
-		steps := r.Lessons[0].Runs[side].Steps
+		steps := r.Lessons[0].steps(side)
 		return get(t, &r.Inputs, steps[len(steps)-1].Input)
 	}
 	if got, want := last(0).How[:len(line)], "VvvvvvvvvvvvvvvvVvvvvvvsVvvsVvvvvvvvvvvvvvvvVvvvvs"; got != want {
@@ -309,7 +312,8 @@ func TestRecoveryRebuildsAnIndex(t *testing.T) {
 	checkBytes(t, r)
 	for side, run := range r.Lessons[0].Runs {
 		r.Lessons[0].tells(t, side, "it splits", "The power fails", "Recovery reads the SPLIT_R record")
-		levels := get(t, &r.Trees, run.Steps[len(run.Steps)-1].Tree).Levels
+		steps := r.Lessons[0].steps(side)
+		levels := get(t, &r.Trees, steps[len(steps)-1].Tree).Levels
 		if len(levels) != 2 || levels[1][0].First != "a" || levels[1][1].Last != "t" || levels[1][0].Items+levels[1][1].Items != 20 {
 			t.Errorf("%s: after recovery the tree is %v", run.Design, levels)
 		}
@@ -321,7 +325,7 @@ func TestRecoveryRebuildsAnIndex(t *testing.T) {
 
 func TestAFailureIsRecorded(t *testing.T) {
 	var told strings.Builder
-	r, err := Statements(t.Context(), Config{Errors: &told}, script("CREATE TABLE t (a int PRIMARY KEY); INSERT INTO t SELECT 1 FROM generate_series(1, 3); DROP TABLE t;"), true)
+	r, err := Statements(t.Context(), Config{Errors: &told}, textScript("CREATE TABLE t (a int PRIMARY KEY); INSERT INTO t SELECT 1 FROM generate_series(1, 3); DROP TABLE t;"), true)
 	if !errors.Is(err, psql.ErrFailed) || strings.Count(told.String(), "23505") != 1 {
 		t.Fatalf("got %v, and was told %q", err, told.String())
 	}
@@ -340,7 +344,7 @@ func TestLongRunsFoldAndStop(t *testing.T) {
 	} {
 		r := own(t, Config{}, "CREATE TABLE t AS "+query, false)
 		var html bytes.Buffer
-		if err := r.WriteHTML(&html); err != nil {
+		if err := r.WriteHTML(&html, nil); err != nil {
 			t.Fatal(err)
 		}
 		if !strings.Contains(r.Stopped(), why) || html.Len() >= 5_000_000 {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
@@ -64,7 +65,8 @@ func TestRepeatsFold(t *testing.T) {
 		moments = append(moments, &moment{kind: k})
 	}
 	kept := fold(align(moments, nil), [2][]*moment{moments})
-	if want := (pairing{moments: [2]int{19, -1}, folded: 14, times: 7}); len(kept) != 8 || kept[6] != want {
+	want := pairing{moments: [2]int{19, -1}, folded: 14, times: 7, inner: align(moments, nil)[6:20]}
+	if len(kept) != 8 || !reflect.DeepEqual(kept[6], want) {
 		t.Errorf("got %v, want three repeats, then %v, then the end", kept, want)
 	}
 }

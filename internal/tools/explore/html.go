@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"slices"
 
 	"github.com/tamsim/tamsim/docs/guide"
 )
@@ -19,8 +20,8 @@ var pageFiles embed.FS
 var scripts = []string{"recording.js", "dom.js", "words.js", "bytes.js", "rows.js", "pages.js", "log.js", "timeline.js", "essays.js", "stage.js", "player.js"}
 
 // WriteHTML writes the page: one file, whose policy lets it run its own script
-// and style, and fetch nothing.
-func (r *Recording) WriteHTML(w io.Writer) error {
+// and style, and fetch nothing. With an engine, which may be nil, it is live.
+func (r *Recording) WriteHTML(w io.Writer, engine *Engine) error {
 	layout, err := template.ParseFS(pageFiles, "page/page.html")
 	if err != nil {
 		return err
@@ -30,7 +31,11 @@ func (r *Recording) WriteHTML(w io.Writer) error {
 		return err
 	}
 	script := []byte("\"use strict\";\n")
-	for _, name := range scripts {
+	names, live := scripts, ""
+	if engine != nil {
+		names, live = append(slices.Clip(names), "change.js"), " 'wasm-unsafe-eval'; worker-src blob:"
+	}
+	for _, name := range names {
 		text, err := pageFiles.ReadFile("page/" + name)
 		if err != nil {
 			return err
@@ -41,9 +46,10 @@ func (r *Recording) WriteHTML(w io.Writer) error {
 		Policy, Glossary  string
 		Style             template.CSS
 		Recording, Script template.JS
+		Engine            *Engine
 	}{
-		fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s", digest(style), digest(script)), guide.Glossary,
-		template.CSS(style), template.JS(marshal(r)), template.JS(script),
+		fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s%s", digest(style), digest(script), live), guide.Glossary,
+		template.CSS(style), template.JS(marshal(r)), template.JS(script), engine,
 	})
 }
 

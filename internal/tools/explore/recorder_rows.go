@@ -116,7 +116,7 @@ func (r *recorder) handedOver(e event.HandedOver) {
 		r.changeBuffer(func(b *rowBuffer) { b.Rows += e.Rows })
 		r.count()
 		says := fmt.Sprintf("In one call, and in no slot, %s for %s go to the access method.", plural(e.Rows, "row"), e.Table)
-		r.add(rowArrives, "batch", caption{says, "modify.Begin", "none; it passes one slot a call", slotView})
+		r.add(rowArrives, "batch", caption{says, "modify.handoff.handOver", "none; it passes one slot a call", slotView})
 	case !buffered:
 		r.hold(e.Row)
 		says := fmt.Sprintf("Row %s arrives in a slot, as %s. There is no buffer, so it goes to %s at once.", commas(r.row), r.held.arrival(), e.Table)

@@ -21,13 +21,13 @@ let timer = 0;
  * The change that was last run, as the address spells it, and what came of it.
  * @type {{name: string, query: string, recording: Recording} | undefined}
  */
-let changedRun;
+let changedRun; // oxlint-disable-line no-unassigned-vars -- change.js sets it
 
 /**
  * Shows the editor. Only a live page has one.
  * @type {((query: string) => void) | undefined}
  */
-let edit;
+let edit; // oxlint-disable-line no-unassigned-vars -- change.js sets it
 
 function lastPosition() {
   return stops.length + 1;
@@ -197,9 +197,10 @@ function followAddress() {
   bringIntoView(byID("lessons").querySelector("[aria-current]"), byID("lessons"));
   const path = step.split(".");
   opened = new Set(path.slice(1).map((_, i) => path.slice(0, i + 1).join(".")));
-  const waits = query !== "" && !hasRun;
+  const waits = edit !== undefined && query !== "" && !hasRun;
   refold(waits ? "0" : step);
   if (waits) edit?.(query);
+  else document.querySelector("dialog")?.close();
 }
 
 document.addEventListener("keydown", (event) => {
