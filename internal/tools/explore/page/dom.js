@@ -97,8 +97,9 @@ function bringIntoView(node, box) {
 
 /**
  * Names a node, so that the focus can find its like in the next step.
+ * @template {HTMLElement} T
  * @param {string} key
- * @param {HTMLElement} node
+ * @param {T} node
  */
 function keyed(key, node) {
   node.dataset.key = key;
