@@ -162,7 +162,11 @@ func NewReader(src io.Reader, cfg ReaderConfig) (*Reader, error) {
 			r.parsers = &parsers{reader: r, src: src}
 			src = r.parsers
 		}
-		r.in = scan.NewInput(src, encoding, cfg.MaxRowBytes, cfg.SIMD)
+		verifyLevel := tam.SIMDOff // PostgreSQL has no vectors for characters beyond ASCII
+		if scanning.Method == scan.Mask {
+			verifyLevel = cfg.SIMD
+		}
+		r.in = scan.NewInput(src, encoding, cfg.MaxRowBytes, verifyLevel)
 		for _, c := range r.columns {
 			scanning.Columns = append(scanning.Columns, scan.Column{Name: c.Name, HasDefault: c.byDefault != nil})
 		}

@@ -17,7 +17,7 @@ func quickInput(t slot.Type, now time.Time) inputFunction {
 
 // serverInput returns an input function that does the work of PostgreSQL's.
 // [slot.Type.Parse] gives the same values, but it reads eight digits at once,
-// knows an ISO date on sight, and leaves a string where it lies.
+// knows a short decimal and an ISO date on sight, and leaves a string where it lies.
 func serverInput(t slot.Type, now time.Time) inputFunction {
 	switch t.Base() {
 	case slot.Int2, slot.Int4, slot.Int8: // int4in and its kin
@@ -25,6 +25,11 @@ func serverInput(t slot.Type, now time.Time) inputFunction {
 		return func(text []byte, _ *slot.Arena) (slot.Datum, error) {
 			n, err := pgtype.ParseIntByDigit(text, bits)
 			return slot.IntDatum(n), err
+		}
+	case slot.Float4, slot.Float8: // float8in calls strtod
+		return func(text []byte, _ *slot.Arena) (slot.Datum, error) {
+			f, err := pgtype.Strtod(text, 8*t.Len())
+			return slot.FloatDatum(f), err
 		}
 	case slot.Date: // date_in
 		return func(text []byte, _ *slot.Arena) (slot.Datum, error) {

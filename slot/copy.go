@@ -1,7 +1,8 @@
 package slot
 
 // The ways to keep a row after its slot has moved on. None of the copies holds
-// a TOAST pointer, which would mean nothing in another table.
+// a TOAST pointer, which would mean nothing in another table, unless it is made
+// from [Slot.Unfollowed].
 
 // CopyHeap returns the row as a heap tuple in the arena: a copy of its bytes if
 // it has any, else newly formed. The transaction fields are unspecified.
@@ -26,57 +27,67 @@ func (s *Slot) CopyMinimal(a *Arena) (Minimal, error) {
 	return m, nil
 }
 
-// selfContained reports whether the slot holds a tuple with no TOAST pointer.
+// selfContained reports whether the slot holds a tuple that can be copied as it is.
 func (s *Slot) selfContained() bool {
-	return !s.virtual() && s.body().infomask()&HasExternal == 0
+	return !s.virtual() && (s.body().infomask()&HasExternal == 0 || s.keepsPointers)
 }
 
-func (s *Slot) copyTuple(a *Arena, prefix int) ([]byte, error) {
-	var t []byte
+// valuesToCopy returns the values in the form that a copy keeps.
+func (s *Slot) valuesToCopy() ([]Datum, error) {
+	if s.keepsPointers {
+		return s.valuesUpTo(External)
+	}
+	return s.valuesUpTo(Compressed)
+}
+
+func (s *Slot) copyTuple(a *Arena, prefix int) (t []byte, err error) {
 	if s.selfContained() {
 		b := s.body()
 		t = a.Alloc(prefix + len(b))
 		copy(t[prefix:], b)
 	} else {
 		if !s.virtual() || s.toasted {
-			if _, err := s.valuesUpTo(Compressed); err != nil {
+			if _, err := s.valuesToCopy(); err != nil {
 				return nil, err
 			}
 		}
-		t = form(a, s.desc, s.values, prefix)
+		t, err = form(a, s.desc, s.values, prefix)
 		s.counters.TuplesFormed++
 	}
 	s.counters.BytesCopied += int64(len(t))
-	return t, nil
+	return t, err
 }
 
 // CopyFrom makes s a virtual slot with the row of src, whose bytes it keeps in
 // the arena. This is tts_virtual_copyslot: it must deform a tuple whole, and
 // then visits every column twice more.
 func (s *Slot) CopyFrom(src *Slot, a *Arena) error {
-	values, err := src.valuesUpTo(Compressed)
+	values, err := src.valuesToCopy()
 	if err != nil {
 		return err
 	}
 	s.useOwnValues()
 	s.valid, s.prefix, s.toasted = copy(s.values, values), 0, src.toasted
-	s.materialize(a)
-	return nil
+	return s.materialize(a)
 }
 
 // materialize is tts_virtual_materialize: it ends the slot's borrowing. It first
 // measures the values that are passed by reference, and then copies them.
-func (s *Slot) materialize(a *Arena) {
+func (s *Slot) materialize(a *Arena) error {
 	attrs := s.desc.attrs
 	values, size := s.values[:len(attrs)], 0
 	for i, attr := range attrs {
-		if attr.layout >= bytes16 {
-			size += int(uint32(values[i].n))
+		if attr.layout < bytes16 {
+			continue
 		}
+		if values[i].isNumber() {
+			return s.desc.errMisfit(i)
+		}
+		size += int(uint32(values[i].n))
 	}
 	s.counters.BytesCopied += int64(len(values)*DatumSize + size)
 	if size == 0 {
-		return
+		return nil
 	}
 	room, used := a.Alloc(size), 0
 	for i, attr := range attrs {
@@ -93,4 +104,5 @@ func (s *Slot) materialize(a *Arena) {
 		values[i].p = &room[used]
 		used += n
 	}
+	return nil
 }

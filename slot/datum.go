@@ -15,12 +15,12 @@ import (
 // It is two words rather than a number and a slice, which would be four,
 // because rows are arrays of them and wide rows should stay in the cache.
 type Datum struct {
-	p *byte  // the bytes; &present if there are none; nil for NULL
+	p *byte  // the bytes, or &empty; &number if it is one; nil for NULL
 	n uint64 // the number; or the length, with a Toast in the high half
 }
 
-// present is what a datum without bytes points at, so as not to be NULL.
-var present byte
+// What a datum without bytes points at, so as not to be NULL.
+var number, empty byte
 
 // Toast tells how a varlena is kept. Only an access method meets any form but
 // Plain, through [Slot.Stored].
@@ -34,10 +34,10 @@ const (
 )
 
 // IntDatum returns an integer, a date or a timestamp.
-func IntDatum(v int64) Datum { return Datum{&present, uint64(v)} }
+func IntDatum(v int64) Datum { return Datum{&number, uint64(v)} }
 
 // FloatDatum returns a float4 or a float8.
-func FloatDatum(v float64) Datum { return Datum{&present, math.Float64bits(v)} }
+func FloatDatum(v float64) Datum { return Datum{&number, math.Float64bits(v)} }
 
 // BoolDatum returns a bool.
 func BoolDatum(v bool) Datum {
@@ -53,13 +53,15 @@ func BytesDatum(b []byte) Datum { return ToastDatum(b, Plain) }
 // ToastDatum returns a varlena in the given form, which borrows b.
 func ToastDatum(b []byte, form Toast) Datum {
 	if len(b) == 0 {
-		return Datum{&present, uint64(form) << 32}
+		return Datum{&empty, uint64(form) << 32}
 	}
 	return Datum{&b[0], uint64(form)<<32 | uint64(len(b))}
 }
 
 // IsNull reports whether d is NULL.
 func (d Datum) IsNull() bool { return d.p == nil }
+
+func (d Datum) isNumber() bool { return d.p == &number }
 
 // Int returns what [IntDatum] was given.
 func (d Datum) Int() int64 { return int64(d.n) }
@@ -72,7 +74,7 @@ func (d Datum) Bool() bool { return d.n != 0 }
 
 // Bytes returns what [BytesDatum] was given, and nil for any other datum.
 func (d Datum) Bytes() []byte {
-	if d.p == &present {
+	if d.isNumber() {
 		return nil
 	}
 	// Safe: any other pointer came from a slice of this length, or is nil

@@ -14,11 +14,11 @@ type Desc struct {
 	columns []Column
 	attrs   []attr
 
-	// The leading columns of fixed width lie at the same offsets in every
-	// tuple without a NULL, so their size is worked out once.
-	fixedColumns int
-	fixedSize    int
-	spans        []span // nil unless those are all the columns
+	// If every column has a fixed width, a tuple without a NULL has these spans
+	// and this much data.
+	spans      []span
+	fixedSize  int
+	allNumbers bool // and none is a uuid
 }
 
 // attr is the part of a Column that forming and deforming read: four bytes,
@@ -37,14 +37,10 @@ func (a attr) aligned(off int) int { return (off + int(a.pad)) &^ int(a.pad) }
 func NewDesc(columns ...Column) *Desc {
 	d := &Desc{columns: slices.Clone(columns), attrs: make([]attr, len(columns))}
 	for i, c := range columns {
-		a := attr{layout: c.Type.layout(), size: int8(c.Type.Len()), pad: uint8(c.Type.Align() - 1)}
-		d.attrs[i] = a
-		if d.fixedColumns == i && a.layout != varlena {
-			d.fixedColumns++
-			d.fixedSize = a.aligned(d.fixedSize) + int(a.size)
-		}
+		d.attrs[i] = attr{layout: c.Type.layout(), size: int8(c.Type.Len()), pad: uint8(c.Type.Align() - 1)}
 	}
-	d.spans = spansOf(d.attrs)
+	d.spans, d.fixedSize = spansOf(d.attrs)
+	d.allNumbers = !slices.ContainsFunc(d.attrs, func(a attr) bool { return a.layout >= bytes16 })
 	return d
 }
 

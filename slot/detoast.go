@@ -10,6 +10,7 @@ import (
 type Compressor = pglz.Compressor
 
 // Detoaster fetches the values that an access method keeps outside its tuples.
+// It must work until its table is closed, since a row may wait in a buffer.
 type Detoaster interface {
 	// Detoast returns the value that an External datum points to, Plain or
 	// Compressed, with its bytes in the arena.
@@ -20,8 +21,30 @@ type Detoaster interface {
 // sets it once, so that those who read its rows never meet one.
 func (s *Slot) SetDetoaster(d Detoaster) { s.detoaster = d }
 
+// Unfollowed returns a slot with the same row, whose copies keep its TOAST pointers.
+// It also returns what can follow those, or nil if there are none, and about how
+// many bytes they lead to.
+func (s *Slot) Unfollowed() (row *Slot, from Detoaster, size int) {
+	if s.detoaster == nil || s.selfContained() || s.virtual() && !s.toasted {
+		return s, nil, 0
+	}
+	row = New(s.desc, nil) // so that this look is not counted
+	row.bytes, row.prefix, row.keepsPointers = s.bytes, s.prefix, true
+	if s.virtual() {
+		row.values, row.valid, row.toasted = s.values, s.valid, true
+	}
+	values, _ := row.Stored() // whoever follows the pointers will meet any damage
+	for i, v := range values {
+		if s.desc.attrs[i].layout == varlena && v.Toast() == External {
+			size += int(le.Uint32(v.Bytes()[4:]))
+		}
+	}
+	row.counters = s.counters
+	return row, s.detoaster, size
+}
+
 // detoast replaces the values from first up to end that lie further from Plain
-// than form. Those values are the slot's own: borrowed ones are always Plain.
+// than form.
 func (s *Slot) detoast(first, end int, form Toast) (err error) {
 	for i := first; i < end; i++ {
 		if s.desc.attrs[i].layout != varlena {

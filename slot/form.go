@@ -1,35 +1,24 @@
 package slot
 
-import "math"
+import (
+	"math"
 
-// Form builds a heap tuple from one value for each column, in the arena. Its
-// transaction fields and its address are zero.
-func Form(a *Arena, d *Desc, values []Datum) Tuple {
-	return form(a, d, values, heapPrefix)
-}
+	"github.com/tamsim/tamsim/internal/base/pgerr"
+)
 
-// FormedSize returns the length of the tuple that [Form] would build.
-func FormedSize(d *Desc, values []Datum) int {
-	size, hasNull := dataSize(d, values)
-	return headerSize(len(values), hasNull) + size
-}
-
-// form measures the row, then fills it in, after prefix zero bytes.
-func form(a *Arena, d *Desc, values []Datum, prefix int) []byte {
-	size, hasNull := dataSize(d, values)
+// form is heap_form_tuple: it measures the row, then fills it in, after prefix
+// zero bytes.
+func form(a *Arena, d *Desc, values []Datum, prefix int) ([]byte, error) {
+	size, hasNull, misfit := dataSize(d, values)
+	if misfit >= 0 {
+		return nil, d.errMisfit(misfit)
+	}
 	hoff := headerSize(len(values), hasNull)
 	t := a.Alloc(prefix + hoff - heapPrefix + size)
 	clear(t) // padding must be zero, or equal rows would make unequal pages
 
 	b := body(t[prefix:])
-	var infomask uint16
-	if data := b[hoff-heapPrefix:]; d.spans != nil && !hasNull {
-		for _, span := range d.spans {
-			span.fillRow(data, d.attrs, values)
-		}
-	} else {
-		infomask = fillData(data, d.attrs, values)
-	}
+	infomask := fillData(b[hoff-heapPrefix:], d.attrs, values)
 	if hasNull {
 		infomask |= HasNulls
 		fillNulls(b[bodyNullsAt:], values)
@@ -37,24 +26,24 @@ func form(a *Arena, d *Desc, values []Datum, prefix int) []byte {
 	le.PutUint16(b, uint16(len(values)))
 	le.PutUint16(b[bodyInfomaskAt:], infomask)
 	b[bodyHoffAt] = byte(hoff)
-	return t
+	return t, nil
 }
 
-// dataSize is heap_compute_data_size.
-func dataSize(d *Desc, values []Datum) (size int, hasNull bool) {
+// dataSize is heap_compute_data_size. It also returns a column whose value is not
+// of its kind, or -1.
+func dataSize(d *Desc, values []Datum) (size int, hasNull bool, misfit int) {
 	attrs := d.attrs
-	values = values[:len(attrs)]
-	first := 0
-	if firstNull(values[:d.fixedColumns]) == d.fixedColumns {
-		first, size = d.fixedColumns, d.fixedSize
-	}
-	for i := first; i < len(attrs); i++ {
-		a, v := attrs[i], values[i]
-		switch {
+	for i, v := range values[:len(attrs)] {
+		switch a := attrs[i]; {
+		case a.layout < bytes16 && v.isNumber():
+			size = a.aligned(size) + int(a.size)
 		case v.IsNull():
 			hasNull = true
-		case a.layout != varlena:
-			size = a.aligned(size) + int(a.size)
+		case a.layout != varlena || v.isNumber():
+			if a.layout != bytes16 || v.isNumber() || v.n != 16 {
+				return size, hasNull, i
+			}
+			size += 16
 		case v.isShort():
 			size += 1 + int(v.n)
 		case v.Toast() == External:
@@ -63,7 +52,12 @@ func dataSize(d *Desc, values []Datum) (size int, hasNull bool) {
 			size = a.aligned(size) + longHeader + int(uint32(v.n))
 		}
 	}
-	return size, hasNull
+	return size, hasNull, -1
+}
+
+func (d *Desc) errMisfit(column int) error {
+	c := d.columns[column]
+	return pgerr.New(pgerr.DatatypeMismatch, `the datum for column "%s" is not one of type %s`, c.Name, c.Type)
 }
 
 // isShort reports whether a varlena gets the 1-byte header. One comparison
@@ -101,21 +95,6 @@ func fillData(data []byte, attrs []attr, values []Datum) (infomask uint16) {
 		off = at + int(a.size)
 	}
 	return infomask
-}
-
-// fillRow is fillData for the span's columns, in a tuple that has no NULL.
-func (s span) fillRow(data []byte, attrs []attr, values []Datum) {
-	values, data = values[s.first:s.end], data[s.at-plainHoff:]
-	if s.layout != int32le {
-		fillData(data, attrs[s.first:s.end], values)
-		return
-	}
-	for ; len(values) >= 2 && len(data) >= 8; values, data = values[2:], data[8:] {
-		le.PutUint64(data, uint64(uint32(values[0].n))|values[1].n<<32)
-	}
-	if len(values) > 0 {
-		le.PutUint32(data, uint32(values[0].n))
-	}
 }
 
 // fillCommon is fillData's loop from column i at offset off. Like deformCommon it

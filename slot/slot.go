@@ -22,6 +22,8 @@ type Slot struct {
 	own       []Datum // values, unless those are borrowed
 	detoaster Detoaster
 	fetched   Arena // what detoasting made of this row
+
+	keepsPointers bool // see [Slot.Unfollowed]
 }
 
 // New returns an empty slot. It counts its work in counters, which may be nil.
@@ -51,6 +53,15 @@ func (s *Slot) SetTID(tid TID) { s.tid = tid }
 // StoreVirtual makes the slot borrow values, one Plain datum for each column.
 func (s *Slot) StoreVirtual(values []Datum) {
 	s.values, s.valid, s.prefix, s.toasted = values, len(values), 0, false
+}
+
+// StoreProjected is StoreVirtual for values of which some are [Slot.Raw] ones of source.
+func (s *Slot) StoreProjected(values []Datum, source *Slot) {
+	s.StoreVirtual(values)
+	if source.toasted {
+		s.toasted, s.detoaster = true, source.detoaster
+		s.fetched.Reset()
+	}
 }
 
 // StoreHeap makes the slot borrow a heap tuple, without taking it apart.
@@ -90,6 +101,9 @@ func (s *Slot) Value(i int) (Datum, error) { return s.valueUpTo(i, Plain) }
 
 // Inline is Value, except that a value which is compressed stays so.
 func (s *Slot) Inline(i int) (Datum, error) { return s.valueUpTo(i, Compressed) }
+
+// Raw is slot_getattr: it is Value, except that the value stays as the row has it.
+func (s *Slot) Raw(i int) (Datum, error) { return s.valueUpTo(i, External) }
 
 func (s *Slot) valueUpTo(i int, form Toast) (Datum, error) {
 	if err := s.deform(i + 1); err != nil {
@@ -136,7 +150,8 @@ func (s *Slot) Size() int {
 // as values instead. It is for those who watch a statement, and counts nothing.
 func (s *Slot) Peek() (tuple []byte, virtual bool) {
 	if s.virtual() {
-		return Form(new(Arena), s.desc, s.values), true
+		tuple, _ = form(new(Arena), s.desc, s.values, heapPrefix) // storing the row will fail too
+		return tuple, true
 	}
 	return append(make([]byte, heapPrefix), s.body()...), false
 }

@@ -118,6 +118,7 @@ func (b *batcher) flush(cause FlushCause, count *int64) error {
 		return nil
 	}
 	*count++
+	b.counters.MostBytesBuffered = max(b.counters.MostBytesBuffered, int64(b.held))
 	event.Report(b.observer, Flush{Rows: b.rows, Cause: cause})
 	b.rows, b.bytes, b.held = 0, 0, 0
 	if b.drainsBatch() {
@@ -139,17 +140,13 @@ func (b *batcher) store(rows []*slot.Slot) (err error) {
 	return b.callback.stored(rows)
 }
 
-// writeAsTuples is the loop over ExecFetchSlotHeapTuple with which
-// heap_multi_insert begins, and the one that gives the slots their TIDs at its end.
+// writeAsTuples does what heap_multi_insert does first and last: it gets a tuple
+// from each slot, and gives each slot its TID.
 func (b *batcher) writeAsTuples(rows []*slot.Slot) error {
 	m := newMemoryContext(BufferEnv{})
 	defer deleteContext(&m)
-	for _, row := range rows {
-		tuple, err := row.FetchHeap(&m.arena)
-		if err != nil {
-			return err
-		}
-		m.tuples = append(m.tuples, tuple)
+	if err := m.fetchTuples(rows); err != nil {
+		return err
 	}
 	m.tids = slices.Grow(m.tids[:0], len(rows))[:len(rows)]
 	if err := b.writeTuples(m.tuples, m.tids); err != nil {

@@ -13,7 +13,7 @@ type heapBuffer struct{ memory *memoryContext }
 // Add is ExecCopySlotHeapTuple.
 func (b *heapBuffer) Add(row *slot.Slot) (int, error) {
 	m := b.memory
-	tuple, err := row.CopyHeap(&m.arena)
+	tuple, err := m.keepPointers(row, len(m.tuples)).CopyHeap(&m.arena)
 	if err != nil {
 		return 0, err
 	}
@@ -32,7 +32,7 @@ func (b *heapBuffer) Drain(write WriteFunc) error {
 	for _, tuple := range m.tuples {
 		m.nextSlot().StoreHeap(tuple)
 	}
-	return write(m.usedSlots())
+	return m.writeSlots(0, write)
 }
 
 func (b *heapBuffer) Close() error {

@@ -21,8 +21,8 @@ type tuplestoreBuffer struct {
 }
 
 func (b *tuplestoreBuffer) Add(row *slot.Slot) (int, error) {
+	err := b.store.Put(b.memory.keepPointers(row, b.rows))
 	b.rows++
-	err := b.store.Put(row)
 	return b.store.Held(), err
 }
 
@@ -34,16 +34,16 @@ func (b *tuplestoreBuffer) Drain(write WriteFunc) error {
 		b.rows = 0
 	}()
 	piece := 0
-	for ; b.rows > 0; b.rows-- {
+	for n := 1; n <= b.rows; n++ {
 		row := b.memory.nextSlot()
 		if _, err := b.store.Next(row); err != nil {
 			return err
 		}
 		piece += row.Size()
-		if b.rows > 1 && piece+b.memory.used*slotSize < MaxHeld {
+		if n < b.rows && piece+b.memory.used*slotSize < MaxHeld {
 			continue
 		}
-		if err := write(b.memory.usedSlots()); err != nil {
+		if err := b.memory.writeSlots(n-b.memory.used, write); err != nil {
 			return err
 		}
 		b.store.Release()

@@ -19,13 +19,14 @@ type virtualBuffer struct {
 // Add is ExecCopySlot.
 func (b *virtualBuffer) Add(row *slot.Slot) (int, error) {
 	m := b.memory
+	row = m.keepPointers(row, m.used)
 	err := m.nextSlot().CopyFrom(row, &m.arena)
 	return m.arena.Size() + m.used*b.perRow, err
 }
 
 func (b *virtualBuffer) Drain(write WriteFunc) error {
 	defer b.memory.reset()
-	return write(b.memory.usedSlots())
+	return b.memory.writeSlots(0, write)
 }
 
 func (b *virtualBuffer) Close() error {

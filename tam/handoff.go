@@ -179,6 +179,17 @@ func (b *heapBuffer) addTuples(tuples []slot.Tuple, lent bool) (added int) {
 
 // DrainBatch implements [BatchBuffer].
 func (b *heapBuffer) DrainBatch(write func(*slot.Desc, []slot.Tuple) error) error {
-	defer b.memory.reset()
-	return write(b.memory.env.Desc, b.memory.tuples)
+	m := b.memory
+	if len(m.pointers) == 0 {
+		defer m.reset()
+		return write(m.env.Desc, m.tuples)
+	}
+	return b.Drain(func(rows []*slot.Slot) error {
+		followed := newMemoryContext(m.env)
+		defer deleteContext(&followed)
+		if err := followed.fetchTuples(rows); err != nil {
+			return err
+		}
+		return write(m.env.Desc, followed.tuples)
+	})
 }

@@ -17,6 +17,9 @@ type memoryContext struct {
 
 	borrowed int // bytes of tuples that lie outside the arena
 
+	pointers []pointers // of the rows that have any
+	fetched  slot.Arena // what those led to
+
 	env   BufferEnv
 	slots []*slot.Slot
 	ready int // slots that are set up for env
@@ -54,6 +57,18 @@ func (m *memoryContext) addSlot() {
 // usedSlots returns the slots handed out since the last reset, in order.
 func (m *memoryContext) usedSlots() []*slot.Slot { return m.slots[:m.used] }
 
+// fetchTuples is ExecFetchSlotHeapTuple for each row.
+func (m *memoryContext) fetchTuples(rows []*slot.Slot) error {
+	for _, row := range rows {
+		tuple, err := row.FetchHeap(&m.arena)
+		if err != nil {
+			return err
+		}
+		m.tuples = append(m.tuples, tuple)
+	}
+	return nil
+}
+
 // reset takes back all the slots, tuples and bytes.
 func (m *memoryContext) reset() {
 	m.arena.Reset()
@@ -64,6 +79,7 @@ func (m *memoryContext) reset() {
 func deleteContext(m **memoryContext) {
 	if *m != nil {
 		(*m).reset()
+		(*m).pointers = nil
 		deletedContexts.Put(*m)
 		*m = nil
 	}

@@ -82,29 +82,28 @@ func checkBufferBorrowing(b *subjectBuffer) {
 	b.passes(nth(0))
 }
 
-// detoaster is the TOAST relation of a scan that has come to one row.
-type detoaster struct{ value []byte }
+// toastRelation holds one value.
+type toastRelation []byte
 
-func (d *detoaster) Detoast(_ slot.Datum, a *slot.Arena) (slot.Datum, error) {
-	if d.value == nil {
-		return slot.Datum{}, errors.New("the pointer was followed after Add had returned")
-	}
-	return slot.BytesDatum(a.Copy(d.value)), nil
+func (t toastRelation) Detoast(_ slot.Datum, a *slot.Arena) (slot.Datum, error) {
+	return slot.BytesDatum(a.Copy(t)), nil
 }
 
+// checkBufferToast moves the slot on to another table, whose pointers look the same.
 func checkBufferToast(b *subjectBuffer) {
-	const id, pointerSize = incompressible, 16
-	arena := new(slot.Arena)
-	values := valuesOf(id, arena)
-	toast := &detoaster{values[bodyColumn].Bytes()}
-	values[bodyColumn] = slot.ToastDatum(make([]byte, pointerSize), slot.External)
-	row := slot.New(desc, nil)
-	row.SetDetoaster(toast)
-	row.StoreHeap(slot.Form(arena, desc, values))
-	_, err := b.Add(row)
-	must("Add", err)
-	toast.value = nil
-	expectRows("what was drained", b.drain(), span{id, id + 1})
+	const pointerSize = 16
+	row, arena := slot.New(desc, nil), new(slot.Arena)
+	rows := span{incompressible, incompressible + 2}
+	for id := rows.from; id < rows.to; id++ {
+		values := valuesOf(id, arena)
+		row.SetDetoaster(toastRelation(values[bodyColumn].Bytes()))
+		values[bodyColumn] = slot.ToastDatum(make([]byte, pointerSize), slot.External)
+		row.StoreHeap(slot.Form(arena, desc, values))
+		_, err := b.Add(row)
+		must("Add", err)
+	}
+	row.SetDetoaster(nil)
+	expectInOrder("what was drained", b.drain(), rows)
 }
 
 func checkBufferReuse(b *subjectBuffer) {

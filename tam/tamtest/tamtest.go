@@ -121,7 +121,7 @@ var amRules = []rule[*database]{
 var bufferRules = []rule[*subjectBuffer]{
 	{"Drain passes every row, in order", checkBufferOrder},
 	{"no slot is kept after its owner reuses it", checkBufferBorrowing},
-	{"a TOAST pointer is followed before its slot moves on", checkBufferToast},
+	{"a TOAST pointer still leads to its value after its slot has moved on", checkBufferToast},
 	{"Drain leaves the buffer empty", checkBufferReuse},
 	{"Drain stops at the first error and returns it", checkBufferError},
 	{"Add reports the memory that is held", checkBufferHeld},

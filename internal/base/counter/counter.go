@@ -25,6 +25,7 @@ type Set struct {
 	FlushesOnMemory    int64 // the buffer held 16 MB
 	FlushesOnRead      int64 // something was about to read the table
 	FlushesOnRequest   int64 // the caller asked, as at the statement's end
+	MostBytesBuffered  int64 // the memory of the fullest batch
 	BufferPins         int64
 	PageLocks          int64
 	PagesExtended      int64
@@ -50,7 +51,7 @@ type field struct {
 	n    *int64
 }
 
-func (s *Set) fields() [21]field {
+func (s *Set) fields() [22]field {
 	return [...]field{
 		{"rows", &s.Rows},
 		{"tuples formed", &s.TuplesFormed},
@@ -62,6 +63,7 @@ func (s *Set) fields() [21]field {
 		{"flushes on memory", &s.FlushesOnMemory},
 		{"flushes on read", &s.FlushesOnRead},
 		{"flushes on request", &s.FlushesOnRequest},
+		{"most bytes buffered", &s.MostBytesBuffered},
 		{"buffer pins", &s.BufferPins},
 		{"page locks", &s.PageLocks},
 		{"pages extended", &s.PagesExtended},
@@ -86,12 +88,13 @@ func (s *Set) Add(name string, n int64) {
 	s.extra = append(s.extra, extra{name, n})
 }
 
-// Merge adds every counter of other to s.
+// Merge adds every counter of other to s, but keeps the greater MostBytesBuffered.
 func (s *Set) Merge(other *Set) {
-	theirs := other.fields()
+	most, theirs := max(s.MostBytesBuffered, other.MostBytesBuffered), other.fields()
 	for i, f := range s.fields() {
 		*f.n += *theirs[i].n
 	}
+	s.MostBytesBuffered = most
 	for _, e := range other.extra {
 		s.Add(e.name, e.n)
 	}

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"cmp"
-	"errors"
 	"iter"
 
 	"github.com/tamsim/tamsim/internal/engine/catalog"
@@ -11,7 +10,6 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/slot"
-	"github.com/tamsim/tamsim/tam"
 )
 
 // How a partitioned table is read and written. Any lock on it keeps the set of
@@ -56,8 +54,8 @@ func (st *State) Family(t *catalog.Table, mode xact.Mode) ([]*catalog.Table, err
 	return family, err
 }
 
-// appendScan is PostgreSQL's Append: it scans partitions in turn, each open only
-// for its turn, and yields their rows with the columns of desc.
+// appendScan is PostgreSQL's Append: it scans partitions in turn, and yields their
+// rows with the columns of desc.
 type appendScan struct {
 	st     *State
 	desc   *slot.Desc
@@ -89,17 +87,12 @@ func (a appendScan) Scan() iter.Seq2[*slot.Slot, error] {
 }
 
 // scanPartition passes the rows that t itself stores to visit, until that returns false.
-func (st *State) scanPartition(t *catalog.Table, desc *slot.Desc, visit func(*slot.Slot) bool) (err error) {
+func (st *State) scanPartition(t *catalog.Table, desc *slot.Desc, visit func(*slot.Slot) bool) error {
 	if t.PartitionKey != nil {
 		return nil
 	}
-	table, err := st.open(t, tam.InsertOptions{})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, table.Close()) }()
 	conversion := partition.NewConversion(t.Desc(), desc)
-	for row, err := range table.Scan() {
+	for row, err := range st.OpenToScan(t).Scan() {
 		if err == nil {
 			row, err = conversion.Convert(row)
 		}

@@ -165,6 +165,6 @@ func (r *router) count() {
 	if r.flushes > 0 {
 		counters.Add("partition buffers dropped", int64(r.dropped))
 		counters.Add("rows per flush", int64((r.flushedRows+r.flushes/2)/r.flushes))
-		counters.Add("most bytes buffered", int64(r.mostMemory))
+		counters.MostBytesBuffered = max(counters.MostBytesBuffered, int64(r.mostMemory))
 	}
 }

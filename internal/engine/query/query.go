@@ -136,7 +136,13 @@ func Returning(ins *sql.Insert, desc *slot.Desc, env *Env) (*Projection, error) 
 
 func (b *binder) projection(targets []expr, desc *slot.Desc) *Projection {
 	b.frame.keepConstants()
-	return &Projection{b.frame, evals(targets), make([]slot.Datum, desc.Len()), slot.New(desc, b.env.Counters)}
+	f, list := b.frame, evals(targets)
+	for i, x := range targets {
+		if x.column > 0 && x.typ.Len() < 0 && b.scope.direct == nil { // it passes as it is stored
+			list[i] = func() slot.Datum { return f.result(f.row.Raw(x.column - 1)) }
+		}
+	}
+	return &Projection{f, list, make([]slot.Datum, desc.Len()), slot.New(desc, b.env.Counters)}
 }
 
 // Desc describes the projection's rows.
@@ -151,6 +157,6 @@ func (p *Projection) Row(row *slot.Slot) (*slot.Slot, error) {
 	if p.frame.err != nil {
 		return nil, p.frame.err
 	}
-	p.out.StoreVirtual(p.values)
+	p.out.StoreProjected(p.values, row)
 	return p.out, nil
 }

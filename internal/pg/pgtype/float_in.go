@@ -58,7 +58,7 @@ func ParseFloat(text []byte, bitSize int) (float64, error) {
 	case ok && digits <= 1<<24 && decimals <= 10:
 		f = float64(float32(digits) / float32(powersOfTen[decimals]))
 	default:
-		return parseAnyFloat(text, bitSize)
+		return Strtod(text, bitSize)
 	}
 	if negative {
 		f = -f
@@ -77,7 +77,8 @@ func isPlainFloat(text []byte) bool {
 	return len(text) <= 32
 }
 
-func parseAnyFloat(text []byte, bitSize int) (float64, error) {
+// Strtod is [ParseFloat] without its fast path.
+func Strtod(text []byte, bitSize int) (float64, error) {
 	if isPlainFloat(text) {
 		if f, err := strconv.ParseFloat(string(text), bitSize); err == nil && f != 0 {
 			return f, nil

@@ -64,7 +64,7 @@ func TestFloatFastPathsAgreeWithFullOnes(t *testing.T) {
 		text[r.IntN(len(text))] = '.'
 		for _, bitSize := range []int{32, 64} {
 			got, gotErr := ParseFloat(text, bitSize)
-			want, wantErr := parseAnyFloat(text, bitSize)
+			want, wantErr := Strtod(text, bitSize)
 			if math.Float64bits(got) != math.Float64bits(want) || (gotErr == nil) != (wantErr == nil) {
 				t.Fatalf("%s in %d bits: got %v, %v; want %v, %v", text, bitSize, got, gotErr, want, wantErr)
 			}
