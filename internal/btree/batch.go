@@ -14,6 +14,7 @@ type batch struct {
 	handles  []handle
 	spare    []handle // for the sort
 	shuffled bool     // unless the abbreviations ascend, and so no two keys are equal
+	touched  byte     // keeps the compiler from dropping the reads of prefetch
 }
 
 // handle is what the sort moves in place of an entry.
@@ -35,13 +36,31 @@ func (b *batch) entry(h handle) Tuple { return b.data[h.place>>16:][:uint16(h.pl
 
 func (b *batch) probe(i int) probe { return probe{b.entry(b.handles[i]), b.handles[i].abbreviation} }
 
+// prefetchRun is how many entries are fetched into the CPU's cache together.
+const prefetchRun = 64
+
+// prefetch reads a little of the next entries, if handle i starts a run. Sorted handles
+// point all over memory. Reads that follow each other closely wait for it together,
+// where those with work between them would each wait alone.
+func (b *batch) prefetch(handles []handle, i int) {
+	if i%prefetchRun != 0 {
+		return
+	}
+	var touched byte
+	for _, h := range handles[i:min(i+prefetchRun, len(handles))] {
+		entry := b.entry(h)
+		touched += entry[0] + entry[len(entry)-1]
+	}
+	b.touched = touched
+}
+
 // add forms a row's entry for the tree.
 func (b *batch) add(t *Tree, row *slot.Slot) error {
 	at := len(b.data)
 	// Left to itself, append grows a long slice by only a quarter at a time.
-	const ample = 256
-	if cap(b.data)-at < ample {
-		b.data = slices.Grow(b.data, at+ample)
+	const usualEntry = 256
+	if cap(b.data)-at < usualEntry {
+		b.data = slices.Grow(b.data, at+usualEntry)
 	}
 	if b.len() == cap(b.handles) {
 		b.handles = slices.Grow(b.handles, b.len())
@@ -135,6 +154,7 @@ func (b *batch) insertionSort(handles []handle) {
 // order already, since TIDs ascend. Strings get another, from further in.
 func (b *batch) sortTies(handles []handle, skip int) {
 	const deepest = 64
+	b.prefetch(handles, 0)
 	if slices.IsSortedFunc(handles, b.compare) {
 		return
 	}
@@ -144,6 +164,7 @@ func (b *batch) sortTies(handles []handle, skip int) {
 	}
 	shared := handles[0].abbreviation
 	for i, h := range handles {
+		b.prefetch(handles, i)
 		handles[i].abbreviation = b.key.abbreviateFrom(b.entry(h), skip+8)
 	}
 	b.radixSort(handles, skip+8)

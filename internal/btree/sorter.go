@@ -64,7 +64,8 @@ func (s *sorter) spill() (err error) {
 	s.batch.sort()
 	start, size := s.ends[len(s.ends)-1], int64(len(s.batch.data))
 	w := bufio.NewWriterSize(io.NewOffsetWriter(s.file, start), tapeBuffer)
-	for _, h := range s.batch.handles {
+	for i, h := range s.batch.handles {
+		s.batch.prefetch(s.batch.handles, i)
 		_, _ = w.Write(s.batch.entry(h)) // Flush reports the error
 	}
 	s.ends = append(s.ends, start+size)
@@ -90,6 +91,7 @@ func (s *sorter) startMerge(memory int) error {
 // next returns the next entry, which is valid until the call after, or nil.
 func (s *sorter) next() (Tuple, error) {
 	if s.taken < s.batch.len() {
+		s.batch.prefetch(s.batch.handles, s.taken)
 		s.taken++
 		return s.batch.probe(s.taken - 1).Tuple, nil
 	}
