@@ -2,7 +2,9 @@ package btree
 
 import (
 	"math/bits"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/tamsim/tamsim/slot"
 )
@@ -14,7 +16,6 @@ type batch struct {
 	handles  []handle
 	spare    []handle // for the sort
 	shuffled bool     // unless the abbreviations ascend, and so no two keys are equal
-	touched  byte     // keeps the compiler from dropping the reads of prefetch
 }
 
 // handle is what the sort moves in place of an entry.
@@ -51,7 +52,7 @@ func (b *batch) prefetch(handles []handle, i int) {
 		entry := b.entry(h)
 		touched += entry[0] + entry[len(entry)-1]
 	}
-	b.touched = touched
+	runtime.KeepAlive(touched) // or the compiler drops the reads
 }
 
 // add forms a row's entry for the tree.
@@ -81,7 +82,8 @@ func (b *batch) add(t *Tree, row *slot.Slot) error {
 // sort orders the handles by key and TID.
 func (b *batch) sort() {
 	if b.shuffled {
-		b.radixSort(b.handles, 0)
+		b.spare = slices.Grow(b.spare[:0], b.len())
+		b.radixSort(b.handles, b.spare[:b.len()], 0)
 	}
 }
 
@@ -97,8 +99,8 @@ func (b *batch) compare(x, y handle) int {
 
 // radixSort deals handles into 256 piles by the first bits in which their
 // abbreviations differ, and sorts each pile. The abbreviations leave out the
-// first skip bytes, which all these keys share.
-func (b *batch) radixSort(handles []handle, skip int) {
+// first skip bytes, which all these keys share. Spare is as long as handles.
+func (b *batch) radixSort(handles, spare []handle, skip int) {
 	const few = 32
 	if len(handles) <= few {
 		b.insertionSort(handles)
@@ -109,7 +111,7 @@ func (b *batch) radixSort(handles []handle, skip int) {
 		differing |= h.abbreviation ^ handles[0].abbreviation
 	}
 	if differing == 0 {
-		b.sortTies(handles, skip)
+		b.sortTies(handles, spare, skip)
 		return
 	}
 	shift := max(bits.Len64(differing)-8, 0)
@@ -122,19 +124,31 @@ func (b *batch) radixSort(handles []handle, skip int) {
 		next[pile] = start
 		start += count
 	}
-	b.spare = append(b.spare[:0], handles...)
-	for _, h := range b.spare {
+	copy(spare, handles)
+	for _, h := range spare {
 		pile := byte(h.abbreviation >> shift)
 		handles[next[pile]] = h
 		next[pile]++
 	}
-	start = 0
-	for _, end := range next {
-		if end-start > 1 {
-			b.radixSort(handles[start:end], skip)
+	b.sortPiles(handles, spare, &next, skip)
+}
+
+// sortPiles sorts the piles that end at these places. A large one gets a goroutine,
+// as a large sort gets parallel workers in PostgreSQL.
+func (b *batch) sortPiles(handles, spare []handle, ends *[256]int, skip int) {
+	const large = 8192
+	var workers sync.WaitGroup
+	start := 0
+	for _, end := range ends {
+		pile, room := handles[start:end], spare[start:end]
+		if len(pile) >= large {
+			workers.Go(func() { b.radixSort(pile, room, skip) })
+		} else if len(pile) > 1 {
+			b.radixSort(pile, room, skip)
 		}
 		start = end
 	}
+	workers.Wait()
 }
 
 func (b *batch) insertionSort(handles []handle) {
@@ -152,7 +166,7 @@ func (b *batch) insertionSort(handles []handle) {
 
 // sortTies sorts handles that have one abbreviation. Duplicates are mostly in
 // order already, since TIDs ascend. Strings get another, from further in.
-func (b *batch) sortTies(handles []handle, skip int) {
+func (b *batch) sortTies(handles, spare []handle, skip int) {
 	const deepest = 64
 	b.prefetch(handles, 0)
 	if slices.IsSortedFunc(handles, b.compare) {
@@ -167,7 +181,7 @@ func (b *batch) sortTies(handles []handle, skip int) {
 		b.prefetch(handles, i)
 		handles[i].abbreviation = b.key.abbreviateFrom(b.entry(h), skip+8)
 	}
-	b.radixSort(handles, skip+8)
+	b.radixSort(handles, spare, skip+8)
 	for i := range handles {
 		handles[i].abbreviation = shared
 	}

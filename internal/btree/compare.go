@@ -32,6 +32,11 @@ func (k *Key) compare(a, b Tuple) int {
 // order by the next. If exact, values are the same only if their bytes are.
 func (k *Key) compareColumns(a, b Tuple, exact bool) (same, order int) {
 	aCount, bCount := k.count(a), k.count(b)
+	if k.columns[0].kind == kindBytes && aCount > 0 && bCount > 0 && a.startsShort() && b.startsShort() {
+		if order := bytes.Compare(a.shortString(), b.shortString()); order != 0 {
+			return 0, order
+		}
+	}
 	aAt, bAt := a.keyStart(), b.keyStart()
 	for i := range min(aCount, bCount) {
 		var x, y slot.Datum
@@ -43,6 +48,12 @@ func (k *Key) compareColumns(a, b Tuple, exact bool) (same, order int) {
 	}
 	return min(aCount, bCount), cmp.Compare(aCount, bCount)
 }
+
+// startsShort reports whether a first column that is a string has a 1-byte header, as
+// most do. It can then be compared without being decoded.
+func (t Tuple) startsShort() bool { return !t.hasNull() && t[headerSize]&1 != 0 }
+
+func (t Tuple) shortString() []byte { return t[headerSize+1 : headerSize+int(t[headerSize]>>1)] }
 
 func (c *column) compare(x, y slot.Datum, exact bool) int {
 	switch {

@@ -30,6 +30,9 @@ func (t *Tree) Gathered() []Tuple {
 	return entries
 }
 
+// ReleaseGathered forgets the entries that are waiting, and frees their memory.
+func (t *Tree) ReleaseGathered() { t.gathered = batch{key: t.key} }
+
 // MultiInsert adds what the indexes of one table have gathered, a leaf at a time.
 //
 // If any key is contested, it adds nothing and returns false, and the caller must

@@ -94,3 +94,21 @@ func (c *Client) oldestWrittenBehind() *Buffer {
 	}
 	return nil
 }
+
+// tryLockAll locks every page or none. It does not wait, since whoever holds one of
+// them may want another.
+func tryLockAll(run []*Buffer) bool {
+	for i, b := range run {
+		if !b.content.TryLock() {
+			unlockAll(run[:i])
+			return false
+		}
+	}
+	return true
+}
+
+func unlockAll(run []*Buffer) {
+	for _, b := range run {
+		b.content.Unlock()
+	}
+}

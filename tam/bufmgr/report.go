@@ -3,7 +3,6 @@ package bufmgr
 import (
 	"slices"
 
-	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/event"
 )
 
@@ -44,13 +43,13 @@ func (f *Fork) usedFor(use event.Use) event.Event {
 	return event.PageUsed{File: uint32(id.Number), Fork: uint8(id.Fork), Use: use}
 }
 
-// reportWrite tells the pool's observer of a run of pages that were written from copies.
-func (p *Pool) reportWrite(run []*Buffer, copies []byte) {
+// reportWrite tells the pool's observer of a run of pages, and of the bytes that were written.
+func (p *Pool) reportWrite(run []*Buffer, images [][]byte) {
 	if p.cfg.Observer == nil {
 		return
 	}
 	for i, b := range run {
-		p.cfg.Observer(event.PageWritten(b.withBytes(copies[i*page.Size:][:page.Size])))
+		p.cfg.Observer(event.PageWritten(b.withBytes(images[i])))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // The most pages in one call: enough to hide its cost, and few enough to stay in the
-// CPU's cache. A write is shorter, because its pages are copied first.
+// CPU's cache. A write from copies is shorter, since they take as much room again.
 const (
 	maxRun   = 32
 	maxWrite = 8
@@ -30,6 +30,7 @@ type job struct {
 	fork   *Fork
 	pages  []*Buffer // by block number
 	summer summer    // of the client who claimed them
+	behind bool      // its client writes behind
 	done   bool
 	err    error
 }
@@ -43,7 +44,7 @@ func (b *Buffer) queued() bool { return b.job != nil && !b.job.done }
 // change that the writer's copy misses marks its page again. Whoever finds the
 // queue empty must see that it is worked off.
 func (c *Client) claim(f *Fork, pages []*Buffer) *job {
-	j := &job{fork: f, pages: pages, summer: c.summer}
+	j := &job{fork: f, pages: pages, summer: c.summer, behind: c.WritesBehind}
 	for _, b := range pages {
 		b.dirty.Store(false)
 		b.job = j
@@ -113,9 +114,13 @@ func (p *Pool) write(j *job) error {
 	if j.fork.dropped.Load() {
 		return nil
 	}
+	longest := maxWrite
+	if j.behind {
+		longest = maxRun
+	}
 	for pages := j.pages; len(pages) > 0; {
 		n := 1
-		for n < min(len(pages), maxWrite) && pages[n].block == pages[0].block+uint32(n) {
+		for n < min(len(pages), longest) && pages[n].block == pages[0].block+uint32(n) {
 			n++
 		}
 		if err := p.writeRun(j, pages[:n]); err != nil {
@@ -126,20 +131,31 @@ func (p *Pool) write(j *job) error {
 	return nil
 }
 
-// writeRun writes adjacent pages from a copy, so that nobody waits on a lock
-// for the disk, and no page changes between its checksum and its write.
+// writeRun writes adjacent pages. No page may change between its checksum and its write,
+// so it writes copies, and nobody waits on a lock for the disk. But the pages that a load
+// has left behind are seldom wanted, and are written straight from their frames.
 func (p *Pool) writeRun(j *job, run []*Buffer) error {
-	size := len(run) * page.Size
-	p.writer.staging = slices.Grow(p.writer.staging[:0], size)[:size]
+	images := make([][]byte, len(run))
+	if j.behind && tryLockAll(run) {
+		defer unlockAll(run)
+		for i, b := range run {
+			images[i] = b.Page[:]
+		}
+	} else {
+		p.writer.staging = slices.Grow(p.writer.staging[:0], len(run)*page.Size)
+		for i, b := range run {
+			images[i] = p.writer.staging[i*page.Size : (i+1)*page.Size]
+			b.content.RLock()
+			copy(images[i], b.Page[:])
+			b.content.RUnlock()
+		}
+	}
 	var newest uint64
 	for i, b := range run {
-		copied := (*page.Page)(p.writer.staging[i*page.Size:])
-		b.content.RLock()
-		copy(copied[:], b.Page[:])
-		b.content.RUnlock()
-		newest = max(newest, copied.LSN())
-		if p.cfg.Checksums && !copied.IsNew() {
-			copied.SetChecksum(j.summer.checksum(copied, b.block))
+		image := (*page.Page)(images[i])
+		newest = max(newest, image.LSN())
+		if p.cfg.Checksums && !image.IsNew() {
+			image.SetChecksum(j.summer.checksum(image, b.block))
 		}
 	}
 	if newest > 0 { // WAL before data
@@ -147,10 +163,10 @@ func (p *Pool) writeRun(j *job, run []*Buffer) error {
 			return err
 		}
 	}
-	if err := j.fork.file.Write(run[0].block, slices.Collect(slices.Chunk(p.writer.staging, page.Size))...); err != nil {
+	if err := j.fork.file.Write(run[0].block, images...); err != nil {
 		return err
 	}
-	p.reportWrite(run, p.writer.staging)
+	p.reportWrite(run, images)
 	return nil
 }
 

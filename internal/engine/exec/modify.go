@@ -95,7 +95,7 @@ func (st *State) OpenTable(t *catalog.Table, opts tam.InsertOptions) (tam.Table,
 func (st *State) OpenIndexes(t *catalog.Table, table tam.Table, leaf bool) (*index.Writer, error) {
 	defs := indexesOf(t)
 	return st.Engine.Indexes.Begin(&st.Statement, table, defs, index.Options{
-		Leaf: leaf, WorkMem: st.Settings.WorkMem,
+		Leaf: leaf, WorkMem: st.Settings.WorkMem, Window: st.Settings.BatchRows / 2,
 		Wait: func(xid tam.XID) error { return st.Backend.Tx.WaitFor(st.Context, xid, st.Settings.LockTimeout) },
 	})
 }

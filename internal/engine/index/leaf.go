@@ -15,6 +15,12 @@ type leafWriter struct {
 	ordinals []int64 // of the gathered rows
 	bytes    int
 	limit    int
+	held     int // the most bytes so far, since a flush keeps the memory for the next rows
+
+	// window is the row at which the entries go in, however few they are. It doubles,
+	// so a statement that meets a duplicate has taken at most twice the rows that
+	// PostgreSQL would have, and used up at most twice the numbers of a sequence.
+	window int64
 }
 
 const ordinalSize = 8
@@ -28,6 +34,10 @@ func (w *leafWriter) add(ordinal int64, row *slot.Slot) error {
 			return cmp.Or[error](w.flush(), &RowError{ordinal, err})
 		}
 		w.bytes += bytes
+	}
+	if ordinal+1 >= w.window {
+		w.window = 2 * (ordinal + 1)
+		return w.flush()
 	}
 	if w.bytes >= w.limit || len(w.ordinals) == enoughInOrder && w.inOrder() {
 		return w.flush()
@@ -43,8 +53,17 @@ func (w *leafWriter) inOrder() bool {
 	return !slices.ContainsFunc(w.trees, func(t *btree.Tree) bool { return !t.GatheredInOrder() })
 }
 
+// release gives up the memory that flushes have kept.
+func (w *leafWriter) release() {
+	w.ordinals, w.held = nil, 0
+	for _, tree := range w.trees {
+		tree.ReleaseGathered()
+	}
+}
+
 func (w *leafWriter) flush() error {
 	ordinals := w.ordinals
+	w.held = max(w.held, w.bytes)
 	w.ordinals, w.bytes = w.ordinals[:0], 0
 	if len(ordinals) == 0 {
 		return nil

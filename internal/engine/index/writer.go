@@ -10,6 +10,7 @@ import (
 type Options struct {
 	Leaf    bool // tamsim.index_insert is leaf
 	WorkMem int  // bytes that leaf may gather, over all the indexes
+	Window  int  // rows that it may gather at first
 	// Wait blocks until a transaction has ended, or fails.
 	Wait func(tam.XID) error
 }
@@ -54,7 +55,7 @@ func (m *Manager) Begin(st *tam.Statement, table tam.Table, defs []Def, opts Opt
 		w.indexes, trees = append(w.indexes, tree), append(trees, tree)
 	}
 	if opts.Leaf && len(defs) > 0 && len(trees) == len(defs) {
-		w.leaf = &leafWriter{trees: trees, limit: opts.WorkMem}
+		w.leaf = &leafWriter{trees: trees, limit: opts.WorkMem, window: int64(opts.Window)}
 	}
 	return w, nil
 }
@@ -83,19 +84,21 @@ func (w *Writer) Pending() (ordinal int64, ok bool) {
 	return w.leaf.ordinals[0], true
 }
 
-// Gathered returns the bytes of the entries that are waiting.
+// Gathered returns the memory that is held for entries that wait.
 func (w *Writer) Gathered() int {
 	if w.leaf == nil {
 		return 0
 	}
-	return w.leaf.bytes
+	return max(w.leaf.held, w.leaf.bytes)
 }
 
-// Flush inserts the entries that are waiting. After an error, none is.
+// Flush inserts the entries that are waiting, and frees their memory. After an
+// error, none is waiting.
 func (w *Writer) Flush() error {
 	if w.leaf == nil {
 		return nil
 	}
+	defer w.leaf.release()
 	return w.leaf.flush()
 }
 

@@ -137,25 +137,32 @@ func (h *handoff) insertRead(b *pgcopy.Batch) (at int, err error) {
 // insertBatch hands over each run of rows that are admitted. With a [RowError],
 // it returns the row at fault.
 func (h *handoff) insertBatch(rows *slot.Batch) (at int, err error) {
-	for first := 0; first < rows.Len(); first = at + 1 {
-		at, err = h.admit(rows, first)
+	for first := 0; first < rows.Len(); first = at {
+		limit := rows.Len()
+		if h.complete != nil { // it may draw numbers, which a failure would waste
+			limit = min(limit, first+rowsPerCheck)
+		}
+		at, err = h.admit(rows, first, limit)
 		if earlier := h.handOver(rows, first, at); earlier != nil {
 			return at, earlier
 		}
 		if err != nil {
 			return at, RowError{err}
 		}
+		if at < limit {
+			at++ // it is passed by
+		}
 	}
 	return at, nil
 }
 
 // admit returns the first row from first on that is passed by or is at fault, or
-// else the number of rows.
-func (h *handoff) admit(rows *slot.Batch, first int) (end int, fault error) {
+// else limit.
+func (h *handoff) admit(rows *slot.Batch, first, limit int) (end int, fault error) {
 	if h.complete == nil && h.constraints.none() {
-		return rows.Len(), nil
+		return limit, nil
 	}
-	for i := first; i < rows.Len(); i++ {
+	for i := first; i < limit; i++ {
 		// Rows come as tuples only if they have no constraint but NOT NULL.
 		if rows.Shape == slot.AsTuples && rows.Tuples[i].Infomask()&slot.HasNulls == 0 {
 			continue
@@ -170,7 +177,7 @@ func (h *handoff) admit(rows *slot.Batch, first int) (end int, fault error) {
 			return i, err
 		}
 	}
-	return rows.Len(), nil
+	return limit, nil
 }
 
 func (h *handoff) handOver(rows *slot.Batch, first, end int) error {

@@ -20,9 +20,10 @@ type limits struct {
 	shared      bool
 	rows, bytes int // of this round
 
-	memory     int // that the buffers keep
-	largestRow int // the most that one row has added to it
-	gathered   int // bytes of index entries that wait
+	memory     int   // that the buffers keep
+	largestRow int   // the most that one row has added to it
+	gathered   int   // that is held for index entries
+	window     int64 // the row by which all entries go in; it doubles, as in package index
 
 	lastLine  int64
 	roundEnds []int64 // the last line of each round
@@ -46,7 +47,7 @@ func (r *router) rowBuffered(size int) error {
 		r.endRound(r.number)
 	}
 	switch {
-	case r.shared && cause != "":
+	case cause != "" && (r.shared || r.windowIsFull()):
 		return r.flushAll(cause)
 	case r.memory+r.largestRow > tam.MaxHeld:
 		return r.flushAll(event.OnMemory)
@@ -110,9 +111,18 @@ func (r *router) flushBuffers() error {
 	return nil
 }
 
-// limitIndexes makes all partitions share the work_mem of index_insert = leaf.
+// windowIsFull reports whether a duplicate may have waited long enough, in a partition
+// that gets few rows.
+func (r *router) windowIsFull() bool {
+	return r.rows == 0 && r.number >= r.window && r.path.byLeaf() &&
+		slices.ContainsFunc(r.open, func(l *leaf) bool { return !l.in.indexes.Empty() })
+}
+
+// limitIndexes makes all partitions share the work_mem and the window of index_insert = leaf.
 func (r *router) limitIndexes() error {
-	if r.gathered < r.path.settings.WorkMem {
+	if r.windowIsFull() {
+		r.window = 2 * r.number
+	} else if r.gathered < r.path.settings.WorkMem {
 		return nil
 	}
 	for _, l := range r.open {
