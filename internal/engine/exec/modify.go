@@ -100,6 +100,9 @@ func (st *State) OpenIndexes(t *catalog.Table, table tam.Table, leaf bool) (*ind
 	})
 }
 
+// UsesSequence implements [modify.Executor].
+func (st *State) UsesSequence() bool { return len(st.sequences) > 0 }
+
 // indexesOf returns the indexes of a table that are built, in the order of their creation.
 func indexesOf(t *catalog.Table) []index.Def {
 	var defs []index.Def

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	pgcopy "github.com/tamsim/tamsim/copy"
@@ -57,6 +58,13 @@ type blamer interface {
 type lines struct {
 	first   int64 // the ordinal of numbers[0]
 	numbers []int64
+}
+
+// release frees the memory of the lines before an ordinal.
+func (l *lines) release(settled int64) {
+	if n := settled - l.first; n <= int64(len(l.numbers)) {
+		l.first, l.numbers = settled, slices.Clone(l.numbers[n:])
+	}
 }
 
 func (in *Inserter) noteLine(line int64) { in.noteLineOf(in.handed, line) }

@@ -30,6 +30,8 @@ type Executor interface {
 	BeginBefore(t *catalog.Table, tg catalog.Trigger) (BeforeFunc, error)
 	// AfterEvents is where stored rows wait for their AFTER triggers.
 	AfterEvents() *trigger.Queue
+	// UsesSequence reports whether the statement may be drawing numbers.
+	UsesSequence() bool
 	// CheckForInterrupts ends a statement that was cancelled, and runs a
 	// checkpoint that is due. The caller must hold no page lock.
 	CheckForInterrupts() error

@@ -112,10 +112,11 @@ func (r *router) flushBuffers() error {
 }
 
 // windowIsFull reports whether a duplicate may have waited long enough, in a partition
-// that gets few rows.
+// that gets few rows, while the other rows use up numbers. A trigger may draw them too.
 func (r *router) windowIsFull() bool {
-	return r.rows == 0 && r.number >= r.window && r.path.byLeaf() &&
-		slices.ContainsFunc(r.open, func(l *leaf) bool { return !l.in.indexes.Empty() })
+	return r.rows == 0 && r.number >= r.window && r.path.byLeaf() && slices.ContainsFunc(r.open, func(l *leaf) bool {
+		return !l.in.indexes.Empty() && (r.st.UsesSequence() || len(l.table.Triggers) > 0)
+	})
 }
 
 // limitIndexes makes all partitions share the work_mem and the window of index_insert = leaf.
@@ -130,6 +131,7 @@ func (r *router) limitIndexes() error {
 		if l.fault != nil {
 			return l.fault
 		}
+		l.in.lines.release(l.in.stored)
 		l.buffer.noteGathered()
 	}
 	return nil

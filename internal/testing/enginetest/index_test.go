@@ -119,11 +119,12 @@ func TestLeafSharesDescentsAndRecords(t *testing.T) {
 
 func TestKeysInOrderDoNotWaitForWorkMem(t *testing.T) {
 	s := connect(t, open(t, ""))
-	// The first row is a duplicate, and the sequence tells how many were read after it.
+	// Row 8200 is a duplicate, and the sequence tells how many were read after it.
 	for key, wantAll := range map[string]bool{"g": false, "g * 7919 % 20011": true} {
-		s.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (n serial, a int PRIMARY KEY); INSERT INTO t VALUES (0, 1), (0, 7919)")
-		s.refuse("INSERT INTO t (a) SELECT "+key+" FROM generate_series(1, 20000) g", "23505")
-		if last := s.text("SELECT currval('t_n_seq')"); (last == "20000") != wantAll {
+		s.exec("DROP TABLE IF EXISTS t; CREATE TABLE t (n serial, a int PRIMARY KEY); " +
+			"INSERT INTO t SELECT 0, " + key + " FROM generate_series(8200, 8200) g")
+		s.refuse("INSERT INTO t (a) SELECT "+key+" FROM generate_series(1, 15000) g", "23505")
+		if last := s.text("SELECT currval('t_n_seq')"); (last == "15000") != wantAll {
 			t.Errorf("with key %s, the duplicate was found after %s rows", key, last)
 		}
 	}
