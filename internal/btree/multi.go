@@ -1,6 +1,8 @@
 package btree
 
 import (
+	"slices"
+
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -161,6 +163,7 @@ func (t *Tree) visitLeaf(first int) (next int, err error) {
 	n := Node{b.Page}
 	item, equal := t.key.search(n, p, n.First(), n.Items()+1)
 	if equal || len(p.Tuple) > n.free() {
+		p.Tuple = slices.Clone(p.Tuple) // so that no leftover of the insert keeps the whole batch in memory
 		return first + 1, t.insertOnLeaf(b, p, item, equal)
 	}
 	return t.fillLeaf(b, first, item)
