@@ -1,7 +1,6 @@
 package sql
 
-// A Statement is a pointer to one of the statement types in this file or in
-// ast_ddl.go.
+// A Statement is a pointer to one of the types that have its method.
 type Statement interface{ statement() }
 
 // Pos is the place of a token as errors report it: a count of characters from
@@ -155,10 +154,6 @@ type Discard struct{ What string }
 // Deallocate is DEALLOCATE. Name is "" for ALL.
 type Deallocate struct{ Name string }
 
-func (*Close) statement()      {}
-func (*Discard) statement()    {}
-func (*Deallocate) statement() {}
-
 // Explain is EXPLAIN of a *Select, *Insert, *CreateTableAs, *Refresh or, unlike
 // in PostgreSQL, a *Copy.
 type Explain struct {
@@ -178,6 +173,9 @@ func (*Checkpoint) statement() {}
 func (*Set) statement()        {}
 func (*Show) statement()       {}
 func (*Reset) statement()      {}
+func (*Close) statement()      {}
+func (*Discard) statement()    {}
+func (*Deallocate) statement() {}
 func (*Explain) statement()    {}
 
 // Texts returns the text of each name.

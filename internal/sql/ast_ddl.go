@@ -91,6 +91,15 @@ type Constraint struct {
 	Pos        Pos
 }
 
+// References is what a foreign key says after its own columns. Its actions are
+// dropped, since no row is ever updated or deleted.
+type References struct {
+	Table     Name
+	Columns   []Name // nil for the primary key
+	MatchFull bool
+	Deferred  bool // until the commit
+}
+
 // ConstraintKind is a kind of constraint, as messages name it.
 type ConstraintKind string
 

@@ -5,23 +5,15 @@ type Expr interface {
 	// Position returns the place of the node's own token: an operator's, not
 	// its left operand's.
 	Position() Pos
-	height() int
 }
 
-// node is what every expression has.
-type node struct {
-	pos    Pos
-	levels int // of nodes below this one
-}
-
-// Position implements [Expr].
-func (n node) Position() Pos { return n.pos }
-func (n node) height() int   { return n.levels }
+// Position implements [Expr], for the types that embed a Pos.
+func (p Pos) Position() Pos { return p }
 
 // Literal is a constant. A number's Text may begin with "-"; an integer's is
 // decimal and without underscores, however it was written.
 type Literal struct {
-	node
+	Pos
 	Kind LiteralKind
 	Text string
 }
@@ -40,43 +32,43 @@ const (
 
 // Param is a parameter of a prepared statement: $1.
 type Param struct {
-	node
+	Pos
 	Number int
 }
 
 // ColumnRef is a column's name, perhaps after a table's.
 type ColumnRef struct {
-	node
+	Pos
 	Table, Column string
 }
 
 // Star is * or table.*.
 type Star struct {
-	node
+	Pos
 	Table string
 }
 
 // Default is the keyword DEFAULT in place of a value.
-type Default struct{ node }
+type Default struct{ Pos }
 
 // Operator is a prefix operator if Left is nil, else an infix one. "!=" is
 // spelled "<>", and LIKE is "~~".
 type Operator struct {
-	node
+	Pos
 	Name        string
 	Left, Right Expr
 }
 
 // Logic is AND or OR over two or more arguments, or NOT over one.
 type Logic struct {
-	node
+	Pos
 	Op   string
 	Args []Expr
 }
 
 // Is is a test that is never NULL: X IS [NOT] NULL, TRUE, FALSE or UNKNOWN.
 type Is struct {
-	node
+	Pos
 	X    Expr
 	Not  bool
 	What string
@@ -84,21 +76,21 @@ type Is struct {
 
 // Distinct is IS [NOT] DISTINCT FROM.
 type Distinct struct {
-	node
+	Pos
 	Left, Right Expr
 	Not         bool
 }
 
 // Between is X [NOT] BETWEEN Low AND High.
 type Between struct {
-	node
+	Pos
 	X, Low, High Expr
 	Not          bool
 }
 
 // In is X [NOT] IN (List).
 type In struct {
-	node
+	Pos
 	X    Expr
 	List []Expr
 	Not  bool
@@ -106,7 +98,7 @@ type In struct {
 
 // Case is CASE, with or without an operand.
 type Case struct {
-	node
+	Pos
 	X     Expr // or nil, like Else
 	Whens []When
 	Else  Expr
@@ -120,14 +112,14 @@ type When struct {
 
 // Cast is CAST, "::", or a string after a type's name.
 type Cast struct {
-	node
+	Pos
 	X    Expr
 	Type TypeName
 }
 
 // Call is a call of a function or an aggregate, or COALESCE or its like.
 type Call struct {
-	node
+	Pos
 	Public bool // the name is qualified, and so is no built-in one
 	Name   string
 	Args   []Expr
@@ -152,7 +144,7 @@ func Start(e Expr) Pos {
 		first = e.X
 	case *Cast:
 		if l, ok := e.X.(*Literal); ok && l.Kind == String {
-			return l.pos // the cast only says what type the constant has
+			return l.Pos // the cast only says what type the constant has
 		}
 		first = e.X
 	}

@@ -64,9 +64,6 @@ func (l *lexer) skipWhile(match func(byte) bool) {
 	}
 }
 
-// begin starts a token at the next byte.
-func (l *lexer) begin() { l.narrow(l.off) }
-
 // fail reports a fault in the token taken so far.
 func (l *lexer) fail(what string) {
 	failAt(l.pos, pgerr.New(pgerr.SyntaxError, `%s at or near "%s"`, what, l.taken()))
@@ -86,7 +83,7 @@ func (l *lexer) next() token {
 func (l *lexer) skipBlanks() {
 	for {
 		l.skipWhile(isSpace)
-		l.begin()
+		l.narrow(l.off)
 		switch {
 		case l.sees("--"):
 			l.skipWhile(isInLine)
@@ -223,7 +220,7 @@ func (l *lexer) scanNumber() (tokenKind, string) {
 		}
 		l.skipDigits(isDigit)
 	}
-	l.refuseJunk()
+	l.refuseJunk(isWordStart, "numeric literal")
 	return kind, strings.ReplaceAll(l.taken(), "_", "")
 }
 
@@ -243,10 +240,7 @@ func (l *lexer) scanRadix() string {
 			l.fail("invalid " + radix.name + " integer")
 		}
 	}
-	if isWordPart(l.at(0)) {
-		l.skipWhile(isWordPart)
-		l.fail("trailing junk after numeric literal")
-	}
+	l.refuseJunk(isWordPart, "numeric literal")
 	if len(l.taken()) > maxRadixDigits {
 		failAt(l.pos, pgerr.New(pgerr.NumericValueOutOfRange, "value overflows numeric format"))
 	}
@@ -254,9 +248,10 @@ func (l *lexer) scanRadix() string {
 	return n.String()
 }
 
-func (l *lexer) refuseJunk() {
-	if isWordStart(l.at(0)) {
+// refuseJunk fails if a byte that matches runs into the token.
+func (l *lexer) refuseJunk(match func(byte) bool, after string) {
+	if match(l.at(0)) {
 		l.skipWhile(isWordPart)
-		l.fail("trailing junk after numeric literal")
+		l.fail("trailing junk after " + after)
 	}
 }

@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"math/bits"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -30,10 +29,7 @@ func (l *lexer) scanDollar() (tokenKind, string) {
 	l.off++
 	if isDigit(l.at(0)) {
 		l.skipWhile(isDigit)
-		if isWordStart(l.at(0)) {
-			l.skipWhile(isWordPart)
-			l.fail("trailing junk after parameter")
-		}
+		l.refuseJunk(isWordStart, "parameter")
 		if _, err := strconv.ParseInt(l.taken()[1:], 10, 32); err != nil {
 			l.fail("parameter number too large")
 		}
@@ -174,30 +170,8 @@ func (l *lexer) scanUnicodeEscape() rune {
 	return rune(n)
 }
 
-// narrow drops the token's bytes before from, so that an error points inside it.
+// narrow makes the token in hand begin at from, where an error will then point.
 func (l *lexer) narrow(from int) {
 	l.pos += Pos(utf8.RuneCountInString(l.src[l.start:from]))
 	l.start = from
-}
-
-// checkEncoding refuses what is not UTF-8, and the zero byte, which no
-// PostgreSQL string can hold.
-func checkEncoding(s string) {
-	if utf8.ValidString(s) && strings.IndexByte(s, 0) < 0 {
-		return
-	}
-	for i, r := range s {
-		if r == 0 || r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD") {
-			bad := s[i:min(len(s), i+sequenceLen(s[i]))]
-			failAt(0, pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": % #x`, bad))
-		}
-	}
-}
-
-// sequenceLen returns the length of the UTF-8 sequence that lead promises.
-func sequenceLen(lead byte) int {
-	if n := bits.LeadingZeros8(^lead); 2 <= n && n <= 4 {
-		return n
-	}
-	return 1
 }

@@ -10,10 +10,10 @@ func (p *parser) alter() Statement {
 	a := &Alter{Kind: p.relationKind("ALTER"), IfExists: p.accept("if", "exists")}
 	p.refuse(features{"all": "ALL IN TABLESPACE"})
 	a.Name = p.relation()
-	if a.Kind == Sequence && !p.sees("owner") && !p.sees("set") && !p.sees("rename") {
+	if a.Kind == Sequence && !p.seesAny("owner", "set", "rename") {
 		return &AlterSequence{a.Name, a.IfExists, p.someSequenceOptions()}
 	}
-	if p.seesAlterPartition(a.Kind) {
+	if a.Kind == Table && p.sees("detach", "partition") || (a.Kind == Table || a.Kind == Index) && p.sees("attach", "partition") {
 		return p.alterPartition(a)
 	}
 	a.Actions = list(p, func() Action { return p.action(a.Kind) })
@@ -26,11 +26,10 @@ func (p *parser) action(kind RelationKind) Action {
 		p.label()
 		return &OwnerTo{}
 	case kind == Index || kind == Sequence:
+	case p.accept("set", "access", "method", "default"):
+		return &SetAccessMethod{}
 	case p.accept("set", "access"):
 		p.expect("method")
-		if p.accept("default") {
-			return &SetAccessMethod{}
-		}
 		return &SetAccessMethod{p.name().Text}
 	case p.sees("set", "("), p.sees("reset", "("):
 		reset := p.advance().is("reset")
@@ -43,23 +42,17 @@ func (p *parser) action(kind RelationKind) Action {
 	case p.sees("enable", "trigger"), p.sees("disable", "trigger"):
 		return p.enableTrigger()
 	case p.accept("add"):
-		if !p.seesConstraint() {
-			p.unsupported("ADD COLUMN")
-		}
+		p.demand(p.seesConstraint(), "ADD COLUMN")
 		return &AddConstraint{p.tableConstraint()}
 	case p.accept("drop", "constraint"):
-		drop := &DropConstraint{IfExists: p.accept("if", "exists"), Name: p.name().Text}
-		drop.Cascade = p.cascade()
-		return drop
+		return &DropConstraint{IfExists: p.accept("if", "exists"), Name: p.name().Text, Cascade: p.cascade()}
 	case p.phrase("validate", "constraint"):
 		return &ValidateConstraint{p.name().Text}
 	case !p.sees("alter", "constraint") && p.accept("alter"):
 		p.accept("column")
 		return p.columnAction(p.name().Text)
 	}
-	if !otherAlterations[p.tok.spelling()] {
-		p.syntaxError()
-	}
+	p.require(otherAlterations[p.tok.spelling()])
 	p.unsupported("this form of ALTER " + strings.ToUpper(string(kind)))
 	return nil
 }
@@ -76,9 +69,8 @@ func (p *parser) columnAction(column string) Action {
 		return &SetNotNull{column, false}
 	case p.accept("add"):
 		return &AddIdentity{column, p.identity()}
-	case !p.tok.isIdent():
-		p.syntaxError()
 	}
+	p.require(p.tok.isIdent())
 	p.unsupported("this form of ALTER COLUMN")
 	return nil
 }

@@ -13,7 +13,7 @@ func (p *parser) copy() *Copy {
 			c.Options = append(c.Options, p.oldCopyOption())
 		}
 		c.Table, c.Columns = p.tableName(), p.optionalNames()
-		c.From = p.take(p.sees("from") || p.sees("to")).is("from")
+		c.From = p.takeAny("from", "to").is("from")
 	}
 	p.refuse(features{"program": "COPY with PROGRAM"})
 	c.Stdio = p.acceptAny("stdin", "stdout")
@@ -62,9 +62,7 @@ func (p *parser) option() Option {
 }
 
 func (p *parser) optionWord() string {
-	if p.seesNumber() {
-		p.syntaxError()
-	}
+	p.require(!p.seesNumber())
 	return p.settingValue()
 }
 

@@ -1,32 +1,28 @@
 package sql
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
-// otherObjects are the words after CREATE, ALTER or DROP that begin a kind of
-// object that tamsim lacks, with the kind's name if it is longer.
-var otherObjects = func() features {
-	kinds := features{
+// The words after CREATE, ALTER or DROP that begin a kind of object that tamsim lacks.
+var (
+	otherObjects = wordSet(`aggregate cast collation conversion database domain extension function group language
+		operator owned policy procedural procedure publication role routine rule schema server statistics
+		subscription system tablespace transform trigger trusted type user view`)
+	longerObjects = features{
 		"access": "ACCESS METHOD", "constraint": "CONSTRAINT TRIGGER", "default": "DEFAULT PRIVILEGES",
 		"event": "EVENT TRIGGER", "foreign": "FOREIGN TABLE", "large": "LARGE OBJECT",
 		"or": "OR REPLACE", "recursive": "RECURSIVE VIEW", "text": "TEXT SEARCH",
 	}
-	for word := range wordSet(`aggregate cast collation conversion database domain extension function
-		group language operator owned policy procedural procedure publication role routine rule
-		schema server statistics subscription system tablespace transform trigger trusted
-		type user view`) {
-		kinds[word] = strings.ToUpper(word)
-	}
-	return kinds
-}()
+)
 
 // relationKind parses what verb is to work on.
 func (p *parser) relationKind(verb string) RelationKind {
-	if kind, ok := otherObjects[p.tok.spelling()]; ok {
-		p.unsupported(verb + " " + kind)
+	if word := p.tok.spelling(); otherObjects[word] || longerObjects[word] != "" {
+		p.unsupported(verb + " " + cmp.Or(longerObjects[word], strings.ToUpper(word)))
 	}
 	switch {
 	case p.phrase("materialized", "view"):
@@ -40,19 +36,10 @@ func (p *parser) relationKind(verb string) RelationKind {
 	return Table
 }
 
-func (p *parser) create() Statement {
-	if p.sees("index") || p.sees("unique") {
-		return p.createIndex()
-	}
-	if p.accept("function") {
-		return p.createFunction()
-	}
-	if p.accept("trigger") {
-		return p.createTrigger()
-	}
+func (p *parser) createRelation() Statement {
 	var rel NewRelation
-	if p.acceptAny("local", "global") && !p.sees("temp") && !p.sees("temporary") {
-		p.syntaxError()
+	if p.acceptAny("local", "global") {
+		p.require(p.seesAny("temp", "temporary"))
 	}
 	rel.Temporary = p.acceptAny("temp", "temporary")
 	rel.Unlogged = !rel.Temporary && p.accept("unlogged")
@@ -66,30 +53,31 @@ func (p *parser) create() Statement {
 		return &CreateSequence{rel, p.sequenceOptions()}
 	}
 	p.refuse(features{"of": "a typed table"})
-	if kind == Table && p.phrase("partition", "of") {
-		return p.createPartition(rel)
-	}
-
 	// Names without types can only be for the columns of a query.
 	onlyNames := p.peek(1).isName() && (p.peek(2).is(",") || p.peek(2).is(")"))
-	if kind == Table && p.sees("(") && !onlyNames {
+	if kind == Table && (p.seesAny("partition", "(") && !onlyNames) {
 		return p.createTable(rel)
 	}
 	return p.createTableAs(rel, kind)
 }
 
-func (p *parser) ifNotExists() bool {
-	if !p.accept("if", "not") {
-		return false
-	}
-	p.expect("exists")
-	return true
-}
+func (p *parser) ifNotExists() bool { return p.sees("if", "not") && p.phrase("if", "not", "exists") }
 
+// createTable parses what follows the name. A partition's columns have no types:
+// they only add to the parent's.
 func (p *parser) createTable(rel NewRelation) *CreateTable {
 	t := &CreateTable{TableHead: TableHead{NewRelation: rel}}
-	p.tableElements(t)
-	p.refuse(features{"inherits": ""})
+	if p.phrase("partition", "of") {
+		t.PartitionOf = &PartitionOf{Parent: p.tableName()}
+	}
+	if p.sees("(") {
+		p.tableElements(t)
+	}
+	if t.PartitionOf != nil {
+		t.PartitionOf.Bound = p.bound()
+	} else {
+		p.refuse(features{"inherits": ""})
+	}
 	t.PartitionBy = p.partitionBy()
 	p.storageClauses(&t.TableHead)
 	return t
@@ -157,6 +145,7 @@ func (p *parser) storageParameter() Option {
 }
 
 func (p *parser) createIndex() *CreateIndex {
+	p.expect("create")
 	c := &CreateIndex{Unique: p.accept("unique")}
 	p.expect("index")
 	p.refuse(features{"concurrently": "CREATE INDEX CONCURRENTLY"})
@@ -182,29 +171,21 @@ func (p *parser) createIndex() *CreateIndex {
 }
 
 func (p *parser) indexColumn(c *CreateIndex) {
-	if p.sees("(") || p.seesCall() {
-		p.unsupported("an index on an expression")
-	}
+	p.refuseIf(p.sees("(") || p.seesCall(), "an index on an expression")
 	c.Columns = append(c.Columns, p.name())
 	if p.tok.isName() && !p.sees("nulls") {
 		p.accept("pg_catalog", ".")
-		if !p.sees("text_pattern_ops") && !p.sees("varchar_pattern_ops") && !p.sees("bpchar_pattern_ops") {
-			p.unsupported("an operator class")
-		}
+		p.demand(p.seesAny("text_pattern_ops", "varchar_pattern_ops", "bpchar_pattern_ops"), "an operator class")
 		c.Classes = append(c.Classes, Class{len(c.Columns) - 1, p.advance().text})
 	}
 	p.refuse(features{"collate": "", "desc": "a descending index"})
 	p.accept("asc")
-	if p.sees("nulls", "first") {
-		p.unsupported("NULLS FIRST")
-	}
+	p.refuseIf(p.sees("nulls", "first"), "NULLS FIRST")
 	p.phrase("nulls", "last")
 }
 
 func (p *parser) nullsDistinct() {
-	if p.sees("nulls", "not") {
-		p.unsupported("NULLS NOT DISTINCT")
-	}
+	p.refuseIf(p.sees("nulls", "not"), "NULLS NOT DISTINCT")
 	p.phrase("nulls", "distinct")
 }
 
@@ -222,10 +203,7 @@ func (p *parser) cascade() bool { return !p.accept("restrict") && p.accept("casc
 func (p *parser) truncate() *Truncate {
 	p.accept("table")
 	t := &Truncate{Names: list(p, p.relation)}
-	t.RestartIdentity = p.phrase("restart", "identity")
-	if !t.RestartIdentity {
-		p.phrase("continue", "identity")
-	}
+	t.RestartIdentity = !p.phrase("continue", "identity") && p.phrase("restart", "identity")
 	t.Cascade = p.cascade()
 	return t
 }

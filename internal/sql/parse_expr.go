@@ -50,31 +50,27 @@ func (p *parser) infixPrecedence() precedence {
 	return prec
 }
 
-// over returns the node for a token at pos with these operands, nil ones aside.
-// Counting levels here limits a+b+c+… too, which the parser does not recurse on.
-func (p *parser) over(pos Pos, operands ...Expr) node {
-	n := node{pos: pos}
-	for _, e := range operands {
-		if e != nil {
-			n.levels = max(n.levels, e.height()+1)
-		}
-	}
-	p.checkDepth(n.levels)
-	return n
+// above counts a node over the operands that have been parsed, and returns its place.
+// That limits a+b+c+… too, which the parser does not recurse on.
+func (p *parser) above(pos Pos) Pos {
+	p.height++
+	p.checkDepth(p.height)
+	return pos
 }
 
 func (p *parser) expr() Expr { return p.exprAbove(precNone) }
 
+func (p *parser) unplacedExpr() Expr {
+	p.unplaced, p.tok.pos = true, 0
+	return p.expr()
+}
+
 // plainExpr parses an expression in a place where AND or NOT means something
 // else: after DEFAULT, and after BETWEEN.
 func (p *parser) plainExpr() Expr {
-	if p.sees("not") || p.sees("default") {
-		p.syntaxError()
-	}
+	p.require(!p.seesAny("not", "default"))
 	e := p.exprAbove(precIs)
-	if p.sees("is", "distinct") || p.sees("is", "not", "distinct") {
-		p.unsupported("IS DISTINCT FROM without parentheses in this place")
-	}
+	p.refuseIf(p.sees("is", "distinct") || p.sees("is", "not", "distinct"), "IS DISTINCT FROM without parentheses in this place")
 	return e
 }
 
@@ -82,14 +78,14 @@ func (p *parser) plainExpr() Expr {
 func (p *parser) exprAbove(floor precedence) Expr {
 	p.descend()
 	defer p.ascend()
+	earlier := p.height
+	p.height = 0
 	e := p.prefix()
-	for {
-		prec := p.infixPrecedence()
-		if prec <= floor {
-			return e
-		}
+	for prec := p.infixPrecedence(); prec > floor; prec = p.infixPrecedence() {
 		e = p.infix(e, prec)
 	}
+	p.height = max(p.height, earlier)
+	return e
 }
 
 // rightOperand parses what follows an infix operator. Comparisons and their
@@ -97,32 +93,34 @@ func (p *parser) exprAbove(floor precedence) Expr {
 func (p *parser) rightOperand(prec precedence) Expr {
 	p.refuse(features{"any": "", "all": "", "some": ""})
 	e := p.exprAbove(prec)
-	if precIs <= prec && prec <= precIn && p.infixPrecedence() == prec {
-		p.syntaxError()
+	if precIs <= prec && prec <= precIn {
+		p.require(p.infixPrecedence() != prec)
 	}
 	return e
 }
 
+var literalKinds = [...]LiteralKind{tokString: String, tokInteger: Integer, tokDecimal: Decimal}
+
 func (p *parser) prefix() Expr {
 	t := p.tok
-	if kind, ok := t.literalKind(); ok {
-		return &Literal{node{pos: t.pos}, kind, p.advance().text}
+	if t.kind == tokString || t.isNumber() {
+		return &Literal{t.pos, literalKinds[t.kind], p.advance().text}
 	}
 	_, listed := precedences[t.spelling()]
 	switch {
 	case p.accept("not"):
 		x := p.exprAbove(precNot)
-		return &Logic{p.over(t.pos, x), "NOT", []Expr{x}}
+		return &Logic{p.above(t.pos), "NOT", []Expr{x}}
 	case p.acceptAny("-", "+"):
 		x := p.exprAbove(precSign)
 		if n, ok := x.(*Literal); ok && t.text == "-" && (n.Kind == Integer || n.Kind == Decimal) {
 			return negate(n, t.pos)
 		}
-		return &Operator{p.over(t.pos, x), t.text, nil, x}
+		return &Operator{p.above(t.pos), t.text, nil, x}
 	case t.kind == tokOperator && !listed:
 		p.advance()
 		x := p.exprAbove(precOther)
-		return &Operator{p.over(t.pos, x), t.text, nil, x}
+		return &Operator{p.above(t.pos), t.text, nil, x}
 	}
 	return p.primary()
 }
@@ -133,7 +131,7 @@ func negate(n *Literal, pos Pos) *Literal {
 	if !negative {
 		text = "-" + text
 	}
-	return &Literal{node{pos: pos}, n.Kind, text}
+	return &Literal{pos, n.Kind, text}
 }
 
 func (p *parser) infix(left Expr, prec precedence) Expr {
@@ -147,14 +145,14 @@ func (p *parser) infix(left Expr, prec precedence) Expr {
 		return p.membership(left)
 	case precCast:
 		p.advance()
-		return &Cast{p.over(pos, left), left, p.typeName()}
+		return &Cast{p.above(pos), left, p.typeName()}
 	}
 	if p.sees("=", "any", "(") || p.sees("<>", "all", "(") {
 		return p.dumpedIn(left)
 	}
 	name := p.advance().text
 	right := p.rightOperand(prec)
-	return &Operator{p.over(pos, left, right), name, left, right}
+	return &Operator{p.above(pos), name, left, right}
 }
 
 // logic parses a whole run of ANDs or of ORs as one node, which keeps it shallow.
@@ -163,7 +161,7 @@ func (p *parser) logic(left Expr, prec precedence) Expr {
 	for p.accept(op.text) {
 		args = append(args, p.exprAbove(prec))
 	}
-	return &Logic{p.over(op.pos, args...), strings.ToUpper(op.text), args}
+	return &Logic{p.above(op.pos), strings.ToUpper(op.text), args}
 }
 
 var otherTests = features{
@@ -174,16 +172,16 @@ var otherTests = features{
 func (p *parser) isTest(x Expr) Expr {
 	t := p.advance()
 	if !t.is("is") {
-		return &Is{p.over(t.pos, x), x, t.is("notnull"), "NULL"}
+		return &Is{p.above(t.pos), x, t.is("notnull"), "NULL"}
 	}
 	not := p.accept("not")
 	if p.phrase("distinct", "from") {
 		y := p.rightOperand(precIs)
-		return &Distinct{p.over(t.pos, x, y), x, y, not}
+		return &Distinct{p.above(t.pos), x, y, not}
 	}
 	p.refuse(otherTests)
-	what := p.take(p.sees("null") || p.sees("true") || p.sees("false") || p.sees("unknown"))
-	return &Is{p.over(t.pos, x), x, not, strings.ToUpper(what.text)}
+	what := p.takeAny("null", "true", "false", "unknown")
+	return &Is{p.above(t.pos), x, not, strings.ToUpper(what.text)}
 }
 
 func (p *parser) membership(x Expr) Expr {
@@ -192,30 +190,26 @@ func (p *parser) membership(x Expr) Expr {
 	switch p.advance().text {
 	case "in":
 		items := parenList(p, p.exprNoQuery)
-		n := p.over(pos, items...)
-		n.levels = max(n.levels, p.over(pos, x).levels)
-		return &In{n, x, items, not}
+		return &In{p.above(pos), x, items, not}
 	case "between":
 		p.refuse(features{"symmetric": "BETWEEN SYMMETRIC"})
 		p.accept("asymmetric")
 		low := p.plainExpr()
 		p.expect("and")
 		high := p.rightOperand(precIn)
-		return &Between{p.over(pos, x, low, high), x, low, high, not}
+		return &Between{p.above(pos), x, low, high, not}
 	}
 	pattern, name := p.rightOperand(precIn), "~~"
 	p.refuse(features{"escape": "LIKE with ESCAPE"})
 	if not {
 		name = "!~~"
 	}
-	return &Operator{p.over(pos, x, pattern), name, x, pattern}
+	return &Operator{p.above(pos), name, x, pattern}
 }
 
 // exprNoQuery parses an expression just inside a parenthesis, where PostgreSQL
 // would also take a query.
 func (p *parser) exprNoQuery() Expr {
-	if p.tok.startsQuery() && (!p.sees("values") || p.peek(1).is("(")) {
-		p.unsupported("a subquery in an expression")
-	}
+	p.refuseIf(p.tok.startsQuery() && (!p.sees("values") || p.peek(1).is("(")), "a subquery in an expression")
 	return p.expr()
 }

@@ -25,7 +25,7 @@ func (p *parser) inert() *Inert {
 	switch {
 	case p.phrase("comment", "on"):
 		return p.comment()
-	case p.sees("grant"), p.sees("revoke"):
+	case p.seesAny("grant", "revoke"):
 		return p.grant(strings.ToUpper(p.advance().text))
 	case p.accept("alter", "default", "privileges"):
 		p.skipPast("on")
@@ -59,18 +59,13 @@ func (p *parser) comment() *Inert {
 		if !p.peek(1).is(".") {
 			failAt(0, pgerr.New(pgerr.SyntaxError, "column name must be qualified"))
 		}
-		table := p.name()
-		if p.peek(2).is(".") {
-			p.expect(".")
-			table = p.inSchema(table, p.label())
-		}
-		p.expect(".")
-		c.Relations, c.Column = []Name{table}, p.label()
+		table, column := p.columnOfTable()
+		c.Relations, c.Column = []Name{table}, column
 	case p.accept("constraint"):
 		c.Constraint = p.name().Text
 		p.expect("on")
 		c.Relations = []Name{p.tableName()}
-	case p.sees("table"), p.sees("index"), p.sees("sequence"), p.sees("materialized"):
+	case p.seesAny("table", "index", "sequence", "materialized"):
 		c.Kind = p.relationKind("COMMENT ON")
 		c.Relations = []Name{p.tableName()}
 	}

@@ -1,10 +1,6 @@
 package sql
 
-import (
-	"reflect"
-
-	"github.com/tamsim/tamsim/internal/base/pgerr"
-)
+import "github.com/tamsim/tamsim/internal/base/pgerr"
 
 // Strategy is how a table is partitioned.
 type Strategy string
@@ -44,24 +40,10 @@ type AlterPartition struct {
 
 func (*AlterPartition) statement() {}
 
-// createPartition parses what follows PARTITION OF. Its columns have no types:
-// they only add to the parent's.
-func (p *parser) createPartition(rel NewRelation) *CreateTable {
-	t := &CreateTable{TableHead: TableHead{NewRelation: rel}, PartitionOf: &PartitionOf{Parent: p.tableName()}}
-	if p.sees("(") {
-		p.tableElements(t)
-	}
-	t.PartitionOf.Bound = p.bound()
-	t.PartitionBy = p.partitionBy()
-	p.storageClauses(&t.TableHead)
-	return t
-}
-
 func (p *parser) partitionBy() *PartitionBy {
-	if !p.accept("partition") {
+	if !p.phrase("partition", "by") {
 		return nil
 	}
-	p.expect("by")
 	p.refuse(features{"hash": "hash partitioning"})
 	word := p.name()
 	by := &PartitionBy{Strategy(word.Text), parenList(p, p.keyColumn)}
@@ -72,14 +54,10 @@ func (p *parser) partitionBy() *PartitionBy {
 }
 
 func (p *parser) keyColumn() Name {
-	if p.sees("(") || p.seesCall() {
-		p.unsupported("an expression as a partition key")
-	}
+	p.refuseIf(p.sees("(") || p.seesCall(), "an expression as a partition key")
 	column := p.name()
 	p.refuse(features{"collate": ""})
-	if p.tok.isName() {
-		p.unsupported("an operator class")
-	}
+	p.refuseIf(p.tok.isName(), "an operator class")
 	return column
 }
 
@@ -105,10 +83,6 @@ func (p *parser) bound() Bound {
 	return b
 }
 
-func (p *parser) seesAlterPartition(kind RelationKind) bool {
-	return kind == Table && p.sees("detach", "partition") || (kind == Table || kind == Index) && p.sees("attach", "partition")
-}
-
 func (p *parser) alterPartition(a *Alter) *AlterPartition {
 	n := &AlterPartition{Kind: a.Kind, Parent: a.Name, IfExists: a.IfExists, Detach: p.advance().is("detach")}
 	p.expect("partition")
@@ -119,36 +93,4 @@ func (p *parser) alterPartition(a *Alter) *AlterPartition {
 		n.Bound = p.bound()
 	}
 	return n
-}
-
-// SameExpr reports whether two texts are one expression, but for spaces, the
-// case of words and needless parentheses.
-func SameExpr(a, b string) bool {
-	x, errX := ParseExpr(a)
-	y, errY := ParseExpr(b)
-	return errX == nil && errY == nil && sameNode(reflect.ValueOf(x), reflect.ValueOf(y))
-}
-
-// sameNode is reflect.DeepEqual without regard to positions.
-func sameNode(a, b reflect.Value) bool {
-	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
-		return !a.IsValid() && !b.IsValid()
-	}
-	same := true
-	switch a.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		same = sameNode(a.Elem(), b.Elem())
-	case reflect.Slice:
-		same = a.Len() == b.Len()
-		for i := 0; same && i < a.Len(); i++ {
-			same = sameNode(a.Index(i), b.Index(i))
-		}
-	case reflect.Struct:
-		for i := 0; same && i < a.NumField(); i++ {
-			same = sameNode(a.Field(i), b.Field(i))
-		}
-	default:
-		same = a.Type() == reflect.TypeFor[Pos]() || a.Equal(b)
-	}
-	return same
 }

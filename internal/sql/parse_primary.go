@@ -7,18 +7,6 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
-func (t token) literalKind() (kind LiteralKind, ok bool) {
-	switch t.kind {
-	case tokString:
-		return String, true
-	case tokInteger:
-		return Integer, true
-	case tokDecimal:
-		return Decimal, true
-	}
-	return Null, false
-}
-
 var otherPrimaries = features{
 	"array": "an array", "current_time": "", "localtime": "", "current_user": "", "current_role": "",
 	"session_user": "", "system_user": "", "user": "", "current_catalog": "", "current_schema": "",
@@ -26,7 +14,7 @@ var otherPrimaries = features{
 
 // primary parses an operand that is no plain constant and has no operator of its own.
 func (p *parser) primary() Expr {
-	t, at := p.tok, node{pos: p.pos()}
+	t, at := p.tok, p.pos()
 	p.refuse(otherPrimaries)
 	switch {
 	case t.kind == tokParam:
@@ -46,13 +34,13 @@ func (p *parser) primary() Expr {
 		return &Default{at}
 	case p.acceptAny("current_date", "current_timestamp", "localtimestamp"):
 		p.refuse(features{"(": strings.ToUpper(t.text) + " with a precision"})
-		return &Call{node: at, Name: t.text}
+		return &Call{Pos: at, Name: t.text}
 	case p.accept("case"):
 		return p.caseExpr(t.pos)
 	case p.phrase("cast", "("):
 		x := p.expr()
 		p.expect("as")
-		cast := &Cast{p.over(t.pos, x), x, p.typeName()}
+		cast := &Cast{p.above(t.pos), x, p.typeName()}
 		p.expect(")")
 		return cast
 	case p.seesTypedLiteral():
@@ -75,25 +63,23 @@ func (p *parser) caseExpr(pos Pos) Expr {
 	if !p.sees("when") {
 		c.X = p.expr()
 	}
-	operands := []Expr{c.X}
 	for c.Whens == nil || p.sees("when") {
 		when := p.take(p.sees("when"))
 		cond := p.expr()
 		p.expect("then")
-		then := p.expr()
-		c.Whens, operands = append(c.Whens, When{cond, then, when.pos}), append(operands, cond, then)
+		c.Whens = append(c.Whens, When{cond, p.expr(), when.pos})
 	}
 	if p.accept("else") {
 		c.Else = p.expr()
 	}
 	p.expect("end")
-	c.node = p.over(pos, append(operands, c.Else)...)
+	c.Pos = p.above(pos)
 	return c
 }
 
 func (p *parser) columnRef() Expr {
 	first := p.name()
-	at, table, column := node{pos: first.Pos}, "", first.Text
+	at, table, column := first.Pos, "", first.Text
 	for p.accept(".") {
 		if table != "" && table != "public" {
 			failAt(first.Pos, pgerr.Unsupported("a schema other than public"))
@@ -157,7 +143,7 @@ func (p *parser) call() *Call {
 	p.refuse(features{"order": "ORDER BY", "=>": "a named argument", ":=": "a named argument"})
 	p.expect(")")
 	p.refuse(features{"over": "a window function", "filter": "", "within": "WITHIN GROUP"})
-	c.node = p.over(pos, c.Args...)
+	c.Pos = p.above(pos)
 	return c
 }
 
@@ -196,20 +182,16 @@ func (p *parser) typedLiteral() Expr {
 	if typ.Name == "character" && typ.Mods == nil {
 		typ.Name = "bpchar" // char 'abc' is not char(1)
 	}
-	value := &Literal{node{pos: p.pos()}, String, p.string()}
+	value := &Literal{p.pos(), String, p.string()}
 	if typ.Name == "interval" {
-		p.refuse(intervalFields)
+		p.refuseIntervalFields()
 	}
-	return &Cast{p.over(typ.Pos, value), value, typ}
+	return &Cast{p.above(typ.Pos), value, typ}
 }
 
-var intervalFields = func() features {
-	fields := features{}
-	for unit := range wordSet("year month day hour minute second") {
-		fields[unit] = "an interval with a field list"
-	}
-	return fields
-}()
+func (p *parser) refuseIntervalFields() {
+	p.refuseIf(p.seesAny("year", "month", "day", "hour", "minute", "second"), "an interval with a field list")
+}
 
 func (p *parser) typeName() TypeName {
 	p.refuse(features{"setof": ""})
@@ -225,7 +207,7 @@ func (p *parser) typeName() TypeName {
 		}
 	case "national", "nchar", "char", "character":
 		if word == "national" {
-			p.take(p.sees("char") || p.sees("character"))
+			p.takeAny("char", "character")
 		}
 		t.Name = "character"
 		if p.accept("varying") {
@@ -234,7 +216,7 @@ func (p *parser) typeName() TypeName {
 	case "bit":
 		p.accept("varying")
 	case "interval":
-		p.refuse(intervalFields)
+		p.refuseIntervalFields()
 	case "":
 		if t.Name == "char" {
 			failAt(t.Pos, pgerr.Unsupported(`type "char"`))
@@ -243,28 +225,18 @@ func (p *parser) typeName() TypeName {
 	if (takesMods || !keyword) && p.sees("(") {
 		t.Mods = parenList(p, p.typeModifier)
 	}
-	if word == "timestamp" || word == "time" {
-		t.Name += p.timeZoneSuffix()
+	if (word == "timestamp" || word == "time") && p.seesAny("with", "without") && p.peek(1).is("time") {
+		if p.advance().is("with") {
+			t.Name += " with time zone"
+		}
+		p.expect("time", "zone")
 	}
 	p.refuse(features{"[": "an array", "array": "an array", ".": "a type outside pg_catalog"})
 	return t
 }
 
-func (p *parser) timeZoneSuffix() string {
-	switch {
-	case p.accept("with", "time"):
-		p.expect("zone")
-		return " with time zone"
-	case p.accept("without", "time"):
-		p.expect("zone")
-	}
-	return ""
-}
-
 func (p *parser) typeModifier() int {
-	if p.tok.kind == tokString || p.sees("(") {
-		p.unsupported("a type modifier other than a plain integer")
-	}
+	p.refuseIf(p.tok.kind == tokString || p.sees("("), "a type modifier other than a plain integer")
 	sign := 1
 	if p.accept("-") {
 		sign = -1

@@ -23,9 +23,7 @@ func (p *parser) insert() *Insert {
 	if ins.Columns != nil || ins.Overriding != OverridingNothing || !p.phrase("default", "values") {
 		ins.Source = p.query()
 	}
-	if p.sees("on", "conflict") {
-		p.unsupported("ON CONFLICT")
-	}
+	p.refuseIf(p.sees("on", "conflict"), "ON CONFLICT")
 	if p.accept("returning") {
 		p.refuse(features{"with": "RETURNING WITH"})
 		ins.Returning = list(p, p.target)
@@ -105,14 +103,14 @@ func (p *parser) limits(s *Select) {
 
 func (p *parser) limitCount() Expr {
 	if pos := p.pos(); p.accept("all") {
-		return &Literal{node: node{pos: pos}, Kind: Null}
+		return &Literal{Pos: pos, Kind: Null}
 	}
 	return p.expr()
 }
 
 func (p *parser) target() Target {
 	if pos := p.pos(); p.accept("*") {
-		return Target{Expr: &Star{node: node{pos: pos}}}
+		return Target{Expr: &Star{Pos: pos}}
 	}
 	outer := p.targetDepth
 	p.targetDepth = p.depth + 1
@@ -150,11 +148,10 @@ func (p *parser) from() *From {
 	case keywordCalls[p.tok.spelling()]:
 		p.unsupported("a function other than generate_series in FROM")
 	case p.seesCall():
+		p.height = 0 // an expression begins here
 		f.Func = p.call()
 		p.refuseColumnDefinitions()
-		if p.sees("with", "ordinality") {
-			p.unsupported("WITH ORDINALITY")
-		}
+		p.refuseIf(p.sees("with", "ordinality"), "WITH ORDINALITY")
 	case p.sees(Catalog, ".", "pg_class"):
 		f.Table = Name{Schema: Catalog, Text: "pg_class", Pos: p.pos()}
 		p.expect(Catalog, ".", "pg_class")

@@ -5,9 +5,7 @@ import "github.com/tamsim/tamsim/internal/base/pgerr"
 // someSequenceOptions is sequenceOptions where at least one must come.
 func (p *parser) someSequenceOptions() SequenceOptions {
 	o := p.sequenceOptions()
-	if o == (SequenceOptions{}) {
-		p.syntaxError()
-	}
+	p.require(o != (SequenceOptions{}))
 	return o
 }
 
@@ -61,31 +59,14 @@ func setOnce[T any](option **T, pos Pos, value T) {
 	*option = &value
 }
 
-func (p *parser) signedNumber() string {
-	if !p.seesNumber() {
-		p.syntaxError()
-	}
-	return p.settingValue()
-}
-
 func (p *parser) owner() Owner {
-	var table Name
-	switch {
-	case !p.peek(1).is("."):
-		if p.name().Text != "none" {
-			failAt(0, pgerr.New(pgerr.SyntaxError, "invalid OWNED BY option").
-				WithHint("Specify OWNED BY table.column or OWNED BY NONE."))
-		}
-		return Owner{}
-	case p.peek(3).is("."):
-		schema := p.name()
-		if schema.Text != Public && schema.Text != Temp {
-			failAt(schema.Pos, pgerr.Unsupported("a schema other than public"))
-		}
-		table.Schema = schema.Text
-		p.expect(".")
+	if p.peek(1).is(".") {
+		table, column := p.columnOfTable()
+		return Owner{table.Unplaced(), column}
 	}
-	table.Text = p.label()
-	p.expect(".")
-	return Owner{table, p.label()}
+	if p.name().Text != "none" {
+		failAt(0, pgerr.New(pgerr.SyntaxError, "invalid OWNED BY option").
+			WithHint("Specify OWNED BY table.column or OWNED BY NONE."))
+	}
+	return Owner{}
 }

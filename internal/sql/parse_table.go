@@ -37,9 +37,7 @@ func (p *parser) seesConstraint() bool {
 func (p *parser) tableConstraint() Constraint {
 	c := p.constraintHead()
 	p.refuse(features{"exclude": "an exclusion constraint", "not": "NOT NULL as a table constraint"})
-	if !p.constraintBody(&c, nil) {
-		p.syntaxError()
-	}
+	p.require(p.constraintBody(&c, nil))
 	c.NotValid = c.NotValid || c.Kind == Check && p.accept("not", "valid")
 	return c
 }
@@ -60,9 +58,7 @@ func (p *parser) constraintBody(c *Constraint, column []Name) bool {
 	case p.phrase("check", "("):
 		c.Kind, c.Check = Check, p.stored(p.exprNoQuery)
 		p.expect(")")
-		if p.sees("no", "inherit") || p.sees("not", "enforced") {
-			p.unsupported("a CHECK constraint that is NO INHERIT or NOT ENFORCED")
-		}
+		p.refuseIf(p.sees("no", "inherit") || p.sees("not", "enforced"), "a CHECK constraint that is NO INHERIT or NOT ENFORCED")
 		p.accept("enforced")
 		return true
 	case column == nil && p.phrase("foreign", "key"):
@@ -103,6 +99,49 @@ func (p *parser) constraintBody(c *Constraint, column []Name) bool {
 	return true
 }
 
+// references makes c a foreign key.
+func (p *parser) references(c *Constraint) {
+	p.expect("references")
+	r := &References{Table: p.tableName(), Columns: p.optionalNames()}
+	if p.sees("match", "partial") {
+		failAt(p.pos(), pgerr.New(pgerr.FeatureNotSupported, "MATCH PARTIAL not yet implemented"))
+	}
+	r.MatchFull = !p.accept("match", "simple") && p.phrase("match", "full")
+	for p.accept("on") {
+		p.takeAny("delete", "update")
+		if p.accept("set") {
+			p.takeAny("null", "default")
+			p.optionalNames()
+		} else if !p.acceptAny("cascade", "restrict") {
+			p.expect("no", "action")
+		}
+	}
+	c.Kind, c.References = ForeignKey, r
+	p.keyAttributes(c)
+}
+
+// keyAttributes parses when a foreign key is checked, and whether for old rows.
+func (p *parser) keyAttributes(c *Constraint) {
+	var notDeferrable bool
+	for {
+		switch pos := p.pos(); {
+		case p.accept("not", "deferrable"):
+			notDeferrable = true
+		case p.accept("initially", "deferred"):
+			c.References.Deferred = true
+			if notDeferrable {
+				failAt(pos, pgerr.New(pgerr.SyntaxError, "constraint declared INITIALLY DEFERRED must be DEFERRABLE"))
+			}
+		case p.accept("not", "valid"):
+			c.NotValid = true
+		case p.sees("not", "enforced"):
+			p.unsupported("a foreign key that is NOT ENFORCED")
+		case !p.acceptAny("deferrable", "enforced") && !p.phrase("initially", "immediate"):
+			return
+		}
+	}
+}
+
 // stored parses an expression by the given rule, and keeps its text.
 func (p *parser) stored(rule func() Expr) *StoredExpr {
 	first := p.tok
@@ -118,7 +157,7 @@ func (p *parser) like() *Like {
 	parts := map[string]*bool{
 		"constraints": &like.Constraints, "defaults": &like.Defaults, "identity": &like.Identity, "indexes": &like.Indexes,
 	}
-	for p.sees("including") || p.sees("excluding") {
+	for p.seesAny("including", "excluding") {
 		include := p.advance().is("including")
 		what := p.take(likeOptions[p.tok.spelling()]).text
 		for name, part := range parts {
@@ -143,7 +182,7 @@ func (p *parser) columnDef(t *CreateTable) ColumnDef {
 	} else {
 		p.phrase("with", "options")
 	}
-	refuseIf := func(conflict bool, pos Pos, what string) {
+	conflictIf := func(conflict bool, pos Pos, what string) {
 		if conflict {
 			failAt(pos, pgerr.New(pgerr.SyntaxError, `%s for column "%s" of table "%s"`, what, c.Name.Text, t.Name.Text))
 		}
@@ -164,10 +203,10 @@ func (p *parser) columnDef(t *CreateTable) ColumnDef {
 		case p.accept("null"):
 			nullAt = constraint.Pos
 		case p.accept("default"):
-			refuseIf(c.Default != nil, constraint.Pos, twoDefaults)
+			conflictIf(c.Default != nil, constraint.Pos, twoDefaults)
 			c.Default = p.stored(p.plainExpr)
 		case p.sees("generated"):
-			refuseIf(c.Identity != nil, constraint.Pos, "multiple identity specifications")
+			conflictIf(c.Identity != nil, constraint.Pos, "multiple identity specifications")
 			c.Identity, c.NotNull = new(p.identity()), true
 		case p.constraintBody(&constraint, []Name{c.Name}):
 			t.Constraints = append(t.Constraints, constraint)
@@ -177,13 +216,13 @@ func (p *parser) columnDef(t *CreateTable) ColumnDef {
 		default:
 			more = false
 		}
-		refuseIf(nullAt != 0 && c.NotNull, constraint.Pos, nullAndNotNull)
-		refuseIf(c.Default != nil && c.Identity != nil, constraint.Pos, defaultAndIdentity)
+		conflictIf(nullAt != 0 && c.NotNull, constraint.Pos, nullAndNotNull)
+		conflictIf(c.Default != nil && c.Identity != nil, constraint.Pos, defaultAndIdentity)
 	}
 	if integer, ok := serialTypes[c.Type.Name]; ok {
-		refuseIf(c.Default != nil, 0, twoDefaults)
-		refuseIf(c.Identity != nil, 0, defaultAndIdentity)
-		refuseIf(nullAt != 0, nullAt, nullAndNotNull)
+		conflictIf(c.Default != nil, 0, twoDefaults)
+		conflictIf(c.Identity != nil, 0, defaultAndIdentity)
+		conflictIf(nullAt != 0, nullAt, nullAndNotNull)
 		c.Type.Name, c.Serial, c.NotNull = integer, true, true
 	}
 	return c
@@ -214,7 +253,7 @@ func (p *parser) dumpedIn(x Expr) Expr {
 	if cast {
 		p.expect("(")
 	}
-	if !p.accept("array", "[") || p.sees("]") || p.sees("[") {
+	if !p.accept("array", "[") || p.seesAny("]", "[") {
 		failAt(quantifier.pos, pgerr.Unsupported(strings.ToUpper(quantifier.text)))
 	}
 	items := list(p, p.expr)
@@ -224,15 +263,12 @@ func (p *parser) dumpedIn(x Expr) Expr {
 	}
 	if pos := p.pos(); p.accept("::") {
 		element := TypeName{Pos: p.pos(), Name: p.label()}
-		if !p.accept("[", "]") {
-			p.unsupported("an array")
-		}
+		p.demand(p.accept("[", "]"), "an array")
+		p.above(pos)
 		for i, item := range items {
-			items[i] = &Cast{p.over(pos, item), item, element}
+			items[i] = &Cast{pos, item, element}
 		}
 	}
-	if !p.accept(")") {
-		p.unsupported("an array")
-	}
-	return &In{p.over(operator.pos, append([]Expr{x}, items...)...), x, items, operator.is("<>")}
+	p.demand(p.accept(")"), "an array")
+	return &In{p.above(operator.pos), x, items, operator.is("<>")}
 }

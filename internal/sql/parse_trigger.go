@@ -7,6 +7,80 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
+// Signature names a function.
+type Signature struct {
+	Name   Name
+	Params []Parameter // nil if there are no parentheses
+}
+
+// Parameter is a parameter of a function.
+type Parameter struct {
+	Name string // or ""
+	Type TypeName
+}
+
+// Volatility says whether a function sees what its caller has written so far.
+// Only one that is "volatile" does. The others are "stable" and "immutable".
+type Volatility string
+
+// Volatile is the default.
+const Volatile Volatility = "volatile"
+
+// CreateFunction is CREATE FUNCTION.
+type CreateFunction struct {
+	Signature
+	Result     *TypeName // nil for a trigger function
+	Volatility Volatility
+	Body       string // for [ParseFunction] or [ParseTrigger]
+}
+
+// DropFunction is DROP FUNCTION.
+type DropFunction struct {
+	Functions         []Signature
+	IfExists, Cascade bool
+}
+
+// CreateTrigger is CREATE TRIGGER, for each inserted row.
+type CreateTrigger struct {
+	Name, Function string
+	Table          Name
+	Before         bool
+}
+
+// DropTrigger is DROP TRIGGER.
+type DropTrigger struct {
+	Name     string
+	Table    Name
+	IfExists bool
+}
+
+// EnableTrigger is the [Action] ENABLE TRIGGER or DISABLE TRIGGER.
+type EnableTrigger struct {
+	Enable bool
+	Name   string // or "" for USER and ALL
+	All    bool   // those of foreign keys too
+}
+
+// TriggerBody is the body of a trigger function.
+type TriggerBody struct {
+	Steps       []Step
+	ReturnsNull bool
+}
+
+// Step is an INSERT or, if that is nil, NEW.Column := Value.
+type Step struct {
+	Insert *Insert
+	Column string
+	Value  Expr
+	Line   int
+}
+
+func (*CreateFunction) statement() {}
+func (*DropFunction) statement()   {}
+func (*CreateTrigger) statement()  {}
+func (*DropTrigger) statement()    {}
+func (*EnableTrigger) action()     {}
+
 // ParseFunction parses the body of a function in the language sql.
 func ParseFunction(body string) (*Select, error) {
 	all, err := Parse(body)
@@ -30,13 +104,6 @@ func Calls(text, function string) bool {
 		}
 	}
 	return false
-}
-
-// demand refuses a feature unless ok.
-func (p *parser) demand(ok bool, feature string) {
-	if !ok {
-		p.unsupported(feature)
-	}
 }
 
 func (p *parser) triggerBody() *TriggerBody {
@@ -88,22 +155,20 @@ func (p *parser) parameter() (param Parameter) {
 		param.Name = p.label()
 	}
 	param.Type = p.typeName()
-	p.demand(!p.sees("default") && !p.sees("="), "a default for a parameter")
+	p.refuseIf(p.seesAny("default", "="), "a default for a parameter")
 	return param
 }
 
 func (p *parser) createFunction() *CreateFunction {
 	f := &CreateFunction{Signature: p.signature()}
-	if f.Params == nil {
-		p.syntaxError()
-	}
+	p.require(f.Params != nil)
 	p.demand(p.accept("returns") && !p.sees("table"), "a function that does not return one value")
 	wanted := "plpgsql"
 	if !p.accept("trigger") {
 		f.Result, wanted = new(p.typeName()), "sql"
 	}
 	options := map[string]string{}
-	for p.tok.kind != tokEnd && !p.sees(";") {
+	for !p.seesEnd() {
 		pos, option, value := p.pos(), p.tok.spelling(), p.tok.spelling()
 		switch {
 		case p.accept("as"):
@@ -139,7 +204,7 @@ func (p *parser) createTrigger() *CreateTrigger {
 	p.demand(p.acceptAny("before", "after") && p.accept("insert", "on"), beyond)
 	t.Table = p.tableName().Unplaced()
 	p.demand((p.accept("for", "each", "row") || p.accept("for", "row")) && p.accept("execute"), beyond)
-	p.take(p.sees("function") || p.sees("procedure"))
+	p.takeAny("function", "procedure")
 	t.Function = p.functionName().Text
 	p.expect("(")
 	p.demand(p.accept(")"), beyond)
@@ -147,7 +212,7 @@ func (p *parser) createTrigger() *CreateTrigger {
 }
 
 func (p *parser) dropFunction() *DropFunction {
-	return &DropFunction{IfExists: p.accept("if", "exists"), Functions: list(p, p.signature), Cascade: !p.accept("restrict") && p.accept("cascade")}
+	return &DropFunction{IfExists: p.accept("if", "exists"), Functions: list(p, p.signature), Cascade: p.cascade()}
 }
 
 func (p *parser) dropTrigger() *DropTrigger {

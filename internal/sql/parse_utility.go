@@ -9,12 +9,9 @@ import (
 func (p *parser) script() []Statement {
 	var all []Statement
 	for p.tok.kind != tokEnd {
-		if p.accept(";") {
-			continue
-		}
-		all = append(all, p.statement())
-		if p.tok.kind != tokEnd {
-			p.expect(";")
+		if !p.accept(";") {
+			all = append(all, p.statement())
+			p.require(p.seesEnd())
 		}
 	}
 	return all
@@ -28,8 +25,14 @@ func (p *parser) statement() Statement {
 		return inert
 	}
 	switch {
+	case p.sees("create", "index"), p.sees("create", "unique"):
+		return p.createIndex()
+	case p.accept("create", "function"):
+		return p.createFunction()
+	case p.accept("create", "trigger"):
+		return p.createTrigger()
 	case p.accept("create"):
-		return p.create()
+		return p.createRelation()
 	case p.phrase("refresh", "materialized", "view"):
 		p.refuse(features{"concurrently": "REFRESH MATERIALIZED VIEW CONCURRENTLY"})
 		return &Refresh{Name: p.tableName(), NoData: p.withNoData()}
@@ -43,7 +46,7 @@ func (p *parser) statement() Statement {
 		return p.truncate()
 	case p.accept("alter"):
 		return p.alter()
-	case p.sees("vacuum"), p.sees("analyze"), p.sees("analyse"):
+	case p.seesAny("vacuum", "analyze", "analyse"):
 		return p.vacuum()
 	case p.phrase("insert", "into"):
 		return p.insert()
@@ -61,18 +64,13 @@ func (p *parser) statement() Statement {
 		return &Reset{p.settingOrAll()}
 	case p.accept("deallocate"):
 		p.accept("prepare")
-		if p.accept("all") {
-			return &Deallocate{}
-		}
-		return &Deallocate{p.name().Text}
-	case p.accept("close", "all"):
-		return &Close{}
+		return &Deallocate{p.nameOrAll()}
 	case p.accept("close"):
-		return &Close{p.name().Text}
+		return &Close{p.nameOrAll()}
 	case p.accept("discard", "temporary"):
 		return &Discard{"TEMP"}
 	case p.accept("discard"):
-		what := p.take(p.sees("all") || p.sees("plans") || p.sees("sequences") || p.sees("temp"))
+		what := p.takeAny("all", "plans", "sequences", "temp")
 		return &Discard{strings.ToUpper(what.text)}
 	case p.accept("begin"):
 		p.acceptAny("work", "transaction")
@@ -91,6 +89,13 @@ func (p *parser) statement() Statement {
 	return p.query()
 }
 
+func (p *parser) nameOrAll() string {
+	if p.accept("all") {
+		return ""
+	}
+	return p.name().Text
+}
+
 // begin accepts the transaction modes that ask for what tamsim always does.
 func (p *parser) begin(tag string) *Begin {
 	for {
@@ -98,7 +103,7 @@ func (p *parser) begin(tag string) *Begin {
 		case p.phrase("isolation", "level"):
 			p.refuse(features{"serializable": "", "repeatable": "REPEATABLE READ"})
 			p.expect("read")
-			p.take(p.sees("committed") || p.sees("uncommitted"))
+			p.takeAny("committed", "uncommitted")
 		case p.accept("read"):
 			p.refuse(features{"only": "READ ONLY"})
 			p.expect("write")
@@ -106,8 +111,8 @@ func (p *parser) begin(tag string) *Begin {
 		default:
 			return &Begin{tag}
 		}
-		if p.accept(",") && !p.tok.isIdent() {
-			p.syntaxError()
+		if p.accept(",") {
+			p.require(p.tok.isIdent())
 		}
 	}
 }
@@ -139,13 +144,11 @@ func (p *parser) seesAssignment() bool {
 
 func (p *parser) set() *Set {
 	s := &Set{}
-	if !p.seesAssignment() && !p.sees("session", "authorization") {
+	if !p.seesAssignment() {
 		s.Local = p.sees("local")
 		p.acceptAny("local", "session")
 	}
-	if p.sees("session", "authorization") {
-		p.unsupported("SET SESSION AUTHORIZATION")
-	}
+	p.refuseIf(p.sees("session", "authorization"), "SET SESSION AUTHORIZATION")
 	if !p.seesAssignment() {
 		p.refuse(otherSets)
 	}
@@ -158,7 +161,7 @@ func (p *parser) set() *Set {
 	default:
 		s.Name = p.setting()
 		p.refuse(features{"from": "SET FROM CURRENT"})
-		p.take(p.sees("to") || p.sees("="))
+		p.takeAny("to", "=")
 	}
 	s.Default = s.Default || p.accept("default")
 	if !s.Default {
@@ -193,19 +196,22 @@ func (p *parser) settingOrAll() string {
 	return p.setting()
 }
 
-func (p *parser) seesNumber() bool { return p.tok.isNumber() || p.sees("-") || p.sees("+") }
+func (p *parser) seesNumber() bool { return p.tok.isNumber() || p.seesAny("-", "+") }
+
+func (p *parser) signedNumber() string {
+	if p.accept("-") {
+		return "-" + p.take(p.tok.isNumber()).text
+	}
+	p.accept("+")
+	return p.take(p.tok.isNumber()).text
+}
 
 // settingValue parses a number, a string or a word.
 func (p *parser) settingValue() string {
 	if p.seesNumber() {
-		sign := ""
-		if p.sees("-") {
-			sign = "-"
-		}
-		p.acceptAny("-", "+")
-		return sign + p.take(p.tok.isNumber()).text
+		return p.signedNumber()
 	}
-	word := p.tok.isIdent() && !reserved[p.tok.spelling()] || p.sees("true") || p.sees("false") || p.sees("on")
+	word := p.tok.isIdent() && !reserved[p.tok.spelling()] || p.seesAny("true", "false", "on")
 	return p.take(word || p.tok.kind == tokString).text
 }
 
@@ -222,9 +228,7 @@ func (p *parser) explain() *Explain {
 		e.Analyze = p.acceptAny("analyze", "analyse")
 		p.accept("verbose")
 	}
-	if !explainable[p.tok.spelling()] {
-		p.syntaxError()
-	}
+	p.require(explainable[p.tok.spelling()])
 	e.Statement = p.statement()
 	switch e.Statement.(type) {
 	case *CreateTable, *CreateIndex, *CreateSequence:

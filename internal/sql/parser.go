@@ -1,10 +1,14 @@
 package sql
 
 import (
+	"cmp"
+	"reflect"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // The limits on SQL text.
@@ -30,6 +34,14 @@ func ParseSelect(text string) (*Select, error) { return parse(text, nil, (*parse
 
 // ParseName parses the name of a relation, as a function is given it in a string.
 func ParseName(text string) (Name, error) { return parse(text, nil, (*parser).nameInString) }
+
+// SameExpr reports whether two texts are one expression, but for spaces, the
+// case of words and needless parentheses.
+func SameExpr(a, b string) bool {
+	x, errX := parse(a, nil, (*parser).unplacedExpr)
+	y, errY := parse(b, nil, (*parser).unplacedExpr)
+	return errX == nil && errY == nil && reflect.DeepEqual(x, y)
+}
 
 // ReplaceStrings returns text that has been parsed, with new values for the string
 // constants at some places. The text itself begins at the place first.
@@ -63,6 +75,13 @@ func failAt(pos Pos, err *pgerr.Error) {
 	panic(failure{err})
 }
 
+// checkEncoding refuses what no PostgreSQL string can hold.
+func checkEncoding(s string) {
+	if !utf8.ValidString(s) || strings.Contains(s, "\x00") { // which spares a copy
+		failAt(0, pgerr.From(pgtype.CheckUTF8([]byte(s))))
+	}
+}
+
 func parse[T any](text string, notice func(*pgerr.Error), rule func(*parser) T) (tree T, err error) {
 	if err := CheckSize(len(text)); err != nil {
 		return tree, err
@@ -80,9 +99,7 @@ func parse[T any](text string, notice func(*pgerr.Error), rule func(*parser) T) 
 	p := &parser{lex: newLexer(text), notice: notice}
 	p.advance()
 	whole := rule(p)
-	if p.tok.kind != tokEnd {
-		p.syntaxError()
-	}
+	p.require(p.tok.kind == tokEnd)
 	return whole, nil
 }
 
@@ -91,7 +108,9 @@ type parser struct {
 	tok         token // the next one, not yet taken
 	lastEnd     int   // where the one before it ended
 	depth       int
-	targetDepth int // the depth of the select list's entry that is being parsed, or 0
+	height      int  // of the tallest operand so far in the expression being parsed
+	unplaced    bool // tokens get no position
+	targetDepth int  // the depth of the select list's entry that is being parsed, or 0
 	notice      func(*pgerr.Error)
 }
 
@@ -99,6 +118,9 @@ type parser struct {
 func (p *parser) advance() token {
 	taken := p.tok
 	p.lastEnd, p.tok = taken.end, p.lex.next()
+	if p.unplaced {
+		p.tok.pos = 0
+	}
 	if p.tok.isIdent() && len(p.tok.text) > MaxNameBytes {
 		long := p.tok.text
 		p.tok.text = TruncateName(long)
@@ -175,14 +197,14 @@ func (p *parser) accept(spellings ...string) bool {
 	return true
 }
 
+// seesAny reports whether the next token is one of these.
+func (p *parser) seesAny(spellings ...string) bool {
+	return slices.Contains(spellings, p.tok.spelling())
+}
+
 // acceptAny takes one of these tokens, or none.
 func (p *parser) acceptAny(spellings ...string) bool {
-	for _, s := range spellings {
-		if p.accept(s) {
-			return true
-		}
-	}
-	return false
+	return p.seesAny(spellings...) && p.accept(p.tok.text)
 }
 
 // phrase takes the first of these tokens if it is there, and then demands the rest.
@@ -202,10 +224,18 @@ func (p *parser) expect(spellings ...string) {
 
 // take takes a token, which is a syntax error unless ok.
 func (p *parser) take(ok bool) token {
+	p.require(ok)
+	return p.advance()
+}
+
+// takeAny takes a token, which must be one of these.
+func (p *parser) takeAny(spellings ...string) token { return p.take(p.seesAny(spellings...)) }
+
+// require makes the next token a syntax error unless ok.
+func (p *parser) require(ok bool) {
 	if !ok {
 		p.syntaxError()
 	}
-	return p.advance()
 }
 
 func (p *parser) syntaxError() {
@@ -224,12 +254,19 @@ type features map[string]string
 // refuse fails if the next token begins one of these features.
 func (p *parser) refuse(beyond features) {
 	if name, ok := beyond[p.tok.spelling()]; ok {
-		if name == "" {
-			name = strings.ToUpper(p.tok.text)
-		}
-		p.unsupported(name)
+		p.unsupported(cmp.Or(name, strings.ToUpper(p.tok.text)))
 	}
 }
+
+// refuseIf fails for a feature that one token does not tell.
+func (p *parser) refuseIf(seen bool, feature string) {
+	if seen {
+		p.unsupported(feature)
+	}
+}
+
+// demand refuses whatever else PostgreSQL would take, unless ok.
+func (p *parser) demand(ok bool, feature string) { p.refuseIf(!ok, feature) }
 
 // descend counts a level of recursion; ascend undoes it.
 func (p *parser) descend() {
@@ -303,18 +340,26 @@ func (p *parser) inSchema(schema Name, relation string) Name {
 	return Name{Schema: schema.Text, Text: relation, Pos: schema.Pos}
 }
 
+// columnOfTable parses [schema.]table.column.
+func (p *parser) columnOfTable() (table Name, column string) {
+	table = p.name()
+	if p.peek(2).is(".") {
+		p.expect(".")
+		table = p.inSchema(table, p.label())
+	}
+	p.expect(".")
+	return table, p.label()
+}
+
 // relation parses a table that might have heirs.
 func (p *parser) relation() Name {
-	if p.accept("only", "(") {
-		name := p.tableName()
-		p.expect(")")
-		name.Only = true
-		return name
-	}
 	only := p.accept("only")
+	enclosed := only && p.accept("(")
 	name := p.tableName()
 	name.Only = only
-	if !only {
+	if enclosed {
+		p.expect(")")
+	} else if !only {
 		p.accept("*")
 	}
 	return name

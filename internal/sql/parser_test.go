@@ -11,7 +11,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
-var sameTree = cmp.Options{cmpopts.IgnoreTypes(Pos(0), node{})}
+var sameTree = cmp.Options{cmpopts.IgnoreTypes(Pos(0))}
 
 func n(text string) Name                  { return Name{Text: text} }
 func lit(kind LiteralKind, s string) Expr { return &Literal{Kind: kind, Text: s} }
@@ -110,20 +110,20 @@ func TestSpellings(t *testing.T) {
 }
 
 var refusals = map[string]string{
-	"selec 1":                             `42601: syntax error at or near "selec" @1`,
-	"select 'é' +":                        `42601: syntax error at end of input @13`,
-	"select 1 < 2 < 3":                    `42601: syntax error at or near "<" @14`,
-	"select 'a":                           `42601: unterminated quoted string at or near "'a" @8`,
-	`select ""`:                           `42601: zero-length delimited identifier at or near """" @8`,
-	"select 12ab":                         `42601: trailing junk after numeric literal at or near "12ab" @8`,
-	"select '\xe9ab'":                     `22021: invalid byte sequence for encoding "UTF8": 0xe9 0x61 0x62 @0`,
-	`select E'\0'`:                        `22021: invalid byte sequence for encoding "UTF8": 0x00 @0`,
-	"create table t (a int default)":      `42601: syntax error at or near ")" @30`,
-	"select * from t order by a":          `0A000: ORDER BY is not supported @17`,
-	"select * from t, u":                  `0A000: a join is not supported @16`,
-	"update t set a = 1":                  `0A000: UPDATE is not supported @1`,
-	"create index on t (a desc)":          `0A000: a descending index is not supported @22`,
-	"create table t (a int references u)": `0A000: a foreign key is not supported @23`,
+	"selec 1":                        `42601: syntax error at or near "selec" @1`,
+	"select 'é' +":                   `42601: syntax error at end of input @13`,
+	"select 1 < 2 < 3":               `42601: syntax error at or near "<" @14`,
+	"select 'a":                      `42601: unterminated quoted string at or near "'a" @8`,
+	`select ""`:                      `42601: zero-length delimited identifier at or near """" @8`,
+	"select 12ab":                    `42601: trailing junk after numeric literal at or near "12ab" @8`,
+	"select '\xe9ab'":                `22021: invalid byte sequence for encoding "UTF8": 0xe9 0x61 0x62 @0`,
+	`select E'\0'`:                   `22021: invalid byte sequence for encoding "UTF8": 0x00 @0`,
+	"create table t (a int default)": `42601: syntax error at or near ")" @30`,
+	"select * from t order by a":     `0A000: ORDER BY is not supported @17`,
+	"select * from t, u":             `0A000: a join is not supported @16`,
+	"update t set a = 1":             `0A000: UPDATE is not supported @1`,
+	"create index on t (a desc)":     `0A000: a descending index is not supported @22`,
+	"create table t (a int references u match partial)": `0A000: MATCH PARTIAL not yet implemented @36`,
 }
 
 func TestRefusals(t *testing.T) {
@@ -149,6 +149,9 @@ func TestLimits(t *testing.T) {
 	}
 	if _, err := Parse(nest("", " or x", 10*MaxDepth)); err != nil {
 		t.Errorf("a run of ORs is one level, but got %v", err)
+	}
+	if _, err := Parse(strings.Repeat("select * from f(1 + 1);", 2*MaxDepth)); err != nil {
+		t.Errorf("statements do not add to one another's levels, but got %v", err)
 	}
 	if _, err := Parse(strings.Repeat(" ", MaxStatementBytes+1)); pgerr.From(err).Code != pgerr.ProgramLimitExceeded {
 		t.Errorf("past the size limit: %v", err)

@@ -1,58 +1,46 @@
 package sql
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // Splitter cuts a script into statements as it arrives, as psql does: at each
-// semicolon outside quotes, comments and parentheses. It looks at each byte
-// once, however the text is cut into writes. The zero value is ready.
+// semicolon outside quotes, comments and parentheses. It never goes back, however
+// the text is cut into writes. The zero value is ready.
 type Splitter struct {
 	buf     []byte // from the start of the current statement
 	scanned int    // bytes of buf
-	state   splitState
-	mark    int    // where the word, dollar tag or dollar-quoted body in hand began
-	tag     []byte // of a dollar quote, with both dollars
-	parens  int
-	depth   int  // of comments
-	begun   bool // the statement has more than blanks and comments
+	// No word, quote mark or comment mark spans a semicolon or a line end. So buf can
+	// be scanned through the last of those without knowing what will follow.
+	ready int
+
+	closer        []byte // what ends the quote in hand, or nil
+	escapes       bool   // that quote is an E'string'
+	inLineComment bool
+	comments      int // how deep
+	parens        int
+	begun         bool // the statement has more than blanks and comments
 }
 
-type splitState uint8
-
-const (
-	inCode splitState = iota
-	inWord
-	afterDash
-	afterSlash
-	inLineComment
-	inComment
-	inCommentAfterStar
-	inCommentAfterSlash
-	inString
-	inIdent
-	inEscapeString
-	inEscapeStringAfterBackslash
-	afterEscapeString
-	inDollarTag
-	inDollarString
-)
-
 // Write adds text, such as a line with its line end.
-func (s *Splitter) Write(text string) { s.buf = append(s.buf, text...) }
+func (s *Splitter) Write(text string) {
+	if last := strings.LastIndexAny(text, ";\n"); last >= 0 {
+		s.ready = len(s.buf) + last + 1
+	}
+	s.buf = append(s.buf, text...)
+}
 
 // Next returns the next whole statement, through its semicolon, if there is one.
 func (s *Splitter) Next() (statement string, ok bool) {
-	for s.scanned < len(s.buf) {
-		c := s.buf[s.scanned]
-		s.state = s.step(c)
-		s.scanned++
-		if s.state != inCode && s.state != inLineComment {
-			continue
-		}
-		if end := c == ';' && s.state == inCode && s.parens == 0; end || !s.begun {
-			// Blanks and comments before a statement are dropped as they pass.
+	for s.scanned < s.ready {
+		n, ends := s.scan(s.buf[s.scanned:s.ready])
+		s.scanned += n
+		// Blanks and comments before a statement are dropped as they pass.
+		if ends || !s.begun && s.comments == 0 {
 			text := s.buf[:s.scanned]
-			s.buf, s.scanned, s.begun = s.buf[s.scanned:], 0, false
-			if end {
+			s.buf, s.ready, s.scanned, s.begun = s.buf[s.scanned:], s.ready-s.scanned, 0, false
+			if ends {
 				if len(text) > len(s.buf) {
 					s.buf = bytes.Clone(s.buf) // so that a long statement is not held twice while it runs
 				}
@@ -72,120 +60,75 @@ func (s *Splitter) Len() int { return len(s.buf) }
 
 // Rest returns the text that no semicolon has ended, and starts afresh.
 func (s *Splitter) Rest() string {
-	rest := string(s.buf)
+	s.Write("\n")
+	s.Next() // which drops a last comment
+	rest := strings.TrimSuffix(string(s.buf), "\n")
 	*s = Splitter{}
 	return rest
 }
 
-// step returns the state after c.
-func (s *Splitter) step(c byte) splitState {
-	switch s.state {
-	case inWord:
-		if isWordPart(c) {
-			return inWord
-		}
-		if c == '\'' && s.scanned-s.mark == 1 && s.buf[s.mark]|0x20 == 'e' {
-			return inEscapeString
-		}
-	case afterDash:
-		if c == '-' {
-			return inLineComment
-		}
+// scan takes some bytes from the start of text, and reports whether they end a statement.
+func (s *Splitter) scan(text []byte) (n int, ends bool) {
+	switch {
+	case s.closer != nil:
+		return s.scanQuoted(text), false
+	case s.inLineComment, s.comments == 0 && hasPrefix(text, "--"):
+		s.inLineComment = isInLine(text[0])
+	case hasPrefix(text, "/*"):
+		s.comments++
+		return 2, false
+	case s.comments > 0 && hasPrefix(text, "*/"):
+		s.comments--
+		return 2, false
+	case s.comments == 0 && !isSpace(text[0]):
 		s.begun = true
-	case afterSlash:
-		if c == '*' {
-			s.depth = 1
-			return inComment
-		}
-		s.begun = true
-	case inLineComment:
-		return s.until(!isInLine(c))
-	case inComment, inCommentAfterStar, inCommentAfterSlash:
-		return s.stepComment(c)
-	case inString:
-		return s.until(c == '\'')
-	case inIdent:
-		return s.until(c == '"')
-	case inEscapeString:
-		return stepEscapeString(c)
-	case inEscapeStringAfterBackslash:
-		return inEscapeString
-	case afterEscapeString:
-		if c == '\'' {
-			return inEscapeString
-		}
-	case inDollarTag:
-		if c == '$' {
-			s.tag, s.mark = s.buf[s.mark:s.scanned+1], s.scanned+1
-			return inDollarString
-		}
-		if isWordStart(c) || isDigit(c) && s.scanned-s.mark > 1 {
-			return inDollarTag
-		}
-	case inDollarString:
-		return s.until(c == '$' && bytes.HasSuffix(s.buf[s.mark:s.scanned+1], s.tag))
+		return s.scanCode(text), text[0] == ';' && s.parens == 0
 	}
-	return s.stepCode(c)
+	return 1, false
 }
 
-// until stays in the present state unless it is closed.
-func (s *Splitter) until(closed bool) splitState {
-	if closed {
-		return inCode
-	}
-	return s.state
-}
-
-func (s *Splitter) stepCode(c byte) splitState {
-	switch {
-	case isSpace(c):
-		return inCode
-	case c == '-':
-		return afterDash
-	case c == '/':
-		return afterSlash
-	}
-	s.begun, s.mark = true, s.scanned
-	switch {
-	case c == '\'':
-		return inString
-	case c == '"':
-		return inIdent
-	case c == '$':
-		return inDollarTag
+func (s *Splitter) scanCode(text []byte) int {
+	switch c := text[0]; {
+	case c == '\'', c == '"':
+		s.closer, s.escapes = text[:1], false
+	case c|0x20 == 'e' && text[1] == '\'':
+		s.closer, s.escapes = text[1:2], true
+		return 2
 	case isWordStart(c):
-		return inWord
+		return span(text, isWordPart)
+	case c == '$' && !isDigit(text[1]):
+		if tag := text[:2+span(text[1:], isTagPart)]; tag[len(tag)-1] == '$' {
+			s.closer, s.escapes = tag, false
+			return len(tag)
+		}
 	case c == '(':
 		s.parens++
 	case c == ')':
 		s.parens = max(0, s.parens-1)
 	}
-	return inCode
+	return 1
 }
 
-func (s *Splitter) stepComment(c byte) splitState {
+func (s *Splitter) scanQuoted(text []byte) int {
 	switch {
-	case s.state == inCommentAfterStar && c == '/':
-		s.depth--
-		if s.depth == 0 {
-			return inCode
-		}
-	case s.state == inCommentAfterSlash && c == '*':
-		s.depth++
-	case c == '*':
-		return inCommentAfterStar
-	case c == '/':
-		return inCommentAfterSlash
+	case s.escapes && (text[0] == '\\' || hasPrefix(text, "''")):
+		return 2
+	case text[0] == s.closer[0] && bytes.HasPrefix(text, s.closer):
+		n := len(s.closer)
+		s.closer = nil
+		return n
 	}
-	return inComment
+	return 1
 }
 
-func stepEscapeString(c byte) splitState {
-	switch c {
-	case '\\':
-		return inEscapeStringAfterBackslash
-	case '\'':
-		return afterEscapeString
+func hasPrefix(text []byte, mark string) bool {
+	return len(text) >= len(mark) && string(text[:len(mark)]) == mark
+}
+
+// span returns how many bytes at the start of text match.
+func span(text []byte, match func(byte) bool) (n int) {
+	for n < len(text) && match(text[n]) {
+		n++
 	}
-	return inEscapeString
+	return n
 }
