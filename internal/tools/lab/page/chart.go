@@ -1,7 +1,7 @@
 package page
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 
@@ -63,89 +63,93 @@ func stageBars(c report.Case) []bar {
 	return all
 }
 
-// The plotting area of a sweep, within the 640 by 340 of its picture.
-const left, right, top, bottom = 60.0, 624.0, 24.0, 292.0
+// A sweep's picture stretches to any width, so an x is a fraction. A y is in pixels.
+const (
+	shortestPlot = 290.0
+	labelHeight  = 16.0
+)
 
 // plot is a sweep: speed-up over the baseline, on a logarithmic axis so that
 // twice as fast and twice as slow look alike.
 type plot struct {
-	Steps, Levels []tick
-	Baseline      float64
-	Curves        []curve
+	Height, Baseline float64
+	Levels           []level
+	Curves           []*curve
 }
 
-type tick struct {
-	At    float64
-	Label string
-}
+type level struct{ Speedup, Y float64 }
 
 type curve struct {
-	Name, Path string
-	ServerPath string // its twin's
-	Points     []point
+	Name   string
+	Points []point
+	End    point   // the last
+	Label  float64 // the y of its name, beside the plot
 }
 
 type point struct {
+	*report.Result
+	Step            string
 	X, Y, Low, High float64
-	Decided         bool
-	Note            string
+	Twin            float64 // the y of the server's speed-up
+	Before          *point
 }
 
 func curves(e report.Experiment) plot {
-	least, most := -0.5, 0.5 // powers of two
-	for _, c := range e.Cases {
-		for _, r := range c.Results[1:] {
-			low, high := speedups(r.Comparison)
-			if r.Server != nil {
-				low, high = min(low, r.Server.Ratio), max(high, r.Server.Ratio)
-			}
-			least, most = min(least, math.Log2(low)), max(most, math.Log2(high))
-		}
-	}
+	least, most := axis(e)
+	p := plot{Height: max(shortestPlot, labelHeight*float64(len(e.Contenders)))}
 	y := func(speedup float64) float64 {
-		return round(bottom - (bottom-top)*(math.Log2(speedup)-least+0.1)/(most-least+0.2))
+		share := (most - math.Log2(speedup)) / (most - least)
+		return math.Round(p.Height * min(max(share, 0), 1))
 	}
-	x := func(step int) float64 { return round(left + (right-left)*(float64(step)+0.5)/float64(len(e.Cases))) }
-
-	p := plot{Baseline: y(1)}
-	last := math.Inf(1) // the level that was labelled last
-	for _, level := range []float64{0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100} {
-		at := y(level)
-		crowds := func(other float64) bool { return level != 1 && math.Abs(at-other) < 22 }
-		if top <= at && at <= bottom && !crowds(p.Baseline) && !crowds(last) {
-			p.Levels, last = append(p.Levels, tick{at, fmt.Sprintf("%gx", level)}), at
+	p.Baseline = y(1)
+	last := p.Height // the level that was labelled last
+	for _, speedup := range []float64{0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 20, 50, 100} {
+		at := y(speedup)
+		if speedup == 1 || min(at, last-at, math.Abs(at-p.Baseline)) >= labelHeight {
+			p.Levels, last = append(p.Levels, level{speedup, at}), at
 		}
-	}
-	for step, c := range e.Cases {
-		p.Steps = append(p.Steps, tick{x(step), c.Name})
 	}
 	for i, contender := range e.Contenders[1:] {
-		aside := round(24 * ((float64(i)+0.5)/float64(len(e.Contenders)-1) - 0.5)) // so that intervals do not hide each other
-		line := curve{Name: contender.Name}
+		across := 0.3 + 0.4*(float64(i)+0.5)/float64(len(e.Contenders)-1) // of a step, so that intervals do not hide each other
+		line := &curve{Name: contender.Name}
+		var before *point
 		for step, c := range e.Cases {
-			r := *c.Result(contender.Name)
-			low, high := speedups(r.Comparison)
-			line.Points = append(line.Points, point{
-				X: x(step) + aside, Y: y(r.Ratio), Low: y(low), High: y(high), Decided: r.Verdict.Decided(),
-				Note: fmt.Sprintf("%s at %s: %s, %s, %s", r.Name, c.Name, report.Seconds(r.Wall.Median), report.Speedup(r.Comparison), report.Standing(r.Comparison)),
-			})
-			line.Path += fmt.Sprintf("%g,%g ", x(step)+aside, y(r.Ratio))
+			r := c.Result(contender.Name)
+			x := (float64(step) + across) / float64(len(e.Cases))
+			at := point{Result: r, Step: c.Name, X: x, Y: y(r.Ratio), Low: y(r.Low), High: y(r.High), Before: before}
 			if r.Server != nil {
-				line.ServerPath += fmt.Sprintf("%g,%g ", x(step)+aside, y(r.Server.Ratio))
+				at.Twin = y(r.Server.Ratio)
 			}
+			line.Points, line.End, before = append(line.Points, at), at, &at
 		}
 		p.Curves = append(p.Curves, line)
 	}
+	p.placeLabels()
 	return p
 }
 
-// speedups returns the ends of a speed-up's interval. That of a few rounds can be
-// so wide that it would flatten the curves, and is cut short.
-func speedups(c stats.Comparison) (low, high float64) {
-	if c.High == 0 {
-		return c.Ratio, c.Ratio
+// axis returns the ends of a sweep's axis, as powers of two. The interval of a few
+// rounds can be so wide that it would flatten the curves, so the axis follows it
+// only to half and twice the speed-up. A whisker that goes further ends in an arrow.
+func axis(e report.Experiment) (least, most float64) {
+	least, most = 1/math.Sqrt2, math.Sqrt2
+	for _, c := range e.Cases {
+		for _, r := range c.Results[1:] {
+			least, most = min(least, max(cmp.Or(r.Low, r.Ratio), r.Ratio/2)), max(most, r.Ratio, min(r.High, r.Ratio*2))
+			if r.Server != nil {
+				least, most = min(least, r.Server.Ratio), max(most, r.Server.Ratio)
+			}
+		}
 	}
-	return max(c.Low, c.Ratio/2), min(c.High, c.Ratio*2)
+	return math.Log2(least) - 0.1, math.Log2(most) + 0.1
 }
 
-func round(x float64) float64 { return math.Round(x*10) / 10 }
+// placeLabels puts each name level with its curve's end, or as near as the others allow.
+func (p plot) placeLabels() {
+	fromTop := slices.SortedStableFunc(slices.Values(p.Curves), func(a, b *curve) int { return cmp.Compare(a.End.Y, b.End.Y) })
+	free := 0.0
+	for i, c := range fromTop {
+		c.Label = min(max(c.End.Y, free), p.Height-labelHeight*float64(len(fromTop)-i-1))
+		free = c.Label + labelHeight
+	}
+}

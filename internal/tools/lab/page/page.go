@@ -3,7 +3,7 @@
 // The file is meant to be mailed, so it stands alone: its style and its one
 // script are inline, and its content security policy forbids everything else.
 // Charts are laid out here and flame graphs are nested boxes, so the page is
-// whole without the script, which only zooms. All text, the user's names and
+// whole without the script, which zooms, searches and reads out. All text, the user's names and
 // SQL included, passes through html/template and stays text.
 package page
 
@@ -27,7 +27,7 @@ var (
 	markup string
 	//go:embed page.css
 	style string
-	//go:embed zoom.js
+	//go:embed flame.js
 	script string
 )
 
@@ -52,6 +52,8 @@ func Write(w io.Writer, r *report.Report) error {
 		"ratio":      report.Ratio,
 		"interval":   report.Interval,
 		"diff":       profile.Diff,
+		"abs":        math.Abs,
+		"speedup":    report.Speedup,
 		"shade":      shade,
 		"length":     length,
 		"bars":       bars,
@@ -80,10 +82,10 @@ func colour(e report.Experiment, name string) string {
 // length turns a fraction into a CSS length.
 func length(fraction float64) string { return fmt.Sprintf("%.3f%%", 100*fraction) }
 
-// shade returns the class that says how much a function's time has changed.
-func shade(c *profile.Change) string {
+// shade returns the class that says how much a time has changed.
+func shade(t profile.Times) string {
 	const steps = 4 // each way, in the style sheet
-	step := int(math.Round(steps * (c.After - c.Before) / c.Width))
+	step := int(math.Round(steps * t.Gain() / max(t.Before, t.After, math.SmallestNonzeroFloat64)))
 	if step < 0 {
 		return fmt.Sprint("less", -step)
 	}

@@ -67,12 +67,67 @@ func TestThePageStandsAloneAndTextStaysText(t *testing.T) {
 	}
 }
 
+// crowd is a sweep of twelve contenders, of which the first has a very wide interval.
+func crowd() report.Experiment {
+	e := report.Experiment{Axis: "rows", Contenders: []report.Contender{{Name: "base"}}}
+	c := report.Case{Name: "10", Results: []report.Result{{Name: "base", Comparison: stats.Itself}}}
+	for i := range 12 {
+		r := report.Result{Name: fmt.Sprint("contender ", i), Comparison: stats.Comparison{Ratio: 2.8, Low: 2.7, High: 2.9}}
+		e.Contenders, c.Results = append(e.Contenders, report.Contender{Name: r.Name}), append(c.Results, r)
+	}
+	c.Results[1].Low, c.Results[1].High = 0.58, 13.6
+	e.Cases = []report.Case{c, c}
+	return e
+}
+
+func TestAWhiskerIsWholeOrEndsInAnArrow(t *testing.T) {
+	p := curves(crowd())
+	if wide := p.Curves[0].End; wide.Low <= p.Baseline {
+		t.Errorf("an interval from 0.58 ends at %v, above the baseline at %v", wide.Low, p.Baseline)
+	}
+	var html strings.Builder
+	if err := Write(&html, &report.Report{Experiments: []report.Experiment{crowd()}}); err != nil {
+		t.Fatal(err)
+	}
+	if n := strings.Count(html.String(), `class="beyond"`); n != 4 {
+		t.Errorf("%d arrows, want one at each end of two whiskers", n)
+	}
+}
+
+func TestEachCurveHasRoomForItsName(t *testing.T) {
+	p := curves(crowd())
+	for i, c := range p.Curves {
+		if c.Label < 0 || c.Label > p.Height || i > 0 && c.Label-p.Curves[i-1].Label < labelHeight {
+			t.Errorf("%s is named at %v", c.Name, c.Label)
+		}
+	}
+}
+
+func TestAFunctionThatChangedItsCallerIsShadedByItsOwnChange(t *testing.T) {
+	under := func(caller string, seconds float64) *profile.Summary {
+		calls := &profile.Frame{Name: caller, Samples: 1, Callees: []*profile.Frame{{Name: "wal.Log.Insert", Samples: 1}}}
+		return &profile.Summary{Samples: 1, Seconds: seconds, Flame: &profile.Frame{Name: "all", Samples: 1, Callees: []*profile.Frame{calls}}}
+	}
+	r := sample()
+	r.Experiments = r.Experiments[:1]
+	results := r.Experiments[0].Cases[0].Results
+	results[0].Profile, results[1].Profile = under("single", 2), under("multi", 1)
+	var html strings.Builder
+	if err := Write(&html, r); err != nil {
+		t.Fatal(err)
+	}
+	halved := regexp.MustCompile(`<button class="less2"[^>]* title="wal.Log.Insert: [^"]* 2.00 s → 1.00 s under all its callers"`)
+	if n := len(halved.FindAllString(html.String(), -1)); n != 2 {
+		t.Errorf("wal.Log.Insert is shown as halved under %d of its 2 callers", n)
+	}
+}
+
 // probe opens the page in a frame, and writes down what it measures there.
 const probe = `<iframe src="/page" width="1200" height="900"></iframe><output></output><script>
 document.querySelector("iframe").onload = ({ target }) => {
   const page = target.contentDocument, all = (selector) => [...page.querySelectorAll(selector)];
   const share = (part, whole) => (part.getBoundingClientRect().width / whole.getBoundingClientRect().width).toFixed(2);
-  const [root, large, small] = all(".profile:nth-child(2) button"), flame = () => share(large, root) + " " + share(small, root);
+  const [root, large, small] = all(".profile:nth-child(2) .flame:not(.diff) button"), flame = () => share(large, root) + " " + share(small, root);
   const seen = ["bars " + share(all(".bar")[1], all(".bar")[0]), "points " + all("circle").length, "flame " + flame()];
   small.click();
   seen.push("zoomed " + flame());
@@ -80,6 +135,16 @@ document.querySelector("iframe").onload = ({ target }) => {
   seen.push("back " + flame(), "images " + page.images.length, "scripts " + page.scripts.length);
   const [both, less, added] = all(".diff button");
   seen.push("diff " + less.className + " " + share(less, both) + " " + added.className + " " + share(added, both));
+  const key = (name) => page.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: name, bubbles: true }));
+  const under = (selector) => root.closest("figure").querySelector(selector).textContent;
+  root.focus();
+  key("ArrowDown");
+  key("ArrowRight");
+  seen.push("read " + under(".readout"), "stops " + [...root.parentElement.querySelectorAll("button")].filter((b) => b.tabIndex >= 0).map((b) => b.textContent));
+  const box = all(".search input")[0];
+  box.value = "LARG";
+  box.dispatchEvent(new Event("input"));
+  seen.push("found " + under(".found"), "rows " + [...all(".functions")[0].querySelectorAll("[data-name]:not([hidden])")].map((row) => row.textContent));
   const tops = ["h2", ".bars", ".counters", ".flame"].map((selector) => all(selector)[0].getBoundingClientRect().top);
   seen.push("ordered " + tops.every((top, i) => i == 0 || top > tops[i - 1]));
   target.width = 390;
@@ -114,7 +179,9 @@ func TestInChromium(t *testing.T) {
 		t.Fatal(err)
 	}
 	const want = "<output>bars 0.50, points 3, flame 0.75 0.25, zoomed 0.00 1.00, back 0.75 0.25, images 0, scripts 1, " +
-		"diff less3 0.89 more4 0.11, ordered true, overflow 0, fetched 0</output>"
+		"diff less3 0.89 more4 0.11, read small: 1 samples, form. This box is 25.0% of the time., stops small, " +
+		"found “LARG”, with callees: 75.0% of the time., rows large2.00 s → 750 ms −1.25 s2.00 s → 750 ms −1.25 s, " +
+		"ordered true, overflow 0, fetched 0</output>"
 	if got := regexp.MustCompile(`<output>.*</output>`).Find(dom); string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -18,7 +18,7 @@ import (
 	"github.com/google/pprof/profile"
 )
 
-// declared returns this module's packages, files, types and functions, as [ours] names them.
+// declared returns this module's packages, files, types and functions, as symbols.txt names them after its ./.
 func declared(t *testing.T) map[string]bool {
 	const root = "../../../.."
 	names := map[string]bool{}
@@ -59,9 +59,12 @@ func receiver(f *ast.FuncDecl) string {
 
 func TestEveryMappedSymbolExists(t *testing.T) {
 	names := declared(t)
-	for symbol := range ours {
-		if !names[symbol] {
-			t.Errorf("%s no longer exists: update symbols.go", symbol)
+	for symbol, role := range roles() {
+		if name, ours := strings.CutPrefix(symbol, "./"); ours && !names[name] {
+			t.Errorf("%s no longer exists: update symbols.txt", symbol)
+		}
+		if role.stage != "" && !slices.Contains(Stages, role.stage) {
+			t.Errorf("%s: there is no stage %q", symbol, role.stage)
 		}
 	}
 }
@@ -108,7 +111,7 @@ func TestSummary(t *testing.T) {
 
 func TestAFunctionTakesItsFilesRole(t *testing.T) {
 	for f, want := range map[function]role{
-		{module + "/heap.(*table).justAdded.func1", "/src/heap/record.go"}: ours["heap/record.go"],
+		{module + "/heap.(*table).justAdded.func1", "/src/heap/record.go"}: {WAL, "XLogRegisterBuffer, ...BufData"},
 		{module + "/heap.(*table).extend", "/src/heap/choose.go"}:          {Place, "RelationAddBlocks"},
 		{module + "/heap.justAdded", "/src/heap/other.go"}:                 {stage: Place},
 	} {
@@ -140,12 +143,30 @@ func TestDiffComparesOneLoadWithOneLoad(t *testing.T) {
 	slow := withStacks(map[string]int64{"a.run a.gone": 60, "a.run a.same": 20})
 	fast := withStacks(map[string]int64{"a.run a.new": 40, "a.run a.same": 80})
 	fast.scale = 0.25
-	run := Diff(slow.Summarize(), fast.Summarize()).Callees[0]
+	run := Diff(slow.Summarize(), fast.Summarize()).Root.Callees[0]
 	var got []string
 	for _, c := range append(run.Callees, run) {
 		got = append(got, fmt.Sprintf("%s %.1f %.1f %.1f", c.Name, c.Before, c.After, c.Width))
 	}
 	if want := []string{"a.gone 0.6 0.0 0.6", "a.new 0.0 0.1 0.1", "a.same 0.2 0.2 0.2", "a.run 0.8 0.3 0.9"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAFunctionIsJudgedOverAllItsCallers(t *testing.T) {
+	slow := withStacks(map[string]int64{"a.single a.log": 10, "a.single a.log a.copy a.log": 30})
+	fast := withStacks(map[string]int64{"a.multi a.log": 15, "a.multi a.log a.copy": 5})
+	var got []string
+	for _, f := range Diff(slow.Summarize(), fast.Summarize()).Functions {
+		got = append(got, fmt.Sprintf("%s %.2f %.2f", f.Name, f.Own, f.Whole))
+	}
+	want := []string{
+		"a.log {0.40 0.15} {0.40 0.20}", "a.copy {0.00 0.05} {0.30 0.05}",
+		"a.single {0.00 0.00} {0.40 0.00}", "a.multi {0.00 0.00} {0.00 0.20}", "all {0.00 0.00} {0.40 0.20}",
+	}
+	slices.Sort(got[2:])
+	slices.Sort(want[2:])
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -2,8 +2,10 @@ package profile
 
 import (
 	"cmp"
+	_ "embed" // for the table of symbols
 	"path"
 	"strings"
+	"sync"
 )
 
 // Stage is a step on the way from input to disk.
@@ -60,28 +62,40 @@ type role struct {
 	postgres string
 }
 
+//go:embed symbols.txt
+var symbols string
+
+// roles returns the table of symbols.
+var roles = sync.OnceValue(func() map[string]role {
+	table := map[string]role{}
+	for line := range strings.Lines(symbols) {
+		if row := strings.Split(line, "|"); len(row) == 3 {
+			table[strings.TrimSpace(row[0])] = role{Stage(strings.TrimSpace(row[1])), strings.TrimSpace(row[2])}
+		}
+	}
+	return table
+})
+
 // function is a function in a profile.
 type function struct{ symbol, file string }
 
 // role takes each field from the most exact entry that has it: the function's,
 // its type's, its file's, its package's, or a parent package's.
 func (f function) role() (r role) {
-	key, table := receiverMarks.Replace(f.symbol), foreign
-	if rest, ok := strings.CutPrefix(key, module+"/"); ok {
-		key, table = rest, ours
-	}
+	key := receiverMarks.Replace(strings.Replace(f.symbol, module+"/", "./", 1))
 	// The package's path ends at the first dot after the last slash.
 	dir, name := path.Split(key)
 	name, _, _ = strings.Cut(name, ".")
 	pkg := dir + name
-	inherit := func(entry role) {
+	inherit := func(from string) {
+		entry := roles()[from]
 		r = role{cmp.Or(r.stage, entry.stage), cmp.Or(r.postgres, entry.postgres)}
 	}
 	for ; key != ""; key = key[:max(0, strings.LastIndexAny(key, "./"))] {
 		if key == pkg {
-			inherit(table[pkg+"/"+path.Base(f.file)])
+			inherit(pkg + "/" + path.Base(f.file))
 		}
-		inherit(table[key])
+		inherit(key)
 	}
 	return r
 }
