@@ -41,26 +41,11 @@ type bench struct {
 }
 
 func (a *app) benchVerb() *cobra.Command {
-	b := &bench{app: a}
-	cmd := &cobra.Command{
-		Use:   "bench [EXPERIMENT...]",
-		Short: "Compare and profile designs",
-		Long: `Compare designs on the real engine, in interleaved rounds, and say which won and
-why. With no experiment, it runs multi-insert and copy-from at a small scale.`,
-		Example: `  tamsim bench --list
-  tamsim bench multi-insert --only wide --html report.html
-  tamsim bench multi-insert --sweep tamsim.batch_rows=10,100,1000
-  tamsim bench --script load.sql --sessions 4
-  tamsim bench --file data.csv
-  tamsim bench --dump shop.sql --table orders
-  tamsim bench multi-insert --only tuned --against ./tamsim-before
-  tamsim bench sweep-columns --vs-postgres /usr/lib/postgresql/18/bin
-  tamsim bench --vs-postgres /usr/lib/postgresql/18/bin --only copy-from
-  tamsim bench copy-from --postgres master=./master/bin --postgres v3=./v3/bin --format mail`,
-		RunE: b.run,
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return b.names(), cobra.ShellCompDirectiveNoFileComp
-		},
+	b := &bench{app: a, config: a.added}
+	cmd := newVerb("bench", nil)
+	cmd.RunE = b.run
+	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return b.names(), cobra.ShellCompDirectiveNoFileComp
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
@@ -89,7 +74,9 @@ why. With no experiment, it runs multi-insert and copy-from at a small scale.`,
 
 func (b *bench) run(cmd *cobra.Command, names []string) error {
 	if b.list {
-		b.printList()
+		for _, e := range b.known() {
+			report.Wrap(b.stdout, fmt.Sprintf("%-16s ", e.Name), cmp.Or(e.Question, "-"))
+		}
 		return nil
 	}
 	write, err := report.Format(b.format)
@@ -112,7 +99,10 @@ func (b *bench) run(cmd *cobra.Command, names []string) error {
 		return err
 	}
 	// What was measured before a failure is still worth having.
-	err = cmp.Or(err, write(b.stdout, r), b.writeHTML(r))
+	err = cmp.Or(err, write(b.stdout, r))
+	if b.html != "" {
+		err = cmp.Or(err, withOutput(b.html, func(w io.Writer) error { return page.Write(w, r) }))
+	}
 	if err == nil && bare && b.format == "text" {
 		fmt.Fprint(b.stdout, "\nNext: --list shows every experiment, --scale 1 runs one at full size, and\n--html FILE draws it, with flame graphs.\n")
 	}
@@ -141,12 +131,6 @@ func (b *bench) names() (names []string) {
 		names = append(names, e.Name)
 	}
 	return names
-}
-
-func (b *bench) printList() {
-	for _, e := range b.known() {
-		report.Wrap(b.stdout, fmt.Sprintf("%-16s ", e.Name), cmp.Or(e.Question, "-"))
-	}
 }
 
 // choose returns the experiments that the call asks for.
@@ -183,9 +167,7 @@ func (b *bench) choose(names []string) (chosen []lab.Experiment, err error) {
 		if err := b.dialect.Check(); err != nil {
 			return nil, usageError{err}
 		}
-		file = &lab.File{Path: b.file, Options: *b.dialect, Found: func(finding string) { b.say(finding + "\n") }}
-	}
-	if file != nil {
+		file = &lab.File{Path: b.file, Options: *b.dialect, Found: b.say}
 		chosen = append(chosen, file.Experiment())
 	}
 	// With a named experiment, the server runs the twins and there is no race.
@@ -246,9 +228,7 @@ func (b *bench) applyDefaults(cmd *cobra.Command, experiments []lab.Experiment, 
 	case c.ProfileDir == "" && b.html == "" && !cmd.Flags().Changed("samples"):
 		c.ProfileSamples = 0
 	}
-	c.Options, c.AMs, c.Buffers = b.extensions, b.ams, b.buffers
-	c.Designs, c.Settings, c.Scanners = b.designs, b.customSettings, b.scanners
-	c.Progress = b.progress
+	c.Progress = statusLine(b.stderr)
 	c.Sweeps = slices.DeleteFunc(c.Sweeps, func(sweep string) bool { return sweep == "" })
 	c.Executable, err = os.Executable()
 	if err != nil {
@@ -271,7 +251,7 @@ func (b *bench) applyDefaults(cmd *cobra.Command, experiments []lab.Experiment, 
 
 func (b *bench) measure(ctx context.Context, experiments []lab.Experiment) (*report.Report, error) {
 	r, err := lab.Run(ctx, b.config, experiments...)
-	b.say("")
+	b.config.Progress("")
 	if usage, ok := errors.AsType[lab.UsageError](err); ok {
 		if e, ok := errors.AsType[*pgerr.Error](usage); ok {
 			return nil, usagef("%s", strings.TrimSpace(e.Message+". "+e.Hint))
@@ -284,28 +264,8 @@ func (b *bench) measure(ctx context.Context, experiments []lab.Experiment) (*rep
 	return r, err
 }
 
-func (b *bench) writeHTML(r *report.Report) error {
-	if b.html == "" {
-		return nil
-	}
-	f, err := os.Create(b.html)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(page.Write(f, r), f.Close())
-}
-
-// progress keeps one line up to date, on a terminal only.
-func (b *bench) progress(line string) {
-	if isTerminal(b.stderr) {
-		b.say(fmt.Sprintf("%.79s", line))
-	}
-}
-
-// say prints text in place of the progress line.
-func (b *bench) say(text string) {
-	if isTerminal(b.stderr) {
-		eraseLine(b.stderr)
-	}
-	_, _ = io.WriteString(b.stderr, text) // nowhere to report a failure
+// say prints a line in place of the progress.
+func (b *bench) say(line string) {
+	b.config.Progress("")
+	fmt.Fprintln(b.stderr, line)
 }

@@ -9,16 +9,7 @@ import (
 )
 
 func (a *app) checkVerb() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "check -D DIR",
-		Short: "Verify checksums, pages, WAL and indexes",
-		Long: `Verify the control file, the WAL since the last checkpoint, every page's checksum
-and structure, every long value, and each index against its table.
-
-Each finding is a line of output, and any finding makes the status 1. A database
-that was not closed is recovered first; nothing else is changed or repaired.`,
-		Args: cobra.NoArgs,
-	}
+	cmd := newVerb("check", cobra.NoArgs)
 	d := databaseFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withExistingDB(d, func(db *tamsim.DB) error {

@@ -13,35 +13,26 @@ package cli
 
 import (
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tamsim/tamsim"
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/base/suggest"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/tools/lab"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/tam"
 )
-
-// verbs lists the commands, in the order of the help text.
-var verbs = []func(*app) *cobra.Command{
-	(*app).exploreVerb,
-	(*app).benchVerb,
-	(*app).sqlVerb,
-	(*app).loadVerb,
-	(*app).inspectVerb,
-	(*app).checkVerb,
-	(*app).exportVerb,
-	(*app).crosscheckVerb,
-	(*app).serveVerb,
-}
 
 // app is what every verb has at hand.
 type app struct {
@@ -49,54 +40,51 @@ type app struct {
 	stdout, stderr io.Writer
 	interrupts     interrupts
 
-	extensions     []tamsim.Option // what the program added
-	ams, buffers   []string        // the names of those
-	scanners       []pgcopy.Scanner
-	designs        []settings.Design
-	customSettings []tam.Setting
-	experiments    []lab.Experiment
+	added       lab.Config // what the program added: its Options, and the lists of what they add
+	experiments []lab.Experiment
 }
 
 // Option adds something to the command.
 type Option func(*app)
 
+// opening returns an option that adds to every database, and notes that for bench.
+func opening(option tamsim.Option, note func(*lab.Config)) Option {
+	return func(a *app) {
+		a.added.Options = append(a.added.Options, option)
+		note(&a.added)
+	}
+}
+
 // WithAM adds an access method, for CREATE TABLE … USING name.
 func WithAM(name string, open tam.OpenAM) Option {
-	return func(a *app) {
-		a.extensions, a.ams = append(a.extensions, tamsim.WithAM(name, open)), append(a.ams, name)
-	}
+	return opening(tamsim.WithAM(name, open), func(c *lab.Config) { c.AMs = append(c.AMs, name) })
 }
 
 // WithBuffer adds an insert buffer, as a value of tamsim.insert_buffer.
 func WithBuffer(name string, newBuffer tam.NewBuffer) Option {
-	return func(a *app) {
-		a.extensions, a.buffers = append(a.extensions, tamsim.WithBuffer(name, newBuffer)), append(a.buffers, name)
-	}
+	return opening(tamsim.WithBuffer(name, newBuffer), func(c *lab.Config) { c.Buffers = append(c.Buffers, name) })
 }
 
 // WithScanner adds a COPY scanner, as a value of tamsim.copy_scanner.
 func WithScanner(name string, newScanner pgcopy.NewScanner) Option {
-	return func(a *app) {
-		a.extensions = append(a.extensions, tamsim.WithScanner(name, newScanner))
-		a.scanners = append(a.scanners, pgcopy.Scanner(name))
-	}
+	return opening(tamsim.WithScanner(name, newScanner), func(c *lab.Config) { c.Scanners = append(c.Scanners, pgcopy.Scanner(name)) })
 }
 
 // WithDesign adds a value of tamsim.design: a list of settings, as in
 // [tamsim.WithDesign].
 func WithDesign(name string, list ...string) Option {
-	return func(a *app) {
-		a.extensions = append(a.extensions, tamsim.WithDesign(name, list...))
-		a.designs = append(a.designs, settings.Design{Name: name, Settings: list})
-	}
+	design := settings.Design{Name: name, Settings: list}
+	return opening(tamsim.WithDesign(name, list...), func(c *lab.Config) { c.Designs = append(c.Designs, design) })
 }
 
 // WithCustomSetting adds a setting, for SET, SHOW, --set and --sweep.
 func WithCustomSetting(setting tam.Setting) Option {
-	return func(a *app) {
-		a.extensions = append(a.extensions, tamsim.WithCustomSetting(setting))
-		a.customSettings = append(a.customSettings, setting)
-	}
+	return opening(tamsim.WithCustomSetting(setting), func(c *lab.Config) { c.Settings = append(c.Settings, setting) })
+}
+
+// WithTriggerFunction adds a trigger function, for CREATE TRIGGER … EXECUTE FUNCTION name().
+func WithTriggerFunction(name string, function func(*tamsim.TriggerCall) error) Option {
+	return opening(tamsim.WithTriggerFunction(name, function), func(*lab.Config) {})
 }
 
 // Main runs the command line of the process, and exits.
@@ -127,8 +115,8 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.root()
 	root.SetArgs(args)
-	started := false
-	noteStart(root, &started)
+	started := false // which tells a verb's errors from those that cobra finds in the call
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	_, wrongCall := errors.AsType[usageError](err)
 	switch {
@@ -146,38 +134,29 @@ func (a *app) run(ctx context.Context, args []string) int {
 
 func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
-	root := &cobra.Command{
-		Use:   "tamsim",
-		Short: "A model of PostgreSQL 18's insert path, from COPY input to heap pages and WAL",
-		Example: `  tamsim explore                write a page that shows inserts step by step
-  tamsim bench                  compare the insert designs and COPY scanners
-  tamsim load -D db data.csv    load a file, whatever its dialect
-  tamsim sql -D db              type SQL at a prompt`,
-		SilenceErrors: true, SilenceUsage: true,
-	}
+	root := newVerb("tamsim", nil)
+	root.SilenceErrors, root.SilenceUsage = true, true
 	root.Version = report.ThisBuild().String()
 	root.SetFlagErrorFunc(suggestFlag)
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	for _, verb := range verbs {
-		root.AddCommand(verb(a))
-	}
+	root.AddCommand(a.exploreVerb(), a.benchVerb(), a.sqlVerb(), a.loadVerb(), a.inspectVerb(),
+		a.checkVerb(), a.exportVerb(), a.crosscheckVerb(), a.serveVerb())
 	return root
 }
 
-// noteStart makes every command set started when it runs, which tells its
-// errors from those that cobra finds in the call.
-func noteStart(cmd *cobra.Command, started *bool) {
-	if run := cmd.RunE; run != nil {
-		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			*started = true
-			return run(cmd, args)
-		}
-	}
-	for _, sub := range cmd.Commands() {
-		noteStart(sub, started)
-	}
+// help has a file for each verb: its usage, a line about it, and then any paragraphs and examples.
+//
+//go:embed help
+var help embed.FS
+
+func newVerb(name string, args cobra.PositionalArgs) *cobra.Command {
+	file, _ := help.ReadFile("help/" + name + ".txt") // a test reads every verb's help
+	text, examples, _ := strings.Cut(strings.TrimSpace(string(file)), "\n\nExamples:\n")
+	head, long, _ := strings.Cut(text, "\n\n")
+	use, short, _ := strings.Cut(head, "\n")
+	return &cobra.Command{Use: use, Short: short, Long: long, Example: examples, Args: args, DisableFlagsInUseLine: true}
 }
 
 // report prints an error as psql's verbose mode does. One that has no SQLSTATE
@@ -189,4 +168,28 @@ func (a *app) report(err error) {
 		return
 	}
 	fmt.Fprint(a.stderr, e.Verbose())
+}
+
+// perhaps returns a line that offers the name closest to word, after a prefix
+// such as "--", or returns "".
+func perhaps(prefix, word string, names []string) string {
+	if name := suggest.Closest(word, names); name != "" {
+		return fmt.Sprintf("\nPerhaps you meant %s%s.", prefix, name)
+	}
+	return ""
+}
+
+// suggestFlag adds the closest flag to the error for one that does not exist.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	word := unknown.GetSpecifiedName()
+	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+		word = letters // as in -header
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
+	return fmt.Errorf("%w%s", err, perhaps("--", word, names))
 }

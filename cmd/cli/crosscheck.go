@@ -18,31 +18,20 @@ func (a *app) crosscheckVerb() *cobra.Command {
 	var bin, file string
 	var seed uint64
 	var settings []string
-	cmd := &cobra.Command{
-		Use:   "crosscheck --pg-bin BIN [-f FILE]",
-		Short: "Compare rows, pages and WAL with a real PostgreSQL 18",
-		Long: `Start a scratch PostgreSQL 18, run the same loads there and here, and compare
-every table's rows, pages and WAL records, with those of its indexes and
-sequences. The status is 1 if they differ.
-
-With -f, run your own script in place of the standard loads. It starts under
-the design pg18, and may SET another.`,
-		Example: "  tamsim crosscheck --pg-bin \"$(pg_config --bindir)\"\n  tamsim crosscheck --pg-bin /usr/lib/postgresql/18/bin -f load.sql",
-		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if bin == "" {
-				return usagef("--pg-bin BIN is required")
-			}
-			options, err := a.openOptions(settings)
-			if err != nil {
-				return err
-			}
-			trials, done, err := a.trials(file, seed)
-			if err != nil {
-				return err
-			}
-			return errors.Join(a.crosscheck(cmd.Context(), bin, trials, options), done())
-		},
+	cmd := newVerb("crosscheck", cobra.NoArgs)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if bin == "" {
+			return usagef("--pg-bin BIN is required")
+		}
+		options, err := a.openOptions(settings)
+		if err != nil {
+			return err
+		}
+		trials, done, err := a.trials(file, seed)
+		if err != nil {
+			return err
+		}
+		return errors.Join(a.crosscheck(cmd.Context(), bin, trials, options), done())
 	}
 	cmd.Flags().StringVar(&bin, "pg-bin", "", "the directory `BIN` that holds PostgreSQL 18's initdb and postgres")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "run the script in `FILE`; - for standard input")

@@ -32,7 +32,7 @@ func databaseFlags(cmd *cobra.Command) *database {
 
 // openOptions returns what the program added, and the settings from --set.
 func (a *app) openOptions(settings []string) ([]tamsim.Option, error) {
-	options := slices.Clone(a.extensions)
+	options := slices.Clone(a.added.Options)
 	for _, s := range settings {
 		name, value, ok := strings.Cut(s, "=")
 		if !ok {

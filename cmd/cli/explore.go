@@ -23,23 +23,8 @@ type exploreFlags struct {
 
 func (a *app) exploreVerb() *cobra.Command {
 	var f exploreFlags
-	cmd := &cobra.Command{
-		Use:   "explore [--live] [--output FILE] [--designs A,B] [-c SQL]... [-f FILE]...",
-		Short: "Write a page that shows two designs at work, step by step",
-		Long: `Run the built-in lessons, or your own statements, under two designs, and write
-one HTML page on which you step through both: the input, the buffer, each
-page's bytes, the WAL, the index and a crash. It needs no network or server.
-
-Each run starts with an empty database in memory. Repeated steps are folded, and
-a recording stops at 20,000 steps of a design or 5 MB of page.`,
-		Example: `  tamsim explore
-  tamsim explore --live
-  tamsim explore -c 'CREATE TABLE t AS SELECT g FROM generate_series(1, 500) g'
-  tamsim explore -f load.sql --crash --designs pg18,tuned+tamsim.batch_rows=10`,
-		DisableFlagsInUseLine: true,
-		Args:                  cobra.NoArgs,
-		RunE:                  func(cmd *cobra.Command, _ []string) error { return a.explore(cmd.Context(), &f) },
-	}
+	cmd := newVerb("explore", cobra.NoArgs)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.explore(cmd.Context(), &f) }
 	sourceFlags(cmd, &f.sources)
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "explore.html", "write the page to `FILE`")
@@ -61,7 +46,7 @@ func (a *app) explore(ctx context.Context, f *exploreFlags) error {
 	if err != nil {
 		return err
 	}
-	cfg := explore.Config{Settings: f.settings, Live: f.live, Options: a.extensions, Errors: a.stderr}
+	cfg := explore.Config{Settings: f.settings, Live: f.live, Options: a.added.Options, Errors: a.stderr}
 	copy(cfg.Designs[:], f.designs)
 	if err := cfg.Check(f.crash); err != nil {
 		return usageError{err}

@@ -17,14 +17,7 @@ import (
 
 func (a *app) exportVerb() *cobra.Command {
 	var output string
-	cmd := &cobra.Command{
-		Use:   "export -D DIR TABLE --output FILE",
-		Short: "Write a table as a heap file that PostgreSQL 18 opens",
-		Long: `Write a table's live rows, frozen, as a heap file, and print the steps that
-attach it to a PostgreSQL 18 table. Past 1 GB it goes on in FILE.1, FILE.2 and
-so on. It overwrites no file.`,
-		Args: cobra.ExactArgs(1),
-	}
+	cmd := newVerb("export", cobra.ExactArgs(1))
 	d := databaseFlags(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

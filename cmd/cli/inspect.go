@@ -14,28 +14,14 @@ import (
 )
 
 func (a *app) inspectVerb() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "inspect",
-		Short: "Show a page or the WAL, of tamsim or of PostgreSQL 18",
-		Args:  cobra.NoArgs,
-		RunE:  func(*cobra.Command, []string) error { return usagef("say what to inspect: page or wal") },
-	}
+	cmd := newVerb("inspect", cobra.NoArgs)
+	cmd.RunE = func(*cobra.Command, []string) error { return usagef("say what to inspect: page or wal") }
 	cmd.AddCommand(a.inspectPage(), a.inspectWAL())
 	return cmd
 }
 
 func (a *app) inspectPage() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "page {FILE | -D DIR TABLE} [BLOCK]",
-		Short: "Show a page's header, a map of its bytes, and its tuples",
-		Long: `Show a page's header, a map of its bytes, and its tuples. BLOCK is 0 unless given.
-
-Nothing is changed or recovered. With -D, the catalog gives the table's file and
-types. A FILE may be PostgreSQL 18's; --types says how to decode its tuples.`,
-		Example: `  tamsim inspect page -D db orders 3
-  tamsim inspect page $PGDATA/base/5/16384 --types 'int, numeric(10,2), text'`,
-		Args: cobra.RangeArgs(1, 2),
-	}
+	cmd := newVerb("page", cobra.RangeArgs(1, 2))
 	d := databaseFlags(cmd)
 	types := cmd.Flags().String("types", "", "decode the tuples by this `LIST` of column types")
 	withHex := cmd.Flags().Bool("hex", false, "also print the page's bytes")
@@ -85,17 +71,7 @@ func (a *app) readBlock(ctx context.Context, d *database, name string, number ui
 
 func (a *app) inspectWAL() *cobra.Command {
 	var log inspect.Log
-	cmd := &cobra.Command{
-		Use:   "wal DIR",
-		Short: "List the WAL's records, or their totals by kind",
-		Long: `List the WAL's records, or their totals by kind.
-
-DIR is a data directory or its pg_wal, of tamsim or of PostgreSQL 18. It is only
-read. SELECT pg_current_wal_insert_lsn() gives positions for --start and --end.`,
-		Example: `  tamsim inspect wal db --stats
-  tamsim inspect wal db --start 0/1000100 --limit 20`,
-		Args: cobra.MaximumNArgs(1),
-	}
+	cmd := newVerb("wal", cobra.MaximumNArgs(1))
 	cmd.Flags().StringVarP(&log.Dir, "data-dir", "D", "", "another way to give `DIR`")
 	stats := cmd.Flags().Bool("stats", false, "print totals by kind of record")
 	cmd.Flags().FuncP("start", "s", "leave out records before this `LSN`", setLSN(&log.Start))
@@ -110,7 +86,7 @@ read. SELECT pg_current_wal_insert_lsn() gives positions for --start and --end.`
 		case len(args) == 1:
 			log.Dir = args[0]
 		}
-		log.Records, err = decode.Records(a.extensions...)
+		log.Records, err = decode.Records(a.added.Options...)
 		if err != nil {
 			return err
 		}

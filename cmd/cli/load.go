@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,29 +23,16 @@ import (
 )
 
 func (a *app) loadVerb() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "load [-D DIR] [--table T] FILE",
-		Short: "Detect a file's dialect and types, and load it",
-		Long: `Load a delimited text file (- is standard input) into a new table, or into an
-existing one by the names in its header. It says what it detected, and a flag
-overrides each guess. It creates DIR; without -D, the database is thrown away
-at the end.`,
-		Example: `  tamsim load -D db sales.csv
-  tamsim load -D db --table sales --date-order dmy --type zip=text more.csv.gz`,
-		DisableFlagsInUseLine: true,
-		Args:                  cobra.ExactArgs(1),
-	}
+	cmd := newVerb("load", cobra.ExactArgs(1))
 	database, options := databaseFlags(cmd), sniffFlags(cmd)
 	table := cmd.Flags().String("table", "", "load into table `T` (default: the file's name)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := options.Check(); err != nil {
 			return usageError{err}
 		}
-		l := loader{app: a, out: &screen{raw: a.stdout}, table: *table, options: *options}
-		if l.table == "" {
-			l.table = sniff.TableName(filepath.Base(args[0]))
-		}
-		return l.run(cmd.Context(), database, args[0])
+		l := loader{app: a, out: &screen{raw: a.stdout}, options: *options}
+		l.table = cmp.Or(*table, sniff.TableName(filepath.Base(args[0])))
+		return withInput(args[0], a.stdin, func(in io.Reader) error { return l.run(cmd.Context(), database, in) })
 	}
 	return cmd
 }
@@ -98,19 +86,10 @@ type loader struct {
 	shown   string // the plan that was printed last
 }
 
-func (l *loader) run(ctx context.Context, d *database, path string) (err error) {
-	in := l.stdin
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }() // it was only read
-		in = file
-	}
+func (l *loader) run(ctx context.Context, d *database, in io.Reader) error {
 	_, statErr := os.Stat(d.dir)
 	created, opened := d.dir != "" && errors.Is(statErr, os.ErrNotExist), false
-	err = l.withDB(d, func(db *tamsim.DB) error {
+	err := l.withDB(d, func(db *tamsim.DB) error {
 		opened = true
 		return l.loadInto(ctx, db, in)
 	})
@@ -149,13 +128,13 @@ func (l *loader) loadInto(ctx context.Context, db *tamsim.DB, in io.Reader) erro
 	l.session = db.Session()
 	defer l.session.Close()
 	source := newProgress(ctx, in, l.stderr)
-	defer source.clear()
+	defer source.show("")
 
 	file, err := sniff.Detect(source, l.options)
 	if err == nil {
 		err = l.load(ctx, file, source)
 	}
-	if err == nil || !source.canSeek() || !strings.HasPrefix(string(pgerr.From(err).Code), dataExceptions) {
+	if err == nil || source.file == nil || !strings.HasPrefix(string(pgerr.From(err).Code), dataExceptions) {
 		return err
 	}
 	file, surveyErr := sniff.Survey(source, l.options)
@@ -165,7 +144,7 @@ func (l *loader) loadInto(ctx context.Context, db *tamsim.DB, in io.Reader) erro
 	if l.plan(file) == l.shown {
 		return err
 	}
-	source.clear()
+	source.show("")
 	if l.shown != "" {
 		e := pgerr.From(err)
 		l.report(pgerr.Notice(pgerr.SeverityNotice, pgerr.SuccessfulCompletion, "starting over with what the whole file shows").
@@ -179,18 +158,16 @@ const dataExceptions = "22"
 
 // plan returns what is printed before a load.
 func (l *loader) plan(file *sniff.File) string {
-	lines := slices.Clone(file.Findings())
+	action := fmt.Sprintf("Appending to the table %s.", sql.QuoteIdent(l.table))
 	if l.options.Target == nil {
-		lines = append(lines, "", file.CreateTable(l.table)+";")
-	} else {
-		lines = append(lines, "", fmt.Sprintf("Appending to the table %s.", sql.QuoteIdent(l.table)))
+		action = file.CreateTable(l.table) + ";"
 	}
-	return strings.Join(lines, "\n") + "\n"
+	return strings.Join(slices.Concat(file.Findings(), []string{"", action, ""}), "\n")
 }
 
 // load creates the table and fills it in one transaction.
 func (l *loader) load(ctx context.Context, file *sniff.File, source *progress) error {
-	source.clear()
+	source.show("")
 	l.shown = l.plan(file)
 	fmt.Fprintln(l.out, l.shown)
 
@@ -208,7 +185,7 @@ func (l *loader) load(ctx context.Context, file *sniff.File, source *progress) e
 			return nil
 		},
 	})
-	source.clear()
+	source.show("")
 	if err != nil {
 		return file.Explain(err)
 	}

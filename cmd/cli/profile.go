@@ -2,39 +2,32 @@ package cli
 
 import (
 	"errors"
-	"os"
+	"io"
 	"runtime"
 	"runtime/pprof"
 )
 
-// withCPUProfile calls work, and unless path is "" profiles it into that file.
-func withCPUProfile(path string, work func() error) error {
-	if path == "" {
-		return work()
-	}
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	err = pprof.StartCPUProfile(f)
-	if err == nil {
-		err = work()
-		pprof.StopCPUProfile()
-	}
-	return errors.Join(err, f.Close())
-}
+// profiles names the files that they go to. One without a name is not taken.
+type profiles struct{ cpu, memory string }
 
-// withMemProfile is withCPUProfile for allocations.
-func withMemProfile(path string, work func() error) error {
-	if path == "" {
-		return work()
+// take calls work, and profiles it.
+func (p profiles) take(work func() error) error {
+	switch {
+	case p.memory != "":
+		return withOutput(p.memory, func(w io.Writer) error {
+			runtime.MemProfileRate = 4096 // a load allocates too little for the usual rate to see
+			err := profiles{cpu: p.cpu}.take(work)
+			runtime.GC() // the profile is as of the last collection
+			return errors.Join(err, pprof.Lookup("allocs").WriteTo(w, 0))
+		})
+	case p.cpu != "":
+		return withOutput(p.cpu, func(w io.Writer) error {
+			if err := pprof.StartCPUProfile(w); err != nil {
+				return err
+			}
+			defer pprof.StopCPUProfile()
+			return work()
+		})
 	}
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	runtime.MemProfileRate = 4096 // a load allocates too little for the usual rate to see
-	err = work()
-	runtime.GC() // the profile is as of the last collection
-	return errors.Join(err, pprof.Lookup("allocs").WriteTo(f, 0), f.Close())
+	return work()
 }

@@ -15,7 +15,7 @@ import (
 
 // prompt is the interactive loop, which goes on after an error or a Ctrl-C.
 func (a *app) prompt(ctx context.Context, shell *psql.Shell) error {
-	keys := &waitingReader{ctx: ctx, src: a.stdin}
+	keys := newWaitingReader(ctx, a.stdin)
 	editor := newLineEditor(a.stdin.(*os.File), keys, rawStream(a.stderr))
 	fmt.Fprintln(a.stderr, `Type SQL ending in ";", \? for help, or \q to quit.`)
 	for {
@@ -61,12 +61,11 @@ func newLineEditor(tty *os.File, keys io.Reader, screen io.Writer) *lineEditor {
 	return e
 }
 
-// Read gives the terminal one key at a time, so that the lines of COPY data
-// pasted after a statement are left for the statement. It gives Enter in place
-// of Ctrl-C, which the terminal would take for the end of the input.
+// Read gives the terminal Enter in place of Ctrl-C, which it would take for the
+// end of the input.
 func (e *lineEditor) Read(p []byte) (int, error) {
 	const ctrlC = 3
-	n, err := e.keys.Read(p[:1])
+	n, err := e.keys.Read(p[:1]) // so that COPY data pasted after a statement is left for it
 	if n == 1 && p[0] == ctrlC {
 		p[0], e.discarded = '\r', true
 	}

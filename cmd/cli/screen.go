@@ -52,8 +52,18 @@ func rawStream(w io.Writer) io.Writer {
 	return w
 }
 
-// eraseLine takes a line of progress off a terminal.
-func eraseLine(w io.Writer) { fmt.Fprint(rawStream(w), "\r\x1b[K") }
+// statusLine returns a function that keeps one line up to date, on a terminal only.
+// An empty line takes it off the screen.
+func statusLine(w io.Writer) func(line string) {
+	terminal, showing := isTerminal(w), false
+	return func(line string) {
+		if terminal && (showing || line != "") {
+			fmt.Fprint(rawStream(w), "\r\x1b[K")
+			fmt.Fprintf(w, "%.79s", line)
+			showing = line != ""
+		}
+	}
+}
 
 // isTerminal reports whether a stream is a terminal.
 func isTerminal[S any](stream S) bool {

@@ -12,18 +12,7 @@ import (
 )
 
 func (a *app) serveVerb() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "serve -D DIR",
-		Short: "Accept psql, pgbench and other PostgreSQL clients",
-		Long: `Speak PostgreSQL's protocol on the Unix socket DIR/.s.PGSQL.5432, which only its
-owner can use. Any user and database name will do. DIR is created if need be.
-
-Ctrl-C or SIGTERM rolls back what is open and closes the database.`,
-		Example: `  tamsim serve -D db &
-  psql -h "$PWD/db"
-  pgbench -h "$PWD/db" -n -f script.sql -c 10 -j 4`,
-		Args: cobra.NoArgs,
-	}
+	cmd := newVerb("serve", cobra.NoArgs)
 	d := databaseFlags(cmd)
 	socketDir := cmd.Flags().String("socket-dir", "", "put the socket in `DIR`, not in the data directory")
 	port := cmd.Flags().Int("port", 5432, "the `number` in the socket's name; there is no TCP")
@@ -43,7 +32,7 @@ Ctrl-C or SIGTERM rolls back what is open and closes the database.`,
 			fmt.Fprintf(a.stderr, "Ready for connections at host %s, port %d.\n", filepath.Dir(listener.Addr().String()), *port)
 			return wire.Serve(cmd.Context(), listener, db)
 		}
-		return withCPUProfile(*cpuProfile, func() error { return a.withDB(d, serve) })
+		return profiles{cpu: *cpuProfile}.take(func() error { return a.withDB(d, serve) })
 	}
 	return cmd
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -19,35 +18,23 @@ type sqlSource struct {
 }
 
 type sqlFlags struct {
-	sources                []sqlSource // in the order given
-	options                psql.Options
-	cpuProfile, memProfile string
+	sources  []sqlSource // in the order given
+	options  psql.Options
+	profiles profiles
 }
 
 func (a *app) sqlVerb() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "sql [-D DIR] [-c SQL]... [-f FILE]...",
-		Short: "Run SQL from the command line, a script or a prompt",
-		Long: `Run SQL, as psql does. With neither -c nor -f, it reads standard input, with a
-prompt if that is a terminal. It creates DIR; without -D, the database is
-thrown away at the end.`,
-		Example: `  tamsim sql -D db -c 'CREATE TABLE t (a int, b text)'
-  tamsim sql -D db -c 'COPY t FROM STDIN (FORMAT csv)' < rows.csv
-  tamsim sql -D db --trace -c "INSERT INTO t VALUES (1, 'x'), (2, 'y')"`,
-		DisableFlagsInUseLine: true,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return usagef("unexpected argument %q: SQL goes after -c, a script after -f, the directory after -D", args[0])
-			}
-			return nil
-		},
+	cmd := newVerb("sql", nil)
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return usagef("unexpected argument %q: SQL goes after -c, a script after -f, the directory after -D", args[0])
+		}
+		return nil
 	}
 	database, f := databaseFlags(cmd), newSQLFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withMemProfile(f.memProfile, func() error {
-			return withCPUProfile(f.cpuProfile, func() error {
-				return a.withDB(database, func(db *tamsim.DB) error { return a.runSQL(cmd.Context(), db, f) })
-			})
+		return f.profiles.take(func() error {
+			return a.withDB(database, func(db *tamsim.DB) error { return a.runSQL(cmd.Context(), db, f) })
 		})
 	}
 	return cmd
@@ -62,8 +49,8 @@ func newSQLFlags(cmd *cobra.Command) *sqlFlags {
 	flags.StringVarP(&f.options.Separator, "field-separator", "F", "|", "what -A puts between fields")
 	flags.BoolVar(&f.options.Timing, "timing", false, "print the time that each command takes")
 	flags.BoolVar(&f.options.Trace, "trace", false, "narrate each step of an insert, on standard error")
-	flags.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
-	flags.StringVar(&f.memProfile, "memprofile", "", "write an allocation profile to `FILE`")
+	flags.StringVar(&f.profiles.cpu, "cpuprofile", "", "write a CPU profile to `FILE`")
+	flags.StringVar(&f.profiles.memory, "memprofile", "", "write an allocation profile to `FILE`")
 	return f
 }
 
@@ -111,19 +98,11 @@ func runSources(ctx context.Context, shell *psql.Shell, sources []sqlSource, std
 		case source.text == "-":
 			err = shell.Script(ctx, "", stdin)
 		default:
-			err = runScriptFile(ctx, shell, source.text)
+			err = withInput(source.text, nil, func(r io.Reader) error { return shell.Script(ctx, source.text, cancelable(ctx, r)) })
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func runScriptFile(ctx context.Context, shell *psql.Shell, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(shell.Script(ctx, path, cancelable(ctx, file)), file.Close())
 }

@@ -2,7 +2,11 @@
 
 package cli
 
-import "os"
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
 
 // start runs the command line, and returns its exit status.
 func (a *app) start() int {
@@ -12,4 +16,15 @@ func (a *app) start() int {
 		a.stdout = &screen{raw: os.Stdout}
 	}
 	return a.run(a.interrupts.watch(), os.Args[1:])
+}
+
+// delayFirstCollection lets the heap reach 16 MB, in place of 4, before the garbage
+// collector first runs. A load's buffers fill about that much at once, and none of
+// them is garbage, so the two collections on the way would be wasted.
+func delayFirstCollection() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	usual := debug.SetGCPercent(400)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }

@@ -15,7 +15,7 @@ func (a *app) start() int {
 	// WebAssembly collects on the thread that does the work, and a lesson is soon over.
 	debug.SetGCPercent(400)
 	debug.SetMemoryLimit(1 << 30)
-	recording, err := explore.Rerun(context.Background(), a.extensions, js.Global().Get("change").String())
+	recording, err := explore.Rerun(context.Background(), a.added.Options, js.Global().Get("change").String())
 	if err != nil {
 		a.stderr = os.Stderr
 		a.report(err)
