@@ -117,8 +117,7 @@ type Reader struct {
 	columns              []inputColumn // that the input holds, in its order
 	omitted              []inputColumn // the table's others
 	in                   *scan.Input
-	scanner              *scan.Scanner // nil in binary
-	binary               binaryInput
+	scanner              *scan.Scanner
 	fields               []scan.Field      // of one chunk
 	byColumn             *column.Converter // nil if rows are converted one by one
 	parsers              *parsers          // nil if the Reader is the only one
@@ -155,31 +154,26 @@ func NewReader(src io.Reader, cfg ReaderConfig) (*Reader, error) {
 	if err := r.planColumns(); err != nil {
 		return nil, err
 	}
-	if cfg.Options.Format == Binary {
-		r.in = scan.NewBinaryInput(src, cfg.MaxRowBytes)
+	if cfg.Parsers > 1 {
+		r.parsers = &parsers{reader: r, src: src}
+		src = r.parsers
+	}
+	verifyLevel := tam.SIMDOff // PostgreSQL has no vectors for characters beyond ASCII
+	if scanning.Method == scan.Mask {
+		verifyLevel = cfg.SIMD
+	}
+	r.in = scan.NewInput(src, encoding, scanning.Binary, cfg.MaxRowBytes, verifyLevel)
+	for _, c := range r.columns {
+		scanning.Columns = append(scanning.Columns, scan.Column{Name: c.Name, HasDefault: c.byDefault != nil})
+	}
+	r.scanner = scan.New(r.in, scanning)
+	if cfg.Convert != "row" {
+		r.byColumn = r.newColumnConverter()
+	}
+	if r.Parsers() > 1 {
+		r.parsers.pieceSize = r.scanner.PieceSize
 	} else {
-		if cfg.Parsers > 1 {
-			r.parsers = &parsers{reader: r, src: src}
-			src = r.parsers
-		}
-		verifyLevel := tam.SIMDOff // PostgreSQL has no vectors for characters beyond ASCII
-		if scanning.Method == scan.Mask {
-			verifyLevel = cfg.SIMD
-		}
-		r.in = scan.NewInput(src, encoding, cfg.MaxRowBytes, verifyLevel)
-		for _, c := range r.columns {
-			scanning.Columns = append(scanning.Columns, scan.Column{Name: c.Name, HasDefault: c.byDefault != nil})
-		}
-		r.scanner = scan.New(r.in, scanning)
-		if r.parsers != nil {
-			r.parsers.pieceSize = r.scanner.PieceSize
-		}
-		if cfg.Convert != "row" {
-			r.byColumn = r.newColumnConverter()
-		}
-		if r.Parsers() == 1 {
-			r.parsers = nil // which then only passes the source's bytes on
-		}
+		r.parsers = nil // which then only passes the source's bytes on
 	}
 	return r, nil
 }
@@ -210,7 +204,7 @@ func (r *Reader) Read(b *Batch) error {
 }
 
 func (r *Reader) empty(b *Batch) {
-	b.Desc, b.table, b.binary = r.cfg.Desc, r.cfg.Table, r.scanner == nil
+	b.Desc, b.table, b.binary = r.cfg.Desc, r.cfg.Table, r.scanner.Binary
 	b.Values, b.Tuples, b.Sizes, b.rows = b.Values[:0], b.Tuples[:0], b.Sizes[:0], b.rows[:0]
 	b.arena.Reset()
 }
@@ -228,7 +222,7 @@ func (r *Reader) fill(b *Batch) error {
 		case b.Len() > 0, r.parsers != nil && r.parsers.take(b):
 			return nil
 		default:
-			if r.taken() > 0 {
+			if r.scanner.Taken() > 0 {
 				r.shift(b)
 			}
 			r.in.Fill()
@@ -240,30 +234,15 @@ func (r *Reader) fill(b *Batch) error {
 
 // shift moves the input that is left to the start of b, which has no rows.
 func (r *Reader) shift(b *Batch) {
-	if r.scanner != nil {
-		r.scanner.Shift(b.input)
-	} else {
-		r.in.Shift(r.binary.start, b.input)
-		r.binary.start = 0
-	}
+	r.scanner.Shift(b.input)
 	b.input = r.in.Buf
 	b.arena.Reset()
-}
-
-func (r *Reader) taken() int {
-	if r.scanner != nil {
-		return r.scanner.Taken()
-	}
-	return r.binary.start
 }
 
 // readChunk takes up to limit rows of the input at hand through every stage.
 func (r *Reader) readChunk(b *Batch, limit int) error {
 	if b.Shape == slot.AsTuples {
 		defer b.formRest()
-	}
-	if r.scanner == nil {
-		return r.readBinary(b, limit)
 	}
 	if !r.started {
 		if err := r.readHeader(); err != nil {

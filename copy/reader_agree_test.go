@@ -1,6 +1,7 @@
 package copy_test
 
 import (
+	"encoding/binary"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -99,5 +100,30 @@ func TestParsersAgreeWithOne(t *testing.T) {
 		// A source that fails does so after the same rows.
 		failing := func() io.Reader { return io.MultiReader(strings.NewReader(input), iotest.ErrReader(io.ErrClosedPipe)) }
 		checkAgainst(t, readAll(t, failing(), variants(cfg)[0]).String(), input, failing(), cfg)
+	}
+}
+
+// The values hold what looks like rows, so that many cuts are guessed wrong.
+func TestBinaryParsersAgreeWithOne(t *testing.T) {
+	const short = "\x00\x02" + "\x00\x00\x00\x01a" + "\xff\xff\xff\xff"
+	values := []string{"", "x", "\x00\x02", short, short + short + short}
+	for seed := range rounds(200) {
+		rng := rand.New(rand.NewPCG(uint64(seed), 4))
+		cfg := table(t, "bb", "format=binary")
+		var rows []byte
+		for range 200 {
+			rows = append(rows, 0, 2)
+			for range 2 {
+				value := values[rng.IntN(len(values))]
+				rows = append(binary.BigEndian.AppendUint32(rows, uint32(len(value))), value...)
+			}
+		}
+		if rng.IntN(2) == 0 {
+			rows[rng.IntN(len(rows))] = byte(rng.IntN(256))
+		}
+		input := binaryInput(string(rows) + "\xff\xff")
+		want := reference(t, input, cfg)
+		cfg.Parsers = 2 + rng.IntN(3)
+		checkAgainst(t, want, input, strings.NewReader(input), cfg)
 	}
 }

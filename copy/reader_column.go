@@ -22,7 +22,7 @@ func (r *Reader) newColumnConverter() *column.Converter {
 	if len(positions) == 0 {
 		return nil
 	}
-	return column.New(r.cfg.Desc, positions, r.cfg.SIMD, r.cfg.Now)
+	return column.New(column.Config{Desc: r.cfg.Desc, Positions: positions, Binary: r.scanner.Binary, SIMD: r.cfg.SIMD, Now: r.cfg.Now})
 }
 
 // ConvertsByColumn reports whether the options let the Reader do so, if asked.
@@ -31,7 +31,7 @@ func (r *Reader) ConvertsByColumn() bool { return r.byColumn != nil }
 // convertByColumn is [Reader.convertByRow], to which it leaves any chunk that has
 // an error or a DEFAULT marker.
 func (r *Reader) convertByColumn(b *Batch, rows []scan.Row) (kept int, err error) {
-	if !r.byColumn.Convert(r.fields, b.input, &b.arena) {
+	if !r.byColumn.Convert(r.fields, b.input) {
 		return r.convertByRow(b, rows)
 	}
 	r.lastReject.column = ""
@@ -40,11 +40,11 @@ func (r *Reader) convertByColumn(b *Batch, rows []scan.Row) (kept int, err error
 		return len(rows), nil
 	}
 	values := b.extend(len(rows))
-	r.byColumn.Values(values)
+	r.byColumn.Values(values, &b.arena)
 	for i := 0; i < len(rows) && len(r.omitted) > 0; i++ {
 		if err := r.fillOmitted(b, values[i*b.Desc.Len():]); err != nil {
 			b.retract(len(rows) - i)
-			return i, r.locate(err, place{row: rows[i], whole: true})
+			return i, r.locate(err, place{row: rows[i], whole: !r.scanner.Binary})
 		}
 	}
 	return len(rows), nil

@@ -45,9 +45,13 @@ func (r *Reader) planColumns() error {
 			continue
 		}
 		c.forceNull, c.forceNotNull = forceNull[i], forceNotNull[i]
-		c.input = quickInput(c.Type, cfg.Now)
-		if cfg.Convert == "row" {
+		switch {
+		case cfg.Options.Format == Binary:
+			c.input = c.Type.Receive
+		case cfg.Convert == "row":
 			c.input = serverInput(c.Type, cfg.Now)
+		default:
+			c.input = quickInput(c.Type, cfg.Now)
 		}
 		r.columns[i] = c
 	}
@@ -100,8 +104,10 @@ func (r *Reader) convertRow(b *Batch, values []slot.Datum, row scan.Row, fields 
 		if err == nil {
 			continue
 		}
-		at := place{row: row, whole: true, column: c.Name, value: text}
+		at := place{row: row, whole: !r.scanner.Binary, column: c.Name, value: text}
 		switch {
+		case fields[i].Len == scan.Missing && r.scanner.Binary:
+			err = r.scanner.Broken
 		case fields[i].Len == scan.Missing:
 			at.column = ""
 		case fields[i].Len == scan.Default:
@@ -117,7 +123,7 @@ func (r *Reader) convertRow(b *Batch, values []slot.Datum, row scan.Row, fields 
 	// As in PostgreSQL, a row that is skipped takes its defaults too, and so leaves
 	// a gap in a serial column.
 	if err := r.fillOmitted(b, values); err != nil {
-		return false, r.locate(err, place{row: row, whole: true})
+		return false, r.locate(err, place{row: row, whole: !r.scanner.Binary})
 	}
 	return ok, nil
 }

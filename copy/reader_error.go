@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/tamsim/tamsim/copy/internal/fault"
+	"github.com/tamsim/tamsim/copy/internal/hint"
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
@@ -18,10 +20,14 @@ type place struct {
 	quoteLine int64  // where a quote opened that ran past a line end or never closed; or 0
 }
 
-// scanError locates err if it is a fault. Anything else is a scanner's signal.
+// scanError locates err if it is a fault. Anything else is a scanner's signal, or
+// is about a binary file's header.
 func (r *Reader) scanError(err error) error {
 	if f, ok := errors.AsType[*scan.Fault](err); ok {
 		return r.locate(f.Err, place{row: f.Row, whole: f.Whole, quoteLine: f.QuoteLine})
+	}
+	if errors.Is(err, fault.ErrSignature) {
+		return pgerr.From(err).WithHint("%s", hint.NotBinary(string(r.in.Head)))
 	}
 	return err
 }

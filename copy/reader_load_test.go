@@ -52,6 +52,8 @@ func table(t testing.TB, types, options string) pgcopy.ReaderConfig {
 		switch letter {
 		case 'i':
 			columns[i].Type = slot.Int4
+		case 'b':
+			columns[i].Type = slot.Bytea
 		case 'd':
 			cfg.Defaults[i] = func() (slot.Datum, error) { return slot.BytesDatum([]byte("usual")), nil }
 		}

@@ -1,7 +1,6 @@
 package copy
 
 import (
-	"bytes"
 	"errors"
 	"io"
 
@@ -53,7 +52,7 @@ type piece struct {
 // learns from line to line, for input that must be converted to UTF-8, and where
 // the Reader has defaults to evaluate or more columns to leave NULL than to read.
 func (r *Reader) Parsers() int {
-	if r.scanner == nil || !r.scanner.CanSplitInput() || r.cfg.BatchRows > 0 || len(r.omitted) > len(r.columns) {
+	if !r.scanner.CanSplitInput() || r.cfg.BatchRows > 0 || len(r.omitted) > len(r.columns) {
 		return 1
 	}
 	for _, c := range r.omitted {
@@ -134,7 +133,7 @@ func (p *parsers) startPiece(shape slot.Shape) {
 	next.batch.input, next.batch.Shape = buf, shape
 	kept := copy(buf, p.tail)
 	n, err := p.src.Read(buf[kept:][:size])
-	cut := guessCut(buf[:kept+n], &p.reader.cfg.Options)
+	cut := p.reader.scanner.GuessCut(buf[:kept+n])
 	p.tail = append(p.tail[:0], buf[cut:kept+n]...)
 	p.err, p.full = err, n == size && err == nil && cut > 0
 	if cut == 0 {
@@ -168,26 +167,4 @@ func (p *piece) parse() (err error) {
 	}
 	p.parsed = errors.Is(err, scan.ErrStarved) && r.scanner.Taken() == len(p.unread)
 	return nil
-}
-
-// guessCut returns the position after the last LF that seems to end a row, or 0.
-// In CSV that is one with an even number of quotes before it.
-func guessCut(input []byte, o *Options) int {
-	count := func(b []byte) int {
-		if o.Format != CSV {
-			return 0
-		}
-		return bytes.Count(b, []byte{o.Quote})
-	}
-	for end, quotes := len(input), count(input); ; {
-		lf := bytes.LastIndexByte(input[:end], '\n')
-		if lf <= 0 {
-			return lf + 1
-		}
-		quotes -= count(input[lf:end])
-		if quotes%2 == 0 && (o.Format == CSV || input[lf-1] != '\\') {
-			return lf + 1
-		}
-		end = lf
-	}
 }

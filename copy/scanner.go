@@ -78,7 +78,7 @@ type ScannerEnv struct {
 func (cfg *ReaderConfig) scanning() (scan.Config, error) {
 	o := cfg.Options
 	s := scan.Config{
-		CSV: o.Format == CSV, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape,
+		CSV: o.Format == CSV, Binary: o.Format == Binary, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape,
 		Null: o.Null, Default: o.Default, HasDefault: o.HasDefault,
 		MaxRowBytes: cfg.MaxRowBytes, SIMD: cfg.SIMD, Counters: cfg.Counters, Observer: cfg.Observer,
 		Thresholds: scan.Thresholds(cmp.Or(cfg.Thresholds, DefaultThresholds())),
@@ -87,9 +87,10 @@ func (cfg *ReaderConfig) scanning() (scan.Config, error) {
 	switch {
 	case cfg.NewScanner == nil && !builtIn:
 		return s, pgerr.New(pgerr.InvalidParameterValue, `COPY scanner "%s" not recognized`, cfg.Scanner)
+	case s.Binary:
 	case cfg.NewScanner == nil:
 		s.Method = method
-	case o.Format != Binary:
+	default:
 		s.Custom = cfg.NewScanner(ScannerEnv{Options: o, Settings: cfg.Settings})
 	}
 	return s, nil

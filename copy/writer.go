@@ -8,6 +8,7 @@ import (
 
 	"github.com/tamsim/tamsim/copy/internal/escape"
 	"github.com/tamsim/tamsim/copy/internal/relay"
+	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -67,7 +68,7 @@ const (
 	hugeBatchBytes = 8 << 20
 
 	// binaryHeader is the signature, no flags and no extension.
-	binaryHeader  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
+	binaryHeader  = scan.Signature + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
 	binaryTrailer = "\xff\xff"
 )
 

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // Charset is an encoding. The zero value is UTF-8.
@@ -73,14 +74,14 @@ func (c Charset) String() string { return charsets[c].name }
 // a byte that is no character it stops, and returns what came before.
 func (c Charset) Decode(dst, src []byte) ([]byte, error) {
 	for {
-		n := asciiPrefix(src)
+		n := pgtype.ASCIIPrefix(src)
 		dst, src = append(dst, src[:n]...), src[n:]
 		if len(src) == 0 {
 			return dst, nil
 		}
 		switch r := charsets[c].table.DecodeByte(src[0]); r {
 		case 0:
-			return dst, invalid(c, src[:1])
+			return dst, pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "%s": %w`, c, pgerr.BadBytes(src[:1]))
 		case utf8.RuneError:
 			return dst, untranslatable(src[:1], c, UTF8)
 		default:
@@ -95,7 +96,7 @@ func (c Charset) Encode(dst, src []byte) ([]byte, error) {
 		return append(dst, src...), nil
 	}
 	for {
-		n := asciiPrefix(src)
+		n := pgtype.ASCIIPrefix(src)
 		dst, src = append(dst, src[:n]...), src[n:]
 		if len(src) == 0 {
 			return dst, nil
@@ -107,10 +108,6 @@ func (c Charset) Encode(dst, src []byte) ([]byte, error) {
 		}
 		dst, src = append(dst, b), src[size:]
 	}
-}
-
-func invalid(c Charset, char []byte) *pgerr.Error {
-	return pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "%s": %w`, c, pgerr.BadBytes(char))
 }
 
 func untranslatable(char []byte, from, to Charset) *pgerr.Error {

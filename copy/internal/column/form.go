@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tamsim/tamsim/copy/internal/kernel"
-	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -49,30 +48,11 @@ func (c *Converter) formAny(tuples []slot.Tuple, arena *slot.Arena) {
 
 // describe adds a span's columns to those that the kernel will store.
 func (c *Converter) describe(s *span) {
-	if s.parse == nil && s.typ != slot.Text {
-		s.pack()
-	}
 	for k := range s.width {
-		column := kernel.Column{Step: s.width, Size: s.size}
-		switch {
-		case s.parse != nil:
-			column.Words = s.words[k:]
-		case s.typ == slot.Text:
-			column.Fields, column.Bytes, column.Step = c.fields[s.field+k:], c.input, c.width
-		default:
-			column.Fields, column.Bytes = s.places[k:], s.packed
+		if s.parse != nil {
+			c.columns = append(c.columns, kernel.Column{Words: s.words[k:], Step: s.width, Size: s.size})
+		} else {
+			c.columns = append(c.columns, kernel.Column{Fields: s.places[k:], Bytes: s.data, Step: s.step, Size: s.size})
 		}
-		c.columns = append(c.columns, column)
-	}
-}
-
-// pack copies the datums to one buffer, in which the kernel may read past each.
-func (s *span) pack() {
-	s.packed, s.places = sized(s.packed, s.bytes+kernel.Slack), sized(s.places, len(s.datums))
-	at := 0
-	for i, d := range s.datums {
-		n := copy(s.packed[at:], d.Bytes())
-		s.places[i] = scan.Field{Start: uint32(at), Len: int32(n)}
-		at += n
 	}
 }

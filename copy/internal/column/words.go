@@ -6,10 +6,42 @@ import (
 	"math/bits"
 	"time"
 
+	"github.com/tamsim/tamsim/copy/internal/kernel"
+	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/internal/pg/pgtype/datetime"
 	"github.com/tamsim/tamsim/slot"
 )
+
+func (c *Converter) readWords(s *span, fields []scan.Field) bool {
+	s.words = sized(s.words, len(fields))
+	words, parse, input := s.words, s.parse, c.input
+	// A kernel reads the short integers of text, and leaves the others negative. No
+	// word of another type has been read.
+	var limit uint64
+	if !c.binary && (s.typ == slot.Int2 || s.typ == slot.Int4 || s.typ == slot.Int8) {
+		limit = 1 << (8*s.size - 1)
+		if uint64(kernel.Digits(words, input, fields, c.level)) < limit {
+			return true
+		}
+	}
+	for i, f := range fields {
+		switch {
+		case uint64(words[i]) < limit:
+		case f.Len >= 0:
+			word, ok := parse(f.In(input))
+			if !ok {
+				return false
+			}
+			words[i] = word
+		case f.Len == scan.Null:
+			s.hasNulls = true
+		default:
+			return false
+		}
+	}
+	return true
+}
 
 // A wordParser reads a value of up to eight bytes, and returns the bits that a
 // tuple stores. It may look at [kernel.Slack] bytes past the end of text.
@@ -46,6 +78,20 @@ func parserFor(t slot.Type, now time.Time) wordParser {
 		}
 	}
 	return nil
+}
+
+// receiverFor is parserFor for the binary format, and a type that has words.
+func receiverFor(t slot.Type) wordParser {
+	switch size := t.Len(); t {
+	case slot.Int2, slot.Int4, slot.Int8, slot.Float4, slot.Float8: // any bits are a value
+		return func(data []byte) (int64, bool) {
+			return int64(binary.BigEndian.Uint64(data[:wordSize])) >> ((64 - 8*size) & 63), len(data) == size
+		}
+	}
+	return func(data []byte) (int64, bool) {
+		d, err := t.Receive(data, nil)
+		return checked(d.Int(), err)
+	}
 }
 
 func checked(word int64, err error) (int64, bool) { return word, err == nil }

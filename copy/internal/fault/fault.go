@@ -19,6 +19,7 @@ var (
 	ErrExtraField   = errors.New("extra data after last expected column")
 	ErrMissingField = errors.New("missing data for column")
 	ErrHeaderFields = errors.New("wrong number of fields in header line")
+	ErrSignature    = errors.New("COPY file signature not recognized")
 )
 
 // HeaderName is a name in the header that is not its column's. It is the number

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/internal/base/simd"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/internal/testing/guardpage"
 )
 
@@ -170,7 +170,7 @@ func checkValidPrefix(t *testing.T, src []byte) {
 		}
 		want += size
 	}
-	if plain, got := charset.ValidPrefix(src), ValidPrefix(src, best); plain != want || got != want {
+	if plain, got := pgtype.ValidPrefix(src), ValidPrefix(src, best); plain != want || got != want {
 		t.Fatalf("valid prefix of %q = %d, twin's %d; want %d", src, got, plain, want)
 	}
 	// The twin would cover for a kernel that gave up on good input.

@@ -3,8 +3,8 @@ package kernel
 import (
 	"unicode/utf8"
 
-	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/internal/base/simd"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // Every fault in UTF-8 but one shows in three nibbles: both of a byte, and the
@@ -39,7 +39,7 @@ var utf8Tables = func() (t [3][16]byte) {
 	return t
 }()
 
-// ValidPrefix is [charset.ValidPrefix], which is its twin. The level must be
+// ValidPrefix is [pgtype.ValidPrefix], which is its twin. The level must be
 // resolved.
 func ValidPrefix(src []byte, level simd.Level) int {
 	n := 0
@@ -54,5 +54,5 @@ func ValidPrefix(src []byte, level simd.Level) int {
 			}
 		}
 	}
-	return n + charset.ValidPrefix(src[n:])
+	return n + pgtype.ValidPrefix(src[n:])
 }

@@ -1,4 +1,5 @@
-// Package scan finds the rows and fields of COPY's text and CSV formats.
+// Package scan finds the rows and fields of COPY's input. In the binary format
+// that is a walk over lengths (binary.go); the rest of this is about text and CSV.
 //
 // An [Input] is a window on the stream, with a mirror of the same size behind it:
 //

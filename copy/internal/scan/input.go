@@ -8,6 +8,7 @@ import (
 	"github.com/tamsim/tamsim/copy/internal/kernel"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/base/simd"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // Reads start small, so that a short COPY stays cheap, and grow while the
@@ -51,14 +52,10 @@ type Input struct {
 	raw      []byte // a read before it is converted
 }
 
-// NewInput returns an Input of text in the given encoding.
-func NewInput(src io.Reader, c charset.Charset, maxRow int, level simd.Level) *Input {
-	return &Input{src: src, charset: c, maxRow: maxRow, level: level.Resolve(), readSize: minRead, mostRead: PipeSize + minRead}
-}
-
-// NewBinaryInput returns an Input that takes bytes as they come.
-func NewBinaryInput(src io.Reader, maxRow int) *Input {
-	return &Input{src: src, binary: true, maxRow: maxRow, readSize: minRead, mostRead: maxRead}
+// NewInput returns an Input of text in the given encoding, or of binary rows, whose
+// bytes it takes as they come.
+func NewInput(src io.Reader, c charset.Charset, binary bool, maxRow int, level simd.Level) *Input {
+	return &Input{src: src, charset: c, binary: binary, maxRow: maxRow, level: level.Resolve(), readSize: minRead, mostRead: PipeSize + minRead}
 }
 
 // mirror returns the offset of the mirror. Each half ends in the kernels' slack.
@@ -99,16 +96,12 @@ func (in *Input) room(n int) []byte {
 
 // Fill reads once. No Field of the present window may be in use.
 func (in *Input) Fill() {
-	switch {
-	case in.binary:
-		in.filled += len(in.read(in.room(in.readSize)))
-		in.Len = in.filled
-	case in.charset == charset.UTF8:
-		in.filled += len(in.read(in.room(in.readSize)))
-		in.verify()
-	default:
+	if !in.binary && in.charset != charset.UTF8 {
 		in.convert()
+		return
 	}
+	in.filled += len(in.read(in.room(in.readSize)))
+	in.verify()
 }
 
 func (in *Input) read(p []byte) []byte {
@@ -134,9 +127,13 @@ func (in *Input) read(p []byte) []byte {
 // verify moves Len over the characters that are whole and valid. The error for a
 // bad one quotes as many bytes as it claims to have, so it waits for them.
 func (in *Input) verify() {
+	if in.binary {
+		in.Len = in.filled
+		return
+	}
 	in.Len += kernel.ValidPrefix(in.Buf[in.Len:in.filled], in.level)
-	if rest := in.Buf[in.Len:in.filled]; len(rest) > 0 && (len(rest) >= charset.CharLen(rest[0]) || in.AtEOF()) {
-		in.Err = charset.InvalidUTF8(rest)
+	if rest := in.Buf[in.Len:in.filled]; len(rest) > 0 && (len(rest) >= pgtype.CharLen(rest[0]) || in.AtEOF()) {
+		in.Err = pgtype.InvalidUTF8(rest)
 	}
 }
 

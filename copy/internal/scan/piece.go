@@ -1,6 +1,8 @@
 package scan
 
 import (
+	"bytes"
+
 	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/copy/internal/kernel"
 )
@@ -15,7 +17,9 @@ func (s *Scanner) PieceSize() int { return s.in.mostRead }
 
 // CanSplitInput reports whether a piece gets the same scan by itself as it would
 // in its turn, given only the style of line ends.
-func (s *Scanner) CanSplitInput() bool { return s.masker != nil && s.in.charset == charset.UTF8 }
+func (s *Scanner) CanSplitInput() bool {
+	return s.Binary || s.masker != nil && s.in.charset == charset.UTF8
+}
 
 // Rest returns the input that has been read but not taken.
 func (s *Scanner) Rest() []byte { return s.in.Buf[s.start:s.in.filled] }
@@ -23,8 +27,32 @@ func (s *Scanner) Rest() []byte { return s.in.Buf[s.start:s.in.filled] }
 // DropRest forgets what Rest returns, which must then come again.
 func (s *Scanner) DropRest() {
 	s.in.Len, s.in.filled = s.start, s.start
-	s.startLine(s.start)
-	s.masker.restart(s.start)
+	s.restart(s.start)
+}
+
+// GuessCut returns the end of the last thing in input that seems to be a row, or 0.
+// In CSV that is at an LF with an even number of quotes before it.
+func (s *Scanner) GuessCut(input []byte) int {
+	if s.Binary {
+		return guessBinaryCut(input, len(s.Columns))
+	}
+	count := func(b []byte) int {
+		if !s.CSV {
+			return 0
+		}
+		return bytes.Count(b, []byte{s.Quote})
+	}
+	for end, quotes := len(input), count(input); ; {
+		lf := bytes.LastIndexByte(input[:end], '\n')
+		if lf <= 0 {
+			return lf + 1
+		}
+		quotes -= count(input[lf:end])
+		if quotes%2 == 0 && (s.CSV || input[lf-1] != '\\') {
+			return lf + 1
+		}
+		end = lf
+	}
 }
 
 // Buffer returns an [Input.Buf] with a window of n bytes: buf, if that will do.
@@ -40,8 +68,8 @@ func Buffer(buf []byte, n int) []byte {
 func (s *Scanner) Continue(whole *Scanner, buf []byte, n int) {
 	s.in.Buf, s.in.Len, s.in.filled, s.in.Err = buf, 0, n, nil
 	s.style, s.line, s.ended = whole.style, 0, false
-	s.startLine(0)
-	s.masker.restart(0)
+	s.binaryState = binaryState{started: true}
+	s.restart(0)
 }
 
 // Verify makes the piece ready to scan, as far as it is valid.
@@ -54,7 +82,7 @@ func (s *Scanner) Pass(piece *Scanner, rows []Row) {
 		rows[i].Line += s.line
 	}
 	s.line += piece.line
-	if s.Observer != nil {
+	if s.Observer != nil && !s.Binary {
 		piece.in.dropped = s.in.dropped + int64(s.start)
 		s.reportBlocks(piece.in, 0, piece.in.Len, kernel.Carry{})
 	}

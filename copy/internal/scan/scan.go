@@ -32,7 +32,7 @@ type Column struct {
 
 // Config describes the input.
 type Config struct {
-	CSV                      bool
+	CSV, Binary              bool
 	Delimiter, Quote, Escape byte
 	Null, Default            string
 	HasDefault               bool // whether Default is in use
@@ -86,6 +86,7 @@ var ErrStarved = errors.New("scan: more input needed")
 type Scanner struct {
 	Config
 	in *Input
+	binaryState
 
 	start int   // of the next row
 	line  int64 // the number of the last line taken
@@ -140,9 +141,14 @@ func New(in *Input, cfg Config) *Scanner {
 func (s *Scanner) Shift(buf []byte) {
 	s.in.Shift(s.start, buf)
 	s.in.fitReads(s.line)
-	s.startLine(0)
+	s.restart(0)
+}
+
+// restart forgets all that is known of the input from pos on, where a row starts.
+func (s *Scanner) restart(pos int) {
+	s.startLine(pos)
 	if s.masker != nil {
-		s.masker.restart(0)
+		s.masker.restart(pos)
 	}
 }
 
@@ -152,6 +158,9 @@ func (s *Scanner) Taken() int { return s.start }
 // Scan appends up to limit rows to out. If it appends fewer it says why:
 // [ErrStarved], [io.EOF] or a [*Fault].
 func (s *Scanner) Scan(out *Rows, limit int) error {
+	if s.Binary {
+		return s.scanBinary(out, limit)
+	}
 	for limit += len(out.Rows); len(out.Rows) < limit; {
 		// The first line, which sets the style of line ends, goes the scalar way.
 		if s.masker != nil && s.style != unknownStyle && s.search.Pos == s.start && !s.ended {

@@ -1,9 +1,9 @@
 package scan
 
 import (
-	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/copy/internal/fault"
 	"github.com/tamsim/tamsim/copy/internal/kernel"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // Split is CopyReadAttributesText and CopyReadAttributesCSV, and like them tests
@@ -81,7 +81,7 @@ func (s *Scanner) decode(line []byte, start, pos, column int) (f Field, end int,
 	}
 	if numeric && f.Len > 0 && err == nil { // a number can spell any byte
 		if valid := kernel.ValidPrefix(dst[:n], s.SIMD); valid < n {
-			err = charset.InvalidUTF8(dst[valid:n])
+			err = pgtype.InvalidUTF8(dst[valid:n])
 		}
 	}
 	return f, end, err
@@ -175,22 +175,11 @@ func numericEscape(line []byte, pos int) (value byte, last int) {
 		base, first = 16, pos+1
 	}
 	next := first
-	for ; next < min(pos+3, len(line)) && digitValue(line[next]) < base; next++ {
-		value = value*base + digitValue(line[next])
+	for ; next < min(pos+3, len(line)) && pgtype.DigitValue(line[next]) < base; next++ {
+		value = value*base + pgtype.DigitValue(line[next])
 	}
 	if next == first {
 		return line[pos], pos
 	}
 	return value, next - 1
-}
-
-// digitValue returns 16 for a byte that is no hexadecimal digit.
-func digitValue(c byte) byte {
-	switch {
-	case c-'0' < 10:
-		return c - '0'
-	case c|0x20-'a' < 6:
-		return c | 0x20 - 'a' + 10
-	}
-	return 16
 }

@@ -117,14 +117,13 @@ func (st *State) rowsPerRead() int {
 
 func (st *State) explainReader(format pgcopy.Format, reader *pgcopy.Reader) []string {
 	set, t := st.Settings, st.Settings.Thresholds
-	if format == pgcopy.Binary {
-		return []string{"Read binary"}
-	}
 	lines := []string{fmt.Sprintf("Read %s with the %s scanner", formatNames[format], set.Scanner)}
-	switch set.Scanner {
-	case "v3":
+	switch {
+	case format == pgcopy.Binary:
+		lines[0] = "Read binary"
+	case set.Scanner == "v3":
 		lines = append(lines, fmt.Sprintf("  Vectors: paused for up to %d lines when they skip under %d bytes each", t.MaxPause, t.MinSkip))
-	case "v4.2":
+	case set.Scanner == "v4.2":
 		lines = append(lines, fmt.Sprintf("  Vectors: used if at most %d%% of the first %d steps are special", t.SpecialPercent, t.SampleSteps))
 	}
 	if set.Convert == "column" && !reader.ConvertsByColumn() {

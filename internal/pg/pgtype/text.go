@@ -2,37 +2,10 @@ package pgtype
 
 import (
 	"bytes"
-	"fmt"
-	"math/bits"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
-
-// CheckUTF8 refuses bytes that a text value cannot hold: bad UTF-8, and NUL.
-func CheckUTF8(text []byte) error {
-	if utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 {
-		return nil
-	}
-	for {
-		r, size := utf8.DecodeRune(text)
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			break
-		}
-		text = text[size:]
-	}
-	// The message shows as many bytes as the first one promises.
-	promised := bits.LeadingZeros8(^text[0])
-	if promised < 2 || promised > utf8.UTFMax {
-		promised = 1
-	}
-	var shown []string
-	for _, c := range text[:min(promised, len(text))] {
-		shown = append(shown, fmt.Sprintf("0x%02x", c))
-	}
-	return pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": %s`, strings.Join(shown, " "))
-}
 
 // Truncate returns the first n characters of text.
 func Truncate(text []byte, n int) []byte {

@@ -18,10 +18,8 @@ const (
 
 // Receive reads the binary form and fits it to typmod.
 func Receive(data []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
-	if w, ok := receiveWord(data); ok {
-		if w, ok = w.fit(typmod); ok {
-			return w.pack(a), nil
-		}
+	if w, ok := receiveWord(data, typmod); ok {
+		return w.pack(a), nil
 	}
 	// Each word is checked as it is read, so a bad one wins over a short end.
 	has := func(i int) bool { return 2*i+2 <= len(data) }
@@ -55,8 +53,18 @@ func Receive(data []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
 	return n, err
 }
 
-// receiveWord reads a sound binary form that has nothing beyond its scale.
-func receiveWord(data []byte) (w word, ok bool) {
+// AppendReceived appends what [Receive] returns, and reports whether the data was good.
+func AppendReceived(dst, data []byte, typmod int32) ([]byte, bool) {
+	if w, ok := receiveWord(data, typmod); ok {
+		return w.appendTo(dst), true
+	}
+	n, err := Receive(data, typmod, pgtype.GoHeap{})
+	return append(dst, n...), err == nil
+}
+
+// receiveWord reads a sound binary form that has nothing beyond its scale, and
+// fits typmod without rounding.
+func receiveWord(data []byte, typmod int32) (w word, ok bool) {
 	if len(data) < 2*headerWords || len(data) > 2*(headerWords+wordDigits) {
 		return w, false
 	}
@@ -73,7 +81,8 @@ func receiveWord(data []byte) (w word, ok bool) {
 	}
 	w.last, w.scale = weight-count+1, scale
 	last, unit := locate(-scale)
-	return w, ok && (w.last > last || w.last == last && digit%unit == 0)
+	w, fits := w.fit(typmod)
+	return w, ok && fits && (w.last > last || w.last == last && digit%unit == 0)
 }
 
 func invalidPart(part string) error {

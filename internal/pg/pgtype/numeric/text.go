@@ -11,14 +11,8 @@ import (
 // Parse reads a number and fits it to typmod. Beside decimals with an optional
 // exponent, it knows NaN, the infinities, and integers in base 16, 8 and 2.
 func Parse(text []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
-	if digits, decimals, minus, ok := pgtype.ShortDecimal(text); ok {
-		if minus {
-			digits = -digits
-		}
-		last, unit := locate(-decimals)
-		if w, ok := (word{digits * int64(unit), last, decimals}).fit(typmod); ok {
-			return w.pack(a), nil
-		}
+	if w, ok := parseWord(text, typmod); ok {
+		return w.pack(a), nil
 	}
 	signed := pgtype.TrimSpace(text)
 	s, minus := pgtype.CutSign(signed)
@@ -39,6 +33,26 @@ func Parse(text []byte, typmod int32, a pgtype.Allocator) (Numeric, error) {
 	}
 	d := l.decimal(minus, make([]uint16, 0, usualDigits))
 	return d.fit(typmod, a)
+}
+
+// AppendParsed appends what [Parse] returns, and reports whether the text was good.
+func AppendParsed(dst, text []byte, typmod int32) ([]byte, bool) {
+	if w, ok := parseWord(text, typmod); ok && w.below(wordDigits*perDigit) {
+		return w.appendTo(dst), true
+	}
+	n, err := Parse(text, typmod, pgtype.GoHeap{})
+	return append(dst, n...), err == nil
+}
+
+// parseWord reads a short decimal that fits typmod without rounding.
+func parseWord(text []byte, typmod int32) (word, bool) {
+	digits, decimals, minus, ok := pgtype.ShortDecimal(text)
+	if minus {
+		digits = -digits
+	}
+	last, unit := locate(-decimals)
+	w, fits := word{digits * int64(unit), last, decimals}.fit(typmod)
+	return w, ok && fits
 }
 
 // literal is an unsigned number as it was written, underscores aside.

@@ -3,6 +3,7 @@ package numeric
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
@@ -17,6 +18,7 @@ type word struct {
 
 const (
 	wordDigits = 4
+	wordBytes  = 2 + 2*wordDigits // of the longest stored form
 	// Up to these, the product of two words still has a short header.
 	maxWordScale, maxWordWeight = 31, 28
 )
@@ -24,7 +26,7 @@ const (
 func (n Numeric) word() (w word, ok bool) {
 	header := binary.LittleEndian.Uint16(n)
 	weight, scale := int(int8(header<<1)>>1), int(header>>7&maxShort)
-	if header>>14 != shortFlag>>14 || len(n) > 2+2*wordDigits || scale > maxWordScale || weight > maxWordWeight {
+	if header>>14 != shortFlag>>14 || len(n) > wordBytes || scale > maxWordScale || weight > maxWordWeight {
 		return w, false
 	}
 	for i := 2; i+1 < len(n); i += 2 {
@@ -51,25 +53,35 @@ func (w word) below(places int) bool {
 }
 
 func (w word) pack(a pgtype.Allocator) Numeric {
-	var digits [wordDigits + 1]uint16 // from the last
-	count, weight := 0, w.last-1
-	for rest := w.magnitude(); rest > 0; rest /= base {
-		if digit := uint16(rest % base); digit > 0 || count > 0 {
-			digits[count] = digit
-			count++
-		}
-		weight++
+	if w.below(wordDigits * perDigit) {
+		return w.appendTo(a.Alloc(wordBytes)[:0])
 	}
-	header := shortFlag | uint16(w.scale)<<7
-	if w.units != 0 {
-		header |= uint16(weight)&0x7F | uint16(w.units>>63)&shortNegative
+	d := decimal{class: class(w.units>>63) & negative, weight: w.last + wordDigits, scale: w.scale, digits: make([]uint16, wordDigits+1)}
+	for i, rest := wordDigits, w.magnitude(); i >= 0; i, rest = i-1, rest/base {
+		d.digits[i] = uint16(rest % base)
 	}
-	n := a.Alloc(2 + 2*count)
-	binary.LittleEndian.PutUint16(n, header)
-	for i := range count {
-		binary.LittleEndian.PutUint16(n[2*(count-i):], digits[i])
-	}
+	d.trim()
+	n, _ := d.pack(a) // a word is far from overflowing
 	return n
+}
+
+// appendTo appends the stored form of a word of up to four digits. The CPU cannot
+// foresee their number, so nothing branches on it: all four are stored, and the
+// zeros at either end are counted off.
+func (w word) appendTo(dst []byte) []byte {
+	high, low := uint32(w.magnitude()/(base*base)), uint32(w.magnitude()%(base*base))
+	digits := uint64(high/base) | uint64(high%base)<<16 | uint64(low/base)<<32 | uint64(low%base)<<48
+	leading := bits.TrailingZeros64(digits) / 16
+	digits >>= 16 * leading & 63
+	signAndWeight := uint16(w.units>>63)&shortNegative | uint16(w.last+wordDigits-1-leading)&0x7F
+	if digits == 0 {
+		signAndWeight = 0
+	}
+	dst = slices.Grow(dst, wordBytes)
+	n := dst[len(dst):][:wordBytes]
+	binary.LittleEndian.PutUint16(n, shortFlag|uint16(w.scale)<<7|signAndWeight)
+	binary.LittleEndian.PutUint64(n[2:], digits)
+	return dst[:len(dst)+2+(bits.Len64(digits)+15)/16*2]
 }
 
 // fit gives w a modifier's scale, if that neither rounds it nor overflows.

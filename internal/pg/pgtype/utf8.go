@@ -1,4 +1,4 @@
-package charset
+package pgtype
 
 import (
 	"encoding/binary"
@@ -8,12 +8,20 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
+// CheckUTF8 refuses bytes that a text value cannot hold: bad UTF-8, and NUL.
+func CheckUTF8(text []byte) error {
+	if n := ValidPrefix(text); n < len(text) {
+		return InvalidUTF8(text[n:])
+	}
+	return nil
+}
+
 // ValidPrefix returns the length of the longest prefix of b that is whole
 // UTF-8 characters, none of them zero.
 func ValidPrefix(b []byte) int {
 	n := 0
 	for {
-		n += asciiPrefix(b[n:])
+		n += ASCIIPrefix(b[n:])
 		for n < len(b) && b[n] >= utf8.RuneSelf {
 			_, size := utf8.DecodeRune(b[n:])
 			if size == 1 {
@@ -27,14 +35,13 @@ func ValidPrefix(b []byte) int {
 	}
 }
 
-// asciiPrefix returns how many leading bytes of b lie in 0x01 to 0x7F.
-func asciiPrefix(b []byte) int {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
+// ASCIIPrefix returns how many leading bytes of b lie in 0x01 to 0x7F.
+func ASCIIPrefix(b []byte) int {
 	n := 0
 	for ; n+8 <= len(b); n += 8 {
 		// Taking one from a zero sets its top bit. The borrow spoils only later bytes.
 		w := binary.LittleEndian.Uint64(b[n:])
-		if bad := (w | (w - ones)) & tops; bad != 0 {
+		if bad := (w | (w - eachByte)) & highBits; bad != 0 {
 			return n + bits.TrailingZeros64(bad)/8
 		}
 	}
@@ -53,4 +60,7 @@ func CharLen(lead byte) int {
 }
 
 // InvalidUTF8 returns the error for the bad character at the start of b.
-func InvalidUTF8(b []byte) *pgerr.Error { return invalid(UTF8, b[:min(len(b), CharLen(b[0]))]) }
+func InvalidUTF8(b []byte) *pgerr.Error {
+	char := pgerr.BadBytes(b[:min(len(b), CharLen(b[0]))])
+	return pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": %w`, char)
+}
