@@ -104,8 +104,10 @@ func (b *Batch) retract(n int) { b.Values = b.Values[:len(b.Values)-n*b.Desc.Len
 
 // formRest makes tuples of the rows that were converted to values.
 func (b *Batch) formRest() {
+	rest := slot.Batch{Desc: b.Desc, Values: b.Values}
 	for i := range b.Len() - len(b.Tuples) {
-		b.Tuples = append(b.Tuples, slot.Form(&b.arena, b.Desc, b.Row(i)))
+		tuple, _ := rest.Tuple(i, &b.arena) // an input function gives its column's kind of value
+		b.Tuples = append(b.Tuples, tuple)
 	}
 	b.Values = b.Values[:0]
 }

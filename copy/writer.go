@@ -9,6 +9,7 @@ import (
 	"github.com/tamsim/tamsim/copy/internal/escape"
 	"github.com/tamsim/tamsim/copy/internal/relay"
 	"github.com/tamsim/tamsim/copy/internal/scan"
+	"github.com/tamsim/tamsim/internal/tuplestore"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -146,7 +147,7 @@ type outputBatch struct {
 	encoder
 	desc    *slot.Desc
 	literal []byte // goes before the rows
-	rows    slot.Pack
+	rows    tuplestore.Pack
 	limit   int // on their size
 	room    int // to ready for them
 	expect  int // bytes of output, if they reach the limit
@@ -177,7 +178,7 @@ func (b *outputBatch) Format() (out []byte, more bool, err error) {
 	}
 	b.made = 0
 	if cap(out) >= hugeBatchBytes {
-		b.out, b.scratch, b.rows, b.work = nil, nil, slot.Pack{}, nil
+		b.out, b.scratch, b.rows, b.work = nil, nil, tuplestore.Pack{}, nil
 	}
 	return out, false, err
 }

@@ -6,7 +6,16 @@ package slot
 
 // CopyHeap returns the row as a heap tuple in the arena: a copy of its bytes if
 // it has any, else newly formed. The transaction fields are unspecified.
-func (s *Slot) CopyHeap(a *Arena) (Tuple, error) { return s.copyTuple(a, heapPrefix) }
+func (s *Slot) CopyHeap(a *Arena) (Tuple, error) {
+	if !s.selfContained() {
+		return s.formTuple(a, heapPrefix)
+	}
+	b := s.body()
+	t := a.Alloc(heapPrefix + len(b))
+	copy(t[heapPrefix:], b)
+	s.counters.BytesCopied += int64(len(t))
+	return t, nil
+}
 
 // FetchHeap is [Slot.CopyHeap], except that a slot which already holds a heap
 // tuple lends that one, which the caller must not change.
@@ -15,16 +24,6 @@ func (s *Slot) FetchHeap(a *Arena) (Tuple, error) {
 		return s.bytes, nil
 	}
 	return s.CopyHeap(a)
-}
-
-// CopyMinimal returns the row as a minimal tuple in the arena.
-func (s *Slot) CopyMinimal(a *Arena) (Minimal, error) {
-	m, err := s.copyTuple(a, minimalPrefix)
-	if err != nil {
-		return nil, err
-	}
-	le.PutUint32(m, uint32(len(m)))
-	return m, nil
 }
 
 // selfContained reports whether the slot holds a tuple that can be copied as it is.
@@ -40,20 +39,14 @@ func (s *Slot) valuesToCopy() ([]Datum, error) {
 	return s.valuesUpTo(Compressed)
 }
 
-func (s *Slot) copyTuple(a *Arena, prefix int) (t []byte, err error) {
-	if s.selfContained() {
-		b := s.body()
-		t = a.Alloc(prefix + len(b))
-		copy(t[prefix:], b)
-	} else {
-		if !s.virtual() || s.toasted {
-			if _, err := s.valuesToCopy(); err != nil {
-				return nil, err
-			}
+func (s *Slot) formTuple(a *Arena, prefix int) ([]byte, error) {
+	if !s.virtual() || s.toasted {
+		if _, err := s.valuesToCopy(); err != nil {
+			return nil, err
 		}
-		t, err = form(a, s.desc, s.values, prefix)
-		s.counters.TuplesFormed++
 	}
+	t, err := form(a, s.desc, s.values, prefix)
+	s.counters.TuplesFormed++
 	s.counters.BytesCopied += int64(len(t))
 	return t, err
 }

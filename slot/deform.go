@@ -13,6 +13,10 @@ func (s *Slot) deform(n int) error {
 	if s.valid >= n {
 		return nil
 	}
+	return s.deformMore(n)
+}
+
+func (s *Slot) deformMore(n int) error {
 	b := s.body()
 	if s.valid == 0 {
 		if !b.hasPlainHeader(s.desc.Len()) {
@@ -61,55 +65,6 @@ func (s *Slot) deform(n int) error {
 	s.counters.ColumnsDeformed += int64(n - s.valid)
 	s.valid, s.offset = n, off
 	return nil
-}
-
-// deformAll is deform for all columns. It starts without deform's preparations if
-// the tuple has no NULL, and reads columns of fixed width at the offsets that the
-// Desc has cached, as the server does with attcacheoff.
-func (s *Slot) deformAll() error {
-	d, b := s.desc, s.body()
-	if s.valid > 0 || !b.hasPlainHeader(d.Len()) {
-		return s.deform(d.Len())
-	}
-	s.useOwnValues()
-	s.toasted = false
-	if data := b[plainHoff-heapPrefix:]; d.spans != nil && len(data) >= d.fixedSize {
-		for _, span := range d.spans {
-			span.readRow(s.values, data)
-		}
-		s.valid = d.Len()
-	} else {
-		s.valid, s.offset = deformCommon(s.values, d.attrs, data, 0, 0)
-	}
-	s.counters.ColumnsDeformed += int64(s.valid)
-	if s.valid == d.Len() {
-		return nil
-	}
-	return s.deform(d.Len())
-}
-
-// readRow reads the span's columns from the data of one tuple.
-func (s span) readRow(values []Datum, data []byte) {
-	values, data = values[s.first:s.end], data[s.at-plainHoff:]
-	switch s.layout {
-	case int32le:
-		for ; len(values) >= 2 && len(data) >= 8; values, data = values[2:], data[8:] {
-			pair := le.Uint64(data)
-			values[0], values[1] = IntDatum(int64(int32(pair))), IntDatum(int64(pair)>>32)
-		}
-		if len(values) > 0 {
-			values[0] = IntDatum(int64(int32(le.Uint32(data))))
-		}
-	case word64le:
-		for i := range values {
-			values[i] = IntDatum(int64(le.Uint64(data[8*i : 8*i+8])))
-		}
-	default:
-		size := layouts[s.layout].size
-		for i := range values {
-			values[i] = readFixed(data[size*i:][:size], s.layout)
-		}
-	}
 }
 
 // deformCommon is deform's loop for a tuple without a NULL, from column i at

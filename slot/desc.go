@@ -14,11 +14,10 @@ type Desc struct {
 	columns []Column
 	attrs   []attr
 
-	// If every column has a fixed width, a tuple without a NULL has these spans
-	// and this much data.
-	spans      []span
-	fixedSize  int
-	allNumbers bool // and none is a uuid
+	// For the shortcuts. If every column is a number, a tuple without a NULL has
+	// fixedSize bytes of data; else that is 0.
+	fixedSize int
+	allInt32  bool
 }
 
 // attr is the part of a Column that forming and deforming read: four bytes,
@@ -39,8 +38,12 @@ func NewDesc(columns ...Column) *Desc {
 	for i, c := range columns {
 		d.attrs[i] = attr{layout: c.Type.layout(), size: int8(c.Type.Len()), pad: uint8(c.Type.Align() - 1)}
 	}
-	d.spans, d.fixedSize = spansOf(d.attrs)
-	d.allNumbers = !slices.ContainsFunc(d.attrs, func(a attr) bool { return a.layout >= bytes16 })
+	if !slices.ContainsFunc(d.attrs, func(a attr) bool { return a.layout >= bytes16 }) {
+		for _, a := range d.attrs {
+			d.fixedSize = a.aligned(d.fixedSize) + int(a.size)
+		}
+		d.allInt32 = d.fixedSize > 0 && !slices.ContainsFunc(d.attrs, func(a attr) bool { return a.layout != int32le })
+	}
 	return d
 }
 

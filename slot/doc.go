@@ -34,6 +34,6 @@
 // # In PostgreSQL
 //
 // TupleTableSlot and its virtual, heap and minimal kinds (tuptable.h),
-// heap_form_tuple, slot_deform_heap_tuple and tuplestore.c. Here a [Datum]
+// heap_form_tuple and slot_deform_heap_tuple. Here a [Datum]
 // carries its own NULL flag and length, and is never a bare pointer.
 package slot

@@ -6,6 +6,26 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
+// Form builds a heap tuple from one value for each column, in the arena. Its
+// transaction fields and its address are zero. It panics if a value is not of its
+// column's kind, where [Slot.CopyHeap] returns an error.
+func Form(a *Arena, d *Desc, values []Datum) Tuple {
+	t, err := form(a, d, values, heapPrefix)
+	if err != nil {
+		panic(err)
+	}
+	return t
+}
+
+// FormedSize returns the length of the tuple that [Form] would build.
+func FormedSize(d *Desc, values []Datum) int {
+	if d.isFixed(values) {
+		return plainHoff + d.fixedSize
+	}
+	size, hasNull, _ := dataSize(d, values)
+	return headerSize(len(values), hasNull) + size
+}
+
 // form is heap_form_tuple: it measures the row, then fills it in, after prefix
 // zero bytes.
 func form(a *Arena, d *Desc, values []Datum, prefix int) ([]byte, error) {

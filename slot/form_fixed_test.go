@@ -7,10 +7,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 )
 
-func TestFormBuildsWhatASlotDoes(t *testing.T) {
+func TestABatchFormsWhatASlotDoes(t *testing.T) {
 	types := []slot.Type{slot.Bool, slot.Int2, slot.Int4, slot.Date, slot.Int8, slot.Float4, slot.Float8, slot.UUID, slot.Text}
 	rapid.Check(t, func(t *rapid.T) {
 		var columns []slot.Column
@@ -34,9 +35,34 @@ func TestFormBuildsWhatASlotDoes(t *testing.T) {
 		for values := range slices.Chunk(values, len(columns)) {
 			row.StoreVirtual(values)
 			want, err := row.CopyHeap(&a)
-			if got := slot.Form(&a, desc, values); err != nil || !bytes.Equal(got, want) {
-				t.Fatalf("got %x, want %x; %v", got, want, err)
+			got, batchErr := (&slot.Batch{Desc: desc, Values: values}).Tuple(0, &a)
+			if err != nil || batchErr != nil || !bytes.Equal(got, want) || slot.FormedSize(desc, values) != len(want) {
+				t.Fatalf("got %x, want %x; %v, %v", got, want, batchErr, err)
 			}
 		}
 	})
+}
+
+func TestADatumOfTheWrongKindIsAnError(t *testing.T) {
+	number, text := slot.IntDatum(12), slot.BytesDatum([]byte("twelve"))
+	for _, c := range []struct {
+		typ   slot.Type
+		value slot.Datum
+	}{{slot.Text, number}, {slot.Numeric, slot.FloatDatum(1.5)}, {slot.UUID, number}, {slot.UUID, text}, {slot.Int4, text}} {
+		desc, values, a := slot.NewDesc(slot.Column{Name: "c", Type: c.typ}), []slot.Datum{c.value}, new(slot.Arena)
+		row, kept := slot.New(desc, nil), slot.New(desc, nil)
+		row.StoreVirtual(values)
+		_, heapErr := row.CopyHeap(a)
+		_, minimalErr := row.AppendMinimal(nil)
+		_, batchErr := (&slot.Batch{Desc: desc, Values: values}).Tuple(0, a)
+		bufferErr := kept.CopyFrom(row, a)
+		if bufferErr == nil {
+			_, bufferErr = kept.FetchHeap(a)
+		}
+		for i, err := range []error{heapErr, minimalErr, batchErr, bufferErr} {
+			if err == nil || pgerr.From(err).Code != pgerr.DatatypeMismatch {
+				t.Errorf("%s, way %d: got %v", c.typ, i, err)
+			}
+		}
+	}
 }

@@ -125,10 +125,7 @@ func (s *Slot) Values() ([]Datum, error) { return s.valuesUpTo(Plain) }
 func (s *Slot) Stored() ([]Datum, error) { return s.valuesUpTo(External) }
 
 func (s *Slot) valuesUpTo(form Toast) ([]Datum, error) {
-	var err error
-	if s.valid < s.desc.Len() {
-		err = s.deformAll()
-	}
+	err := s.deform(s.desc.Len())
 	if err == nil && s.toasted {
 		err = s.detoast(0, s.desc.Len(), form)
 	}

@@ -87,7 +87,7 @@ func TestEveryShapeHoldsTheSameRow(t *testing.T) {
 				next.StoreHeap(tuple)
 			case 2:
 				var tuple slot.Minimal
-				tuple, err = s.CopyMinimal(&arena)
+				tuple, err = s.AppendMinimal(nil)
 				next.StoreMinimal(tuple)
 			}
 			if s = next; err != nil || s.Size() != size {
@@ -140,7 +140,7 @@ func TestDeformingIsLazy(t *testing.T) {
 		do       func() error
 		deformed int64
 	}{
-		{"copying bytes", func() error { _, err := s.CopyMinimal(&arena); return err }, 0},
+		{"copying bytes", func() error { _, err := s.AppendMinimal(nil); return err }, 0},
 		{"the second column", func() error { _, err := s.Value(1); return err }, 2},
 		{"the first column", func() error { _, err := s.Value(0); return err }, 2},
 		{"a virtual copy", func() error { return slot.New(desc, &c).CopyFrom(s, &arena) }, 3},

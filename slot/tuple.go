@@ -3,6 +3,7 @@ package slot
 import (
 	"encoding/binary"
 	"fmt"
+	"io"
 )
 
 var le = binary.LittleEndian
@@ -22,6 +23,13 @@ type Tuple []byte
 
 // Minimal is a tuple without the fields that only a page needs.
 type Minimal []byte
+
+// SpillFile is a temporary file for the tuples that do not fit in memory.
+type SpillFile interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+}
 
 // TupleHeaderSize is the size of a tuple's header before its null bitmap.
 const TupleHeaderSize = 23

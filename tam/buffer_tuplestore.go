@@ -1,6 +1,9 @@
 package tam
 
-import "github.com/tamsim/tamsim/slot"
+import (
+	"github.com/tamsim/tamsim/internal/tuplestore"
+	"github.com/tamsim/tamsim/slot"
+)
 
 // NewTuplestoreBuffer returns a buffer of minimal tuples in a tuplestore, which
 // spills to a file past work_mem.
@@ -10,13 +13,13 @@ import "github.com/tamsim/tamsim/slot"
 func NewTuplestoreBuffer(env BufferEnv) Buffer {
 	return &tuplestoreBuffer{
 		memory: newMemoryContext(env),
-		store:  slot.NewTuplestore(env.Counters, env.WorkMem, env.CreateTemp),
+		store:  tuplestore.Store{Counters: env.Counters, WorkMem: env.WorkMem, CreateTemp: env.CreateTemp},
 	}
 }
 
 type tuplestoreBuffer struct {
 	memory *memoryContext
-	store  *slot.Tuplestore
+	store  tuplestore.Store
 	rows   int
 }
 

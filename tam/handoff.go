@@ -149,7 +149,11 @@ func (b *heapBuffer) AddBatch(rows *slot.Batch, lent bool) (added, held int, err
 		added = b.addTuples(rows.Tuples, lent)
 	} else {
 		for ; added < rows.Len() && b.held() < MaxHeld; added++ {
-			m.tuples = append(m.tuples, slot.Form(&m.arena, rows.Desc, rows.Row(added)))
+			tuple, err := rows.Tuple(added, &m.arena)
+			if err != nil {
+				return 0, 0, err
+			}
+			m.tuples = append(m.tuples, tuple)
 		}
 		m.env.Counters.TuplesFormed += int64(added)
 	}

@@ -163,9 +163,9 @@ func present(s *slot.Slot, values []slot.Datum, form int, arena *slot.Arena) {
 	case 1:
 		s.StoreHeap(slot.Form(arena, desc, values))
 	case 2:
-		m, err := s.CopyMinimal(arena)
+		m, err := s.AppendMinimal(nil)
 		must("the kit's own input", err)
-		s.StoreMinimal(m)
+		s.StoreMinimal(arena.Copy(m))
 	}
 }
 

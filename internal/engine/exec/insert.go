@@ -11,6 +11,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
+	"github.com/tamsim/tamsim/internal/tuplestore"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -61,7 +62,7 @@ func (st *State) withReturning(n *sql.Insert, t *catalog.Table, path *modify.Pat
 	if err != nil {
 		return nil, err
 	}
-	kept := slot.NewTuplestore(st.Counters, st.Settings.WorkMem, func() (slot.SpillFile, error) { return st.Engine.Temp.Create() })
+	kept := &tuplestore.Store{Counters: st.Counters, WorkMem: st.Settings.WorkMem, CreateTemp: st.createTemp}
 	path.Return(env.Uses, func(inserted *slot.Slot) error {
 		row, err := list.Row(inserted)
 		if err != nil {
@@ -78,7 +79,7 @@ func (st *State) withReturning(n *sql.Insert, t *catalog.Table, path *modify.Pat
 	}, nil
 }
 
-func (st *State) sendKept(desc *slot.Desc, kept *slot.Tuplestore) error {
+func (st *State) sendKept(desc *slot.Desc, kept *tuplestore.Store) error {
 	out, err := st.beginResult(desc)
 	for row := slot.New(desc, st.Counters); err == nil; kept.Release() {
 		if more, err := kept.Next(row); !more {

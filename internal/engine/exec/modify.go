@@ -154,10 +154,11 @@ func (st *State) Traits(t *catalog.Table) tam.Traits {
 // NewBuffer implements [modify.Executor].
 func (st *State) NewBuffer(kind string, desc *slot.Desc) tam.Buffer {
 	return st.Engine.Buffers[kind](tam.BufferEnv{
-		Desc: desc, Counters: st.Counters, WorkMem: st.Settings.WorkMem, Settings: st.Settings,
-		CreateTemp: func() (slot.SpillFile, error) { return st.Engine.Temp.Create() },
+		Desc: desc, Counters: st.Counters, WorkMem: st.Settings.WorkMem, Settings: st.Settings, CreateTemp: st.createTemp,
 	})
 }
+
+func (st *State) createTemp() (slot.SpillFile, error) { return st.Engine.Temp.Create() }
 
 // under returns a plan's lines followed by those of its source.
 func under(lines, source []string) []string {

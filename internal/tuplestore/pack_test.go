@@ -1,4 +1,4 @@
-package slot_test
+package tuplestore_test
 
 import (
 	"bytes"
@@ -8,11 +8,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tamsim/tamsim/internal/base/counter"
+	"github.com/tamsim/tamsim/internal/tuplestore"
 	"github.com/tamsim/tamsim/slot"
 )
 
 // unpack returns every row of p formed again, so that rows compare as bytes.
-func unpack(p *slot.Pack, s *slot.Slot) (tuples []slot.Tuple, err error) {
+func unpack(p *tuplestore.Pack, s *slot.Slot) (tuples []slot.Tuple, err error) {
 	var a slot.Arena
 	for columns := s.Desc().Len(); ; {
 		values, rows, err := p.Next(s)
@@ -34,7 +35,7 @@ func TestPackEqualsCopyingAndDeformingEachRow(t *testing.T) {
 		}
 		var (
 			a         slot.Arena
-			pack      slot.Pack
+			pack      tuplestore.Pack
 			want      []slot.Tuple
 			got, each counter.Set
 		)
@@ -53,7 +54,7 @@ func TestPackEqualsCopyingAndDeformingEachRow(t *testing.T) {
 			want = append(want, slot.Form(&a, desc, values))
 			packed.StoreHeap(want[len(want)-1])
 			single.StoreHeap(want[len(want)-1])
-			m, copyErr := single.CopyMinimal(&a)
+			m, copyErr := single.AppendMinimal(nil)
 			single.StoreMinimal(m)
 			if _, err := single.Values(); err != nil || copyErr != nil || pack.Add(packed) != nil {
 				t.Fatal("a sound row failed")
@@ -71,7 +72,7 @@ func TestPackEqualsCopyingAndDeformingEachRow(t *testing.T) {
 func TestPackKeepsSigns(t *testing.T) {
 	desc := slot.NewDesc(slices.Repeat([]slot.Column{{Type: slot.Int4}}, 3)...)
 	want, s := []slot.Datum{slot.IntDatum(-1), slot.IntDatum(-1 << 31), slot.IntDatum(-3)}, slot.New(desc, nil)
-	var pack slot.Pack
+	var pack tuplestore.Pack
 	if s.StoreVirtual(want); pack.Add(s) != nil {
 		t.Fatal("a sound row failed")
 	}
@@ -85,7 +86,7 @@ func TestPackGivesTheRowsBeforeADamagedOne(t *testing.T) {
 	sound := slot.Form(new(slot.Arena), desc, []slot.Datum{slot.IntDatum(1), slot.IntDatum(2)})
 	changed := func(at int, to byte) slot.Tuple { return slices.Replace(slices.Clone(sound), at, at+1, to) }
 	for name, damaged := range map[string]slot.Tuple{"cut short": sound[:len(sound)-1], "columns": changed(18, 3), "data offset": changed(22, 32)} {
-		var pack slot.Pack
+		var pack tuplestore.Pack
 		s := slot.New(desc, nil)
 		for _, tuple := range []slot.Tuple{sound, sound, damaged, sound} {
 			if s.StoreHeap(tuple); pack.Add(s) != nil {
@@ -100,7 +101,7 @@ func TestPackGivesTheRowsBeforeADamagedOne(t *testing.T) {
 
 func TestResetEmptiesAPack(t *testing.T) {
 	s := slot.New(slot.NewDesc(slot.Column{Type: slot.Int4}), nil)
-	var pack slot.Pack
+	var pack tuplestore.Pack
 	for _, room := range []int{0, 8, 1000, 0} {
 		want := []slot.Datum{slot.IntDatum(int64(room))}
 		pack.Reset(room)

@@ -1,4 +1,4 @@
-package slot_test
+package tuplestore_test
 
 import (
 	"errors"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/tuplestore"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -16,7 +17,7 @@ var storedRow = slot.NewDesc(slot.Column{Name: "n", Type: slot.Int4}, slot.Colum
 
 func storedText(n int) string { return strings.Repeat("x", n*n%700) }
 
-func putRows(store *slot.Tuplestore, rows int) error {
+func putRows(store *tuplestore.Store, rows int) error {
 	s := slot.New(storedRow, nil)
 	for n := range rows {
 		s.StoreVirtual([]slot.Datum{slot.IntDatum(int64(n)), slot.BytesDatum([]byte(storedText(n)))})
@@ -29,7 +30,7 @@ func putRows(store *slot.Tuplestore, rows int) error {
 
 // checkRows reads the store in batches, and looks at each batch only once all
 // of it has been read.
-func checkRows(t *testing.T, store *slot.Tuplestore, rows, workMem int) {
+func checkRows(t *testing.T, store *tuplestore.Store, rows, workMem int) {
 	for n := 0; n < rows; store.Release() {
 		var batch []*slot.Slot
 		for range min(50, rows-n) {
@@ -58,10 +59,10 @@ func TestTuplestoreSpillsPastWorkMem(t *testing.T) {
 	const workMem = 64 << 10
 	var counters counter.Set
 	files := 0
-	store := slot.NewTuplestore(&counters, workMem, func() (slot.SpillFile, error) {
+	store := &tuplestore.Store{Counters: &counters, WorkMem: workMem, CreateTemp: func() (slot.SpillFile, error) {
 		files++
 		return os.CreateTemp(t.TempDir(), "spill")
-	})
+	}}
 	for _, rows := range []int{0, 100, 3000, 10, 500} {
 		counters.BytesSpilled = 0
 		if err := putRows(store, rows); err != nil {
@@ -83,7 +84,7 @@ type fullDisk struct{ slot.SpillFile }
 func (fullDisk) WriteAt([]byte, int64) (int, error) { return 0, syscall.ENOSPC }
 
 func TestTuplestoreReportsAFullDisk(t *testing.T) {
-	store := slot.NewTuplestore(nil, 0, func() (slot.SpillFile, error) { return fullDisk{}, nil })
+	store := &tuplestore.Store{Counters: new(counter.Set), CreateTemp: func() (slot.SpillFile, error) { return fullDisk{}, nil }}
 	for _, rows := range []int{3, 3000} { // found on reading, and on writing
 		err := putRows(store, rows)
 		if err == nil {
