@@ -12,7 +12,6 @@ import (
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
-	"github.com/tamsim/tamsim/internal/pg/pgtype/datetime"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -20,6 +19,7 @@ import (
 type encoder struct {
 	options   Options
 	charset   charset.Charset
+	zone      *time.Location
 	escaper   *escape.Escaper
 	fields    []outputField
 	whole     bool         // the fields are the table's columns, in order
@@ -36,9 +36,7 @@ type outputField struct {
 	typ        slot.Type
 	route      route
 	forceQuote bool
-	after      byte           // the delimiter, or the end of the line
-	zone       *time.Location // nil except for a timestamptz
-	speller    datetime.Speller
+	after      byte // the delimiter, or the end of the line
 }
 
 // route is the way that a value takes from its datum to the output.
@@ -46,7 +44,6 @@ type route uint8
 
 const (
 	integer  route = iota // formatted in place, without asking its type how
-	moment                // a timestamp, formatted in place with its day remembered
 	verbatim              // formatted in place, since it cannot need escaping
 	stored                // its bytes are its text: escaped straight from the tuple
 	staged                // formatted aside, then escaped, as in CopyOneRowTo
@@ -73,7 +70,7 @@ func (e *encoder) plan(cfg WriterConfig, columns []int) (err error) {
 		return pgerr.New(pgerr.InvalidParameterValue, `COPY writer "%s" not recognized`, cfg.Writer)
 	}
 	o, how := cfg.Options, escape.Config{Method: method, SIMD: cfg.SIMD, Counters: &e.counters}
-	e.options = o
+	e.options, e.zone = o, cmp.Or(cfg.Zone, time.UTC)
 	if o.Format == CSV {
 		e.escaper = escape.NewCSV(how, o.Delimiter, o.Quote, o.Escape)
 	} else {
@@ -94,9 +91,6 @@ func (e *encoder) plan(cfg WriterConfig, columns []int) (err error) {
 			after = '\n'
 		}
 		f := outputField{position: position, name: c.Name, typ: c.Type, route: staged, forceQuote: forced[i], after: after}
-		if c.Type.Base() == slot.TimestampTZ {
-			f.zone = cmp.Or(cfg.Zone, time.UTC)
-		}
 		if cfg.Convert != "row" {
 			f.route = e.route(c.Type.Base(), forced[i])
 		}
@@ -114,8 +108,6 @@ func (e *encoder) route(base slot.Type, forceQuote bool) route {
 		return staged
 	case base == slot.Int2, base == slot.Int4, base == slot.Int8:
 		return integer
-	case base == slot.Timestamp, base == slot.TimestampTZ:
-		return moment
 	}
 	return verbatim
 }
@@ -223,14 +215,12 @@ func (e *encoder) appendFields(buf []byte, values []slot.Datum) []byte {
 			continue
 		case f.route == integer:
 			buf = pgtype.AppendInt(buf, d.Int())
-		case f.route == moment:
-			buf = f.speller.Append(buf, d.Int(), f.zone)
 		case f.route == verbatim:
-			buf = f.typ.AppendText(buf, d)
+			buf = f.typ.AppendTextIn(buf, d, e.zone)
 		case f.route == stored:
 			buf = e.appendValue(buf, d.Bytes(), f.forceQuote)
 		default:
-			e.scratch = f.typ.AppendTextIn(e.scratch[:0], d, f.zone)
+			e.scratch = f.typ.AppendTextIn(e.scratch[:0], d, e.zone)
 			buf = e.appendValue(buf, e.scratch, f.forceQuote)
 		}
 		buf = append(buf, f.after)

@@ -36,35 +36,6 @@ func inZone(ts int64, zone *time.Location) (local int64, offset int) {
 	return ts + int64(offset)*microsPerSecond, offset
 }
 
-// Speller appends timestamps as [AppendTimestamp] does. A column's neighbouring
-// values tend to fall on one day, so it remembers how the last day was spelled.
-// The zero value is ready.
-type Speller struct {
-	midnight, next int64 // the day's bounds
-	day            [len("2024-03-07 ")]byte
-}
-
-// Append appends ts, in a zone unless that is nil.
-func (s *Speller) Append(dst []byte, ts int64, zone *time.Location) []byte {
-	local, offset := inZone(ts, zone)
-	if local < s.midnight || local >= s.next {
-		start := len(dst)
-		dst = AppendTimestamp(dst, ts, zone)
-		if local >= firstPlainMoment && local < endOfPlainMoments {
-			s.midnight = int64(TimestampToDate(local)) * microsPerDay
-			s.next, s.day = s.midnight+microsPerDay, [len(s.day)]byte(dst[start:])
-		}
-		return dst
-	}
-	return appendClock(append(dst, s.day[:]...), uint64(local-s.midnight), offset)
-}
-
-// In the years 1 to 9999, a day has ten characters and no era.
-const (
-	firstPlainMoment  = -730119 * microsPerDay
-	endOfPlainMoments = 2921940 * microsPerDay
-)
-
 func appendClock(dst []byte, micros uint64, offset int) []byte {
 	seconds := micros / microsPerSecond
 	dst = binary.LittleEndian.AppendUint64(dst, spellPairs(seconds/3600, seconds/60%60, seconds%60)|clockShape)
