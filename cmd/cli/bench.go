@@ -56,7 +56,13 @@ func (a *app) benchVerb() *cobra.Command {
 	f.StringVar(&b.config.Dir, "dir", "", "keep the files under `DIR` while they are needed")
 	f.StringArrayVar(&b.config.Set, "set", nil, "give every contender a setting, as `name=value`; may be repeated")
 	f.StringArrayVar(&b.config.Sweeps, "sweep", nil, "compare the values of a setting, given as `name=a,b,c`; several multiply")
-	f.StringVar(&b.format, "format", "text", "print the report as `FORMAT`: text, markdown, json or benchstat")
+	f.StringVar(&b.format, "format", "text", "print the report as `FORMAT`: text, mail, markdown, json or benchstat")
+	f.Func("measure", "judge by `CLOCK`: wall, or on a shared machine, cpu (default wall)", func(clock string) error {
+		if b.config.ByCPU = clock == "cpu"; clock != "cpu" && clock != "wall" {
+			return errors.New("choose wall or cpu")
+		}
+		return nil
+	})
 	f.StringVar(&b.html, "html", "", "also write it, with charts and flame graphs, to `FILE`")
 	f.StringVar(&b.config.ProfileDir, "profile", "", "write CPU and allocation profiles to `DIR`")
 	f.Int64Var(&b.config.ProfileSamples, "samples", 300, "repeat a load until its CPU profile has `N` samples; 0 for none")
@@ -75,7 +81,7 @@ func (a *app) benchVerb() *cobra.Command {
 func (b *bench) run(cmd *cobra.Command, names []string) error {
 	if b.list {
 		for _, e := range b.known() {
-			report.Wrap(b.stdout, fmt.Sprintf("%-16s ", e.Name), cmp.Or(e.Question, "-"))
+			fmt.Fprintln(b.stdout, report.Terminal.Wrap(fmt.Sprintf("%-16s ", e.Name), cmp.Or(e.Question, "-")))
 		}
 		return nil
 	}
@@ -228,7 +234,7 @@ func (b *bench) applyDefaults(cmd *cobra.Command, experiments []lab.Experiment, 
 	case c.ProfileDir == "" && b.html == "" && !cmd.Flags().Changed("samples"):
 		c.ProfileSamples = 0
 	}
-	c.Progress = statusLine(b.stderr)
+	c.Command, c.Progress = append([]string{cmd.Root().Name()}, b.args...), statusLine(b.stderr)
 	c.Sweeps = slices.DeleteFunc(c.Sweeps, func(sweep string) bool { return sweep == "" })
 	c.Executable, err = os.Executable()
 	if err != nil {

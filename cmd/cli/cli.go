@@ -36,6 +36,7 @@ import (
 
 // app is what every verb has at hand.
 type app struct {
+	args           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	interrupts     interrupts
@@ -114,6 +115,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 // run runs one command line and returns its exit status.
 func (a *app) run(ctx context.Context, args []string) int {
 	root := a.root()
+	a.args = args
 	root.SetArgs(args)
 	started := false // which tells a verb's errors from those that cobra finds in the call
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }

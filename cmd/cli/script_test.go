@@ -27,14 +27,24 @@ func TestMain(m *testing.M) {
 //	unhex FILE...      replace each file of hex digits by its bytes
 //
 // A script whose name starts with "pg_" needs PostgreSQL, and finds it in $PG_BIN.
+// With "pg17_" it also needs version 17, from TAMSIM_PG17_BIN, in $PG17_BIN.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata/script",
 		UpdateScripts: *update,
 		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "unhex": unhex},
 		Setup: func(env *testscript.Env) error {
-			if t := env.T().(testing.TB); strings.Contains(t.Name(), "/pg_") {
+			t := env.T().(testing.TB)
+			needs17 := strings.Contains(t.Name(), "/pg17_")
+			if needs17 || strings.Contains(t.Name(), "/pg_") {
 				env.Setenv("PG_BIN", pgtest.Bin(t))
+			}
+			if needs17 {
+				bin := os.Getenv("TAMSIM_PG17_BIN")
+				if bin == "" && os.Getenv("CI") == "" {
+					t.Skip("needs PostgreSQL 17: set TAMSIM_PG17_BIN to its bin directory")
+				}
+				env.Setenv("PG17_BIN", bin)
 			}
 			return nil
 		},

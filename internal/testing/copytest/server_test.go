@@ -17,6 +17,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/testing/pgtest"
 	"github.com/tamsim/tamsim/internal/testing/valuegen"
+	"github.com/tamsim/tamsim/internal/tools/pgserver"
 )
 
 // server is a session of a real PostgreSQL, which answers as an engine does.
@@ -31,7 +32,7 @@ func newServer(t *testing.T) *server {
 	cluster := pgtest.Start(t, "fsync=off", "log_min_messages=fatal")
 	s := &server{t: t, input: filepath.Join(cluster.Dir(), "input")}
 	var err error
-	s.conn, err = cluster.ConnectWithNotices(t.Context(), func(_ *pgconn.PgConn, n *pgconn.Notice) {
+	s.conn, err = pgserver.Dial(t.Context(), cluster.Dir(), func(_ *pgconn.PgConn, n *pgconn.Notice) {
 		s.notices = append(s.notices, fromServer((*pgconn.PgError)(n)))
 	})
 	if err != nil {

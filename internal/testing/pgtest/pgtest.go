@@ -32,7 +32,7 @@ func Bin(t testing.TB) string {
 // setting has the form "name=value".
 func Start(t testing.TB, settings ...string) *pgserver.Server {
 	t.Helper()
-	server, err := pgserver.Start(t.Context(), Bin(t), append([]string{"fsync=off"}, settings...)...)
+	server, err := pgserver.Start(t.Context(), "", Bin(t), append([]string{"fsync=off"}, settings...)...)
 	if err != nil {
 		t.Fatal(err)
 	}

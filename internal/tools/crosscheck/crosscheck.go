@@ -44,7 +44,7 @@ type Judge struct {
 
 // Start starts a judge with the programs in bin.
 func Start(ctx context.Context, bin string) (*Judge, error) {
-	server, err := pgserver.Start(ctx, bin, slices.Concat(sharedSettings, serverSettings)...)
+	server, err := pgserver.Start(ctx, "", bin, slices.Concat(sharedSettings, serverSettings)...)
 	if err != nil {
 		return nil, err
 	}

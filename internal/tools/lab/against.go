@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
 
 // The contenders of a race between two builds of tamsim.
@@ -46,7 +45,7 @@ func (p *plan) betweenServers(s *session) {
 // between makes some hosts the plan's contenders. Each way to do each of its
 // cases becomes a case for them all.
 func (p *plan) between(s *session, ways, hosts []contender) {
-	race := plan{part: p.part, contenders: hosts}
+	race := plan{part: p.part, contenders: hosts, facts: p.facts}
 	if ways[0].name == "" {
 		race.axis = p.axis // the cases are still its steps
 	}
@@ -57,13 +56,7 @@ func (p *plan) between(s *session, ways, hosts []contender) {
 			if p.axis != race.axis {
 				pair.about = p.axis + " = " + c.name + ", " + c.about
 			}
-			pair.open = func(ctx context.Context, b *bench) error {
-				for i, h := range hosts {
-					b.contenders[i] = way
-					b.contenders[i].name, b.contenders[i].host = h.name, h.host
-				}
-				return openHosts(ctx, b, c)
-			}
+			pair.open = func(ctx context.Context, b *bench) error { return b.enlistHosts(ctx, way, c) }
 			if s.wants(func(only string) bool { return p.selects(only, c) || only == way.name || only == pair.name }) {
 				race.cases = append(race.cases, pair)
 			}
@@ -75,32 +68,28 @@ func (p *plan) between(s *session, ways, hosts []contender) {
 	*p = race
 }
 
-// openHosts opens a case, and marks the errors with which the first host, which
-// is the oldest, says that it does not have what the case needs.
-func openHosts(ctx context.Context, b *bench, c benchCase) error {
-	if err := b.makeRunners(ctx, c); err != nil && len(b.engines) == 0 {
-		return markLacking(err, b.contenders[0].name) // in the fixture
-	} else if err != nil {
+// enlistHosts has each host do a case in one way. It tries the first, which is the
+// oldest, and marks the errors with which that says that it lacks what the case needs.
+func (b *bench) enlistHosts(ctx context.Context, way contender, c benchCase) error {
+	b.contenders = nil
+	for _, h := range b.plan.contenders {
+		way.name, way.host = h.name, h.host
+		b.contenders = append(b.contenders, way)
+	}
+	err := b.enlist(ctx, c)
+	if err == nil {
+		_, err = b.Runners[0].Once(ctx)
+	} else if len(b.engines) > 0 { // or else it was the first host that failed, in the fixture
 		return err
 	}
-	first := b.Runners[0]
-	b.Runners[0].Before = func(ctx context.Context) error { return markLacking(first.Before(ctx), first.Name) }
-	b.Runners[0].Load = func(ctx context.Context) (trial.Cost, error) {
-		cost, err := first.Load(ctx)
-		return cost, markLacking(err, first.Name)
+	lacks := []pgerr.Code{pgerr.FeatureNotSupported, pgerr.InvalidParameterValue, pgerr.UndefinedObject}
+	if err != nil && slices.Contains(lacks, pgerr.From(err).Code) {
+		return lackingError{b.contenders[0].name, pgerr.From(err).Message}
 	}
-	return nil
+	return err
 }
 
 // lackingError says that a host cannot run a case, which is then left out.
 type lackingError struct{ host, reason string }
 
 func (e lackingError) Error() string { return fmt.Sprintf("the build %q says: %s", e.host, e.reason) }
-
-func markLacking(err error, host string) error {
-	lacks := []pgerr.Code{pgerr.FeatureNotSupported, pgerr.InvalidParameterValue, pgerr.UndefinedObject}
-	if err != nil && slices.Contains(lacks, pgerr.From(err).Code) {
-		return lackingError{host, pgerr.From(err).Message}
-	}
-	return err
-}

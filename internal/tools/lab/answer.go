@@ -11,138 +11,167 @@ import (
 )
 
 // answer puts an experiment's results into the one sentence that opens its report.
+// It calls nobody faster or slower without a verdict that says so.
 type answer func(report.Experiment) string
 
 // record is one contender's comparisons with another, in each case that both ran.
 type record struct {
 	name, against string
-	cases         []string
-	results       []stats.Comparison
+	points        []stats.Point
+	ratios        []float64
 }
 
 func recordOf(e report.Experiment, pair [2]string) record {
 	r := record{name: pair[0], against: pair[1]}
 	for _, c := range e.Cases {
 		if d, ok := duel(c, pair); ok {
-			r.cases, r.results = append(r.cases, c.Name), append(r.results, d.Comparison)
+			r.points, r.ratios = append(r.points, stats.Point{Label: c.Name, Verdict: d.Verdict}), append(r.ratios, d.Ratio)
 		}
 	}
 	return r
 }
 
-// records compares each contender with the baseline.
-func records(e report.Experiment) (all []record) {
-	for _, c := range e.Contenders[1:] {
-		all = append(all, recordOf(e, [2]string{c.Name, e.Baseline()}))
-	}
-	return all
-}
-
-func (r record) ratios() (all []float64) {
-	for _, c := range r.results {
-		all = append(all, c.Ratio)
-	}
-	return all
-}
-
-func (r record) mean() float64 { return stats.GeoMean(r.ratios()) }
-
-func (r record) count(v stats.Verdict) (n int) {
-	for _, c := range r.results {
-		if c.Verdict == v {
-			n++
+// records compares each other contender with one.
+func records(e report.Experiment, against string) (all []record) {
+	for _, c := range e.Contenders {
+		if c.Name != against {
+			all = append(all, recordOf(e, [2]string{c.Name, against}))
 		}
 	}
-	return n
-}
-
-func (r record) points() (all []stats.Point) {
-	for i, c := range r.results {
-		all = append(all, stats.Point{Label: r.cases[i], Verdict: c.Verdict})
-	}
 	return all
 }
 
-// ranking gives the leaders' mean speed-ups, and the worst loss if there is one.
+func (r record) mean() float64 { return stats.GeoMean(r.ratios) }
+
+func bestFirst(a, b record) int { return cmp.Compare(b.mean(), a.mean()) }
+
+func (r record) ever(v stats.Verdict) bool {
+	return slices.ContainsFunc(r.points, func(p stats.Point) bool { return p.Verdict == v })
+}
+
+func (r record) always(v stats.Verdict) bool {
+	return !slices.ContainsFunc(r.points, func(p stats.Point) bool { return p.Verdict != v })
+}
+
+const tooClose = ", which is too close to call"
+
+// ranking gives the mean speed-ups of those that win, of those that may, and of
+// those that lose, and then the worst loss.
 func ranking(e report.Experiment) string {
-	const leaders = 5
-	all := records(e)
+	const win, tie, lose, mostNamed = 0, 1, 2, 5
+	all := slices.SortedStableFunc(slices.Values(records(e, e.Baseline())), bestFirst)
 	if all == nil {
 		return e.Baseline() + " had no rival"
 	}
-	slices.SortStableFunc(all, func(a, b record) int { return cmp.Compare(b.mean(), a.mean()) })
-	parts := []string{fmt.Sprintf("%s runs at %s the speed of %s", all[0].name, report.Ratio(all[0].mean()), e.Baseline())}
-	if len(e.Cases) > 1 {
-		parts[0] += " on average"
+	var groups [3][]record
+	for _, r := range all {
+		group := tie
+		if r.ever(stats.Faster) || r.ever(stats.TooFew) {
+			group = win
+		} else if r.ever(stats.Slower) && r.mean() < 1 {
+			group = lose
+		}
+		groups[group] = append(groups[group], r)
 	}
-	for _, r := range all[1:min(leaders, len(all))] {
-		parts = append(parts, r.name+" at "+report.Ratio(r.mean()))
+	var clauses []string
+	for group, members := range groups {
+		var parts []string
+		for _, r := range members[:min(mostNamed, len(members))] {
+			parts = append(parts, r.name+" at "+report.Ratio(r.mean()))
+		}
+		if parts == nil {
+			continue
+		}
+		parts[0] = members[0].name + " runs at " + report.Ratio(members[0].mean())
+		if clauses == nil {
+			parts[0] += " the speed of " + e.Baseline()
+		}
+		if len(e.Cases) > 1 {
+			parts[0] += " on average"
+		}
+		if group == tie {
+			parts[len(parts)-1] += tooClose
+		}
+		clauses = append(clauses, report.List(parts))
 	}
 	loss, worst := "", 1.0
 	for _, r := range all {
-		for i, c := range r.results {
-			if c.Verdict == stats.Slower && c.Ratio < worst && len(e.Cases) > 1 {
-				loss, worst = fmt.Sprintf("; %s loses on %s, at %s", r.name, r.cases[i], report.Ratio(c.Ratio)), c.Ratio
+		for i, p := range r.points {
+			if p.Verdict == stats.Slower && r.ratios[i] < worst && len(e.Cases) > 1 {
+				loss, worst = fmt.Sprintf("; %s loses on %s, at %s", r.name, p.Label, report.Ratio(r.ratios[i])), r.ratios[i]
 			}
 		}
 	}
-	return report.List(parts) + loss + tie(all)
-}
-
-// tie warns if no comparison has a winner.
-func tie(all []record) string {
-	if slices.ContainsFunc(all, func(r record) bool { return r.count(stats.TooClose) < len(r.results) }) {
-		return ""
-	}
-	return ", which is too close to call"
+	return strings.Join(clauses, "; ") + loss
 }
 
 // yesOrNo answers whether anything beats the baseline.
 func yesOrNo(e report.Experiment) string {
-	all := records(e)
-	switch {
-	case slices.ContainsFunc(all, func(r record) bool { return r.count(stats.Faster) == len(e.Cases) }):
-		return "Yes: " + ranking(e)
-	case slices.ContainsFunc(all, func(r record) bool { return r.count(stats.Faster) > 0 }):
-		return "In some cases: " + ranking(e)
-	case slices.ContainsFunc(all, func(r record) bool { return r.count(stats.Slower) > 0 }):
-		return "No: " + ranking(e)
+	some := func(test func(record, stats.Verdict) bool, v stats.Verdict) bool {
+		return slices.ContainsFunc(records(e, e.Baseline()), func(r record) bool { return test(r, v) })
 	}
-	return ranking(e)
+	switch {
+	case some(record.always, stats.Faster):
+		return "Yes: " + ranking(e)
+	case some(record.ever, stats.Faster):
+		return "In some cases: " + ranking(e)
+	case !some(record.ever, stats.Slower):
+		return ranking(e)
+	case some(record.ever, stats.TooClose):
+		return "No gain is certain: " + ranking(e)
+	}
+	return "No: " + ranking(e)
+}
+
+// fastest names the contender with the best mean, be it the baseline, and those that it does not beat.
+func fastest(e report.Experiment) string {
+	best := slices.MinFunc(append(records(e, e.Baseline()), recordOf(e, [2]string{e.Baseline(), e.Baseline()})), bestFirst).name
+	leaders, margin := []string{best}, ""
+	for _, r := range slices.SortedStableFunc(slices.Values(records(e, best)), bestFirst) {
+		if !r.ever(stats.Slower) && !r.ever(stats.TooFew) {
+			leaders = append(leaders, r.name)
+		} else if margin == "" {
+			margin = fmt.Sprintf("at %s the speed of the next, %s", report.Ratio(1/r.mean()), r.name)
+		}
+	}
+	switch {
+	case margin == "":
+		return "No winner: " + ranking(e)
+	case len(leaders) > 1:
+		return fmt.Sprintf("The fastest are %s, which are too close to call; %s runs %s", report.List(leaders), best, margin)
+	}
+	return "The fastest is " + best + ", " + margin
 }
 
 // spans gives the range of speed-ups in each of some duels.
 func spans(pairs ...[2]string) answer {
 	return func(e report.Experiment) string {
-		var all []record
 		var parts []string
 		for _, pair := range pairs {
 			r := recordOf(e, pair)
-			span := report.Ratio(slices.Min(r.ratios()))
-			if most := report.Ratio(slices.Max(r.ratios())); most != span {
-				span += " to " + most
+			span := slices.Compact([]string{report.Ratio(slices.Min(r.ratios)), report.Ratio(slices.Max(r.ratios))})
+			part := fmt.Sprintf("%s runs at %s the speed of %s", r.name, strings.Join(span, " to "), r.against)
+			if r.always(stats.TooClose) {
+				part += tooClose
 			}
-			all, parts = append(all, r), append(parts, fmt.Sprintf("%s runs at %s the speed of %s", r.name, span, r.against))
+			parts = append(parts, part)
 		}
-		return report.List(parts) + tie(all)
+		return strings.Join(parts, "; ")
 	}
 }
 
 // courses says what each contender does along a sweep. Those that do the same
 // share a clause.
 func courses(e report.Experiment) string {
-	all := records(e)
-	if all == nil || all[0].count(stats.TooFew) > 0 {
+	all := records(e, e.Baseline())
+	if all == nil || all[0].ever(stats.TooFew) {
 		return ranking(e)
 	}
 	var order []string
 	names := map[string][]string{}
 	for _, r := range all {
-		course := stats.Course(r.points())
-		if names[course] == nil {
-			order = append(order, course)
-		}
-		names[course] = append(names[course], r.name)
+		course := stats.Course(r.points)
+		order, names[course] = appendNew(order, course), append(names[course], r.name)
 	}
 	for i, course := range order {
 		verb := " is "
@@ -169,51 +198,41 @@ func rates(e report.Experiment) string {
 
 // conclude fills in what follows from an experiment's results.
 func (p *plan) conclude(e *report.Experiment, rounds int) {
-	say := p.answer
 	switch {
-	case say != nil:
+	case p.answer != nil:
+		e.Answer = p.answer(*e)
 	case p.axis != "":
-		say = courses
+		e.Answer = courses(*e)
 	default:
-		say = ranking
+		e.Answer = ranking(*e)
 	}
-	caveat := ""
 	if rounds < stats.MinRounds {
-		caveat = " (too few rounds to be sure)"
+		e.Answer += " (too few rounds to be sure)"
 	}
-	e.Answer = say(*e) + caveat + "."
+	e.Answer += "."
 	e.Agreement = agreement(*e)
-	e.Findings = p.crossovers(*e)
+	if p.axis != "" {
+		e.Findings = crossovers(*e, p.duels)
+	}
 	if p.findings != nil {
 		e.Findings = append(e.Findings, p.findings(*e)...)
 	}
-	e.Findings = append(e.Findings, p.notes...)
+	e.Findings = slices.Concat(e.Findings, p.facts, p.notes)
 	for _, r := range p.remarks {
 		e.Findings = append(e.Findings, r.start+report.List(r.names)+r.end)
 	}
+	e.Findings = append(e.Findings, p.said.Caveats...)
 }
 
-// duel compares two contenders on one case, if both ran it.
-func duel(c report.Case, pair [2]string) (report.Duel, bool) {
-	one, other := c.Result(pair[0]), c.Result(pair[1])
-	if one == nil || other == nil {
-		return report.Duel{}, false
-	}
-	return report.Duel{Name: one.Name, Against: other.Name, Comparison: stats.Compare(other.Wall, one.Wall)}, true
-}
-
-// crossovers names, for a sweep, where each contender crosses the baseline, and
+// crossovers names where along a sweep each contender crosses the baseline, and
 // where those of each duel cross each other.
-func (p *plan) crossovers(e report.Experiment) (findings []string) {
-	if p.axis == "" {
-		return nil
-	}
-	all := records(e)
-	for _, pair := range p.duels {
+func crossovers(e report.Experiment, duels [][2]string) (findings []string) {
+	all := records(e, e.Baseline())
+	for _, pair := range duels {
 		all = append(all, recordOf(e, pair))
 	}
 	for _, r := range all {
-		findings = append(findings, fmt.Sprintf("%s against %s, by %s: %s.", r.name, r.against, p.axis, stats.Crossover(r.points())))
+		findings = append(findings, fmt.Sprintf("%s against %s, by %s: %s.", r.name, r.against, e.Axis, stats.Crossover(r.points)))
 	}
 	return findings
 }

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ type bench struct {
 	trial.Trial
 	twinOf  []int                  // the contender of each twin; their runners come last
 	engines map[string]*rig.Engine // by host and start-up settings
+	sockets []string               // directories
 }
 
 func (s *session) caseDir() string { return filepath.Join(s.dir, "case") }
@@ -54,13 +56,6 @@ func (b *bench) open(ctx context.Context, c benchCase) error {
 		b.Want = &want
 	}
 	b.MayVary, b.engines = c.mayVary, map[string]*rig.Engine{}
-	return b.makeRunners(ctx, c)
-}
-
-func (b *bench) makeRunners(ctx context.Context, c benchCase) error {
-	if c.open != nil {
-		return c.open(ctx, b)
-	}
 	return b.enlist(ctx, c)
 }
 
@@ -68,11 +63,17 @@ func (b *bench) close() (err error) {
 	for _, e := range b.engines {
 		err = errors.Join(err, e.Close())
 	}
-	return errors.Join(err, os.RemoveAll(b.caseDir()))
+	for _, dir := range append(b.sockets, b.caseDir()) {
+		err = errors.Join(err, os.RemoveAll(dir))
+	}
+	return err
 }
 
 // enlist makes a runner of each contender, and of each twin.
 func (b *bench) enlist(ctx context.Context, c benchCase) error {
+	if c.open != nil {
+		return c.open(ctx, b)
+	}
 	twins, err := b.twins(ctx, c)
 	if err != nil {
 		return err
@@ -95,9 +96,10 @@ func (b *bench) enlist(ctx context.Context, c benchCase) error {
 func (b *bench) runner(ctx context.Context, who contender, c benchCase, newFiles bool) (r trial.Runner, err error) {
 	var atStart, inSession []setting
 	for _, a := range b.combine(c.settings, who.settings) {
+		isUsers := slices.Contains(b.common, a) || slices.Contains(b.sweptNames, a.Name)
 		switch {
 		case who.host.postgres != "" && isOurs(a):
-		case b.isFixed(a), who.host.postgres != "" && b.isUsers(a): // only the server knows which of its own are fixed
+		case b.isFixed(a), who.host.postgres != "" && isUsers: // only the server knows which of its own are fixed
 			atStart = append(atStart, a)
 		default:
 			inSession = append(inSession, a)
@@ -129,14 +131,21 @@ func (b *bench) openEngine(ctx context.Context, h host, atStart []setting, c ben
 	switch {
 	case h.postgres != "":
 		return b.openServer(ctx, h, atStart, c.fixture)
-	case h.executable != "":
-		return rig.Serve(ctx, h.executable, dir, c.fixture, atStart)
-	case c.work.Client != nil:
-		return rig.OpenListening(ctx, dir, c.fixture, options...)
-	case newFiles:
-		return rig.Open(ctx, dir, c.fixture, options...)
+	case h.executable == "" && c.work.Client == nil && newFiles:
+		return rig.Open(ctx, dir, "", c.fixture, options...)
+	case h.executable == "" && c.work.Client == nil:
+		return rig.OpenWarm(ctx, dir, c.fixture, options...)
 	}
-	return rig.OpenWarm(ctx, dir, c.fixture, options...)
+	// A socket's path may have only about 100 bytes, which dir can exceed.
+	socketDir, err := os.MkdirTemp("", "tamsim")
+	if err != nil {
+		return nil, err
+	}
+	b.sockets = append(b.sockets, socketDir)
+	if h.executable == "" {
+		return rig.Open(ctx, dir, socketDir, c.fixture, options...)
+	}
+	return rig.Serve(ctx, h.executable, dir, socketDir, c.fixture, atStart)
 }
 
 // options opens a database with what the program adds, and with some settings.
@@ -165,10 +174,7 @@ func (b *bench) openServer(ctx context.Context, h host, atStart []setting, fixtu
 		b.servers[key] = server
 	}
 	server := b.servers[key]
-	if err := server.Own(b.caseDir()); err != nil {
-		return nil, err
-	}
-	if err := server.Own(b.input()); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := cmp.Or(server.Own(b.caseDir()), server.Own(b.input())); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return nil, err
 	}
 	return server.Open(ctx, fixture)

@@ -52,13 +52,12 @@ type data struct {
 	options     string // with which COPY reads the file
 	// canonical says that the file is what COPY TO prints, so that a load can
 	// be checked against it.
-	canonical  bool
-	indexes    []index // of the target
-	indexLater bool    // they are built after the load, inside the clock
+	canonical bool
+	target    string // follows the CREATE TABLE of the target: its partitions or its indexes
 }
 
 func (s *session) data(w workload.Workload, format workload.Format) data {
-	w = w.Scaled(s.Scale)
+	w = w.WithRows(s.scaled(w.Rows))
 	about := w.About
 	if w.Keyed {
 		about += ", unlogged, keyed"
@@ -89,30 +88,21 @@ const (
 	insertSelect
 )
 
-func (st statement) job(d data) rig.Job {
-	job := rig.Job{Create: d.create(rig.Target), Format: string(d.format)}
-	switch st {
-	case copyIn:
-		job.Load = d.copyInto(rig.Target)
-	case copyOut:
-		job.Output = filepath.Join(filepath.Dir(d.path), "output")
-		job.Load = "COPY " + rig.Source + " TO " + sql.QuoteLiteral(job.Output) + " (FORMAT " + job.Format + ")"
-	case insertSelect:
-		job.Load = "INSERT INTO " + rig.Target + " SELECT * FROM " + rig.Source
-	}
-	if d.indexLater {
-		job.Load += createAll(d.indexes)
-	} else {
-		job.Create += createAll(d.indexes)
-	}
-	return job
-}
-
 // on returns the case that runs the statement on the data. Unless it is COPY FROM,
 // the rows are first put in the table [rig.Source].
 func (st statement) on(d data, settings ...setting) benchCase {
-	job := st.job(d)
-	c := benchCase{name: d.name, about: d.about, rows: d.rows, sql: job.Load, input: d.write, settings: settings, work: job.Work()}
+	c := benchCase{name: d.name, about: d.about, rows: d.rows, input: d.write, settings: settings}
+	c.work = rig.Work{Before: rig.SQL(d.create(rig.Target) + d.target), Format: string(d.format)}
+	switch st {
+	case copyIn:
+		c.sql = d.copyInto(rig.Target)
+	case copyOut:
+		c.work = rig.Work{Output: filepath.Join(filepath.Dir(d.path), "output")}
+		c.sql = "COPY source TO " + sql.QuoteLiteral(c.work.Output) + " (FORMAT " + string(d.format) + ")"
+	case insertSelect:
+		c.sql = "INSERT INTO target SELECT * FROM source"
+	}
+	c.work.Load = rig.SQL(c.sql)
 	if st != copyIn {
 		c.fixture = rig.SQL(d.create(rig.Source), d.copyInto(rig.Source))
 	}

@@ -29,7 +29,6 @@ func checksums(s *session) []plan {
 		{name: "off", about: "data_checksums = off", settings: []setting{{Name: "data_checksums", Value: "off"}}},
 		{name: "on", about: "data_checksums = on", settings: []setting{{Name: "data_checksums", Value: "on"}}},
 	}
-	load.theirs.notes = []string{checksumNote}
 	return []plan{kernel, load}
 }
 

@@ -6,26 +6,27 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim"
-	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
-	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 	"github.com/tamsim/tamsim/internal/tools/pgserver"
-	"github.com/tamsim/tamsim/tam"
 )
 
 // Config says how to run experiments.
 type Config struct {
-	Scale  float64
-	Rounds int
-	Dir    string   // where the files go, in a directory that is removed at the end
-	Only   []string // if any, run only the cases whose names hold one of these
-	Set    []string // name=value, for every contender
+	Command []string // that asked for the run
+	ByCPU   bool     // judge by CPU time
+	Scale   float64
+	Rounds  int
+	Dir     string   // where the files go, in a directory that is removed at the end
+	Only    []string // if any, run only the cases whose names hold one of these
+	Set     []string // name=value, for every contender
 	// Sweeps are each name=a,b,c. Every combination of their values is a
 	// contender, in place of each experiment's own.
 	Sweeps []string
@@ -41,12 +42,8 @@ type Config struct {
 	ProfileSamples int64
 	ProfileDir     string
 
-	// Options open each database. The other fields list what they add.
-	Options      []tamsim.Option
-	AMs, Buffers []string
-	Designs      []settings.Design
-	Settings     []tam.Setting
-	Scanners     []pgcopy.Scanner
+	Options          []tamsim.Option // open each database
+	settings.Choices                 // is what they add
 
 	Progress func(line string) // may be nil
 }
@@ -66,6 +63,8 @@ type UsageError struct{ Err error }
 func (e UsageError) Error() string { return e.Err.Error() }
 func (e UsageError) Unwrap() error { return e.Err }
 
+var ownBuffers = []string{"virtual", "tuplestore", "heap"}
+
 type setting = settings.Assignment
 
 // set makes settings from pairs of short names and values.
@@ -79,11 +78,14 @@ func set(pairs ...string) (list []setting) {
 // session is one run: a [Config] that has been checked, and its directory.
 type session struct {
 	Config
-	defaults *settings.State
-	common   []setting   // for every contender
-	swept    []contender // from Sweeps
-	dir      string
-	events   []trial.Event // those that the kernel can count
+	defaults   *settings.State
+	common     []setting   // for every contender
+	swept      []contender // from Sweeps
+	sweptNames []string    // the settings that they vary
+	dir        string
+
+	report    report.Report
+	caseNames []string // those that --only has chosen from
 
 	server  string                   // the name and version of the one in PostgresBin
 	rivals  []contender              // from Servers
@@ -102,6 +104,8 @@ func newSession(cfg Config) (*session, error) {
 		return nil, errors.New("--postgres races real servers alone, so it cannot be used with --vs-postgres or --against")
 	case len(cfg.Servers) == 1:
 		return nil, errors.New("give --postgres once for each of two or more servers; to race tamsim against one, use --vs-postgres")
+	case cfg.ByCPU && runtime.GOOS != "linux" && (cfg.Servers != nil || cfg.PostgresBin+cfg.Against != ""):
+		return nil, errors.New("--measure cpu needs a server's CPU time here, which only Linux tells")
 	}
 	if cfg.Progress == nil {
 		cfg.Progress = func(string) {}
@@ -115,17 +119,15 @@ func newSession(cfg Config) (*session, error) {
 		}
 		s.rivals = append(s.rivals, contender{name: name, host: host{name: name, postgres: bin}})
 	}
+	s.AMs = append([]string{"heap", "lsm"}, s.AMs...)
+	s.Buffers = slices.Concat(ownBuffers, s.Buffers)
 	var err error
-	s.defaults, err = settings.New(s.choices(), nil)
+	s.defaults, err = settings.New(s.Choices, nil)
 	if err != nil {
 		return nil, err
 	}
 	for _, text := range cfg.Set {
-		name, value, ok := strings.Cut(text, "=")
-		if !ok {
-			return nil, fmt.Errorf("--set takes name=value, not %q", text)
-		}
-		a, err := s.setting(name, value)
+		a, err := s.setting(text)
 		if err != nil {
 			return nil, err
 		}
@@ -158,27 +160,22 @@ func (s *session) findServers(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *session) choices() settings.Choices {
-	return settings.Choices{
-		AMs:     append([]string{"heap", "lsm"}, s.AMs...),
-		Buffers: append([]string{"virtual", "tuplestore", "heap"}, s.Buffers...),
-		Designs: s.Designs, Settings: s.Settings, Scanners: s.Scanners,
-	}
-}
-
 // setting checks a setting from the command line, where "tamsim." may be left out.
-func (s *session) setting(name, value string) (setting, error) {
+func (s *session) setting(text string) (setting, error) {
+	name, value, ok := strings.Cut(text, "=")
 	a := setting{Name: strings.ToLower(strings.TrimSpace(name)), Value: strings.TrimSpace(value)}
 	if slices.Contains(s.defaults.Names(), "tamsim."+a.Name) {
 		a.Name = "tamsim." + a.Name
 	}
 	switch {
+	case !ok:
+		return a, fmt.Errorf("--set takes name=value, not %q", text)
 	case s.rivals != nil && isOurs(a):
 		return a, fmt.Errorf("%s is tamsim's setting, and --postgres races real servers alone", a.Name)
 	case s.rivals != nil:
 		return a, nil // it is for the servers to judge, which may be patched
 	}
-	state, err := settings.New(s.choices(), []setting{a})
+	state, err := settings.New(s.Choices, []setting{a})
 	if err == nil && s.isFixed(a) {
 		a.Value = state.Text(a.Name) // initdb reads some of these, in one spelling only
 	}
@@ -193,11 +190,11 @@ func (s *session) addSweep(text string) error {
 	}
 	var values []contender
 	for value := range strings.SplitSeq(list, ",") {
-		a, err := s.setting(name, value)
+		a, err := s.setting(name + "=" + value)
 		switch {
 		case err != nil:
 			return err
-		case slices.Contains(s.sweptNames(), a.Name):
+		case slices.Contains(s.sweptNames, a.Name):
 			return fmt.Errorf("%s is swept twice: give all its values in one --sweep", a.Name)
 		}
 		values = append(values, contender{name: a.Value, about: a.Name + " = " + a.Value, settings: []setting{a}})
@@ -205,21 +202,12 @@ func (s *session) addSweep(text string) error {
 	if max(1, len(s.swept))*len(values) > maxSwept {
 		return fmt.Errorf("the sweeps make more than %d contenders", maxSwept)
 	}
+	s.sweptNames = append(s.sweptNames, values[0].settings[0].Name)
 	if s.swept != nil {
 		values = product(s.swept, values)
 	}
 	s.swept = values
 	return nil
-}
-
-// sweptNames lists the settings that the sweeps vary.
-func (s *session) sweptNames() (names []string) {
-	if s.swept != nil {
-		for _, a := range s.swept[0].settings {
-			names = append(names, a.Name)
-		}
-	}
-	return names
 }
 
 // wants reports whether --only is absent, or has a value that matches.
@@ -233,51 +221,32 @@ func (s *session) isFixed(a setting) bool {
 	return err != nil && pgerr.From(err).Code == pgerr.CantChangeRuntimeParam
 }
 
-// isUsers reports whether a setting is one of --set or --sweep.
-func (s *session) isUsers(a setting) bool {
-	return slices.Contains(s.common, a) || slices.Contains(s.sweptNames(), a.Name)
-}
-
 // combine returns the common settings and then the given lists, so that later
 // ones win. Designs go first, because a design resets other settings.
 func (s *session) combine(lists ...[]setting) []setting {
-	rank := func(a setting) int {
-		if a.Name == "tamsim.design" {
-			return 0
-		}
-		return 1
-	}
+	isDesign := func(a setting) bool { return a.Name == "tamsim.design" }
 	all := slices.Concat(s.common, slices.Concat(lists...))
-	slices.SortStableFunc(all, func(a, b setting) int { return cmp.Compare(rank(a), rank(b)) })
-	return all
-}
-
-// stateWith returns the settings in force for a contender with the given ones.
-func (s *session) stateWith(own ...[]setting) (*settings.State, error) {
-	return settings.New(s.choices(), s.combine(own...))
+	designs := slices.DeleteFunc(slices.Clone(all), func(a setting) bool { return !isDesign(a) })
+	return append(designs, slices.DeleteFunc(all, isDesign)...)
 }
 
 // describeSettings lists the settings that bear on every time, and the user's.
 // The contenders say what the swept ones are.
 func (s *session) describeSettings() (list []string) {
-	var shown []setting
-	for _, name := range []string{"fsync", "data_checksums", "shared_buffers"} {
-		shown = append(shown, setting{Name: name, Value: s.defaults.Text(name)})
-	}
+	names, values := []string{"fsync", "data_checksums", "shared_buffers"}, map[string]string{}
 	for _, a := range s.common {
-		if i := slices.IndexFunc(shown, func(old setting) bool { return old.Name == a.Name }); i >= 0 {
-			shown[i] = a
-		} else {
-			shown = append(shown, a)
-		}
+		names, values[a.Name] = appendNew(names, a.Name), a.Value
 	}
-	for _, a := range shown {
-		if !slices.Contains(s.sweptNames(), a.Name) {
-			list = append(list, a.Name+"="+a.Value)
+	for _, name := range names {
+		if !slices.Contains(s.sweptNames, name) {
+			list = append(list, name+"="+cmp.Or(values[name], s.defaults.Text(name)))
 		}
 	}
 	return list
 }
 
 // scaled returns n at the run's scale, and at least 1.
-func (s *session) scaled(n int) int { return max(1, int(math.Round(float64(n)*s.Scale))) }
+func (s *session) scaled(n int) int {
+	s.report.Unscaled = false
+	return max(1, int(math.Round(float64(n)*s.Scale)))
+}

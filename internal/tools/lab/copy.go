@@ -79,12 +79,12 @@ func (s *session) copyFiles() []data {
 
 func copyFrom(s *session) []plan {
 	p := s.copyPlan(copyIn, s.copyFiles()...)
-	p.answer, p.theirs = yesOrNo, copyFromFigures()
+	p.answer = yesOrNo
 	return []plan{p}
 }
 
 func copyTo(s *session) []plan {
 	p := s.copyPlan(copyOut, s.copyFiles()...)
-	p.answer, p.theirs = yesOrNo, copyToFigures()
+	p.answer = yesOrNo
 	return []plan{p}
 }

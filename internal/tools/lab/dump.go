@@ -59,7 +59,7 @@ func dumpPlan(s *session, c *dump.Copy, obstacle string) plan {
 	p := plan{
 		question: fmt.Sprintf("What would multi-insert buy on %s?", c.Name), contenders: s.designs(),
 		explain: []string{"WAL records", "WAL bytes", "buffer pins", "flushes", "index entries", "index WAL bytes"},
-		answer:  worthOnDump(obstacle), findings: breakdown, notes: c.Changes,
+		answer:  worthOnDump(obstacle), findings: breakdown, facts: c.Changes,
 	}
 	if obstacle != "" {
 		p.contenders = append(p.contenders, contender{
@@ -68,7 +68,7 @@ func dumpPlan(s *session, c *dump.Copy, obstacle string) plan {
 	}
 	const fewRows = 20_000
 	if c.Rows < fewRows {
-		p.notes = append(p.notes, "With so few rows, the commit and the CHECKPOINT are much of each time, and hide the gain.")
+		p.facts = append(p.facts, "With so few rows, the commit and the CHECKPOINT are much of each time, and hide the gain.")
 	}
 	var fixture rig.Script
 	for _, t := range c.Tables {
@@ -130,8 +130,8 @@ func worthOnDump(obstacle string) answer {
 		text += gain(whole, name)
 		var shares []string
 		for i, c := range e.Cases[1:] {
-			added := c.Result(name).Wall.Median - e.Cases[i].Result(name).Wall.Median
-			share := report.Percent(min(max(added/whole.Result(name).Wall.Median, 0), 1))
+			added := c.Result(name).Judged().Median - e.Cases[i].Result(name).Judged().Median
+			share := report.Percent(min(max(added/whole.Result(name).Judged().Median, 0), 1))
 			shares = append(shares, share+" to the "+strings.Replace(c.Name, "+", " and ", 1))
 		}
 		if shares == nil {

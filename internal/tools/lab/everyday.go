@@ -63,7 +63,7 @@ func (s *session) orderLineChores() []chore {
 	return []chore{
 		byPsql(d, "lines/csv", create, load),
 		byPsql(d, "lines/psql-copy", create, `\copy target FROM `+sql.QuoteLiteral(d.path)+" "+d.options),
-		byPsql(d, "lines/partitions", create+inRanges(rig.Target, "partkey", workload.Parts, 100), load),
+		byPsql(d, "lines/partitions", create+inRanges("partkey", workload.Parts, 100), load),
 		binary, computed, index,
 	}
 }

@@ -15,6 +15,7 @@ type Experiment struct {
 	Name     string
 	Question string
 	plans    func(context.Context, *session) ([]plan, error)
+	outside  bool // it is the user's, so notes.json has nothing on it, whatever its name
 }
 
 // Builtin returns tamsim's own experiments.
@@ -69,9 +70,10 @@ type plan struct {
 	duels      [][2]string                      // contenders to compare with each other, besides the baseline
 	answer     answer                           // if it is not the usual one
 	findings   func(report.Experiment) []string // may be nil
-	notes      []string                         // the caveats on its figures
+	facts      []string                         // about its cases, whichever engine runs them
+	notes      []string                         // about its results
 	remarks    []remark
-	theirs     published
+	said       notes // in notes.json
 }
 
 // remark is a sentence about some cases or contenders, whose names stand in its middle.
@@ -85,8 +87,8 @@ func (p *plan) remark(start, name, end string) {
 	i := slices.IndexFunc(p.remarks, func(r remark) bool { return r.start == start && r.end == end })
 	if i < 0 {
 		p.remarks = append(p.remarks, remark{start, end, []string{name}})
-	} else if !slices.Contains(p.remarks[i].names, name) {
-		p.remarks[i].names = append(p.remarks[i].names, name)
+	} else {
+		p.remarks[i].names = appendNew(p.remarks[i].names, name)
 	}
 }
 
@@ -116,12 +118,6 @@ type host struct {
 	postgres   string // or the directory of a real server's programs
 }
 
-// published is what others measured.
-type published struct {
-	notes   []string
-	figures map[[2]string][]report.Figure // by case and contender
-}
-
 // adapt applies --sweep, --against, --postgres and --only, and tells contenders of one name apart.
 func (p *plan) adapt(s *session) {
 	if s.swept != nil && p.onSweep != ignore {
@@ -130,8 +126,8 @@ func (p *plan) adapt(s *session) {
 		} else {
 			p.contenders = product(p.contenders, s.swept)
 		}
-		p.duels, p.answer, p.theirs = nil, nil, published{}
-		p.question = "Which value of " + report.List(s.sweptNames()) + " is fastest here?"
+		p.duels, p.answer, p.said = nil, fastest, notes{Caveats: p.said.Caveats}
+		p.question = "Which value of " + report.List(s.sweptNames) + " is fastest here?"
 	}
 	seen := map[string]int{}
 	for i, c := range p.contenders {

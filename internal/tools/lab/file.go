@@ -60,7 +60,7 @@ func (f File) data(ctx context.Context, s *session) (data, error) {
 	d := data{
 		name: filepath.Base(f.Path), about: fmt.Sprintf("%d columns", len(table.Columns)),
 		create: table.CreateTable, format: workload.CSV, options: table.CopyOptions(),
-		write: func(w io.Writer) error { return copyFile(w, clean.Name()) }, path: s.input(),
+		write: rig.FromFile(clean.Name()), path: s.input(),
 	}
 	d.rows, err = s.tryLoad(ctx, d, io.TeeReader(table, clean))
 	for _, warning := range table.Warnings() {
@@ -93,13 +93,4 @@ func (s *session) withScratchDB(use func(*tamsim.DB) error) error {
 		return err
 	}
 	return errors.Join(use(db), db.Close(), os.RemoveAll(dir))
-}
-
-func copyFile(dst io.Writer, path string) error {
-	src, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(dst, src)
-	return errors.Join(err, src.Close())
 }

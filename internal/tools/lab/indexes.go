@@ -3,31 +3,12 @@ package lab
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
+	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
-
-// index is a B-tree on one column of the target.
-type index struct {
-	column  string
-	primary bool
-}
-
-// createAll returns the statements that create some indexes, each after a semicolon.
-func createAll(indexes []index) string {
-	var text strings.Builder
-	for _, x := range indexes {
-		if x.primary {
-			fmt.Fprintf(&text, "; ALTER TABLE %s ADD PRIMARY KEY (%s)", rig.Target, x.column)
-		} else {
-			fmt.Fprintf(&text, "; CREATE INDEX ON %s (%s)", rig.Target, x.column)
-		}
-	}
-	return text.String()
-}
 
 // The cases of the experiment on indexes that its findings speak of.
 const threeIndexes, builtAfter = "three-indexes", "built-after"
@@ -35,26 +16,29 @@ const threeIndexes, builtAfter = "three-indexes", "built-after"
 // keyedTables returns one table with an ascending key, with a random key, and
 // with three indexes.
 func (s *session) keyedTables() []data {
-	keyed := func(name, about string, indexes ...index) data {
+	keyed := func(name, about, indexes string) data {
 		d := s.data(workload.Events(), workload.CSV).named(name)
-		d.about, d.indexes = about, indexes
+		d.about, d.target = about, indexes
 		return d
 	}
+	const ascending = "; ALTER TABLE target ADD PRIMARY KEY (id)"
 	return []data{
-		keyed("ascending-key", "a primary key on an ascending int4", index{"id", true}),
-		keyed("random-key", "a primary key on a random uuid", index{"token", true}),
-		keyed(threeIndexes, "the ascending key; indexes on the uuid and on 50 values", index{"id", true}, index{"token", false}, index{"kind", false}),
+		keyed("ascending-key", "a primary key on an ascending int4", ascending),
+		keyed("random-key", "a primary key on a random uuid", "; ALTER TABLE target ADD PRIMARY KEY (token)"),
+		keyed(threeIndexes, "the ascending key; indexes on the uuid and on 50 values", ascending+"; CREATE INDEX ON target (token); CREATE INDEX ON target (kind)"),
 	}
 }
 
 func indexes(s *session) []plan {
-	tables := slices.Insert(s.keyedTables(), 0, s.data(workload.Events(), workload.CSV).named("no-index"))
-	after := tables[len(tables)-1].named(builtAfter)
-	after.about, after.indexLater = "the same three, built after the load", true
+	plain, keyed := s.data(workload.Events(), workload.CSV).named("no-index"), s.keyedTables()
+	p := insertPlan(s, append([]data{plain}, keyed...)...)
+	after := insertSelect.on(plain.named(builtAfter))
+	after.about, after.sql = "the same three, built after the load", after.sql+keyed[len(keyed)-1].target
+	after.work.Load = rig.SQL(after.sql)
+	p.cases = append(p.cases, after)
 
 	// The proposal batches the table's rows only. leaf is what an API for indexes would add.
 	leaf := contender{name: "formed+leaf", about: "formed, with multi-insert for the indexes too", settings: set("design", "formed", "index_insert", "leaf")}
-	p := insertPlan(s, append(tables, after)...)
 	p.contenders = slices.Insert(p.contenders, slices.IndexFunc(p.contenders, func(c contender) bool { return c.name == "tuned" }), leaf)
 	p.duels = [][2]string{{leaf.name, "formed"}}
 	p.explain = []string{"WAL records", "WAL bytes", "index entries", "index descents", "index WAL records", "index WAL bytes"}
@@ -68,13 +52,20 @@ func worthWithIndexes(duel [2]string) answer {
 	return func(e report.Experiment) string {
 		plain, added := recordOf(e, [2]string{duel[1], e.Baseline()}), recordOf(e, duel)
 		var gains []string
-		for i, c := range plain.results {
-			gains = append(gains, report.Ratio(c.Ratio)+" on "+plain.cases[i])
+		for i := range plain.points {
+			gains = append(gains, plain.gainOn(i))
 		}
-		best := slices.Index(added.ratios(), slices.Max(added.ratios()))
-		return fmt.Sprintf("With the buffer of %s, multi-insert is worth %s; an index API adds most on %s, a further %s",
-			plain.name, report.List(gains), added.cases[best], report.Ratio(added.results[best].Ratio))
+		return fmt.Sprintf("With the buffer of %s, multi-insert is worth %s; an index API adds at most %s",
+			plain.name, report.List(gains), added.gainOn(slices.Index(added.ratios, slices.Max(added.ratios))))
 	}
+}
+
+func (r record) gainOn(i int) string {
+	text := report.Ratio(r.ratios[i]) + " on " + r.points[i].Label
+	if r.points[i].Verdict == stats.TooClose {
+		text += " (too close to call)"
+	}
+	return text
 }
 
 // worthOfBuildingAfter compares two cases, whose rounds are not paired.
@@ -88,7 +79,7 @@ func worthOfBuildingAfter(e report.Experiment) []string {
 	}
 	var ratios []string
 	for i, r := range e.Cases[during].Results {
-		ratios = append(ratios, report.Ratio(r.Wall.Median/e.Cases[after].Results[i].Wall.Median)+" under "+r.Name)
+		ratios = append(ratios, report.Ratio(r.Judged().Median/e.Cases[after].Results[i].Judged().Median)+" under "+r.Name)
 	}
 	return []string{"Building the three indexes after the load, instead of during it, is a speed-up of " + report.List(ratios) + ", by the median times."}
 }

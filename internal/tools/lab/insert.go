@@ -31,7 +31,7 @@ func (s *session) designs() []contender {
 			all = append(all, c)
 		}
 	}
-	for _, name := range s.Buffers {
+	for _, name := range s.Buffers[len(ownBuffers):] {
 		all = append(all, contender{name: name, about: "v25, with the rows kept in this program's buffer", settings: set("design", "v25", "insert_buffer", name)})
 	}
 	return all
@@ -57,7 +57,7 @@ func (s *session) tables() (all []data) {
 func multiInsert(s *session) []plan {
 	p := insertPlan(s, s.tables()...)
 	p.cases = append(p.cases, series{rows: s.scaled(workload.Narrow().Rows), statements: 1}.named("series"))
-	p.answer, p.theirs.notes = yesOrNo, []string{multiInsertNote}
+	p.answer = yesOrNo
 	return []plan{p}
 }
 
@@ -98,7 +98,7 @@ func copyOrInsert(tables []data) (cases []benchCase) {
 
 func accessMethods(s *session) []plan {
 	p := plan{explain: []string{"WAL records", "WAL bytes", "buffer pins", "flushes", "lsm writes", "lsm bytes"}}
-	for _, am := range s.choices().AMs {
+	for _, am := range s.AMs {
 		for _, way := range [][2]string{{"single", "a row at a time"}, {"multi", "in batches, if it can"}} {
 			p.contenders = append(p.contenders, contender{
 				name: am + "/" + way[0], about: "USING " + am + ", " + way[1],
@@ -122,7 +122,7 @@ func accessMethods(s *session) []plan {
 }
 
 func concurrent(s *session) []plan {
-	p := plan{axis: "rows a statement", contenders: s.designs(), explain: seriesCounters, answer: rates, theirs: published{notes: []string{concurrentNote}}}
+	p := plan{axis: "rows a statement", contenders: s.designs(), explain: seriesCounters, answer: rates}
 	for _, rows := range []int{1, 10, 100, 1000, 10_000} {
 		// A commit costs about as much as some hundreds of rows.
 		load := series{rows: rows, statements: s.scaled(500_000 / (rows + 500)), sessions: 10}

@@ -1,11 +1,14 @@
 package lab
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -68,7 +71,8 @@ func TestEveryExperimentRuns(t *testing.T) {
 				checkExperiment(t, e)
 			}
 			var text strings.Builder
-			if err := errors.Join(report.Text(&text, r), page.Write(io.Discard, r)); err != nil {
+			write, err := report.Format("text")
+			if err := errors.Join(err, write(&text, r), page.Write(io.Discard, r)); err != nil {
 				t.Fatal(err)
 			}
 			for line := range strings.Lines(text.String()) {
@@ -105,15 +109,46 @@ func checkExperiment(t *testing.T, e report.Experiment) {
 	}
 }
 
-func TestEveryPublishedFigureHasAPlace(t *testing.T) {
-	s := &session{Config: Config{Scale: 1}}
-	for _, p := range slices.Concat(copyFrom(s), copyTo(s)) {
-		for key := range p.theirs.figures {
-			if !slices.ContainsFunc(p.cases, func(c benchCase) bool { return c.name == key[0] }) ||
-				!slices.ContainsFunc(p.contenders, func(c contender) bool { return c.name == key[1] }) {
-				t.Errorf("nothing is called %q", key)
+func TestEveryNoteHasAPlace(t *testing.T) {
+	var all map[string]notes
+	decoder := json.NewDecoder(bytes.NewReader(notesFile))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&all); err != nil {
+		t.Fatal(err)
+	}
+	s, err := newSession(tiny(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plans := map[string]plan{"dump": {}, "vs-postgres": {}, "file/copy-from": {}, "file/copy-to": {}, "file/multi-insert": {}}
+	for _, e := range Builtin() {
+		parts, _ := e.plans(t.Context(), s)
+		for _, p := range parts {
+			plans[e.Name], plans[e.Name+"/"+p.part] = p, p
+		}
+	}
+	for name, n := range all {
+		p, found := plans[name]
+		if !found || n.Like != "" && all[n.Like].Caveats == nil {
+			t.Errorf("nothing is called %q, or %q has no caveats", name, n.Like)
+		}
+		for _, row := range n.Saved {
+			for place := range row.Percent {
+				if !slices.ContainsFunc(p.cases, func(c benchCase) bool { return c.name == place }) ||
+					!slices.ContainsFunc(p.contenders, func(c contender) bool { return c.name == row.Patch }) {
+					t.Errorf("%s has no %s on %s", name, row.Patch, place)
+				}
 			}
 		}
+	}
+}
+
+func TestAReportHasItsCaveatsAndFigures(t *testing.T) {
+	cfg := tiny(t)
+	cfg.Only = []string{"long-clean/text"}
+	e := mustRun(t, cfg, builtin("copy-from")).Experiments[0]
+	if got := e.Cases[0].Result("v3").TheirRange(); got != "1.18-1.33x" || !strings.Contains(fmt.Sprint(e.Findings), "rewrites of the patches") {
+		t.Errorf("theirs is %q, and the findings are %q", got, e.Findings)
 	}
 }
 
@@ -272,20 +307,41 @@ func TestProfiles(t *testing.T) {
 	}
 }
 
-// The statistics' own test shows this on simulated noise. Here the noise is real.
-func TestADesignAgainstItselfIsTooCloseToCall(t *testing.T) {
-	if os.Getenv("TAMSIM_LONG") == "" {
-		t.Skip("set TAMSIM_LONG to run")
+// judged returns the results of contenders whose loads took the given times.
+func judged(byCPU bool, measurements ...trial.Measurement) report.Case {
+	b := &bench{session: &session{Config: Config{ByCPU: byCPU}}, plan: &plan{duels: [][2]string{{"b", "a"}}}}
+	b.Runners = make([]trial.Runner, len(measurements))
+	return b.judge(benchCase{}, trial.Outcome{Measurements: measurements})
+}
+
+func TestTheChosenClockJudges(t *testing.T) {
+	short, long := []float64{1, 1, 1, 1, 1.1}, []float64{2, 2, 2, 2, 2.1}
+	for byCPU, want := range map[bool]stats.Verdict{false: stats.Faster, true: stats.Slower} {
+		c := judged(byCPU, trial.Measurement{Name: "a", Wall: long, CPU: short}, trial.Measurement{Name: "b", Wall: short, CPU: long})
+		if c.Results[1].Verdict != want || c.Duels[0].Verdict != want {
+			t.Errorf("by CPU %t: %s, and in a duel %s", byCPU, c.Results[1].Verdict, c.Duels[0].Verdict)
+		}
 	}
-	cfg := Config{Scale: 0.01, Rounds: 9, Dir: t.TempDir(), Only: []string{"narrow"}, Sweeps: []string{"design=v25,v25"}}
+}
+
+func TestADesignAgainstItselfIsTooCloseToCall(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 6))
 	const runs = 40
 	ties := 0
 	for range runs {
-		if mustRun(t, cfg, builtin("multi-insert")).Experiments[0].Cases[0].Results[1].Verdict == stats.TooClose {
+		var same [2]trial.Measurement
+		for range 9 {
+			load := 1 + rng.Float64() // on the machine, in this round
+			for i := range same {
+				seconds := load * (1 + 0.2*rng.ExpFloat64())
+				same[i].Wall, same[i].CPU = append(same[i].Wall, seconds), append(same[i].CPU, seconds)
+			}
+		}
+		if judged(false, same[:]...).Results[1].Verdict == stats.TooClose {
 			ties++
 		}
 	}
-	if t.Logf("too close to call in %d of %d runs", ties, runs); ties < runs*9/10 {
-		t.Fail()
+	if ties < runs*9/10 {
+		t.Errorf("too close to call in only %d of %d runs", ties, runs)
 	}
 }

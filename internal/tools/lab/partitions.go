@@ -5,15 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tamsim/tamsim/internal/tools/lab/rig"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
 // sweepPartitions loads one file into more and more partitions. Partitioned by its
 // ascending column, it fills one after another; by its random one, all at once.
 func sweepPartitions(s *session) (plans []plan) {
-	w := workload.Spread()
-	file := s.data(w, workload.CSV)
+	file := s.data(workload.Spread(), workload.CSV)
 	for _, way := range []struct {
 		statement
 		name string
@@ -30,12 +28,7 @@ func sweepPartitions(s *session) (plans []plan) {
 			for _, count := range []int{1, 4, 16, 32, 64, 256, 1024} {
 				d := file.named(strconv.Itoa(count))
 				d.about += ", " + key.order
-				d.create = func(table string) string {
-					if table == rig.Source {
-						return w.CreateTable(table)
-					}
-					return w.CreateTable(table) + inRanges(table, key.column, key.values, count)
-				}
+				d.target = inRanges(key.column, key.values, count)
 				p.cases = append(p.cases, way.on(d))
 			}
 			plans = append(plans, p)
@@ -59,14 +52,14 @@ func flushPolicies() []contender {
 	}
 }
 
-// inRanges returns the end of a CREATE TABLE, and then the statements that share
+// inRanges returns the end of the target's CREATE TABLE, and then the statements that share
 // so many values of a column, from 0 on, evenly among so many partitions.
-func inRanges(table, column string, values, partitions int) string {
+func inRanges(column string, values, partitions int) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, " PARTITION BY RANGE (%s)", column)
 	width := (values + partitions - 1) / partitions
 	for i := range partitions {
-		fmt.Fprintf(&text, "; CREATE TABLE %s_%d PARTITION OF %[1]s FOR VALUES FROM (%[3]d) TO (%d)", table, i, i*width, (i+1)*width)
+		fmt.Fprintf(&text, "; CREATE TABLE target_%d PARTITION OF target FOR VALUES FROM (%d) TO (%d)", i, i*width, (i+1)*width)
 	}
 	return text.String()
 }

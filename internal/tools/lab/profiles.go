@@ -3,16 +3,18 @@ package lab
 import (
 	"context"
 	"path/filepath"
-	"strings"
-	"unicode"
+	"regexp"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/profile"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
 
+// notInFileName matches what some system would refuse, since a name may be the user's.
+var notInFileName = regexp.MustCompile(`[^\pL\pN._+]`)
+
 // profile profiles a runner, in loads of its own: the timed rounds are never
 // slowed by it. It returns nil for a runner that cannot be profiled.
-func (s *session) profile(ctx context.Context, r trial.Runner, cpuSeconds float64, experiment, benchCase string) (*profile.Summary, error) {
+func (s *session) profile(ctx context.Context, r trial.Runner, cpuSeconds float64, place string) (*profile.Summary, error) {
 	if r.Foreign {
 		return nil, nil
 	}
@@ -22,10 +24,10 @@ func (s *session) profile(ctx context.Context, r trial.Runner, cpuSeconds float6
 	}
 	cpu, err := profile.CPU(s.ProfileSamples, cpuSeconds, func() (raw []byte, err error) {
 		err = r.Around(ctx, func() (err error) {
-			if r.Elsewhere {
+			if r.CPUProfile != nil {
 				raw, err = r.CPUProfile(ctx)
 			} else {
-				raw, err = profile.Record(load)
+				raw, err = profile.Record(load, func() error { return r.Reset(ctx) })
 			}
 			return err
 		})
@@ -38,8 +40,8 @@ func (s *session) profile(ctx context.Context, r trial.Runner, cpuSeconds float6
 		return cpu.Summarize(), nil
 	}
 
-	stem := filepath.Join(s.ProfileDir, fileName(experiment, benchCase, r.Name))
-	if err := cpu.WriteFile(stem + ".cpu.pprof"); err != nil || r.Elsewhere {
+	stem := filepath.Join(s.ProfileDir, notInFileName.ReplaceAllString(place+"_"+r.Name, "-"))
+	if err := cpu.WriteFile(stem + ".cpu.pprof"); err != nil || r.CPUProfile != nil {
 		return cpu.Summarize(), err
 	}
 	return cpu.Summarize(), r.Around(ctx, func() error {
@@ -49,14 +51,4 @@ func (s *session) profile(ctx context.Context, r trial.Runner, cpuSeconds float6
 		}
 		return allocations.WriteFile(stem + ".alloc.pprof")
 	})
-}
-
-// fileName joins names, which may be the user's, into one that any system takes.
-func fileName(names ...string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("._+", r) {
-			return r
-		}
-		return '-'
-	}, strings.Join(names, "_"))
 }

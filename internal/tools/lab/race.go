@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
+	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
@@ -55,10 +56,7 @@ func (s *session) race(way string, others ...contender) plan {
 		name: "postgres", host: host{postgres: s.PostgresBin},
 		about: s.server + " " + way + ", with its source tables frozen and, unless --set says otherwise, " + strings.Join(rig.PostgresSettings, ", "),
 	}
-	return plan{
-		contenders: append([]contender{postgres}, others...), onSweep: ignore,
-		answer: spans([2]string{"tamsim", "postgres"}), notes: []string{coresCaveat},
-	}
+	return plan{contenders: append([]contender{postgres}, others...), onSweep: ignore, answer: spans([2]string{"tamsim", "postgres"})}
 }
 
 // raceOnFiles races COPY both ways on the files, COPY FROM into the keyed tables, and
@@ -81,7 +79,7 @@ func (s *session) raceOnFiles(files, keyed, tables []data, duckdb *rig.DuckDB) p
 			if st != copyIn || i >= len(tables) || d.format != workload.CSV {
 				duck = nil
 			}
-			c.open = func(ctx context.Context, b *bench) error { return b.enlistProcesses(ctx, c, st.job(d), duck) }
+			c.open = func(ctx context.Context, b *bench) error { return b.enlistProcesses(ctx, c, d, duck) }
 			p.cases = append(p.cases, c)
 		}
 	}
@@ -92,31 +90,33 @@ func (s *session) raceOnFiles(files, keyed, tables []data, duckdb *rig.DuckDB) p
 }
 
 // enlistProcesses makes runners of the server, of whole processes and of the floor.
-func (b *bench) enlistProcesses(ctx context.Context, c benchCase, job rig.Job, duckdb *rig.DuckDB) error {
-	server, err := b.runner(ctx, b.contenders[0], c, true)
-	if err != nil {
-		return err
-	}
-	// Measuring the floor leaves a data directory with the fixture in it.
-	process := rig.Process{Executable: b.Executable, Dir: filepath.Join(b.caseDir(), "db"), Settings: b.combine()}
-	input := b.input()
+func (b *bench) enlistProcesses(ctx context.Context, c benchCase, d data, duckdb *rig.DuckDB) error {
+	input := d.path
 	if c.fixture != nil {
 		input = ""
 	}
-	least, err := b.measureFloor(ctx, c, input, process.Dir)
-	if err != nil {
-		return err
+	// Measuring the floor leaves a data directory with the fixture in it.
+	process := rig.Process{Executable: b.Executable, Dir: b.floorDir(), Settings: b.combine()}
+	least, err := b.measureFloor(ctx, c, input)
+	for i := 0; i < len(b.contenders) && err == nil; i++ {
+		var r trial.Runner
+		switch who := b.contenders[i]; who.name {
+		case "postgres":
+			r, err = b.runner(ctx, who, c, true)
+		case "tamsim", "one-core":
+			process.OneCore = who.name == "one-core"
+			r, err = process.Runner(ctx, who.name, c.work, c.sql)
+		case "duckdb":
+			if duckdb == nil {
+				continue
+			}
+			r = duckdb.Runner(who.name, filepath.Join(b.caseDir(), "duck.db"), d.create(rig.Target), d.path)
+		case floor.name:
+			r = least
+		}
+		b.Runners = append(b.Runners, r)
 	}
-	b.Runners = append(b.Runners, server, process.Runner("tamsim", job))
-	if rig.CanHoldToOneCore {
-		process.OneCore = true
-		b.Runners = append(b.Runners, process.Runner("one-core", job))
-	}
-	if duckdb != nil {
-		b.Runners = append(b.Runners, duckdb.Runner("duckdb", filepath.Join(b.caseDir(), "duck.db"), job.Create, b.input()))
-	}
-	b.Runners = append(b.Runners, least.Runner(floor.name, b.caseDir()))
-	return nil
+	return err
 }
 
 // raceOnChores has psql and pgbench send the same work to both engines.
@@ -135,8 +135,8 @@ func (s *session) raceOnChores() plan {
 			if err := b.enlist(ctx, c.benchCase); err != nil || c.reads == "" {
 				return err
 			}
-			least, err := b.measureFloor(ctx, c.benchCase, c.reads, filepath.Join(b.caseDir(), "floor"))
-			b.Runners = append(b.Runners, least.Runner(floor.name, b.caseDir()))
+			least, err := b.measureFloor(ctx, c.benchCase, c.reads)
+			b.Runners = append(b.Runners, least)
 			return err
 		}
 		p.cases = append(p.cases, c.benchCase)
@@ -144,12 +144,14 @@ func (s *session) raceOnChores() plan {
 	return p
 }
 
-// measureFloor runs a case once in a new database in dir. The input is as for [rig.Engine.MeasureFloor].
-func (b *bench) measureFloor(ctx context.Context, c benchCase, input, dir string) (rig.Floor, error) {
-	e, err := rig.Open(ctx, dir, c.fixture, b.options(b.combine())...)
+func (b *bench) floorDir() string { return filepath.Join(b.caseDir(), "floor") }
+
+// measureFloor runs a case once in a new database. The input is as for [rig.Engine.Floor].
+func (b *bench) measureFloor(ctx context.Context, c benchCase, input string) (trial.Runner, error) {
+	e, err := rig.Open(ctx, b.floorDir(), "", c.fixture, b.options(b.combine())...)
 	if err != nil {
-		return rig.Floor{}, err
+		return trial.Runner{}, err
 	}
-	least, err := e.MeasureFloor(ctx, c.work, input, dir)
+	least, err := e.Floor(ctx, c.work, input, b.floorDir())
 	return least, errors.Join(err, e.Close())
 }

@@ -44,7 +44,11 @@ func SplitScript(text string) (setup, load string) {
 var rowsVariable = regexp.MustCompile(`([^:]|^):rows\b`)
 
 // Experiment returns the script as an experiment.
-func (sc Script) Experiment() Experiment { return simple(sc.Name, sc.Question, sc.plans) }
+func (sc Script) Experiment() Experiment {
+	e := simple(sc.Name, sc.Question, sc.plans)
+	e.outside = true
+	return e
+}
 
 func (sc Script) plans(s *session) []plan {
 	p := plan{axis: sc.Axis, contenders: s.copyDesigns(), explain: insertCounters}

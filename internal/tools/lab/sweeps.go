@@ -14,7 +14,7 @@ func sweepColumns(table func(columns int) workload.Workload) func(*session) []pl
 			tables = append(tables, s.data(table(columns), workload.CSV).named(strconv.Itoa(columns)))
 		}
 		p := insertPlan(s, tables...)
-		p.axis, p.theirs.notes = "columns", []string{columnsNote}
+		p.axis = "columns"
 		return []plan{p}
 	}
 }

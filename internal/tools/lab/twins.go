@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -28,19 +29,16 @@ const twinsHost = "twins"
 // followed lists the settings that the extension has, each with the values that it
 // takes, or with none if it takes all.
 var followed = map[string][]string{
-	"tamsim.insert_method": {"single", "multi"}, "tamsim.insert_buffer": {"virtual", "tuplestore", "heap"},
+	"tamsim.insert_method": {"single", "multi"}, "tamsim.insert_buffer": ownBuffers,
 	"tamsim.batch_when": {"safe", "defaults"}, "tamsim.batch_rows": nil, "tamsim.batch_bytes": nil,
 	"tamsim.partition_flush": nil, "tamsim.partition_buffers": nil,
 }
 
 // twin returns a contender's twin on a case, or else a setting that the server cannot follow.
 func (s *session) twin(who contender, c benchCase) (twin contender, obstacle string, err error) {
-	own, err := s.stateWith(c.settings, who.settings)
-	if err != nil {
-		return twin, "", err
-	}
-	stock, err := settings.New(s.choices(), set("design", "pg18"))
-	if err != nil {
+	own, ownErr := settings.New(s.Choices, s.combine(c.settings, who.settings))
+	stock, stockErr := settings.New(s.Choices, set("design", "pg18"))
+	if err := cmp.Or(ownErr, stockErr); err != nil {
 		return twin, "", err
 	}
 	twin = who
@@ -118,23 +116,8 @@ func (b *bench) tryTwins(ctx context.Context, twins []contender, c benchCase) (r
 		}
 		runners = append(runners, r)
 	}
-	last := runners[len(runners)-1]
-	err = last.Around(ctx, func() (err error) {
-		cost, err = last.Load(ctx)
-		return err
-	})
+	cost, err = runners[len(runners)-1].Once(ctx)
 	return runners, cost, err
-}
-
-// judgeTwins puts each twin's result into its contender's.
-func (b *bench) judgeTwins(results []report.Result, measurements []trial.Measurement) {
-	for i, m := range measurements {
-		twin := &report.Twin{Wall: stats.Summarize(m.Wall), CPU: stats.Summarize(m.CPU), Comparison: stats.Itself}
-		if i > 0 {
-			twin.Comparison = stats.Compare(results[0].Server.Wall, twin.Wall)
-		}
-		results[b.twinOf[i]].Server = twin
-	}
 }
 
 // agreement sums up, for each contender with a twin, how its speed-ups compare

@@ -7,6 +7,7 @@
 package pgserver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,16 +17,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
-
-// defaults make runs repeatable: nothing but the statement under study
-// touches a table.
-var defaults = []string{"timezone=UTC", "autovacuum=off"}
-
-const startTimeout = time.Minute
 
 // Server is one cluster. Its superuser and its database are both "postgres".
 type Server struct {
@@ -33,33 +27,25 @@ type Server struct {
 	dir      string
 	settings []string
 	owner    owner
-
-	process *os.Process // nil while stopped
-	exited  chan error
+	daemon   *Daemon // nil while stopped
 }
 
-// Start creates a cluster with the programs in bin, and starts it. Each
-// setting has the form "name=value".
-func Start(ctx context.Context, bin string, settings ...string) (*Server, error) {
-	return StartIn(ctx, "", bin, settings...)
-}
-
-// StartIn is like [Start], with the cluster under the directory parent, which
-// the server's user must be able to reach.
-func StartIn(ctx context.Context, parent, bin string, settings ...string) (*Server, error) {
-	bin, err := checkBin(bin)
+// Start creates a cluster with the programs in bin, and starts it. The cluster is
+// under parent, which the server's user must be able to reach, or if that is "", under
+// the temporary directory. Each setting has the form "name=value".
+func Start(ctx context.Context, parent, bin string, settings ...string) (*Server, error) {
+	bin, binErr := checkBin(bin)
+	parent, pathErr := filepath.Abs(cmp.Or(parent, os.TempDir()))
+	owner, ownerErr := findOwner()
+	if err := cmp.Or(binErr, pathErr, ownerErr); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp(parent, "tamsim-pg")
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{bin: bin, settings: slices.Concat(defaults, settings)}
-	s.owner, err = findOwner()
-	if err != nil {
-		return nil, err
-	}
-	s.dir, err = os.MkdirTemp(parent, "tamsim-pg")
-	if err != nil {
-		return nil, err
-	}
+	// Runs are repeatable if nothing but the statement under study touches a table.
+	s := &Server{bin: bin, dir: dir, owner: owner, settings: append([]string{"timezone=UTC", "autovacuum=off"}, settings...)}
 	if err := s.create(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -67,14 +53,10 @@ func StartIn(ctx context.Context, parent, bin string, settings ...string) (*Serv
 }
 
 func checkBin(bin string) (absolute string, err error) {
-	bin, err = filepath.Abs(bin)
-	if err != nil {
-		return "", err
-	}
-	if _, err := exec.LookPath(filepath.Join(bin, "initdb")); err != nil {
+	if _, err := exec.LookPath(bin + string(filepath.Separator) + "initdb"); err != nil {
 		return "", fmt.Errorf("%s is not PostgreSQL's bin directory: %w", bin, err)
 	}
-	return bin, nil
+	return filepath.Abs(bin)
 }
 
 // Version returns the version of the server in bin, such as "18.1" or "19devel".
@@ -102,29 +84,30 @@ func (s *Server) take(name, otherwise string) string {
 	return otherwise
 }
 
-func (s *Server) create(ctx context.Context) (err error) {
-	s.dir, err = filepath.Abs(s.dir)
-	if err != nil {
-		return err
-	}
+func (s *Server) create(ctx context.Context) error {
 	if err := s.Own(s.dir); err != nil {
 		return err
 	}
-	initdb := s.Command(ctx, "initdb", "-D", s.DataDir(), "-U", "postgres", "-A", "trust",
+	err := s.run(ctx, "initdb", "-D", s.DataDir(), "-U", "postgres", "-A", "trust",
 		"-E", "UTF8", "--locale=C", "--no-sync", "--no-instructions", "--data-checksums",
 		"--wal-segsize", strings.TrimSuffix(s.take("wal_segment_size", "16MB"), "MB"))
-	if out, err := initdb.CombinedOutput(); errors.Is(err, os.ErrPermission) {
+	// The versions' initdb have no option in common that leaves checksums out.
+	if err == nil && s.take("data_checksums", "on") == "off" {
+		err = s.run(ctx, "pg_checksums", "--disable", "--no-sync", "-D", s.DataDir())
+	}
+	if errors.Is(err, os.ErrPermission) {
 		return fmt.Errorf("the server's user must be able to reach %s and %s (see TMPDIR): %w", s.bin, s.dir, err)
 	} else if err != nil {
-		return fmt.Errorf("initdb: %w\n%s", err, out)
-	}
-	// The versions' initdb have no option in common that leaves checksums out.
-	if s.take("data_checksums", "on") == "off" {
-		if out, err := s.Command(ctx, "pg_checksums", "--disable", "--no-sync", "-D", s.DataDir()).CombinedOutput(); err != nil {
-			return fmt.Errorf("pg_checksums: %w\n%s", err, out)
-		}
+		return err
 	}
 	return s.Restart(ctx)
+}
+
+func (s *Server) run(ctx context.Context, program string, args ...string) error {
+	if out, err := s.Command(ctx, program, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", program, err, out)
+	}
+	return nil
 }
 
 // Dir returns the scratch directory. It holds the socket, and is the place for
@@ -135,7 +118,7 @@ func (s *Server) Dir() string { return s.dir }
 func (s *Server) DataDir() string { return filepath.Join(s.dir, "data") }
 
 // Pid returns the number of the running server's first process.
-func (s *Server) Pid() int { return s.process.Pid }
+func (s *Server) Pid() int { return s.daemon.Pid }
 
 // Own gives a file to the server's user.
 func (s *Server) Own(path string) error { return s.owner.own(path) }
@@ -158,16 +141,9 @@ func Environ(dir string) []string {
 }
 
 // Connect opens a session.
-func (s *Server) Connect(ctx context.Context) (*pgconn.PgConn, error) {
-	return s.ConnectWithNotices(ctx, nil)
-}
+func (s *Server) Connect(ctx context.Context) (*pgconn.PgConn, error) { return Dial(ctx, s.dir, nil) }
 
-// ConnectWithNotices opens a session whose notices go to onNotice.
-func (s *Server) ConnectWithNotices(ctx context.Context, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
-	return Dial(ctx, s.dir, onNotice)
-}
-
-// Dial opens a session with the server whose socket is in dir.
+// Dial opens a session with the server whose socket is in dir. onNotice may be nil.
 func Dial(ctx context.Context, dir string, onNotice pgconn.NoticeHandler) (*pgconn.PgConn, error) {
 	config, err := pgconn.ParseConfig("user=postgres dbname=postgres port=5432 sslmode=disable")
 	if err != nil {
@@ -179,12 +155,8 @@ func Dial(ctx context.Context, dir string, onNotice pgconn.NoticeHandler) (*pgco
 }
 
 // Restart starts the server, after stopping it if it runs.
-func (s *Server) Restart(ctx context.Context) error {
+func (s *Server) Restart(ctx context.Context) (err error) {
 	if err := s.Stop(); err != nil {
-		return err
-	}
-	log, err := os.Create(s.logPath())
-	if err != nil {
 		return err
 	}
 	args := []string{"-D", s.DataDir()}
@@ -193,80 +165,21 @@ func (s *Server) Restart(ctx context.Context) error {
 	}
 	args = append(args, "-k", s.dir, "-p", "5432", "-c", "listen_addresses=")
 	// Stop ends the server in good order; a cancelled context would kill it.
-	cmd := s.Command(context.WithoutCancel(ctx), "postgres", args...)
-	cmd.Stdout, cmd.Stderr = log, log
-	if err := errors.Join(cmd.Start(), log.Close()); err != nil {
-		return err
-	}
-	s.process, s.exited = cmd.Process, make(chan error, 1)
-	go func() { s.exited <- cmd.Wait() }()
-	return s.awaitReady(ctx)
-}
-
-func (s *Server) awaitReady(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
-	defer cancel()
-	for {
-		conn, err := s.Connect(ctx)
-		if err == nil {
-			return conn.Close(ctx)
-		}
-		select {
-		case <-s.exited:
-			s.process = nil
-			return fmt.Errorf("postgres did not start:\n%s", s.log())
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for postgres: %w\n%s", ctx.Err(), s.log())
-		case <-time.After(20 * time.Millisecond):
-		}
-	}
+	s.daemon, err = Launch(ctx, s.Command(context.WithoutCancel(ctx), "postgres", args...), s.dir)
+	return err
 }
 
 // Stop shuts the server down cleanly, so that its files are complete.
-func (s *Server) Stop() error {
-	if err := s.signal("INT"); err != nil {
-		return fmt.Errorf("stopping postgres: %w\n%s", err, s.log())
-	}
-	return nil
-}
+func (s *Server) Stop() error { return s.signal("INT") }
 
 // Close stops the server at once and deletes the cluster.
-func (s *Server) Close() error {
-	return errors.Join(s.signal("QUIT"), os.RemoveAll(s.dir))
-}
+func (s *Server) Close() error { return errors.Join(s.signal("QUIT"), os.RemoveAll(s.dir)) }
 
-// signal asks the server to exit, and waits until it has. Windows has no signals,
-// but pg_ctl knows how the server imitates them.
+// signal stops the server. Windows has no signals, but pg_ctl knows how the server imitates them.
 func (s *Server) signal(name string) error {
-	if s.process == nil {
-		return nil
-	}
-	pid := strconv.Itoa(s.process.Pid)
-	s.process = nil
-	select {
-	case err := <-s.exited: // already, so its number may be another process's by now
-		return err
-	default:
-	}
-	out, err := s.Command(context.Background(), "pg_ctl", "kill", name, pid).CombinedOutput()
-	if err == nil {
-		return <-s.exited
-	}
-	select {
-	case err := <-s.exited: // of its own accord, as after Ctrl-C
-		return err
-	case <-time.After(time.Second):
-		return fmt.Errorf("pg_ctl: %w\n%s", err, out)
-	}
-}
-
-func (s *Server) logPath() string { return filepath.Join(s.dir, "server.log") }
-
-// log returns what the server has printed, to explain a failure.
-func (s *Server) log() string {
-	text, err := os.ReadFile(s.logPath())
-	if err != nil {
-		return err.Error()
-	}
-	return string(text)
+	daemon := s.daemon
+	s.daemon = nil
+	return daemon.Stop(func(p *os.Process) error {
+		return s.run(context.Background(), "pg_ctl", "kill", name, strconv.Itoa(p.Pid))
+	})
 }

@@ -29,7 +29,7 @@ func TestLifeCycle(t *testing.T) {
 }
 
 func TestWrongDirectory(t *testing.T) {
-	_, err := pgserver.Start(t.Context(), t.TempDir())
+	_, err := pgserver.Start(t.Context(), "", t.TempDir())
 	if err == nil || !strings.Contains(err.Error(), "is not PostgreSQL's bin directory") {
 		t.Errorf("got %v", err)
 	}

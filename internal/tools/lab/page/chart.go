@@ -24,16 +24,16 @@ type mark struct {
 
 // bars scales a case's times so that the longest interval ends the axis.
 func bars(c report.Case) []bar {
-	base, end := c.Results[0].Wall.Median, math.SmallestNonzeroFloat64
+	base, end := c.Results[0].Judged().Median, math.SmallestNonzeroFloat64
 	for _, r := range c.Results {
-		end = max(end, r.Wall.High)
+		end = max(end, r.Judged().High)
 		for _, f := range figures(r) {
 			end = max(end, base/f.Speedup)
 		}
 	}
 	all := make([]bar, len(c.Results))
 	for i, r := range c.Results {
-		all[i] = bar{Result: r, Length: r.Wall.Median / end, From: r.Wall.Low / end, Span: (r.Wall.High - r.Wall.Low) / end}
+		all[i] = bar{Result: r, Length: r.Judged().Median / end, From: r.Judged().Low / end, Span: (r.Judged().High - r.Judged().Low) / end}
 		for _, f := range figures(r) {
 			all[i].Marks = append(all[i].Marks, mark{base / f.Speedup / end, f.Source + ": " + report.Ratio(f.Speedup)})
 		}

@@ -38,7 +38,7 @@ func sample() *report.Report {
 		{
 			Name: hostile, Wall: fast, CPU: fast, Comparison: stats.Compare(slow, fast), Profile: summary,
 			Counters: map[string]int64{hostile: 1}, Theirs: []report.Figure{{Source: hostile, Speedup: 1.5}},
-			Server: &report.Twin{Wall: fast, CPU: fast, Comparison: stats.Compare(slow, fast)},
+			Server: &report.Result{Wall: fast, CPU: fast, Comparison: stats.Compare(slow, fast)},
 		},
 	}}
 	bars := report.Experiment{

@@ -12,6 +12,7 @@ package profile
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"os"
 	"runtime"
@@ -29,14 +30,26 @@ type Profile struct {
 	scale float64 // turns its values into those of one load
 }
 
-// Record returns the CPU profile of one call of load.
-func Record(load func() error) ([]byte, error) {
+// leastRecording is how long the profiler stays on. On macOS each stop sleeps for
+// 100 ms, which would make a profile of short loads take minutes.
+var leastRecording = map[string]time.Duration{"darwin": time.Second}[runtime.GOOS]
+
+// Record returns the CPU profile of a call of load. Where the profiler is slow to stop, it
+// covers more calls, with a reset between them whose own samples are left out.
+func Record(load, reset func() error) ([]byte, error) {
 	var raw bytes.Buffer
 	runtime.GC() // set-up's garbage is not the load's cost
 	if err := pprof.StartCPUProfile(&raw); err != nil {
 		return nil, err
 	}
+	start := time.Now()
 	err := load()
+	for err == nil && time.Since(start) < leastRecording {
+		pprof.Do(context.Background(), pprof.Labels("between", "loads"), func(context.Context) { err = reset() })
+		if err == nil {
+			err = load()
+		}
+	}
 	pprof.StopCPUProfile()
 	return raw.Bytes(), err
 }
@@ -77,7 +90,7 @@ func CPU(samples int64, seconds float64, record func() ([]byte, error)) (Profile
 	return Profile{merged, seconds / sampled(merged)}, nil
 }
 
-// parseCPU leaves out the profiler's own samples.
+// parseCPU leaves out the profiler's own samples, and those between loads.
 func parseCPU(raw []byte) (*profile.Profile, error) {
 	p, err := profile.ParseData(raw)
 	if err == nil {
@@ -168,7 +181,7 @@ func total(p *profile.Profile) (n int64) {
 func sampled(p *profile.Profile) float64 { return time.Duration(total(p) * p.Period).Seconds() }
 
 func isProfiler(s *profile.Sample) bool {
-	return slices.ContainsFunc(stack(s), func(name string) bool { return strings.HasPrefix(name, "runtime/pprof.") })
+	return s.Label["between"] != nil || slices.ContainsFunc(stack(s), func(name string) bool { return strings.HasPrefix(name, "runtime/pprof.") })
 }
 
 // stack returns a sample's functions from the leaf up, inlined ones included.

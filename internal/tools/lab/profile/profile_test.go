@@ -228,20 +228,29 @@ func setUp()                    { spin() }
 func helper(done chan<- string) { spin(); close(done) }
 
 func TestCPUProfileCountsHelpersAndNotSetUp(t *testing.T) {
-	p, err := CPU(15, 0, func() ([]byte, error) {
-		setUp()
-		return Record(func() error {
-			done := make(chan string)
-			go helper(done)
-			<-done
-			return nil
+	defer func(old time.Duration) { leastRecording = old }(leastRecording)
+	for _, leastRecording = range []time.Duration{0, 100 * time.Millisecond} {
+		starts, loads := 0, 0
+		p, err := CPU(15, 0, func() ([]byte, error) {
+			starts++
+			setUp()
+			return Record(func() error {
+				loads++
+				done := make(chan string)
+				go helper(done)
+				<-done
+				return nil
+			}, func() error { setUp(); return nil })
 		})
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	if p.Total() < 15 || within(p, "helper") == 0 || within(p, "setUp") != 0 {
-		t.Errorf("%d samples, %d in the helper, %d in set-up", p.Total(), within(p, "helper"), within(p, "setUp"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p.Total() < 15 || within(p, "helper") == 0 || within(p, "setUp") != 0 {
+			t.Errorf("%d samples, %d in the helper, %d in set-up", p.Total(), within(p, "helper"), within(p, "setUp"))
+		}
+		if (loads > starts) != (leastRecording > 0) {
+			t.Errorf("%d loads in %d recordings of at least %v", loads, starts, leastRecording)
+		}
 	}
 }
 

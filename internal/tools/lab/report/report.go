@@ -7,9 +7,7 @@
 package report
 
 import (
-	"encoding/json"
-	"fmt"
-	"io"
+	"slices"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/profile"
 	"github.com/tamsim/tamsim/internal/tools/lab/stats"
@@ -20,14 +18,17 @@ const Version = 1
 
 // Report is one run.
 type Report struct {
-	Version int     `json:"version"`
-	Build   Build   `json:"build"`
-	Against *Build  `json:"against,omitempty"` // the other build, in a race of two
-	Machine Machine `json:"machine"`
+	Version int      `json:"version"`
+	Command []string `json:"command"`
+	Build   Build    `json:"build"`
+	Against *Build   `json:"against,omitempty"` // the other build, in a race of two
+	Machine Machine  `json:"machine"`
 	// NoHardwareCounters says why no result has them, if none has.
 	NoHardwareCounters string       `json:"no_hardware_counters,omitempty"`
 	Settings           []string     `json:"settings"` // name=value
 	Scale              float64      `json:"scale"`
+	Unscaled           bool         `json:"unscaled,omitempty"`      // no case's size follows Scale
+	ServersAlone       bool         `json:"servers_alone,omitempty"` // every time is a real server's
 	Rounds             int          `json:"rounds"`
 	Experiments        []Experiment `json:"experiments"`
 }
@@ -96,23 +97,26 @@ const (
 
 // Result is one contender on one case.
 type Result struct {
-	Name string       `json:"name"`
-	Wall stats.Timing `json:"wall"`
-	CPU  stats.Timing `json:"cpu"`
+	Name  string       `json:"name"`
+	Wall  stats.Timing `json:"wall"`
+	CPU   stats.Timing `json:"cpu"`
+	ByCPU bool         `json:"by_cpu,omitempty"` // the comparison is of CPU times
 	stats.Comparison
 	Counters map[string]int64 `json:"counters,omitempty"` // those that are not zero
 	Hardware map[string]int64 `json:"hardware,omitempty"` // the CPU's counters, as medians
-	Server   *Twin            `json:"server,omitempty"`
-	Theirs   []Figure         `json:"theirs,omitempty"`
-	Profile  *profile.Summary `json:"profile,omitempty"`
+	// Server is its twin: the real server doing the same in the same rounds,
+	// compared with the baseline's twin.
+	Server  *Result          `json:"server,omitempty"`
+	Theirs  []Figure         `json:"theirs,omitempty"`
+	Profile *profile.Summary `json:"profile,omitempty"`
 }
 
-// Twin is the real server doing what a contender does, in the same rounds. It
-// is compared with the baseline's twin.
-type Twin struct {
-	Wall stats.Timing `json:"wall"`
-	CPU  stats.Timing `json:"cpu"`
-	stats.Comparison
+// Judged returns the times by which the result is compared.
+func (r Result) Judged() stats.Timing {
+	if r.ByCPU {
+		return r.CPU
+	}
+	return r.Wall
 }
 
 // Figure is a speed-up that was measured on PostgreSQL, and not by this run.
@@ -123,10 +127,8 @@ type Figure struct {
 
 // Result returns the named contender's result, or nil if it sat this case out.
 func (c Case) Result(name string) *Result {
-	for i := range c.Results {
-		if c.Results[i].Name == name {
-			return &c.Results[i]
-		}
+	if i := slices.IndexFunc(c.Results, func(r Result) bool { return r.Name == name }); i >= 0 {
+		return &c.Results[i]
 	}
 	return nil
 }
@@ -146,29 +148,4 @@ func (e Experiment) Ends() []Case {
 		return []Case{e.Cases[0], e.Cases[n-1]}
 	}
 	return e.Cases
-}
-
-// Writer prints a report in one format.
-type Writer func(io.Writer, *Report) error
-
-// Format returns the writer of the named format.
-func Format(name string) (Writer, error) {
-	switch name {
-	case "text":
-		return Text, nil
-	case "markdown":
-		return Markdown, nil
-	case "json":
-		return JSON, nil
-	case "benchstat":
-		return Benchstat, nil
-	}
-	return nil, fmt.Errorf("unknown format %q: choose text, markdown, json or benchstat", name)
-}
-
-// JSON prints the report as it is.
-func JSON(w io.Writer, r *Report) error {
-	enc := json.NewEncoder(w)
-	enc.SetIndent("", "  ")
-	return enc.Encode(r)
 }

@@ -63,13 +63,14 @@ func sample(second string) *Report {
 	sweep.Server, sweep.Agreement = "PostgreSQL 18", []Agreement{{second, 0.8, []string{"64"}}}
 	for i := range sweep.Cases {
 		for j, r := range invented("", contenders, 0.4, 0.32).Results {
-			sweep.Cases[i].Results[j].Server = &Twin{r.Wall, r.CPU, r.Comparison}
+			sweep.Cases[i].Results[j].Server = &r
 			sweep.Cases[i].Results[j].Hardware = map[string]int64{"cycles": 3e8, "instructions": 5e8, "branch misses": 4000}
 		}
 		sweep.Cases[i].Transactions = 1000
 	}
 	return &Report{
-		Version: Version, Build: Build{Version: "v1", Commit: strings.Repeat("abcd", 10), Modified: true},
+		Version: Version, Command: []string{"tamsim", "bench", "bars", "sweep", "--postgres", "old=/home/me/pg/old/bin", "--postgres", "new=/home/me/it's new/bin"},
+		Build:    Build{Version: "v1", Commit: strings.Repeat("abcd", 10), Modified: true},
 		Machine:  Machine{"Some CPU", 2, "avx2", "linux", "amd64", "go1", "ext4"},
 		Settings: []string{"fsync=on"}, Scale: 0.02, Rounds: 6, Experiments: []Experiment{bars, sweep},
 	}
@@ -89,7 +90,7 @@ func render(t *testing.T, format string, r *Report) string {
 }
 
 func TestLayout(t *testing.T) {
-	for format, path := range map[string]string{"text": "testdata/sample.txt", "markdown": "testdata/sample.md"} {
+	for format, path := range map[string]string{"text": "testdata/sample.txt", "markdown": "testdata/sample.md", "mail": "testdata/sample.mail"} {
 		got := render(t, format, sample("new"))
 		if *update {
 			if err := os.WriteFile(path, []byte(got), 0o666); err != nil {
@@ -110,10 +111,25 @@ func TestTextFitsAMailWhateverTheNames(t *testing.T) {
 	for _, name := range []string{strings.Repeat("é", 200), strings.Repeat("a long name ", 20)} {
 		r := sample(name)
 		r.Experiments[0].Name, r.Experiments[0].Cases[0].Name = name, name
-		for line := range strings.Lines(render(t, "text", r)) {
-			if width(line) > 80 {
-				t.Errorf("%d columns: %s", width(line), line)
+		for format, columns := range map[string]int{"text": 79, "mail": 72} {
+			for line := range strings.SplitSeq(render(t, format, r), "\n") {
+				if width(line) > columns {
+					t.Errorf("%d columns of %s: %s", width(line), format, line)
+				}
 			}
+		}
+	}
+}
+
+func TestASavingIsAShareOfTheBaselinesTime(t *testing.T) {
+	for want, c := range map[string]stats.Comparison{
+		"24.7% speedup (20.0% to 50.0%)":     {Ratio: 100 / 75.3, Low: 1.25, High: 2, Verdict: stats.Faster},
+		"25.0% regression (11.1% to 100.0%)": {Ratio: 0.8, Low: 0.5, High: 0.9, Verdict: stats.Slower},
+		"no clear change (-25.0% to +50.0%)": {Ratio: 1.1, Low: 0.8, High: 2, Verdict: stats.TooClose},
+		"50.0% speedup?":                     {Ratio: 2, Verdict: stats.TooFew},
+	} {
+		if got := saving(c); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

@@ -69,25 +69,45 @@ func (e Experiment) Times() []Table {
 	case e.Axis == "" || len(e.Contenders) > mostSideBySide:
 		return []Table{e.timeTable()}
 	case e.Cases[0].Transactions > 0:
-		return []Table{e.rateTable(), e.sweepTable()}
+		return []Table{e.perStep("Transactions a second", func(c Case, r Result) string { return Count(c.Rate(r)) }), e.sweepTable()}
 	}
 	return []Table{e.sweepTable()}
 }
 
 func (e Experiment) timeTable() Table {
 	t := Table{Columns: append(numbers("", "time", "+/-", "CPU", "speed-up"), Column{Name: "against " + e.Baseline()})}
-	published := e.HasFigures()
-	if published {
+	if e.Cases[0].Results[0].ByCPU {
+		t.Columns[1].Name, t.Columns[3].Name = "CPU", "wall"
+	}
+	if e.HasFigures() {
 		t.Columns = append(t.Columns, Column{"theirs", true})
 	}
 	t.Groups = e.perCase(e.title, func(r Result) []string {
-		row := []string{Seconds(r.Wall.Median), Percent(r.Wall.Spread()), Seconds(r.CPU.Median), Speedup(r.Comparison), Standing(r.Comparison)}
-		if published {
-			row = append(row, r.TheirRange())
+		other := r.CPU
+		if r.ByCPU {
+			other = r.Wall
 		}
-		return row
+		row := []string{Seconds(r.Judged().Median), Percent(r.Judged().Spread()), Seconds(other.Median), Speedup(r.Comparison), Standing(r.Comparison), r.TheirRange()}
+		return row[:len(t.Columns)-1]
 	})
 	return t
+}
+
+// Savings returns the times as the mailing list gives them: the contenders', and then their twins'.
+func (e Experiment) Savings() []Table {
+	cells := func(r *Result) []string {
+		if r == nil {
+			return nil
+		}
+		return []string{Seconds(r.Judged().Median), "+/-" + Percent(r.Judged().Spread()), saving(r.Comparison)}
+	}
+	columns := append(numbers("", "", ""), Column{})
+	return filled(
+		Table{Columns: columns, Groups: e.perCase(e.title, func(r Result) []string { return cells(&r) })},
+		Table{
+			Caption: "In " + e.Server + " with the same buffers, in the same rounds", Columns: columns,
+			Groups: e.perCase(e.CaseName, func(r Result) []string { return cells(r.Server) }),
+		})
 }
 
 // title names a case and says how big it is.
@@ -105,7 +125,7 @@ func (e Experiment) Twins() Table {
 			case r.Server == nil:
 				return nil
 			case r.Verdict == stats.Baseline:
-				return []string{Seconds(r.Wall.Median), Seconds(r.Server.Wall.Median), ""}
+				return []string{Seconds(r.Judged().Median), Seconds(r.Server.Judged().Median), ""}
 			}
 			return []string{marked(r.Comparison, Speedup(r.Comparison)), marked(r.Server.Comparison, Speedup(r.Server.Comparison)), digits(r.Ratio / r.Server.Ratio)}
 		}),
@@ -145,19 +165,15 @@ func (e Experiment) sweepTable() Table {
 	caption := "The time of " + e.Baseline() + ", and each speed-up over it, above its interval (~ is too close to call)"
 	return e.perStep(caption, func(_ Case, r Result) string {
 		if r.Verdict == stats.Baseline {
-			return Seconds(r.Wall.Median)
+			return Seconds(r.Judged().Median)
 		}
 		return marked(r.Comparison, Ratio(r.Ratio))
 	}, func(_ Case, r Result) string {
 		if r.Verdict == stats.Baseline {
-			return "+/-" + Percent(r.Wall.Spread())
+			return "+/-" + Percent(r.Judged().Spread())
 		}
 		return Interval(r.Comparison)
 	})
-}
-
-func (e Experiment) rateTable() Table {
-	return e.perStep("Transactions a second", func(c Case, r Result) string { return Count(c.Rate(r)) })
 }
 
 // HeadToHead returns the table of duels, with a group for each pair.
@@ -191,7 +207,7 @@ func (e Experiment) Hardware() Table {
 func (e Experiment) counterTable(caption string, names []string, of func(Result) map[string]int64) Table {
 	e.Cases = e.Ends()
 	return Table{Caption: caption, Columns: numbers("", names...), Groups: e.perCase(e.CaseName, func(r Result) (row []string) {
-		if of(r) == nil {
+		if len(of(r)) == 0 {
 			return nil
 		}
 		for _, name := range names {
@@ -238,8 +254,11 @@ func (e Experiment) topTable() Table {
 	return t
 }
 
-// tables returns every table that has something to show.
-func (e Experiment) tables() []Table {
-	all := append(e.Times(), e.Twins(), e.HeadToHead(), e.Work(), e.Hardware(), e.stageTable(), e.topTable())
-	return slices.DeleteFunc(all, func(t Table) bool { return t.Groups == nil })
+// Tables returns every table that has something to show.
+func (e Experiment) Tables() []Table {
+	return filled(append(e.Times(), e.Twins(), e.HeadToHead(), e.Work(), e.Hardware(), e.stageTable(), e.topTable())...)
+}
+
+func filled(tables ...Table) []Table {
+	return slices.DeleteFunc(tables, func(t Table) bool { return t.Groups == nil })
 }

@@ -92,12 +92,30 @@ func Speedup(c stats.Comparison) string {
 // Standing puts a verdict in words. A question mark says that there were too few rounds.
 func Standing(c stats.Comparison) string {
 	switch {
-	case c.Verdict == stats.TooFew && c.Ratio >= 1:
+	case c.Verdict != stats.TooFew:
+		return string(c.Verdict)
+	case c.Ratio >= 1:
 		return "faster?"
-	case c.Verdict == stats.TooFew:
-		return "slower?"
 	}
-	return string(c.Verdict)
+	return "slower?"
+}
+
+// saving puts a speed-up as the mailing list does: as a share of the baseline's time.
+func saving(c stats.Comparison) string {
+	saved := func(speedup float64) float64 { return 100 - 100/speedup }
+	kind, share, from, to := "speedup", saved(c.Ratio), saved(c.Low), saved(c.High)
+	switch {
+	case c.Verdict == stats.Baseline:
+		return "baseline"
+	case c.Verdict == stats.TooClose:
+		return fmt.Sprintf("no clear change (%+.1f%% to %+.1f%%)", from, to)
+	case share < 0:
+		kind, share, from, to = "regression", -share, -to, -from
+	}
+	if c.Verdict == stats.TooFew {
+		return fmt.Sprintf("%.1f%% %s?", share, kind)
+	}
+	return fmt.Sprintf("%.1f%% %s (%.1f%% to %.1f%%)", share, kind, from, to)
 }
 
 // marked puts a short form of its verdict on a printed speed-up.
@@ -128,65 +146,61 @@ func (r Result) TheirRange() string {
 
 // Size says what a case's rows are, and how many.
 func (c Case) Size() string {
-	var parts []string
-	if c.Rows > 0 {
-		parts = append(parts, Count(c.Rows)+" rows")
+	if c.Rows == 0 {
+		return c.About
 	}
-	if c.About != "" {
-		parts = append(parts, c.About)
-	}
-	return strings.Join(parts, ", ")
+	return strings.TrimSuffix(Count(c.Rows)+" rows, "+c.About, ", ")
 }
 
 // Conditions says where and how the report was measured, in a few sentences.
 func (r *Report) Conditions() []string {
-	method := fmt.Sprintf("Scale %g. A time is the median of %d interleaved rounds after a warm-up", r.Scale, r.Rounds)
+	first := r.Experiments[0].Cases[0].Results[0]
+	method := fmt.Sprintf("A time is the median of %d interleaved rounds after a warm-up", r.Rounds)
+	if !r.Unscaled {
+		method = fmt.Sprintf("Scale %g. %s", r.Scale, method)
+	}
 	if r.Rounds < stats.MinRounds {
 		method += fmt.Sprintf(". It takes %d rounds to name a winner, so ratios carry a question mark", stats.MinRounds)
 	} else {
-		confidence := r.Experiments[0].Cases[0].Results[0].Wall.Confidence
-		method += "; +/- is its " + Percent(min(confidence, stats.Confidence)) + " confidence interval"
+		method += "; +/- is its " + Percent(min(first.Wall.Confidence, stats.Confidence)) + " confidence interval"
+	}
+	method += ". A speed-up compares times of the same round, and comes with its " + Percent(stats.Confidence) + " interval. " +
+		"A load's time includes its commit and a CHECKPOINT."
+	if first.ByCPU {
+		method += " Times are CPU times, of all threads and in the kernel too."
+	}
+	if !r.ServersAlone {
+		method += " Times are tamsim's own, unless marked otherwise."
 	}
 	builds := "tamsim " + r.Build.String() + "."
 	if r.Against != nil {
 		builds += " The other build is " + r.Against.String() + "."
 	}
-	sentences := []string{
-		builds,
-		r.Machine.String() + ".",
-		"Files on " + r.Machine.FileSystem + "; " + strings.Join(r.Settings, ", ") + ".",
-		method + ". A speed-up compares times of the same round, and comes with its " + Percent(stats.Confidence) + " interval. " +
-			"A load's time includes its commit and a CHECKPOINT. Times are tamsim's own, unless marked otherwise.",
-	}
+	sentences := []string{builds, r.Machine.String() + ".", "Files on " + r.Machine.FileSystem + "; " + strings.Join(r.Settings, ", ") + ".", method}
 	if r.NoHardwareCounters != "" {
 		sentences = append(sentences, "This kernel does not count cycles, instructions or branch misses for us.")
 	}
 	return sentences
 }
 
-// Checked says what the same-rows check established.
-func (e Experiment) Checked() string {
+// Conclusions returns the findings, how far the server agrees, and what the
+// same-rows check established.
+func (e Experiment) Conclusions() []string {
+	all := slices.Concat(e.Findings, e.agreementInWords())
+	if e.stageTable().Groups != nil {
+		all = append(all, "A share of a profile of some hundreds of samples is uncertain by a few points.")
+	}
 	names := map[Check][]string{}
 	for _, c := range e.Cases {
 		names[c.Check] = append(names[c.Check], c.Name)
 	}
 	switch {
 	case names[SameCount] != nil && names[SameRows] != nil:
-		return "All contenders gave the same rows, or on " + List(names[SameCount]) + ", whose rows change from run to run, the same number."
+		return append(all, "All contenders gave the same rows, or on "+List(names[SameCount])+", whose rows change from run to run, the same number.")
 	case names[SameCount] != nil:
-		return "The load's rows change from run to run; all contenders gave the same number."
+		return append(all, "The load's rows change from run to run; all contenders gave the same number.")
 	case names[SameRows] != nil:
-		return "All contenders gave the same rows."
-	}
-	return ""
-}
-
-// Conclusions returns the findings, how far the server agrees, and the outcome
-// of the same-rows check.
-func (e Experiment) Conclusions() []string {
-	all := slices.Concat(e.Findings, e.agreementInWords())
-	if checked := e.Checked(); checked != "" {
-		all = append(all, checked)
+		return append(all, "All contenders gave the same rows.")
 	}
 	return all
 }

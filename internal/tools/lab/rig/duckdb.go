@@ -42,7 +42,7 @@ func (d *DuckDB) Runner(name, path, create, csv string) trial.Runner {
 	// It is told the dialect, as the others are, so that it spends no time guessing.
 	load := "COPY " + Target + " FROM " + sql.QuoteLiteral(csv) + " (FORMAT csv, HEADER false, AUTO_DETECT false); CHECKPOINT"
 	return trial.Runner{
-		Name: name, Elsewhere: true, Foreign: true,
+		Name: name, Foreign: true,
 		Before: func(ctx context.Context) error {
 			_, err := exec(ctx, io.Discard, create)
 			return err

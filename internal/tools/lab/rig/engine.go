@@ -32,9 +32,15 @@ type object struct {
 	hasRows    bool   // of its own, which a partitioned table has not
 }
 
-// with runs the script that makes the fixture, which stays to the end.
-func (e *Engine) with(ctx context.Context, fixture Script) (*Engine, error) {
-	err := fixture.Then(SQL("CHECKPOINT"))(ctx, e.admin, discard)
+// with runs the script that makes the fixture, which stays to the end. If that
+// fails, or opening the engine has, it closes the engine.
+func (e *Engine) with(ctx context.Context, fixture Script, err error) (*Engine, error) {
+	if err == nil {
+		e.admin, err = e.connect(ctx)
+	}
+	if err == nil {
+		err = fixture.Then(SQL("CHECKPOINT"))(ctx, e.admin, discard)
+	}
 	if err == nil {
 		e.fixture, err = e.catalog(ctx, e)
 	}
@@ -67,9 +73,10 @@ func (e *Engine) created(ctx context.Context) ([]object, error) {
 	return slices.DeleteFunc(all, func(o object) bool { return slices.Contains(e.fixture, o) }), err
 }
 
-func (e *Engine) dropCreated(ctx context.Context) error {
+// dropCreated drops what is not part of the fixture, and also the given objects.
+func (e *Engine) dropCreated(ctx context.Context, unlisted ...object) error {
 	created, err := e.created(ctx)
-	for _, o := range created {
+	for _, o := range append(created, unlisted...) {
 		err = cmp.Or(err, e.Exec(ctx, "DROP "+o.kind+" IF EXISTS "+o.name+" CASCADE"))
 	}
 	return err

@@ -47,7 +47,7 @@ func StartPostgres(ctx context.Context, dir, bin string, own []settings.Assignme
 	for _, a := range own {
 		all = append(all, a.Name+"="+a.Value)
 	}
-	server, err := pgserver.StartIn(ctx, dir, bin, all...)
+	server, err := pgserver.Start(ctx, dir, bin, all...)
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +67,9 @@ func (p *Postgres) Close() error {
 
 // Open gives the server a fixture. Closing the engine empties the server again.
 func (p *Postgres) Open(ctx context.Context, fixture Script) (*Engine, error) {
-	// What the fixture sets, such as a dump's search_path, must not reach the next.
-	admin, err := p.session(ctx)
-	if err != nil {
-		return nil, err
-	}
-	e := &Engine{admin: admin, connect: p.session, socketDir: p.Dir(), catalog: serversCatalog, pid: p.Pid()}
+	e := &Engine{connect: p.session, socketDir: p.Dir(), catalog: serversCatalog, pid: p.Pid()}
 	e.close = func() error {
-		// After a failure, a session may still hold locks.
+		// After a failure, a session may still hold locks. Nor may what the fixture has set reach the next.
 		for _, conn := range p.sessions {
 			hangUp(conn)
 		}
@@ -82,7 +77,7 @@ func (p *Postgres) Open(ctx context.Context, fixture Script) (*Engine, error) {
 		return e.dropCreated(ctx)
 	}
 	// Frozen, the fixture's rows need no hint bits set by a timed scan.
-	return e.with(ctx, fixture.Then(SQL("VACUUM FREEZE")))
+	return e.with(ctx, fixture.Then(SQL("VACUUM FREEZE")), nil)
 }
 
 func (p *Postgres) session(ctx context.Context) (Session, error) {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
@@ -24,27 +25,28 @@ type Process struct {
 	OneCore    bool // hold the process to one core; see [CanHoldToOneCore]
 }
 
-// Exec runs statements in one process.
-func (p Process) Exec(ctx context.Context, statements ...string) error {
-	_, err := p.run(ctx, io.Discard, statements)
+// Run runs a text in a process of its own, which makes a Process a [Session].
+func (p Process) Run(ctx context.Context, text string, c tamsim.Client) error {
+	out, err := c.CopyOut(tamsim.CopyInfo{})
+	if err == nil {
+		_, err = p.run(ctx, out, "-c", text)
+	}
 	return err
 }
 
-func (p Process) run(ctx context.Context, stdout io.Writer, statements []string, flags ...string) (cost trial.Cost, err error) {
-	args := slices.Concat([]string{"sql", "-qAt", "-D", p.Dir}, setFlags(p.Settings), flags)
-	for _, s := range statements {
-		args = append(args, "-c", s)
-	}
-	cmd := exec.CommandContext(ctx, p.Executable, args...)
+// Status is idle, since no transaction outlives its process.
+func (Process) Status() tamsim.TxStatus { return tamsim.TxIdle }
+
+// Close does nothing.
+func (Process) Close() {}
+
+func (p Process) run(ctx context.Context, stdout io.Writer, flags ...string) (trial.Cost, error) {
+	cmd := exec.CommandContext(ctx, p.Executable, slices.Concat([]string{"sql", "-qAt", "-D", p.Dir}, setFlags(p.Settings), flags)...)
 	cmd.Stdout = stdout
-	if !p.OneCore {
-		return run(ctx, cmd)
+	if p.OneCore {
+		return runOnOneCore(ctx, cmd)
 	}
-	err = onOneCore(func() (err error) {
-		cost, err = run(ctx, cmd)
-		return err
-	})
-	return cost, err
+	return run(ctx, cmd)
 }
 
 func setFlags(assignments []settings.Assignment) (flags []string) {
@@ -54,35 +56,24 @@ func setFlags(assignments []settings.Assignment) (flags []string) {
 	return flags
 }
 
-// Runner returns a contender that does the job.
-func (p Process) Runner(name string, job Job) trial.Runner {
-	timed := []string{job.Load}
-	r := trial.Runner{Name: name, Elsewhere: true}
-	if job.Output != "" {
-		r.Rows = func(context.Context) (trial.Digest, error) { return trial.DigestFile(job.Output) }
-		r.After = func(context.Context) error { return os.Remove(job.Output) }
-	} else {
-		timed = append(timed, "CHECKPOINT")
-		r.Before = func(ctx context.Context) error { return p.Exec(ctx, job.Create, "CHECKPOINT") }
-		r.Rows = func(ctx context.Context) (trial.Digest, error) { return p.digest(ctx, job.Format) }
-		r.After = func(ctx context.Context) error { return p.Exec(ctx, "DROP TABLE "+Target) }
+// Runner returns a contender that does some work, whose load is the given text. What
+// the data directory holds now is its fixture.
+func (p Process) Runner(ctx context.Context, name string, work Work, load string) (trial.Runner, error) {
+	e := &Engine{connect: func(context.Context) (Session, error) { return p, nil }, catalog: ourCatalog, close: func() error { return nil }}
+	r, timed := e.Runner(name, nil, work), []string{"-c", load}
+	if work.Output == "" {
+		timed = append(timed, "-c", "CHECKPOINT")
 	}
-	r.Load = func(ctx context.Context) (trial.Cost, error) { return p.run(ctx, io.Discard, timed) }
+	r.Load = func(ctx context.Context) (trial.Cost, error) { return p.run(ctx, io.Discard, timed...) }
 	r.CPUProfile = func(ctx context.Context) ([]byte, error) {
-		path := filepath.Join(filepath.Dir(p.Dir), "cpu.pprof")
-		if _, err := p.run(ctx, io.Discard, timed, "--cpuprofile", path); err != nil {
+		path := p.Dir + ".pprof"
+		if _, err := p.run(ctx, io.Discard, append(timed, "--cpuprofile", path)...); err != nil {
 			return nil, err
 		}
 		return os.ReadFile(path)
 	}
-	return r
-}
-
-func (p Process) digest(ctx context.Context, format string) (trial.Digest, error) {
-	return trial.DigestOf(func(w io.Writer) error {
-		_, err := p.run(ctx, w, []string{"COPY " + Target + " TO STDOUT (FORMAT " + format + ")"})
-		return err
-	})
+	_, err := e.with(ctx, nil, nil)
+	return r, err
 }
 
 // run runs a program to its end.

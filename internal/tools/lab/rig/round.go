@@ -36,10 +36,7 @@ type Work struct {
 // Runner returns a contender that does work under the given settings.
 func (e *Engine) Runner(name string, assignments []settings.Assignment, work Work) trial.Runner {
 	r := &round{Engine: e, Work: work, assignments: assignments}
-	return trial.Runner{
-		Name: name, Before: r.before, Load: r.load, Rows: r.rows, After: r.after,
-		Server: e.pid, Elsewhere: e.pid != 0, Foreign: e.pid != 0,
-	}
+	return trial.Runner{Name: name, Before: r.before, Load: r.load, Rows: r.rows, After: r.after, Server: e.pid, Foreign: e.pid != 0}
 }
 
 // round is a contender's state from before a load until after it.
@@ -47,7 +44,7 @@ type round struct {
 	*Engine
 	Work
 	assignments []settings.Assignment
-	sessions    []Session
+	sessions    []*meter
 }
 
 func (r *round) before(ctx context.Context) error {
@@ -57,7 +54,7 @@ func (r *round) before(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		r.sessions = append(r.sessions, s)
+		r.sessions = append(r.sessions, &meter{Session: s})
 		for _, a := range r.assignments {
 			if err := s.Run(ctx, "SET "+sql.QuoteIdent(a.Name)+" = "+sql.QuoteLiteral(a.Value), discard); err != nil {
 				return err
@@ -74,25 +71,24 @@ func (r *round) load(ctx context.Context) (cost trial.Cost, err error) {
 	if r.Client != nil {
 		return cost, r.runClient(ctx)
 	}
-	meters := make([]meter, len(r.sessions))
 	group, groupCtx := errgroup.WithContext(ctx)
-	for i, s := range r.sessions {
-		meters[i].Session = s
-		group.Go(func() error { return r.Load(groupCtx, &meters[i], discard) })
+	for _, s := range r.sessions {
+		s.cost = trial.Cost{} // that of the set-up
+		group.Go(func() error { return r.Load(groupCtx, s, discard) })
 	}
 	if err := group.Wait(); err != nil {
 		return cost, err
 	}
-	if slices.ContainsFunc(r.sessions, func(s Session) bool { return s.Status() != tamsim.TxIdle }) {
+	if slices.ContainsFunc(r.sessions, func(s *meter) bool { return s.Status() != tamsim.TxIdle }) {
 		return cost, errors.New("the load ends inside a transaction: add COMMIT")
 	}
 	if r.Output == "" {
-		err = meters[0].Run(ctx, "CHECKPOINT", discard)
+		err = r.sessions[0].Run(ctx, "CHECKPOINT", discard)
 	}
-	for i := range meters {
-		cost.Rows += meters[i].cost.Rows
-		cost.Inserted += meters[i].cost.Inserted
-		cost.Counters.Merge(&meters[i].cost.Counters)
+	for _, s := range r.sessions {
+		cost.Rows += s.cost.Rows
+		cost.Inserted += s.cost.Inserted
+		cost.Counters.Merge(&s.cost.Counters)
 	}
 	return cost, err
 }
@@ -114,7 +110,8 @@ func (r *round) runClient(ctx context.Context) error {
 // meter is a session that adds up what its statements cost.
 type meter struct {
 	Session
-	cost trial.Cost
+	cost      trial.Cost
+	functions []object // those that it has created, which tamsim's catalog does not list
 }
 
 // Run drops the rows that a query returns, and does not count them as loaded.
@@ -131,6 +128,8 @@ func (m *meter) Run(ctx context.Context, text string, c tamsim.Client) error {
 		case tag.Insert():
 			m.cost.Inserted += tag.RowsAffected()
 			m.cost.Rows += tag.RowsAffected()
+		case r.Tag == "CREATE FUNCTION":
+			m.noteFunctions(text)
 		case !isQuery:
 			m.cost.Rows += tag.RowsAffected()
 		}
@@ -140,9 +139,18 @@ func (m *meter) Run(ctx context.Context, text string, c tamsim.Client) error {
 	return m.Session.Run(ctx, text, c)
 }
 
+func (m *meter) noteFunctions(text string) {
+	statements, _ := sql.Parse(text) // what only the server can parse is in its catalog
+	for _, s := range statements {
+		if f, ok := s.(*sql.CreateFunction); ok {
+			m.functions = append(m.functions, object{kind: "FUNCTION", name: sql.QuoteIdent(f.Name.Text)})
+		}
+	}
+}
+
 func (r *round) rows(ctx context.Context) (trial.Digest, error) {
 	if r.Output != "" {
-		return trial.DigestFile(r.Output)
+		return trial.DigestOf(FromFile(r.Output))
 	}
 	created, err := r.created(ctx)
 	if err != nil {
@@ -158,13 +166,15 @@ func (r *round) rows(ctx context.Context) (trial.Digest, error) {
 }
 
 func (r *round) after(ctx context.Context) error {
+	var functions []object
 	for _, s := range r.sessions {
+		functions = append(functions, s.functions...)
 		s.Close()
 	}
 	if r.Output != "" {
 		return os.Remove(r.Output)
 	}
-	if err := r.dropCreated(ctx); err != nil || r.tidy == nil {
+	if err := r.dropCreated(ctx, functions...); err != nil || r.tidy == nil {
 		return err
 	}
 	return r.tidy(ctx)

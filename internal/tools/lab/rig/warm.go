@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -24,7 +23,7 @@ import (
 // the same relation had in the last round, filled with zeros in the meantime.
 func OpenWarm(ctx context.Context, dir string, setup Script, options ...tamsim.Option) (*Engine, error) {
 	w := &warmFS{FS: vfs.OS, base: filepath.Join(dir, smgr.Base), spares: dir + "-spare-", inUse: map[string]*reusable{}}
-	e, err := Open(ctx, dir, setup, append([]tamsim.Option{tamsim.WithFS(w)}, options...)...)
+	e, err := Open(ctx, dir, "", setup, append([]tamsim.Option{tamsim.WithFS(w)}, options...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -111,13 +110,8 @@ func (w *warmFS) Remove(name string) error {
 func (w *warmFS) scrub() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	zeros := make([]byte, 256<<10)
 	for _, f := range w.stale {
-		file, err := os.OpenFile(w.spare(f), os.O_WRONLY, 0)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(writeRepeated(file, zeros, f.size.Swap(0)), file.Close()); err != nil {
+		if err := writeZeros(w.spare(f), f.size.Swap(0), false); err != nil {
 			return err
 		}
 	}

@@ -19,8 +19,7 @@ func TestEachRoundGetsTheLastOnesFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = e.Close() }()
-	job := Job{Create: "CREATE TABLE target (a int)", Load: "INSERT INTO target VALUES (1)", Format: "text"}
-	runner := e.Runner("any", nil, job.Work())
+	runner := e.Runner("any", nil, Work{Before: SQL("CREATE TABLE target (a int)"), Load: SQL("INSERT INTO target VALUES (1)")})
 	var kept string // a link, so that a new file cannot get the same inode
 	for round := range 3 {
 		err := runner.Around(t.Context(), func() error {

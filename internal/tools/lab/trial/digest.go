@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"hash/maphash"
 	"io"
-	"os"
 )
 
 // Digest stands for a set of lines, whatever their order: the free space map,
@@ -32,19 +31,6 @@ func DigestOf(write func(io.Writer) error) (Digest, error) {
 		d.endLine()
 	}
 	return d.Digest, err
-}
-
-// DigestFile digests the lines of a file.
-func DigestFile(path string) (Digest, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return Digest{}, err
-	}
-	defer func() { _ = f.Close() }()
-	return DigestOf(func(w io.Writer) error {
-		_, err := io.Copy(w, f)
-		return err
-	})
 }
 
 type digester struct {

@@ -84,11 +84,10 @@ func family(pid int) []int {
 func familyCPU(pid int) time.Duration {
 	for {
 		pids, total := family(pid), endedChildrenCPU(pid)
-		for _, thread := range threads(pids) {
-			var ran time.Duration
-			stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/schedstat", thread))
-			_, _ = fmt.Sscan(string(stat), &ran) // unreadable counts as 0
-			total += ran
+		for _, member := range pids {
+			var ran unix.Timespec
+			_ = unix.ClockGettime(int32(^member<<3|2), &ran) // as clock_getcpuclockid numbers it; one that has ended counts 0
+			total += time.Duration(ran.Nano())
 		}
 		if slices.Equal(pids, family(pid)) { // or else one has ended meanwhile, and is counted twice or not at all
 			return total

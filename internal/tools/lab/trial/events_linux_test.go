@@ -40,7 +40,7 @@ func TestEventsCountEveryThreadOfTheLoadAndNothingElse(t *testing.T) {
 			return Cost{}, group.Wait()
 		},
 	}
-	out, err := Trial{Runners: []Runner{runner}, Rounds: 3, Events: faults, Progress: func(int) {}}.Run(t.Context())
+	out, err := Trial{Runners: []Runner{runner}, Rounds: 3, Events: faults, Progress: func(string) {}}.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -15,11 +16,12 @@ type Cost struct {
 	Rows     int64 // that its statements inserted or copied
 	Inserted int64 // those of them that came by INSERT
 	Counters counter.Set
-	CPU      time.Duration // spent by processes that it started
+	CPU      time.Duration // if a process that it started did the work
 }
 
 // Measurement holds one runner's rounds.
 type Measurement struct {
+	Name      string
 	Wall, CPU []float64            // in seconds
 	Events    map[string][]float64 // by name
 	Last      Cost
@@ -39,19 +41,17 @@ func CanCount(events []Event) error {
 
 // add times one more load.
 func (m *Measurement) add(ctx context.Context, r Runner, events []Event) error {
+	m.Name = r.Name
 	pids, cpu := []int{os.Getpid()}, processCPU
-	switch {
-	case r.Server != 0:
+	if r.Server != 0 {
 		pids, cpu = family(r.Server), func() time.Duration { return familyCPU(r.Server) }
-	case r.Elsewhere:
-		cpu = func() time.Duration { return 0 } // the load's Cost has it
 	}
 	runtime.GC() // or this load would pay for the last one's garbage
 	return m.count(events, pids, func() (err error) {
 		cpuBefore, start := cpu(), time.Now()
 		m.Last, err = r.Load(ctx)
 		m.Wall = append(m.Wall, time.Since(start).Seconds())
-		m.CPU = append(m.CPU, (m.Last.CPU + cpu() - cpuBefore).Seconds())
+		m.CPU = append(m.CPU, cmp.Or(m.Last.CPU, cpu()-cpuBefore).Seconds())
 		return err
 	})
 }

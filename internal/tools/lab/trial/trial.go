@@ -35,9 +35,8 @@ type Runner struct {
 	// Server is for a load that a server does. It is the process of which the
 	// server's others are children.
 	Server int
-	// Elsewhere marks a load that runs in another process, and Foreign one
-	// that cannot be profiled.
-	Elsewhere, Foreign bool
+	// Foreign marks a load that cannot be profiled.
+	Foreign bool
 }
 
 // Trial is a comparison on one workload.
@@ -51,8 +50,8 @@ type Trial struct {
 	// MayVary says that the rows may depend on how sessions interleave, which
 	// running one load twice need not reveal.
 	MayVary bool
-	// Progress is told of each round before it starts. The warm-up is round 0.
-	Progress func(round int)
+	// Progress is told of each round before it starts.
+	Progress func(round string)
 }
 
 // Outcome is what a trial found.
@@ -66,14 +65,14 @@ type Outcome struct {
 
 // Run warms up, checks the rows and times the rounds.
 func (t Trial) Run(ctx context.Context) (Outcome, error) {
-	t.Progress(0)
+	t.Progress("warming up")
 	out, err := t.warmUp(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
 	out.Measurements = make([]Measurement, len(t.Runners))
 	for round := 1; round <= t.Rounds; round++ {
-		t.Progress(round)
+		t.Progress(fmt.Sprintf("round %d/%d", round, t.Rounds))
 		for _, i := range rand.Perm(len(t.Runners)) {
 			r := t.Runners[i]
 			if err := r.Around(ctx, func() error { return out.Measurements[i].add(ctx, r, t.Events) }); err != nil {
@@ -97,6 +96,21 @@ func (r Runner) Around(ctx context.Context, f func() error) error {
 		err = r.After(ctx)
 	}
 	return Within(r.Name, err)
+}
+
+// Reset readies the runner, inside [Runner.Around], for one more load.
+func (r Runner) Reset(ctx context.Context) error {
+	r.Before, r.After = r.After, r.Before
+	return r.Around(ctx, ctx.Err)
+}
+
+// Once runs one load outside the clock.
+func (r Runner) Once(ctx context.Context) (cost Cost, err error) {
+	err = r.Around(ctx, func() (err error) {
+		cost, err = r.Load(ctx)
+		return err
+	})
+	return cost, err
 }
 
 // Within says where an error happened, if there is one. An error of the

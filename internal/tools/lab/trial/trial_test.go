@@ -55,7 +55,7 @@ func TestSameRowsCheck(t *testing.T) {
 		{[]Runner{fixed("a", "1\n"), fixed("b", "1\n")}, &input, "a gave 1 rows, but not the same ones as the input"},
 		{[]Runner{random, random}, nil, "1 rows, unrepeatable true"},
 	} {
-		out, err := Trial{Runners: c.runners, Rounds: 1, Want: c.want, Progress: func(int) {}}.Run(t.Context())
+		out, err := Trial{Runners: c.runners, Rounds: 1, Want: c.want, Progress: func(string) {}}.Run(t.Context())
 		got := fmt.Sprintf("%d rows, unrepeatable %t", out.Rows, out.Unrepeatable)
 		if err != nil {
 			got = err.Error()
@@ -75,7 +75,7 @@ func TestRoundsAreInterleavedAndShuffled(t *testing.T) {
 		return Runner{Before: say("("), After: say(")"), Load: func(ctx context.Context) (Cost, error) { return Cost{}, say(name)(ctx) }}
 	}
 	const rounds = 40
-	out, err := Trial{Runners: []Runner{runner("a"), runner("b")}, Rounds: rounds, Progress: func(int) { log.WriteString(" ") }}.Run(t.Context())
+	out, err := Trial{Runners: []Runner{runner("a"), runner("b")}, Rounds: rounds, Progress: func(string) { log.WriteString(" ") }}.Run(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +91,7 @@ func TestRoundsAreInterleavedAndShuffled(t *testing.T) {
 func TestCancelStopsATrial(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	_, err := Trial{Runners: []Runner{giving("a", func() string { cancel(); return "" })}, Rounds: 1, Progress: func(int) {}}.Run(ctx)
+	_, err := Trial{Runners: []Runner{giving("a", func() string { cancel(); return "" })}, Rounds: 1, Progress: func(string) {}}.Run(ctx)
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
