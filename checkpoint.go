@@ -137,7 +137,7 @@ func finishCheckpoint(fs vfs.FS, dir string, log *wal.Log, next *control.File, s
 	if next.Shutdown {
 		kind = walrec.CheckpointShutdown
 	}
-	main := walrec.Checkpoint(next.Redo, next.Transactions.Reserved, next.Catalog.NextFile, set.FullPageWrites, time.Now())
+	main := walrec.Checkpoint(next.Redo, next.Transactions.Reserved, next.Catalog.NextFile, set.FullPageWrites, slices.Index(settings.WALLevels, set.WALLevel), time.Now())
 	next.End, err = log.Insert(kind.New(0, main), c)
 	if err != nil {
 		return err

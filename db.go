@@ -17,6 +17,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/session"
+	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
@@ -115,6 +116,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 
 	e.Pool, err = bufmgr.New(bufmgr.Config{
 		FS: e.FS, Dir: db.dir, WAL: e.WAL, Bytes: e.Settings.SharedBuffers, Checksums: last.DataChecksums, Inventory: last.Inventory,
+		Logical:  e.Settings.WALLevel == settings.Logical,
 		Observer: e.Observer, NameRecord: func(rec *wal.Record) string { return e.Managers.Label(rec) },
 	})
 	if err != nil {

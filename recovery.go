@@ -41,12 +41,14 @@ func (db *DB) recover(last control.File) error {
 
 	// 1. Repeat history: that of failed transactions too, since later records
 	// build on the pages that they changed.
-	replayed := Recovery{From: last.Redo}
+	replayed, imaged := Recovery{From: last.Redo}, map[tam.FileNumber]bool{}
 	err := e.WAL.Replay(last.Redo, last.End, func(rec *wal.Record) error {
 		replayed.Records++
 		replayed.To = rec.End
-		if walrec.KindOf(rec) == walrec.Commit {
+		if kind := walrec.KindOf(rec); kind == walrec.Commit {
 			replayed.Commits++
+		} else if kind == walrec.PageImages && len(rec.Blocks) > 0 {
+			imaged[rec.Blocks[0].File] = true
 		}
 		return e.Managers.Redo(rec)
 	})
@@ -80,6 +82,8 @@ func (db *DB) recover(last control.File) error {
 	for _, t := range state.Tables {
 		if crashed && t.Unlogged {
 			err = e.Empty(st, t)
+		} else if t.Sequence != nil && imaged[t.Storage.File] {
+			err = e.SequenceOf(st, t).SkipSpare()
 		} else if len(t.Indexes) > 0 && t.PartitionKey == nil && forgot(e.AMs[t.Storage.AM], st, t) {
 			err = e.EmptyIndexes(st, t)
 		}

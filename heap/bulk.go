@@ -4,7 +4,6 @@ import "github.com/tamsim/tamsim/tam/bufmgr"
 
 // bulkState is what a statement that brings many rows keeps between them.
 type bulkState struct {
-	ring      *bufmgr.Ring
 	current   *bufmgr.Buffer // stays pinned, which saves a lookup for each row
 	next, end uint32         // pages that it has extended by and not yet tried
 	extended  uint32         // how many in all
@@ -18,12 +17,18 @@ func (s *bulkState) hold(b *bufmgr.Buffer) {
 	s.current = b
 }
 
-// followOptions starts or ends the bulk state. A wrapper may ask for that at any row.
+// followOptions starts or ends the bulk state and the ring. A wrapper may ask for
+// that at any row.
 func (t *table) followOptions() {
 	t.pool.WritesBehind = t.Options.WriteBehind
+	if !t.Options.Bulk && !t.Options.WriteBehind {
+		t.ring = nil
+	} else if t.ring == nil {
+		t.ring = t.pool.NewLoadRing(t.Options.RingSize)
+	}
 	switch {
 	case t.Options.Bulk && t.bulk == nil:
-		t.bulk = &bulkState{ring: t.pool.NewLoadRing()}
+		t.bulk = new(bulkState)
 	case !t.Options.Bulk && t.bulk != nil:
 		t.bulk.hold(nil)
 		t.bulk = nil
@@ -34,11 +39,11 @@ func (t *table) followOptions() {
 func (t *table) pin(block uint32) (*bufmgr.Buffer, error) {
 	s := t.bulk
 	if s == nil {
-		return t.pool.Pin(t.heap, block, nil)
+		return t.pool.Pin(t.heap, block, t.ring)
 	}
 	if s.current == nil || s.current.Block() != block {
 		s.hold(nil)
-		b, err := t.pool.Pin(t.heap, block, s.ring)
+		b, err := t.pool.Pin(t.heap, block, t.ring)
 		if err != nil {
 			return nil, err
 		}

@@ -3,6 +3,7 @@ package heap
 import (
 	"math"
 
+	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -55,11 +56,17 @@ func (t *table) openChunks(create bool) error {
 	if err != nil {
 		return err
 	}
-	chunks, err := t.am.open(t.st, rel, tam.InsertOptions{SkipFSM: t.Options.SkipFSM, Frozen: t.Options.Frozen, WriteBehind: t.Options.WriteBehind})
-	if err == nil {
-		t.chunks = &toastTable{chunks, index}
+	opts := t.Options
+	opts.Bulk = false // as in PostgreSQL, chunks are inserted without a bulk state
+	chunks, err := t.am.open(t.st, rel, opts)
+	if err != nil {
+		return err
 	}
-	return err
+	if t.pool.Logical() {
+		chunks.levelFlags |= heapwal.OnToastRelation
+	}
+	t.chunks = &toastTable{chunks, index}
+	return nil
 }
 
 // moveOutOfLine is toast_save_datum. It returns the pointer.

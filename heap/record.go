@@ -11,10 +11,10 @@ import (
 func (t *table) register(b *bufmgr.Buffer) {
 	p := pageOf(b)
 	if p.Items() > 0 {
-		t.pool.Register(0, b, 0)
+		t.pool.Register(0, b, bufmgr.HoldsRows)
 		return
 	}
-	t.pool.Register(0, b, bufmgr.WillInit)
+	t.pool.Register(0, b, bufmgr.HoldsRows|bufmgr.WillInit)
 	if p.IsNew() {
 		p.Init()
 	}
@@ -24,7 +24,7 @@ func (t *table) register(b *bufmgr.Buffer) {
 func (t *table) logInsert(b *bufmgr.Buffer, placed placement) error {
 	item := int(placed.first.Offset)
 	t.pool.SetData(0, pageOf(b).Tuple(item)[heapwal.BodyAt:])
-	t.main = heapwal.AppendInsert(t.main[:0], item, t.clearAllVisible(b))
+	t.main = heapwal.AppendInsert(t.main[:0], item, t.levelFlags|t.clearAllVisible(b))
 	return t.log(heapwal.Heap, heapwal.Insert, placed)
 }
 
@@ -37,7 +37,7 @@ func (t *table) copyToRecord(b *bufmgr.Buffer, placed placement) {
 
 // logMultiInsert logs the tuples of one page, which may be the last of their batch.
 func (t *table) logMultiInsert(b *bufmgr.Buffer, placed placement, last bool) error {
-	flags := t.updateAllVisible(b, placed)
+	flags := t.levelFlags | t.updateAllVisible(b, placed)
 	if last {
 		flags |= heapwal.LastInMulti
 	}

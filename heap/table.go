@@ -2,6 +2,7 @@ package heap
 
 import (
 	"github.com/tamsim/tamsim/heap/internal/fsm"
+	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -18,12 +19,15 @@ type table struct {
 	pool *bufmgr.Client
 	heap *bufmgr.Fork
 
+	levelFlags uint8 // what wal_level adds to those of each insert's record
+
 	// The choice of a page.
 	fsm        fsm.Map
 	vm         visibilityMap
 	reserve    int            // bytes of a page that inserts leave free
 	target     uint32         // the block that took the last tuple, or fsm.NoBlock
 	bulk       *bulkState     // or nil
+	ring       *bufmgr.Ring   // or nil
 	reason     tam.PageReason // for an observer, as is the next
 	extendedBy uint32
 
@@ -46,6 +50,9 @@ func (h *am) open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (
 	t.reserve = reserveFor(rel.Fillfactor)
 	t.fsm = fsm.New(t.pool, rel.File, heap)
 	t.vm = visibilityMap{pool: t.pool, file: rel.File}
+	if h.pool.Logical() {
+		t.levelFlags = heapwal.ContainsNewTuple
+	}
 	t.followOptions()
 	return t, nil
 }

@@ -33,7 +33,15 @@ func (m *visibilityMap) pin(block uint32) error {
 		return err
 	}
 	m.pinned, err = m.pool.Pin(fork, block/blocksPerMapPage, nil)
-	return err
+	if err != nil {
+		return err
+	}
+	m.pool.Lock(m.pinned)
+	defer m.pool.Unlock()
+	if p := pageOf(m.pinned); p.IsNew() {
+		p.Init()
+	}
+	return nil
 }
 
 func (m *visibilityMap) unpin() {

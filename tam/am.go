@@ -71,6 +71,9 @@ type InsertOptions struct {
 	// Bulk says that many rows are coming: extend the table in strides, and
 	// keep it from sweeping the buffer pool. It is PostgreSQL's bulk state.
 	Bulk bool
+	// RingSize is the bytes of the pool that a load with Bulk or WriteBehind keeps to.
+	// Zero is PostgreSQL's 16 MB, and a negative size is no limit.
+	RingSize int
 	// SkipFSM says that looking for free space in older pages is not worth it.
 	SkipFSM bool
 	// Frozen says that the storage is new in this transaction, so its rows can

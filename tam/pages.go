@@ -25,8 +25,8 @@ func (p Pages) Open(st *Statement, rel Relation, opts InsertOptions) (PageFile, 
 	fork, err := p.Pool.Open(rel.File, bufmgr.Main)
 	f := PageFile{st: st, pool: st.Use(p.Pool, rel), fork: fork}
 	f.pool.WritesBehind = opts.WriteBehind
-	if opts.Bulk {
-		f.ring = f.pool.NewLoadRing()
+	if opts.Bulk || opts.WriteBehind {
+		f.ring = f.pool.NewLoadRing(opts.RingSize)
 	}
 	return f, err
 }

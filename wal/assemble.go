@@ -42,11 +42,14 @@ func (a *assembler) assemble(r *Record, prev LSN) (record []byte, images int) {
 	}
 	buf = appendMainHeader(buf, len(r.Main))
 	for id := range r.Blocks {
-		if b := &r.Blocks[id]; a.needsImage(b) {
+		b := &r.Blocks[id]
+		image := a.needsImage(b)
+		if image {
 			start, end := b.hole()
 			buf = append(append(buf, b.Page[:start]...), b.Page[end:]...)
 			images++
-		} else {
+		}
+		if !image || b.KeepData {
 			buf = append(buf, b.Data...)
 		}
 	}
@@ -82,7 +85,10 @@ func (b *BlockRef) hole() (start, end int) {
 func appendBlockHeader(buf []byte, id uint8, b *BlockRef, image, sameFile bool) []byte {
 	flags, dataLength := uint8(b.Fork), len(b.Data)
 	if image {
-		flags, dataLength = flags|blockHasImage, 0
+		flags |= blockHasImage
+	}
+	if image && !b.KeepData {
+		dataLength = 0
 	}
 	if dataLength > 0 {
 		flags |= blockHasData

@@ -47,6 +47,7 @@ type BlockRef struct {
 	WillInit   bool // redo starts from an empty page, and so needs no image
 	Standard   bool // an image may leave out the hole from pd_lower to pd_upper
 	ForceImage bool // log the image even if the page has had one since the checkpoint
+	KeepData   bool // log Data even beside an image
 
 	// Data describes the change, in at most 65535 bytes.
 	Data []byte

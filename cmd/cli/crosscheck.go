@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,13 +32,24 @@ func (a *app) crosscheckVerb() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return errors.Join(a.crosscheck(cmd.Context(), bin, trials, options), done())
+		return errors.Join(a.crosscheck(cmd.Context(), bin, trials, options, sharedAmong(settings)), done())
 	}
 	cmd.Flags().StringVar(&bin, "pg-bin", "", "the directory `BIN` that holds PostgreSQL 18's initdb and postgres")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "run the script in `FILE`; - for standard input")
 	cmd.Flags().Uint64Var(&seed, "seed", 1, "pick other rows for the standard loads")
 	cmd.Flags().StringArrayVar(&settings, "set", nil, "start tamsim with a setting, given as `name=value`; may be repeated")
 	return cmd
+}
+
+// sharedAmong returns those of the settings that the server must have too.
+func sharedAmong(settings []string) (shared []string) {
+	for _, s := range settings {
+		name, value, _ := strings.Cut(s, "=")
+		if name = strings.ToLower(strings.TrimSpace(name)); slices.Contains(crosscheck.ForBoth, name) {
+			shared = append(shared, name+"="+strings.TrimSpace(value))
+		}
+	}
+	return shared
 }
 
 // crosscheckTrial is a script to run on both sides.
@@ -62,8 +74,8 @@ func (a *app) trials(file string, seed uint64) (trials []crosscheckTrial, done f
 	return []crosscheckTrial{{file, f}}, f.Close, err
 }
 
-func (a *app) crosscheck(ctx context.Context, bin string, trials []crosscheckTrial, options []tamsim.Option) (err error) {
-	judge, err := crosscheck.Start(ctx, bin)
+func (a *app) crosscheck(ctx context.Context, bin string, trials []crosscheckTrial, options []tamsim.Option, shared []string) (err error) {
+	judge, err := crosscheck.Start(ctx, bin, shared...)
 	if err != nil {
 		return err
 	}

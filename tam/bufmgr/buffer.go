@@ -48,11 +48,9 @@ func (b *Buffer) Unpin() { b.pins.Add(-1) }
 // RUnlock releases the shared content lock.
 func (b *Buffer) RUnlock() { b.content.RUnlock() }
 
-// MarkDirtyHint has a page written that was changed under its lock without a
-// record. A crash may lose that change, so it must be one that can be done without.
-func (b *Buffer) MarkDirtyHint() { b.markDirty() }
-
-func (b *Buffer) markDirty() {
+// MarkDirty has a page written that is changed under its lock. [Client.Log] calls it.
+// A crash may lose a change that has no record.
+func (b *Buffer) MarkDirty() {
 	if !b.dirty.Load() { // far cheaper than the store
 		b.dirty.Store(true)
 	}
@@ -71,11 +69,11 @@ type Fork struct {
 	// pool never takes it, so its holder may pin.
 	Structure sync.Mutex
 
-	file      *smgr.File
-	salt      uint32 // spreads forks over the directory
-	dropped   atomic.Bool
-	behind    atomic.Uint32 // where write-behind goes on
-	revisited []uint32      // blocks before that which it is to write again; guarded by Pool.mu
+	file     *smgr.File
+	salt     uint32      // spreads forks over the directory
+	skipsWAL atomic.Bool // see minimal.go
+	dropped  atomic.Bool
+	behind   atomic.Uint32 // where write-behind goes on
 }
 
 // Blocks returns the number of pages. Any may be new: another session is about to

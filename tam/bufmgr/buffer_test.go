@@ -54,7 +54,7 @@ func (f fixture) fill(first, end uint32, ring *Ring) {
 		f.Lock(b)
 		b.Page.Init()
 		b.Page.SetLSN(uint64(block + 1))
-		b.MarkDirtyHint()
+		b.MarkDirty()
 		f.Release(b)
 		f.WriteBehind(f.fork, block)
 	}
@@ -84,7 +84,7 @@ func TestWALGoesBeforeData(t *testing.T) {
 
 func TestRingsSpareThePool(t *testing.T) {
 	f := newFixture(t, 1024, flushNothing)
-	f.fill(0, 2000, f.NewLoadRing())
+	f.fill(0, 2000, f.NewLoadRing(0))
 	reader := f.NewReader(f.fork, 2000)
 	for block := range uint32(2000) {
 		b, err := reader.Pin(block)
@@ -130,13 +130,17 @@ func TestDropFreesFramesUnwritten(t *testing.T) {
 	}
 }
 
+// ringBehind is the frames in the ring of the design tuned.
+const ringBehind = 512
+
 func TestGoingBackForGapsDoesNotFillThePool(t *testing.T) {
 	f := newFixture(t, 4096, flushNothing)
 	f.WritesBehind = true
-	f.fill(0, 300, nil)
+	ring := f.NewLoadRing(ringBehind * page.Size)
+	f.fill(0, 300, ring)
 	for block := uint32(300); block < 2000; block += 2 {
-		f.fill(block, block+2, nil)
-		f.fill(block-300, block-299, nil)
+		f.fill(block, block+2, ring)
+		f.fill(block-300, block-299, ring)
 	}
 	if len(f.frames) > ringBehind+strideBehind {
 		t.Errorf("%d frames were used", len(f.frames))
@@ -152,14 +156,14 @@ func TestWriteBehindOnlyOnRequest(t *testing.T) {
 	}{
 		{behind: false, ring: false, written: 0, frames: 2000},
 		{behind: false, ring: true, written: 2000 - 512, frames: 512},
-		{behind: true, ring: false, written: 30 * strideBehind, frames: ringBehind + 1},
+		{behind: true, ring: false, written: 30 * strideBehind, frames: 2000},
 		{behind: true, ring: true, written: 30 * strideBehind, frames: ringBehind},
 	} {
 		f := newFixture(t, 4096, flushNothing)
 		f.WritesBehind = c.behind
 		var ring *Ring
 		if c.ring {
-			ring = f.NewLoadRing()
+			ring = f.NewLoadRing(ringBehind * page.Size)
 		}
 		f.fill(0, 2000, ring)
 		if int(f.Counters.PagesWritten) != c.written || len(f.frames) != c.frames {

@@ -33,6 +33,9 @@ type Flags uint8
 const (
 	// WillInit says that redo builds the page from nothing, so it needs no image.
 	WillInit Flags = 1 << iota
+	// HoldsRows says that the data is rows. Under wal_level = logical it is then kept
+	// beside an image, for those who decode the log.
+	HoldsRows
 )
 
 // Register is XLogRegisterBuffer: it adds a locked page to the change, before that
@@ -43,14 +46,15 @@ const (
 func (c *Client) Register(id uint8, b *Buffer, flags Flags) {
 	c.pages = append(c.pages, registered{b, [page.HeaderSize]byte(b.Page[:])})
 	c.record.Blocks = append(c.record.Blocks, wal.BlockRef{})
-	b.fork.refer(&c.record.Blocks[len(c.pages)-1], id, b.block, b.Page, flags)
+	ref := &c.record.Blocks[len(c.pages)-1]
+	b.fork.refer(ref, b.block, b.Page)
+	ref.ID, ref.WillInit, ref.KeepData = id, flags&WillInit != 0, flags&HoldsRows != 0 && c.Logical()
+	ref.Standard = ref.Fork == Main // the maps keep their data where other pages have free space
 }
 
-func (f *Fork) refer(ref *wal.BlockRef, id uint8, block uint32, p *page.Page, flags Flags) {
+func (f *Fork) refer(ref *wal.BlockRef, block uint32, p *page.Page) {
 	file := f.file.ID()
-	ref.ID, ref.File, ref.Fork, ref.Block, ref.Page = id, file.Number, file.Fork, block, p[:]
-	ref.WillInit = flags&WillInit != 0
-	ref.Standard = file.Fork == Main // the maps keep their data where other pages have free space
+	ref.File, ref.Fork, ref.Block, ref.Page = file.Number, file.Fork, block, p[:]
 }
 
 // Save keeps a copy of part of a registered page, or of all of it. It returns the
@@ -72,9 +76,13 @@ func (c *Client) SetData(id uint8, data []byte) {
 	}
 }
 
-// NeedsWAL is RelationNeedsWAL. Where it is false, [Client.Log] writes no record,
-// so the caller may spare itself the record's data.
-func (c *Client) NeedsWAL(*Fork) bool { return !c.Unlogged }
+// NeedsWAL is RelationNeedsWAL. It is false for an unlogged relation, and under
+// wal_level = minimal for one that is new in its transaction. [Client.Log] then writes
+// no record, so the caller may spare itself the record's data.
+func (c *Client) NeedsWAL(f *Fork) bool { return !c.Unlogged && !f.skipsWAL.Load() }
+
+// Logical reports whether wal_level is logical.
+func (p *Pool) Logical() bool { return p.cfg.Logical }
 
 // Log ends the change with a record of the resource manager's, whose kind is in
 // the high four bits of info. If the log refuses it, the change is taken back.
@@ -82,7 +90,7 @@ func (c *Client) Log(xid wal.XID, rmgr wal.RmgrID, info uint8, main []byte) erro
 	// Dirty comes first. Otherwise a checkpoint could start after the record, find
 	// the page clean, and leave the change behind for good.
 	for i := range c.pages {
-		c.pages[i].markDirty()
+		c.pages[i].MarkDirty()
 	}
 	r, needsWAL := &c.record, len(c.pages) == 0 || c.NeedsWAL(c.pages[0].fork)
 	if needsWAL {

@@ -33,17 +33,22 @@ const DraftsPerRecord = 32
 // file that is new in the transaction, and logs them with one FPI record. It pins
 // one page at a time, since a small pool could not hold them all.
 func (c *Client) Install(xid wal.XID, f *Fork, drafts []Draft) error {
+	return c.install(xid, f, drafts, true)
+}
+
+// install leaves out the free space of pages that are standard.
+func (c *Client) install(xid wal.XID, f *Fork, drafts []Draft, standard bool) error {
 	// The pool has them before the log does, or a checkpoint in between would neither
 	// write nor replay them. That they may reach the disk first does no harm: a crash
 	// before the commit drops the file.
-	if err := c.store(f, drafts); err != nil || !c.NeedsWAL(f) {
+	if err := c.store(f, drafts); err != nil || len(drafts) == 0 || !c.NeedsWAL(f) {
 		return err
 	}
 	r := walrec.PageImages.New(xid, nil)
 	r.Blocks = make([]wal.BlockRef, len(drafts))
 	for i, d := range drafts {
-		f.refer(&r.Blocks[i], 0, d.Block, d.Page, 0)
-		r.Blocks[i].ForceImage = true
+		f.refer(&r.Blocks[i], d.Block, d.Page)
+		r.Blocks[i].ForceImage, r.Blocks[i].Standard = true, standard
 	}
 	end, err := c.WAL.Insert(r, c.Counters)
 	if err != nil {
@@ -63,7 +68,7 @@ func (c *Client) store(f *Fork, drafts []Draft) error {
 		}
 		c.Lock(b)
 		*b.Page, b.Verified = *d.Page, true
-		b.markDirty()
+		b.MarkDirty()
 		c.Release(b)
 	}
 	return nil

@@ -28,6 +28,7 @@ type Config struct {
 	Dir       string // the data directory
 	Bytes     int64
 	Checksums bool
+	Logical   bool // wal_level is logical
 	WAL       WAL
 	Inventory Inventory // as of the last checkpoint
 
@@ -52,18 +53,18 @@ type Pool struct {
 	memory   arena
 	faulting sync.WaitGroup // the goroutines that touch it ahead of use
 
-	opening sync.Mutex // held across the file operations on forks; taken before mu
-	forks   map[smgr.ID]*Fork
+	opening  sync.Mutex // held across the file operations on forks; taken before mu
+	forks    map[smgr.ID]*Fork
+	skipping map[wal.FileNumber]bool // see minimal.go
 
-	mu         sync.Mutex
-	directory  directory
-	frames     []*Buffer // those that have ever been used
-	spare      []Buffer  // made for frames that have not
-	free       []*Buffer // emptied by a drop
-	reusable   []*Buffer // written behind a load, oldest first
-	listMemory []*Buffer // the array behind reusable
-	hand       int       // the clock's, in frames
-	writer     writer
+	mu          sync.Mutex
+	directory   directory
+	frames      []*Buffer // those that have ever been used
+	spare       []Buffer  // made for frames that have not
+	free        []*Buffer // emptied by a drop
+	hand        int       // the clock's, in frames
+	writer      writer
+	ringFlushed wal.LSN // how far rings have had the log flushed
 
 	syncing  sync.Mutex
 	recovery recovery
@@ -72,6 +73,7 @@ type Pool struct {
 // New returns an empty pool. Its memory is reserved, but not touched.
 func New(cfg Config) (*Pool, error) {
 	p := &Pool{WAL: cfg.WAL, cfg: cfg, dir: smgr.NewDir(cfg.FS, cfg.Dir), capacity: max(int(cfg.Bytes/page.Size), minFrames), forks: map[smgr.ID]*Fork{}}
+	p.skipping = map[wal.FileNumber]bool{}
 	p.dir.Expect(cfg.Inventory)
 	p.writer.finished.L = &p.mu
 	p.directory = newDirectory(p.capacity)
@@ -145,6 +147,7 @@ func (p *Pool) open(id smgr.ID, create bool) (*Fork, error) {
 	}
 	f := &Fork{file: file, salt: (uint32(id.Number)*uint32(smgr.Forks) + uint32(id.Fork)) * goldenRatio}
 	f.behind.Store(file.Blocks())
+	f.skipsWAL.Store(p.skipping[id.Number])
 	p.forks[id] = f
 	return f, nil
 }
@@ -162,13 +165,10 @@ func (p *Pool) openForks() []*Fork {
 func (p *Pool) Drop(number wal.FileNumber) (err error) {
 	p.opening.Lock()
 	defer p.opening.Unlock()
-	for fork := range smgr.Forks {
-		id := smgr.ID{Number: number, Fork: fork}
-		if f := p.forks[id]; f != nil {
-			delete(p.forks, id)
-			p.forget(f)
-			err = errors.Join(err, f.file.Close())
-		}
+	for _, f := range p.forksOf(number) {
+		delete(p.forks, f.file.ID())
+		p.forget(f)
+		err = errors.Join(err, f.file.Close())
 	}
 	return errors.Join(err, p.dir.Remove(number))
 }
@@ -181,7 +181,6 @@ func (p *Pool) forget(f *Fork) {
 	defer p.mu.Unlock()
 	f.dropped.Store(true)
 	p.drain()
-	p.reusable = slices.DeleteFunc(p.reusable, func(b *Buffer) bool { return b.fork == f })
 	// Backward, so that frames are reused in order, and many can be read at once.
 	for _, b := range slices.Backward(p.cached(f)) {
 		p.directory.evict(b)

@@ -47,7 +47,7 @@ func (p *Pool) Redo(rec *wal.Record, ref *wal.BlockRef, apply func(*Buffer) erro
 		return pgerr.New(pgerr.DataCorrupted, "could not redo the record at %v on block %d of relation %q: %w",
 			rec.LSN, ref.Block, smgr.ID{Number: ref.File, Fork: ref.Fork}, err)
 	}
-	b.markDirty()
+	b.MarkDirty()
 	b.Page.SetLSN(uint64(rec.End))
 	event.Report(p.cfg.Observer, b.withBytes(b.Page[:]))
 	return nil

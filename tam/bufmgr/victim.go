@@ -1,8 +1,11 @@
 package bufmgr
 
 import (
+	"cmp"
+
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/wal"
 )
 
 // Ring is a few frames that one statement uses over and over. A load or a scan
@@ -15,13 +18,13 @@ type Ring struct {
 	loads  bool // its owner writes a dirty page to get the frame back; a scan would not
 }
 
-// NewLoadRing returns a ring for a bulk load. At 16 MB it is long enough that a
-// page's WAL is mostly flushed before its frame is needed. A load that writes
-// behind gets a shorter one.
-func (c *Client) NewLoadRing() *Ring {
-	frames := 16 << 20 / page.Size
-	if c.WritesBehind {
-		frames = ringBehind
+// NewLoadRing returns a ring of so many bytes for a bulk load, but of at most an
+// eighth of the pool. Zero is PostgreSQL's 16 MB, which is long enough that a page's
+// WAL is mostly flushed before its frame is needed. Less than a page is no ring.
+func (c *Client) NewLoadRing(bytes int) *Ring {
+	frames := cmp.Or(bytes, 16<<20) / page.Size
+	if frames <= 0 {
+		return nil
 	}
 	r := c.newRing(frames)
 	r.loads = true
@@ -49,6 +52,7 @@ func (c *Client) victim(r *Ring) (*Buffer, error) {
 		c.await(b.job)
 		return nil, nil
 	case ours && b.dirty.Load() && r.loads:
+		c.countRingFlush(b)
 		return nil, c.clean(b)
 	case !ours || b.dirty.Load():
 		var err error
@@ -62,6 +66,16 @@ func (c *Client) victim(r *Ring) (*Buffer, error) {
 	return b, nil
 }
 
+// countRingFlush notes that a page of a ring cannot be written before the log is
+// flushed, which then serves for a whole lap. So that the count is the same on every
+// run, it takes no notice of those who may have flushed the log meanwhile.
+func (c *Client) countRingFlush(b *Buffer) {
+	if lsn := wal.LSN(b.Page.LSN()); lsn > c.ringFlushed {
+		c.ringFlushed = max(lsn, c.record.End)
+		c.Counters.RingFlushes++
+	}
+}
+
 // anyVictim prefers memory that was touched before to memory that was not, and
 // either to an eviction.
 func (c *Client) anyVictim() (*Buffer, error) {
@@ -73,15 +87,7 @@ func (c *Client) anyVictim() (*Buffer, error) {
 		}
 	}
 	if len(c.frames) == c.capacity {
-		c.reusable = nil
 		return c.sweep()
-	}
-	if b := c.oldestWrittenBehind(); b != nil && b.queued() {
-		c.await(b.job)
-		return nil, nil
-	} else if b != nil {
-		c.reusable = c.reusable[1:]
-		return b, nil
 	}
 	return c.newFrame(), nil
 }
@@ -145,7 +151,7 @@ func (c *Client) clean(b *Buffer) error {
 	}
 	pages := []*Buffer{b}
 	if c.WritesBehind {
-		pages = c.appendDirty(nil, b.fork, b.block, b.block+maxRun)
+		pages = c.dirtyPages(b.fork, b.block, b.block+maxRun)
 	}
 	j := c.claim(b.fork, pages)
 	if len(c.writer.queue) == 1 {

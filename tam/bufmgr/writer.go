@@ -71,12 +71,11 @@ func (p *Pool) drain() {
 }
 
 // submit is claim for a caller who leaves the writing to the writer's goroutine.
-func (c *Client) submit(f *Fork, pages []*Buffer) *job {
-	j := c.claim(f, pages)
+func (c *Client) submit(f *Fork, pages []*Buffer) {
+	c.claim(f, pages)
 	if len(c.writer.queue) == 1 {
 		c.startWriter()
 	}
-	return j
 }
 
 func (p *Pool) startWriter() {
@@ -171,10 +170,11 @@ func (p *Pool) writeRun(j *job, run []*Buffer) error {
 }
 
 // Sync makes durable every change that was marked before the call.
-func (c *Client) Sync() error {
+func (c *Client) Sync() error { return c.sync(c.openForks()) }
+
+func (c *Client) sync(forks []*Fork) error {
 	c.syncing.Lock()
 	defer c.syncing.Unlock()
-	forks := c.openForks()
 	if err := c.writeAll(forks); err != nil {
 		return err
 	}

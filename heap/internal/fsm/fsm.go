@@ -96,13 +96,13 @@ func (m *Map) set(a address, slot int, category uint8) error {
 		return err
 	}
 	defer m.pool.Release(b)
-	setSlot(b, slot, category)
+	m.setSlot(b, slot, category)
 	return nil
 }
 
-func setSlot(b *bufmgr.Buffer, slot int, category uint8) {
+func (m *Map) setSlot(b *bufmgr.Buffer, slot int, category uint8) {
 	if (*tree)(b.Page).set(slot, category) {
-		b.MarkDirtyHint()
+		m.pool.MarkDirtyHint(b)
 	}
 }
 
@@ -114,7 +114,7 @@ func (m *Map) RecordAndSearch(block uint32, free, need int) (uint32, error) {
 	if err != nil {
 		return NoBlock, err
 	}
-	setSlot(b, slot, categoryOf(free))
+	m.setSlot(b, slot, categoryOf(free))
 	slot = take(b, leaf, categoryFor(need))
 	m.pool.Release(b)
 	if found := uint32(leaf.child(slot).number); slot != noSlot && found < m.heap.Blocks() {
@@ -203,7 +203,7 @@ func (m *Map) publishLeaf(a address) error {
 			return err
 		}
 		if slot != noSlot {
-			setSlot(b, slot, best)
+			m.setSlot(b, slot, best)
 		}
 		t := (*tree)(b.Page)
 		t.setNext(0)

@@ -15,7 +15,7 @@ func (Records) Kind(rec *wal.Record) string { return Name(rec) }
 var (
 	itemField  = wal.Field{Name: "item", Size: 2, Note: "The line pointer that a tuple gets."}
 	flagsField = wal.Field{Name: "flags", Size: 1, Form: wal.Bits,
-		Note: "0x1: the page is no longer all-visible. 0x2: the last record of its batch. 0x20: all on the page is frozen."}
+		Note: "0x1: the page is no longer all-visible. 0x2: the last record of its batch. 0x8: fit for logical decoding. 0x20: all on the page is frozen."}
 )
 
 func padding(size int) wal.Field { return wal.Field{Size: size, Form: wal.Padding} }

@@ -31,6 +31,8 @@ const (
 const (
 	AllVisibleCleared = 0x01
 	LastInMulti       = 0x02
+	ContainsNewTuple  = 0x08 // this and the next only under wal_level = logical
+	OnToastRelation   = 0x10
 	AllFrozenSet      = 0x20
 )
 

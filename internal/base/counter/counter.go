@@ -34,6 +34,7 @@ type Set struct {
 	WALRecords         int64
 	WALBytes           int64
 	WALImages          int64
+	RingFlushes        int64 // of the WAL, before a load could reuse a frame of its ring
 	BytesChecksummed   int64 // by the page checksum
 	BytesScannedVector int64
 	BytesScannedScalar int64
@@ -51,7 +52,7 @@ type field struct {
 	n    *int64
 }
 
-func (s *Set) fields() [22]field {
+func (s *Set) fields() [23]field {
 	return [...]field{
 		{"rows", &s.Rows},
 		{"tuples formed", &s.TuplesFormed},
@@ -72,6 +73,7 @@ func (s *Set) fields() [22]field {
 		{"WAL records", &s.WALRecords},
 		{"WAL bytes", &s.WALBytes},
 		{"WAL images", &s.WALImages},
+		{"WAL flushes for the ring", &s.RingFlushes},
 		{"bytes checksummed", &s.BytesChecksummed},
 		{"bytes scanned by vector", &s.BytesScannedVector},
 		{"bytes scanned by scalar", &s.BytesScannedScalar},

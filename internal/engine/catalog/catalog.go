@@ -43,6 +43,14 @@ import (
 // key that is InStore.
 const filesPerStorage = 4
 
+// Files returns the file numbers that the storage takes.
+func (s Storage) Files() (files []tam.FileNumber) {
+	for i := range tam.FileNumber(filesPerStorage) {
+		files = append(files, s.File+i)
+	}
+	return files
+}
+
 // State is a whole catalog.
 type State struct {
 	NextFile tam.FileNumber `json:"next_file"`

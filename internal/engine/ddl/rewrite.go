@@ -19,6 +19,7 @@ import (
 // nil. Nobody else can see that storage, so there is no free space to look for.
 func (st *statement) planFill(verb string, t *catalog.Table, q *query.Plan, frozen bool, tag func() string) exec.Plan {
 	path := modify.NewPath(st.Settings, st.Settings.Query, tam.InsertOptions{Bulk: true, SkipFSM: true, Frozen: frozen})
+	path.NewStorage = true
 	if q != nil {
 		path.Evaluates(q.Uses())
 	}

@@ -47,6 +47,7 @@ func (st *State) InsertQuery(t *catalog.Table, p *modify.Path, q *query.Plan) er
 // at. One that will not open fails when the statement runs; here it adds nothing.
 func (st *State) explainInsert(verb string, t *catalog.Table, p *modify.Path, q *query.Plan, from *modify.Copy) []string {
 	if current := st.Peek(t.QualifiedName()); current != nil && current.Storage == t.Storage {
+		p.NewStorage = p.NewStorage || st.Backend.Tx.isNew(t)
 		observer := st.Observer
 		st.Observer = nil
 		_ = st.insertInto(t, p, func(to modify.Target) error {

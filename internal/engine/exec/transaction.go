@@ -2,6 +2,7 @@ package exec
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/tamsim/tamsim/internal/base/event"
@@ -22,8 +23,9 @@ type Transaction struct {
 	UsedTemp     bool            // it has named a temporary table
 	Deferred     trigger.Queue   // the events that wait for the commit
 	created      map[tam.FileNumber]catalog.Storage
-	toSync       []string        // the AMs that it wrote to, unless the WAL covers them
-	settings     *settings.State // as they were when it began
+	skipsWAL     []tam.FileNumber // the files of created, under wal_level = minimal
+	toSync       []string         // the AMs that it wrote to, unless the WAL covers them
+	settings     *settings.State  // as they were when it began
 }
 
 // isNew reports whether the transaction made the table's storage, which nobody
@@ -67,6 +69,7 @@ func (b *Backend) Abort(counters *tam.Counters) {
 		tx.LogAbort(counters)
 	}
 	tx.End(tam.Aborted)
+	b.Engine.Pool.SkipWAL(tx.skipsWAL, false)
 	_ = b.removeStrays(catalog.InOrder(tx.created)) // there is a first error to report, and the next start tries again
 }
 
@@ -101,6 +104,9 @@ func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 
 	// 1. Make durable whatever the WAL does not cover. A commit record on disk
 	// before the rows would be a promise that a crash could break.
+	if err := st.persistSkipped(tx); err != nil {
+		return nil, err
+	}
 	for _, name := range tx.toSync {
 		if err := e.AMs[name].Sync(&st.Statement); err != nil {
 			return nil, err
@@ -124,7 +130,7 @@ func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 			return nil, err
 		}
 	}
-	end, err := tx.LogCommit(st.Counters)
+	end, err := tx.LogCommit(st.Counters, e.Pool.Logical())
 	if err != nil {
 		return nil, err
 	}
@@ -147,6 +153,25 @@ func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 	return released, nil
 }
 
+// persistSkipped makes durable the files that have gone without WAL, as far as they
+// are still wanted and are to survive a crash.
+func (st *State) persistSkipped(tx *Transaction) error {
+	if len(tx.skipsWAL) == 0 {
+		return nil
+	}
+	st.Engine.Pool.SkipWAL(tx.skipsWAL, false)
+	var files []tam.FileNumber
+	for _, t := range tx.public.Changes() {
+		for _, s := range t.Storages() {
+			if _, isNew := tx.created[s.File]; isNew && !t.Unlogged {
+				files = append(files, s.Files()...)
+			}
+		}
+	}
+	slices.Sort(files)
+	return st.Use(st.Engine.Pool, tam.Relation{}).Persist(tx.XID(), files, st.Settings.WALSkipThreshold)
+}
+
 // Allocate numbers new storage, which an abort removes.
 func (st *State) Allocate(am string, indexed bool) (catalog.Storage, error) {
 	e := st.Engine
@@ -155,6 +180,11 @@ func (st *State) Allocate(am string, indexed bool) (catalog.Storage, error) {
 	pooled, ok := e.AMs[am].(tam.Pooled)
 	inBase := am == "" || ok && pooled.Pooled() && !indexed
 	s, err := e.Catalog.NewStorage(&st.Statement, am, indexed, inBase)
-	st.Backend.Tx.created[s.File] = s
+	tx := st.Backend.Tx
+	tx.created[s.File] = s
+	if st.Settings.WALLevel == settings.Minimal {
+		tx.skipsWAL = append(tx.skipsWAL, s.Files()...)
+		e.Pool.SkipWAL(s.Files(), true)
+	}
 	return s, err
 }

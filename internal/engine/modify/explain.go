@@ -22,6 +22,7 @@ const (
 
 // notes are what only an open table can tell of a path.
 type notes struct {
+	NewStorage      bool   // the table's files are new in this transaction
 	flush           string // when the access method flushes
 	handoff         string // what goes in a call, and why, if tamsim.handoff is batch
 	singlePartition string // one that turned out to take its rows singly, and why
@@ -79,6 +80,7 @@ func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []strin
 	add("Options: bulk state %s, FSM %s, freeze %s", onOff[p.options.Bulk], onOff[!p.options.SkipFSM], onOff[p.options.Frozen])
 	if traits.Pages {
 		add("Pages: write-behind %s, checksum %s", onOff[p.options.WriteBehind], set.Checksum)
+		p.explainWAL(add, t)
 	}
 	if changed := set.Changed(); len(changed) > 0 {
 		add("Settings: %s", strings.Join(changed, ", "))
@@ -92,6 +94,27 @@ func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []strin
 		add("Index insert: %s", p.explainIndexInsert(t.Key() != nil))
 	}
 	return lines
+}
+
+// explainWAL tells of the ring and the log where they are not PostgreSQL's defaults.
+func (p *Path) explainWAL(add func(format string, args ...any), t *catalog.Table) {
+	set := p.settings
+	switch {
+	case !p.options.Bulk && !p.options.WriteBehind, set.RingSize == 16<<20:
+	case set.RingSize == 0:
+		add("Ring: none")
+	default:
+		add("Ring: %s", set.Text("tamsim.ring_size"))
+	}
+	switch {
+	case t.Unlogged:
+	case set.WALLevel == settings.Logical:
+		add("WAL: logical, so rows are logged beside a page's image")
+	case set.WALLevel == settings.Minimal && t.PartitionKey != nil:
+		add("WAL: minimal, so none for partitions that are new in this transaction")
+	case set.WALLevel == settings.Minimal && p.NewStorage:
+		add("WAL: none, because the table is new; the commit logs its pages, or syncs them from %s on", set.Text("wal_skip_threshold"))
+	}
 }
 
 func (p *Path) explainBatches(add func(format string, args ...any), traits tam.Traits) {

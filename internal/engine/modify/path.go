@@ -1,6 +1,8 @@
 package modify
 
 import (
+	"cmp"
+
 	"github.com/tamsim/tamsim/internal/base/simd"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/slot"
@@ -23,6 +25,8 @@ type Path struct {
 	notes     // for EXPLAIN
 }
 
+const noRing = -1
+
 // NewPath applies the settings to a kind of statement for which PostgreSQL would
 // use the given options.
 func NewPath(set *settings.State, batching settings.Batching, postgres tam.InsertOptions) *Path {
@@ -32,6 +36,7 @@ func NewPath(set *settings.State, batching settings.Batching, postgres tam.Inser
 		maxBytes: batching.Bytes,
 		options: tam.InsertOptions{
 			Bulk:        set.BulkState.On(postgres.Bulk),
+			RingSize:    cmp.Or(set.RingSize, noRing),
 			SkipFSM:     !set.UseFSM.On(!postgres.SkipFSM),
 			Frozen:      postgres.Frozen,
 			WriteBehind: set.WriteBehind,

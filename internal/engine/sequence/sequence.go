@@ -99,7 +99,7 @@ func (s *Sequence) Next() (int64, error) {
 	next := State{Last: s.advance(value, cached), Spare: old.Spare - s.Cache, Called: true}
 
 	// A checkpoint that starts after our look at the redo pointer must find the page dirty.
-	b.MarkDirtyHint()
+	b.MarkDirty()
 	if next.Spare < 0 || !old.Called || !s.Pool.Unlogged && wal.LSN(b.Page.LSN()) <= s.WAL.RedoLSN() {
 		ahead := min(cached+logAhead, room)
 		next.Spare = int64(ahead - cached)
@@ -161,6 +161,18 @@ func (s *Sequence) Set(value int64, called bool) error {
 		s.Memory.current, s.Memory.hasCurrent = value, true
 	}
 	return nil
+}
+
+// SkipSpare follows a recovery that has restored the page from an image, as a commit
+// logs it under wal_level = minimal. The spare numbers of that image may have been
+// handed out since, with no record. PostgreSQL hands them out again.
+func (s *Sequence) SkipSpare() error {
+	state, err := s.State()
+	if err != nil || state.Spare == 0 {
+		return err
+	}
+	s.Memory = new(Memory)
+	return s.Set(s.advance(state.Last, uint64(state.Spare)), true)
 }
 
 func (s *Sequence) willChange() (err error) {

@@ -123,6 +123,7 @@ type Values struct {
 	KeyCheck    KeyCheck
 	PageFill    PageFill
 	WriteBehind bool
+	RingSize    int
 	Checksum    Checksum
 	PglzSearch  PglzSearch
 	Convert     pgcopy.Conversion
@@ -141,6 +142,7 @@ type Values struct {
 	Schemas            []string // those in SearchPath that exist, in its order
 	MaintenanceWorkMem int
 	WorkMem            int
+	WALSkipThreshold   int64
 	LockTimeout        time.Duration
 	StatementTimeout   time.Duration
 	Zone               *time.Location
@@ -153,6 +155,7 @@ type Values struct {
 	SharedBuffers  int64
 	Fsync          bool
 	FullPageWrites bool
+	WALLevel       WALLevel
 	DataChecksums  bool
 	MaxWALSize     int64
 	WALKeepSize    int64
@@ -160,6 +163,19 @@ type Values struct {
 
 	other map[string]string // those that tamsim only remembers
 }
+
+// WALLevel is whom the WAL must serve.
+type WALLevel string
+
+// The levels.
+const (
+	Minimal WALLevel = "minimal" // recovery alone
+	Replica WALLevel = "replica" // also a standby, which has none of our files
+	Logical WALLevel = "logical" // also those who read rows from it
+)
+
+// WALLevels lists them in PostgreSQL's order.
+var WALLevels = []WALLevel{Minimal, Replica, Logical}
 
 // Workers returns how many goroutines parse COPY's input beside the one that
 // inserts. By itself it is one more than there are cores, so that a core that falls

@@ -23,7 +23,7 @@ func defaults() Values {
 		DefaultAM: "heap", WorkMem: 4 * mB, MaintenanceWorkMem: 64 * mB, MinMessages: "notice",
 		synchronousCommit: "on", CheckFunctionBodies: true, Zone: time.UTC,
 		SharedBuffers: 128 * mB, Fsync: true, FullPageWrites: true, DataChecksums: true,
-		MaxWALSize: 1 * gB, WALKeepSize: 64 * mB, WALSegmentSize: 16 * mB,
+		WALLevel: Replica, WALSkipThreshold: 2 * mB, MaxWALSize: 1 * gB, WALKeepSize: 64 * mB, WALSegmentSize: 16 * mB,
 		SearchPath: sql.Public, Schemas: []string{sql.Public},
 		other: map[string]string{},
 	}
@@ -73,6 +73,7 @@ func ours(choices Choices) []*parameter {
 		number("tamsim.copy_workers", func(v *Values) *int { return &v.CopyWorkers }, count, 0, 64).
 			orAuto(func(v *Values) *int { return &v.CopyWorkers }),
 		enum("tamsim.bulk_state", func(v *Values) *Switch { return &v.BulkState }, switches),
+		number("tamsim.ring_size", func(v *Values) *int { return &v.RingSize }, memory(8*kB, "8kB"), 0, gB),
 		enum("tamsim.use_fsm", func(v *Values) *Switch { return &v.UseFSM }, switches),
 		enum("tamsim.copy_scanner", func(v *Values) *pgcopy.Scanner { return &v.Scanner }, scanners),
 		number("tamsim.v3_min_skip", func(v *Values) *int { return &v.Thresholds.MinSkip }, count, 0, 16),
@@ -90,6 +91,7 @@ func postgres(choices Choices) []*parameter {
 	return []*parameter{
 		enum("default_table_access_method", func(v *Values) *string { return &v.DefaultAM }, choices.AMs),
 		number("work_mem", func(v *Values) *int { return &v.WorkMem }, memory(kB, "kB"), 64*kB, math.MaxInt32*kB),
+		number("wal_skip_threshold", func(v *Values) *int64 { return &v.WALSkipThreshold }, memory(kB, "kB"), 0, math.MaxInt32*kB),
 		number("maintenance_work_mem", func(v *Values) *int { return &v.MaintenanceWorkMem }, memory(kB, "kB"), 64*kB, math.MaxInt32*kB),
 		number("lock_timeout", func(v *Values) *time.Duration { return &v.LockTimeout }, duration, 0, longest),
 		number("statement_timeout", func(v *Values) *time.Duration { return &v.StatementTimeout }, duration, 0, longest),
@@ -119,6 +121,7 @@ func atStart() []*parameter {
 	ps := []*parameter{
 		number("shared_buffers", func(v *Values) *int64 { return &v.SharedBuffers }, memory(8*kB, "8kB"), 128*kB, tB),
 		boolean("fsync", func(v *Values) *bool { return &v.Fsync }),
+		enum("wal_level", func(v *Values) *WALLevel { return &v.WALLevel }, WALLevels),
 		boolean("full_page_writes", func(v *Values) *bool { return &v.FullPageWrites }),
 		boolean("data_checksums", func(v *Values) *bool { return &v.DataChecksums }),
 		number("max_wal_size", func(v *Values) *int64 { return &v.MaxWALSize }, memory(mB, "MB"), 2*mB, tB),
@@ -159,7 +162,6 @@ func assumed() []*parameter {
 		constant("server_version", "18.0 (tamsim)"),
 		constant("server_version_num", "180000"),
 		constant("block_size", "8192"),
-		constant("wal_level", "replica"),
 		constant("transaction_isolation", "read committed"),
 		constant("max_parallel_workers_per_gather", "0"),
 		constant("jit", off...),

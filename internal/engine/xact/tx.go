@@ -54,8 +54,8 @@ func (tx *Tx) AssignXID() error {
 
 // LogCommit inserts the commit record. The transaction is committed from the
 // moment that the WAL is flushed to end; then the caller must call End.
-func (tx *Tx) LogCommit(c *tam.Counters) (end wal.LSN, err error) {
-	return tx.m.log.Insert(walrec.Commit.New(tx.xid, walrec.Timestamp(time.Now())), c)
+func (tx *Tx) LogCommit(c *tam.Counters, logical bool) (end wal.LSN, err error) {
+	return tx.m.log.Insert(walrec.NewCommit(tx.xid, time.Now(), logical), c)
 }
 
 // LogAbort inserts the abort record. It is only for those who read the WAL, and

@@ -95,16 +95,28 @@ func Timestamp(t time.Time) []byte {
 	return le.AppendUint64(nil, uint64(t.UnixMicro()-epoch))
 }
 
+// NewCommit returns a commit record. Under wal_level = logical it also names the
+// database and its tablespace, so that a decoder can pass over those of others.
+func NewCommit(xid wal.XID, t time.Time, logical bool) *wal.Record {
+	const hasDatabase, database, tablespace = 0x01, 5, 1663
+	rec := Commit.New(xid, Timestamp(t))
+	if logical {
+		rec.Info |= hasInfo
+		rec.Main = le.AppendUint32(le.AppendUint32(le.AppendUint32(rec.Main, hasDatabase), database), tablespace)
+	}
+	return rec
+}
+
 // Checkpoint returns the main data of a checkpoint record. Recovery takes all
 // it needs from the control file; this is for those who read the log.
-func Checkpoint(redo wal.LSN, nextXID wal.XID, nextFile wal.FileNumber, fullPageWrites bool, t time.Time) []byte {
+func Checkpoint(redo wal.LSN, nextXID wal.XID, nextFile wal.FileNumber, fullPageWrites bool, level int, t time.Time) []byte {
 	b := make([]byte, 88)
 	le.PutUint64(b, uint64(redo))
 	b[8], b[12] = 1, 1 // this timeline and the previous
 	if fullPageWrites {
 		b[16] = 1
 	}
-	b[20] = 1 // wal_level replica
+	b[20] = byte(level)
 	le.PutUint64(b[24:], uint64(nextXID))
 	le.PutUint32(b[32:], uint32(nextFile))
 	le.PutUint64(b[64:], uint64(t.Unix()))

@@ -2,6 +2,7 @@ package crosscheck
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -17,6 +19,7 @@ import (
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/sql"
+	"github.com/tamsim/tamsim/internal/storage/walrec"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -148,7 +151,7 @@ func (t *twins) evidence(ctx context.Context, relation string, parts ...string) 
 func (c *cluster) records(parts map[wal.FileNumber]string) iter.Seq2[record, error] {
 	const xlogRmgr, fpiForHint = 0, 0xA0
 	const initFork = 3 // the empty copy of an unlogged relation, which we do not keep
-	return func(yield func(record, error) bool) {
+	return sortCommitImages(func(yield func(record, error) bool) {
 		hinted := map[uint32]bool{}
 		err := c.readWAL(func(rec *wal.Record) bool {
 			if len(rec.Blocks) == 0 {
@@ -171,7 +174,39 @@ func (c *cluster) records(parts map[wal.FileNumber]string) iter.Seq2[record, err
 		if err != nil {
 			yield(record{}, err)
 		}
+	})
+}
+
+// sortCommitImages orders by relation the images that a commit logs under wal_level =
+// minimal. The server takes its relations in the order of a hash table.
+func sortCommitImages(records iter.Seq2[record, error]) iter.Seq2[record, error] {
+	return func(yield func(record, error) bool) {
+		var held []record
+		release := func() bool {
+			slices.SortStableFunc(held, func(a, b record) int { return cmp.Or(cmp.Compare(a.XID, b.XID), cmp.Compare(a.Part, b.Part)) })
+			stopped := slices.ContainsFunc(held, func(r record) bool { return !yield(r, nil) })
+			held = nil
+			return !stopped
+		}
+		for r, err := range records {
+			if err == nil && walrec.KindOf(r.Record) == walrec.PageImages && !r.Blocks[0].Standard {
+				held = append(held, r.cloneImages())
+			} else if !release() || !yield(r, err) {
+				return
+			}
+		}
+		release()
 	}
+}
+
+func (r record) cloneImages() record {
+	rec := *r.Record
+	rec.Blocks = slices.Clone(rec.Blocks)
+	for i := range rec.Blocks {
+		rec.Blocks[i].Page = slices.Clone(rec.Blocks[i].Page)
+	}
+	r.Record = &rec
+	return r
 }
 
 func (c *cluster) readWAL(visit func(*wal.Record) bool) error {

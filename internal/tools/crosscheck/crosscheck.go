@@ -24,6 +24,7 @@ var Masks = []string{
 	"a TOAST pointer's value id and relation; the free space map's next-slot pointers",
 	"each record's LSN, transaction, CRC, file number and padding",
 	"PostgreSQL's FPI_FOR_HINT records, and the images that they make needless; the init forks of unlogged relations",
+	"under wal_level = minimal, the order of the relations whose pages a commit logs",
 }
 
 // Neither side may checkpoint unasked, or give up WAL before it is read.
@@ -33,22 +34,28 @@ var sharedSettings = []string{"fsync=off", "max_wal_size=512GB", "wal_keep_size=
 // synchronized scan gives rows in another order.
 var serverSettings = []string{
 	"shared_buffers=1GB", "checkpoint_timeout=1d", "wal_init_zero=off",
-	"max_parallel_workers_per_gather=0", "synchronize_seqscans=off", "jit=off",
+	"max_parallel_workers_per_gather=0", "synchronize_seqscans=off", "jit=off", "max_wal_senders=0",
 }
 
 // Judge is a scratch PostgreSQL server.
 type Judge struct {
 	*pgserver.Server
 	Version string
+	shared  []string // the settings of both sides
 }
 
-// Start starts a judge with the programs in bin.
-func Start(ctx context.Context, bin string) (*Judge, error) {
-	server, err := pgserver.Start(ctx, "", bin, slices.Concat(sharedSettings, serverSettings)...)
+// ForBoth names the settings that a user may choose, and that both sides must share.
+var ForBoth = []string{"wal_level", "wal_skip_threshold", "full_page_writes"}
+
+// Start starts a judge with the programs in bin. Both sides get the settings,
+// which are written name=value.
+func Start(ctx context.Context, bin string, settings ...string) (*Judge, error) {
+	shared := slices.Concat(sharedSettings, settings)
+	server, err := pgserver.Start(ctx, "", bin, slices.Concat(shared, serverSettings)...)
 	if err != nil {
 		return nil, err
 	}
-	j := &Judge{Server: server}
+	j := &Judge{Server: server, shared: shared}
 	conn, err := server.Connect(ctx)
 	if err == nil {
 		j.Version, err = conn.ParameterStatus("server_version"), conn.Close(ctx)
@@ -180,7 +187,7 @@ func (j *Judge) openTwins(ctx context.Context, options []tamsim.Option) (*twins,
 	t := &twins{scratch: scratch}
 	t.ours.dir, t.theirs.dir = filepath.Join(scratch, "data"), j.DataDir()
 	defaults := []tamsim.Option{tamsim.WithSetting("tamsim.design", "pg18")}
-	for _, setting := range sharedSettings {
+	for _, setting := range j.shared {
 		name, value, _ := strings.Cut(setting, "=")
 		defaults = append(defaults, tamsim.WithSetting(name, value))
 	}

@@ -33,6 +33,7 @@ func Loads(seed uint64) []Load {
 	}
 	loads = append(loads, g.indexLoads()...)
 	loads = append(loads, g.partitionLoads()...)
+	loads = append(loads, g.newStorageLoads()...)
 	return append(loads,
 		Load{"COPY FREEZE", "BEGIN;\n" + makeNotes + "COPY notes FROM STDIN (FREEZE);\n" + notes(6000, 300) + "COMMIT;\n" +
 			"BEGIN;\nCREATE TABLE thawed (LIKE notes);\nCOPY thawed FROM STDIN (FREEZE);\n" + notes(20, 100) + "COMMIT;\n" +
