@@ -4,7 +4,8 @@ import "encoding/binary"
 
 // How hard the fast search tries.
 const (
-	minProbes = 4
+	minProbes = 2
+	fewProbes = 8 // up to which the walks do not pay
 	maxProbes = 96
 	goodMatch = 160 // ends the search
 )
@@ -48,11 +49,17 @@ func (c *Compressor) searchFast(src []byte, at int) (offset, length int) {
 func fastHash(b []byte) uint32 { return binary.LittleEndian.Uint32(b) * 2654435761 >> 19 }
 
 // linkMatch enters the places inside a match. In a run that goes on, the last
-// period stands for all the others; that makes runs cheap.
+// period stands for all the others; that makes runs cheap. Where walks do not pay,
+// a short match enters only the places at its two ends.
 func (c *Compressor) linkMatch(src []byte, at, offset, length int) {
 	end := at + length
 	if end+4 > len(src) {
 		return // no search follows
+	}
+	if c.probes <= fewProbes && length < longFrom {
+		c.link(fastHash(src[at+1:]), at+1)
+		c.link(fastHash(src[end-1:]), end-1)
+		return
 	}
 	if length == maxMatch && offset < length && src[end] == src[end-offset] {
 		at = end - offset - 1
