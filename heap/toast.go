@@ -31,7 +31,26 @@ type toaster struct {
 	values     []slot.Datum
 	hopeless   []bool // by column: compression was tried, and did not pay
 	compressor slot.Compressor
-	scratch    []byte
+	scratch    attempt
+	ahead      ahead
+}
+
+// attempt is a value, and what compression made of it.
+type attempt struct {
+	raw, packed []byte
+	ok          bool
+}
+
+func (a *attempt) compress(c *slot.Compressor) {
+	a.packed, a.ok = c.Compress(le.AppendUint32(a.packed[:0], uint32(len(a.raw))), a.raw)
+}
+
+func (t *table) readyToaster() *toaster {
+	if t.toaster == nil {
+		t.toaster = &toaster{table: t, row: t.newSlot(), hopeless: make([]bool, t.rel.Desc.Len())}
+		t.toaster.compressor.Fast = t.st.Settings != nil && t.st.Settings.Text("tamsim.pglz_search") == "fast"
+	}
+	return t.toaster
 }
 
 // toastAll returns a batch's tuples as they can be stored, and leaves the caller's alone.
@@ -41,6 +60,10 @@ func (t *table) toastAll(tuples []slot.Tuple) (_ []slot.Tuple, err error) {
 	}
 	t.arena.Reset()
 	t.shrunk = append(t.shrunk[:0], tuples...)
+	if s := t.readyToaster(); s.compressor.Fast {
+		s.compressAhead(tuples)
+		defer clear(s.ahead.done)
+	}
 	for i := 0; i < len(tuples) && err == nil; i++ {
 		if needsToast(tuples[i]) {
 			t.shrunk[i], err = t.toast(tuples[i])
@@ -52,19 +75,10 @@ func (t *table) toastAll(tuples []slot.Tuple) (_ []slot.Tuple, err error) {
 // toast is heap_toast_insert_or_update. It always picks on the biggest value,
 // prefers compressing to moving out of line, and stops as soon as it can.
 func (t *table) toast(tuple slot.Tuple) (slot.Tuple, error) {
-	if t.toaster == nil {
-		t.toaster = &toaster{table: t, row: t.newSlot(), hopeless: make([]bool, t.rel.Desc.Len())}
-		t.toaster.compressor.Fast = t.st.Settings != nil && t.st.Settings.Text("tamsim.pglz_search") == "fast"
-	}
-	s := t.toaster
-	s.row.StoreHeap(tuple)
-	values, err := s.row.Stored()
-	if err != nil {
+	s := t.readyToaster()
+	if err := s.takeApart(tuple); err != nil {
 		return nil, err
 	}
-	s.values = append(s.values[:0], values...)
-	clear(s.hopeless)
-
 	for _, r := range rounds {
 		if err := s.run(r, toastThreshold-tuple.Hoff()); err != nil {
 			return nil, err
@@ -74,6 +88,14 @@ func (t *table) toast(tuple slot.Tuple) (slot.Tuple, error) {
 	t.st.Counters.TuplesFormed++
 	t.st.Counters.BytesCopied += int64(len(tuple))
 	return tuple, nil
+}
+
+func (s *toaster) takeApart(tuple slot.Tuple) error {
+	s.row.StoreHeap(tuple)
+	values, err := s.row.Stored()
+	s.values = append(s.values[:0], values...)
+	clear(s.hopeless)
+	return err
 }
 
 // round is one way to shrink a row, repeated while the row is over a limit.
@@ -138,12 +160,15 @@ func storedSize(v slot.Datum) int {
 // compress replaces a value if that saves more than padding could take back.
 func (s *toaster) compress(i int) {
 	raw := s.values[i].Bytes()
-	packed, ok := s.compressor.Compress(le.AppendUint32(s.scratch[:0], uint32(len(raw))), raw)
-	s.scratch = packed
-	s.hopeless[i] = !ok || varlenaHeader+len(packed) >= len(raw)-2
+	a := s.ahead.done[&raw[0]]
+	if a == nil {
+		a, s.scratch.raw = &s.scratch, raw
+		a.compress(&s.compressor)
+	}
+	s.hopeless[i] = !a.ok || varlenaHeader+len(a.packed) >= len(raw)-2
 	if !s.hopeless[i] {
-		s.report(i, len(packed), 0)
-		s.values[i] = slot.ToastDatum(s.arena.Copy(packed), slot.Compressed)
+		s.report(i, len(a.packed), 0)
+		s.values[i] = slot.ToastDatum(s.arena.Copy(a.packed), slot.Compressed)
 	}
 }
 
