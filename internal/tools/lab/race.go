@@ -130,9 +130,10 @@ func (s *session) raceOnChores() plan {
 	p.explain, p.duels = rig.FloorCounters, [][2]string{{"tamsim", "floor"}}
 	for _, c := range s.chores() {
 		c.work.Client = slices.Concat([]string{filepath.Join(s.PostgresBin, c.client[0])}, c.client[1:])
+		plain := c.benchCase
 		c.open = func(ctx context.Context, b *bench) error {
 			b.contenders = b.contenders[:2]
-			if err := b.enlist(ctx, c.benchCase); err != nil || c.reads == "" {
+			if err := b.enlist(ctx, plain); err != nil || c.reads == "" {
 				return err
 			}
 			least, err := b.measureFloor(ctx, c.benchCase, c.reads)
