@@ -21,13 +21,13 @@ const maxJSON = 4_800_000
 
 // drawer turns a lesson's scenes into steps.
 type drawer struct {
-	*Recording
-	moments    [2][]*moment
-	countsPins bool
-	folds      []closedFold // in the order in which they get room
-	pages      map[drawnPage]ref[pageView]
-	records    map[*logged]ref[walView]
-	cut        map[drawnPart]ref[partView]
+	r        *Recording
+	counters []string
+	moments  [2][]*moment
+	folds    []closedFold // in the order in which they get room
+	pages    map[drawnPage]ref[pageView]
+	records  map[*logged]ref[walView]
+	cut      map[drawnPart]ref[partView]
 }
 
 // closedFold is a frame whose inner frames are yet to be drawn.
@@ -41,10 +41,10 @@ type closedFold struct {
 // within folds get what room is left then.
 func (r *Recording) drawFrames(l *lesson, moments [2][]*moment) (whole bool) {
 	d := &drawer{
-		Recording: r, moments: moments, countsPins: slices.Contains(l.Counters, pins.name),
+		r: r, counters: l.Counters, moments: moments,
 		pages: map[drawnPage]ref[pageView]{}, records: map[*logged]ref[walView]{}, cut: map[drawnPart]ref[partView]{},
 	}
-	r.stepBytes += len(marshal(l))
+	r.size += len(marshal(l))
 	l.Frames, whole = d.frames(fold(align(moments[0], moments[1]), moments), [2]int{-1, -1})
 	for i, room := 0, whole; room && i < len(d.folds); i++ {
 		f := d.folds[i]
@@ -53,10 +53,10 @@ func (r *Recording) drawFrames(l *lesson, moments [2][]*moment) (whole bool) {
 	return whole
 }
 
-// frames draws pairings while they fit. Once one does not, the drawer is spent.
+// frames draws pairings while they fit. Once one does not, nothing more does.
 func (d *drawer) frames(pairings []pairing, since [2]int) (frames []*frame, whole bool) {
 	for _, p := range pairings {
-		tablesBefore := d.tables
+		shared := d.r.Shared
 		f := &frame{Folded: p.folded}
 		if p.folded > 0 {
 			d.folds = append(d.folds, closedFold{f, p.inner, since})
@@ -64,16 +64,15 @@ func (d *drawer) frames(pairings []pairing, since [2]int) (frames []*frame, whol
 		for side, at := range p.moments {
 			if at >= 0 {
 				m := d.moments[side][at]
-				f.Steps[side], f.Row = d.step(m, d.moments[side][:since[side]+1], p), max(f.Row, m.row)
+				f.Steps[side], f.Row = d.step(m, d.moments[side][:since[side]+1], p), max(f.Row, m.number)
 				since[side] = at
 			}
 		}
-		size := len(marshal(f)) + len(`,"inner":[]`)
-		if d.stepBytes+size+d.size() > maxJSON {
-			d.tables = tablesBefore
+		d.r.size += len(marshal(f)) + len(`,"inner":[]`)
+		if d.r.size > maxJSON {
+			d.r.Shared = shared
 			return frames, false
 		}
-		d.stepBytes += size
 		frames = append(frames, f)
 	}
 	return frames, true
@@ -82,10 +81,10 @@ func (d *drawer) frames(pairings []pairing, since [2]int) (frames []*frame, whol
 // step draws a moment for a reader who has seen the earlier ones.
 func (d *drawer) step(m *moment, earlier []*moment, p pairing) *step {
 	s := &step{
-		caption: m.caption, Statement: d.Texts.add(m.text), Message: m.message,
-		Failed: m.kind == statementFails, Counts: m.counts, Log: d.log(&m.scene), Down: m.down,
+		caption: m.caption, Statement: share(d.r, m.text), Message: m.message,
+		Failed: m.kind == statementFails, Counts: m.counts.of(d.counters), Log: d.log(&m.scene), Down: m.down,
 	}
-	if d.countsPins {
+	if slices.Contains(d.counters, "pins") {
 		s.Also = also(m, earlier, p.folded > 0)
 	}
 	if p.folded > 0 {
@@ -93,14 +92,14 @@ func (d *drawer) step(m *moment, earlier []*moment, p pairing) *step {
 			commas(p.times), plural(p.folded, "step"))
 	}
 	if m.input != nil {
-		s.Input = d.Inputs.add(*m.input)
+		s.Input = share(d.r, *m.input)
 	}
 	if m.held != nil || m.buffers != nil {
-		h := d.holding(m.held, m.buffers)
+		h := d.holding(m.held, m.number, m.buffers)
 		if m.total != nil {
 			h.Buffers = append(slices.Clip(h.Buffers), *m.total)
 		}
-		s.Holding = d.Holdings.add(h)
+		s.Holding = share(d.r, h)
 	}
 	if m.page != nil {
 		s.Page, s.Changed = d.page(m.page, m.aborted), changed(m.page, earlier, p.folded > 0)
@@ -109,13 +108,13 @@ func (d *drawer) step(m *moment, earlier []*moment, p pairing) *step {
 		if c.memory == nil && c.disk == nil {
 			continue
 		}
-		s.Copies = append(s.Copies, d.Copies.add(copiesView{
+		s.Copies = append(s.Copies, share(d.r, copiesView{
 			cmp.Or(c.memory, c.disk).name(), c.memory != nil && c.memory.state == dirty,
 			summarize(c.memory, m.aborted), summarize(c.disk, m.aborted),
 		}))
 	}
 	if m.tree != nil {
-		s.Tree = d.Trees.add(*m.tree)
+		s.Tree = share(d.r, *m.tree)
 	}
 	return s
 }
@@ -140,9 +139,9 @@ func (d *drawer) parts(parts []decode.Part, of *relation) []ref[partView] {
 			view.Hex = hex.EncodeToString(p.Bytes)
 		}
 		for _, f := range p.Fields {
-			view.Fields = append(view.Fields, d.Fields.add(fieldView{d.Meanings.add(f.Meaning), f.Size, f.Value}))
+			view.Fields = append(view.Fields, share(d.r, fieldView{share(d.r, f.Meaning), f.Size, f.Value}))
 		}
-		d.cut[key] = d.Parts.add(view)
+		d.cut[key] = share(d.r, view)
 		refs = append(refs, d.cut[key])
 	}
 	return refs
@@ -150,12 +149,12 @@ func (d *drawer) parts(parts []decode.Part, of *relation) []ref[partView] {
 
 const shownValues = 8
 
-func (d *drawer) holding(row *heldRow, buffers []rowBuffer) holding {
+func (d *drawer) holding(row *heldRow, number int, buffers []rowBuffer) holding {
 	h := holding{Buffers: buffers}
 	if row == nil {
 		return h
 	}
-	h.Row, h.Arrived = row.number, asTuple
+	h.Row, h.Arrived = number, asTuple
 	if row.virtual {
 		h.Arrived = asValues
 	}
@@ -191,7 +190,7 @@ func (d *drawer) page(v *version, aborted []uint32) ref[pageView] {
 		for _, sum := range checksum.Lanes(v.bytes[:]) {
 			view.Lanes = append(view.Lanes, fmt.Sprintf("%08x", sum))
 		}
-		d.pages[key] = d.Pages.add(view)
+		d.pages[key] = share(d.r, view)
 	}
 	return d.pages[key]
 }
@@ -256,7 +255,7 @@ func (d *drawer) log(s *scene) logStrip {
 			state = "r"
 		}
 		if d.records[l] == 0 {
-			d.records[l] = d.Records.add(d.walView(l))
+			d.records[l] = share(d.r, d.walView(l))
 		}
 		strip.Records, strip.States = append(strip.Records, d.records[l]), strip.States+state
 	}
@@ -266,7 +265,13 @@ func (d *drawer) log(s *scene) logStrip {
 func (d *drawer) walView(l *logged) walView {
 	record, _ := wal.Decode(l.raw) // the recorder kept it because it decodes
 	parts := decode.Record(l.raw, record, l.describer, l.target.desc)
-	return walView{l.name, l.lsn.String(), len(l.raw), bytesOf(parts, decode.Data), bytesOf(parts, decode.Image), d.parts(parts, nil)}
+	roles := map[decode.Role]int{}
+	for _, p := range parts {
+		for _, f := range p.Fields {
+			roles[f.Role] += f.Size
+		}
+	}
+	return walView{l.name, l.lsn.String(), len(l.raw), roles, d.parts(parts, nil)}
 }
 
 // changes returns where a page differs from what it was. Space that was free
@@ -288,16 +293,4 @@ func changes(before, after *page.Page) []span {
 		}
 	}
 	return spans
-}
-
-// bytesOf returns how many bytes of the parts have a role.
-func bytesOf(parts []decode.Part, role decode.Role) (size int) {
-	for _, p := range parts {
-		for _, f := range p.Fields {
-			if f.Role == role {
-				size += f.Size
-			}
-		}
-	}
-	return size
 }

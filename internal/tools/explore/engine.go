@@ -48,14 +48,13 @@ func BuildEngine(ctx context.Context) (*Engine, error) {
 
 	wasm, wasmErr := os.ReadFile(built)
 	glue, glueErr := os.ReadFile(filepath.Join(root, "lib", "wasm", "wasm_exec.js")) // it must be that toolchain's
-	worker, workerErr := pageFiles.ReadFile("page/worker.js")
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
 	_, err = zip.Write(wasm)
-	if err := errors.Join(wasmErr, glueErr, workerErr, err, zip.Close()); err != nil {
+	if err := errors.Join(wasmErr, glueErr, err, zip.Close()); err != nil {
 		return nil, err
 	}
-	return &Engine{packed.Bytes(), string(glue) + string(worker)}, nil
+	return &Engine{packed.Bytes(), string(glue) + string(pageFile("worker.js"))}, nil
 }
 
 // findSource returns the program's main package, a folder in which the go command

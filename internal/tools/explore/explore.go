@@ -10,7 +10,8 @@
 // scene after each event. The two runs are then aligned by row, and repeats are
 // folded. Scenes have their bytes cut into named fields, those within folds last.
 //
-// A live page carries this package and the engine as WebAssembly, and calls [Rerun].
+// The lessons and all that is said of a step are in text files. A live page carries
+// this package and the engine as WebAssembly, and calls [Rerun].
 //
 // # Invariant
 //
@@ -23,6 +24,7 @@ package explore
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -52,34 +54,21 @@ type Config struct {
 // A Script runs statements. It is called once for each design.
 type Script func(context.Context, *psql.Shell) error
 
-// plan is a lesson before it is recorded.
-type plan struct {
-	name, title               string
-	question, opening, answer string
-	aside                     string // why the answer may not fit the counts
-	designs, about            [2]string
-	settings                  []string // of both designs
-	knobs                     []string // the settings that a live page offers to change
-	views                     []view   // nil for all that have something to show
-	gauges                    []gauge
-	race                      bool // each design takes a step in every frame, whatever its row
-
-	setup, script string // the second is recorded
-	own           Script // in place of script
-	crash         bool
-	afterCrash    string
+func textScript(text string) Script {
+	return func(ctx context.Context, shell *psql.Shell) error {
+		return shell.Script(ctx, "", strings.NewReader(strings.Trim(text, "\n")))
+	}
 }
 
 // Lessons records the built-in lessons.
 func Lessons(ctx context.Context, cfg Config) (*Recording, error) {
-	r := new(Recording)
-	plans := lessons()
-	if cfg.Live {
-		plans = append(plans, yours())
-	}
-	for _, p := range plans {
-		if err := r.record(ctx, cfg, p); err != nil {
-			return nil, fmt.Errorf("lesson %s: %w", p.name, err)
+	r := newRecording()
+	for _, l := range lessons() {
+		if l.Name == yours && !cfg.Live {
+			continue
+		}
+		if err := r.record(ctx, cfg, l, divide(l.Script)); err != nil {
+			return nil, fmt.Errorf("lesson %s: %w", l.Name, err)
 		}
 	}
 	return r, nil
@@ -89,37 +78,92 @@ func Lessons(ctx context.Context, cfg Config) (*Recording, error) {
 // them. A statement that fails ends the script and is part of the recording,
 // which then comes with [psql.ErrFailed].
 func Statements(ctx context.Context, cfg Config, script Script, crash bool) (*Recording, error) {
-	p := yours()
-	p.own, p.crash = script, crash
-	return p.recordAlone(ctx, cfg)
-}
-
-func (p plan) recordAlone(ctx context.Context, cfg Config) (*Recording, error) {
-	r := new(Recording)
-	err := r.record(ctx, cfg, p)
-	if err != nil && !errors.Is(err, psql.ErrFailed) {
+	all := lessons()
+	l, a := all[len(all)-1], acts{setup: textScript(""), recorded: script}
+	l.Script = strings.TrimSpace(transcribe(ctx, script).text.String())
+	if crash {
+		l.Script, a.recovered = l.Script+"\n\n"+crashMark, textScript("")
+	}
+	r := newRecording()
+	err := r.record(ctx, cfg, l, a)
+	if r.Lessons == nil {
 		return nil, err
 	}
 	return r, err
 }
 
+// Rerun records a lesson as the reader of a live page has changed it. The change,
+// which page/change.js declares too, and the recording are in JSON. A statement
+// that fails is part of the recording, and no error.
+func Rerun(ctx context.Context, options []tamsim.Option, request string) (recording string, err error) {
+	var change struct {
+		Lesson, Script string
+		Designs        [2]string
+		Settings       []string
+	}
+	if err := json.Unmarshal([]byte(request), &change); err != nil {
+		return "", err
+	}
+	all := lessons()
+	i := slices.IndexFunc(all, func(l *lesson) bool { return l.Name == change.Lesson })
+	if i < 0 {
+		return "", fmt.Errorf("there is no lesson %q", change.Lesson)
+	}
+	l, a := all[i], divide(change.Script)
+	if l.Name != yours && (change.Script != l.Script || !slices.Equal(change.Settings, l.Settings)) {
+		l.Opening = "You have changed this lesson. Step through it, and see what comes of that."
+		l.Aside = "This answer is about the lesson as it was. The counts are those of your run."
+	}
+	if change.Script != l.Script && !l.race {
+		l.Views = nil // its statements may do what the lesson's did not
+	}
+	l.Script, l.Settings = change.Script, nil
+	cfg := Config{Designs: change.Designs, Settings: change.Settings, Options: options, Errors: io.Discard}
+	if err := cfg.Check(a.recovered != nil); err != nil {
+		return "", err
+	}
+	r := newRecording()
+	if err := r.record(ctx, cfg, l, a); r.Lessons == nil {
+		return "", err
+	}
+	return string(marshal(r)), nil
+}
+
+// Check refuses settings that would make a recording mislead.
+func (cfg Config) Check(crash bool) error {
+	given := strings.Join(slices.Concat(cfg.Settings, cfg.Designs[:]), "+")
+	for setting := range strings.SplitSeq(given, "+") {
+		name, _, _ := strings.Cut(setting, "=")
+		switch name = strings.ToLower(strings.TrimSpace(name)); {
+		case name == "tamsim.design":
+			return errors.New("choose the designs with --designs")
+		case name == "fsync" && crash:
+			return errors.New("a crash needs fsync as it is: without it, nothing is known to be on disk")
+		}
+	}
+	return nil
+}
+
 // Stopped says why the recording ends before its statements do, or is "".
 func (r *Recording) Stopped() string { return r.Lessons[len(r.Lessons)-1].Stopped }
 
-// record runs a plan under both designs, and adds its lesson.
-func (r *Recording) record(ctx context.Context, cfg Config, p plan) (failed error) {
-	if cfg.Designs[0] != "" && cfg.Designs != p.designs {
-		p.aside = fmt.Sprintf("This answer is about “%s” and “%s”. The counts are those of the designs that you chose.", label(p.designs[0]), label(p.designs[1]))
-		p.designs, p.about = cfg.Designs, [2]string{}
+// record runs a lesson under both designs. It adds the lesson unless the error is
+// another than that of a recorded statement.
+func (r *Recording) record(ctx context.Context, cfg Config, l *lesson, a acts) (failed error) {
+	if own := [2]string{l.Runs[0].Design, l.Runs[1].Design}; cfg.Designs[0] != "" && cfg.Designs != own {
+		l.Runs = [2]run{{Design: cfg.Designs[0]}, {Design: cfg.Designs[1]}}
+		if l.Name != yours {
+			l.Aside = cmp.Or(l.Aside, fmt.Sprintf("This answer is about %s and %s. The counts are those of the designs that you chose.", own[0], own[1]))
+		}
 	}
-	if p.aside != "" && p.name != yours().name {
-		p.answer += "\n\n" + p.aside
-	}
-	p.settings = slices.Concat(cfg.Settings, p.settings)
+	l.Settings = slices.Concat(cfg.Settings, l.Settings)
+	statements := transcribe(ctx, a.recorded).statements
 	var recorders [2]*recorder
+	var moments [2][]*moment
 	var told string
-	for side, design := range p.designs {
-		rec, err := p.run(ctx, cfg, design)
+	for side := range l.Runs {
+		run := &l.Runs[side]
+		rec, err := l.run(ctx, a, run.Design, cfg.Options)
 		if err != nil && !errors.Is(err, psql.ErrFailed) {
 			return err
 		}
@@ -127,24 +171,11 @@ func (r *Recording) record(ctx context.Context, cfg Config, p plan) (failed erro
 			fmt.Fprint(cfg.Errors, messages)
 			told = messages
 		}
-		recorders[side], failed = rec, cmp.Or(failed, err)
+		run.Label, run.Knobs, run.Totals = label(run.Design), rec.knobs, rec.counts.of(l.Counters)
+		run.Failed, run.Outcome = rec.failure != nil, rec.outcome(statements)
+		recorders[side], moments[side], failed = rec, l.shown(rec.moments), cmp.Or(failed, err)
 	}
-
-	script := transcribe(ctx, p.recorded())
-	if p.own != nil {
-		p.script = strings.TrimSpace(script.text.String())
-	}
-	l := &lesson{Name: p.name, Title: p.title, Question: p.question, Opening: p.opening, Answer: p.answer, Script: p.listing(), Settings: p.settings, Views: p.views}
-	for _, g := range p.gauges {
-		l.Counters = append(l.Counters, g.name)
-	}
-	var moments [2][]*moment
-	for side, rec := range recorders {
-		design := p.designs[side]
-		l.Runs[side] = run{label(design), design, p.about[side], rec.knobs, rec.counts, rec.failure != nil, rec.outcome(script.statements)}
-		moments[side] = p.shown(rec.moments)
-	}
-	if l.Views == nil {
+	if len(l.Views) == 0 {
 		l.Views = viewsOf(slices.Concat(moments[:]...))
 	}
 
@@ -152,8 +183,8 @@ func (r *Recording) record(ctx context.Context, cfg Config, p plan) (failed erro
 	for side, rec := range recorders {
 		if rec.full() {
 			l.Stopped = fmt.Sprintf("A recording holds at most %s of a design, or %d MB of its rows, pages and records.", plural(maxMoments, "step"), maxKeptBytes>>20)
-			counted = l.countEqualWork(level([2][]*moment{recorders[0].moments, recorders[1].moments}))
-			moments = cutAt(moments, side)
+			counted = l.countEqualWork(level(recorders[0].moments, recorders[1].moments))
+			moments[1-side] = upTo(moments[1-side], rec.place)
 		}
 	}
 	if !r.drawFrames(l, moments) {
@@ -168,28 +199,28 @@ func (r *Recording) record(ctx context.Context, cfg Config, p plan) (failed erro
 
 // countEqualWork takes the totals of a run that was stopped from the moments that
 // [level] found, and says which those are.
-func (l *lesson) countEqualWork(moments []*moment) string {
-	l.Runs[0].Totals, l.Runs[1].Totals = nil, nil
-	if moments == nil {
+func (l *lesson) countEqualWork(a, b *moment) string {
+	if a == nil {
+		l.Runs[0].Totals, l.Runs[1].Totals = nil, nil
 		return "The designs were never at the same row with none waiting, so there are no counts to compare."
 	}
-	l.Runs[0].Totals, l.Runs[1].Totals = moments[0].counts, moments[1].counts
-	where := fmt.Sprint("statement ", moments[0].statement+1)
-	if moments[0].kind != statementEnds {
-		where = fmt.Sprintf("row %s of %s", commas(moments[0].row), where)
+	l.Runs[0].Totals, l.Runs[1].Totals = a.counts.of(l.Counters), b.counts.of(l.Counters)
+	where := fmt.Sprint("statement ", a.statement+1)
+	if a.kind != statementEnds {
+		where = fmt.Sprintf("row %s of %s", commas(a.number), where)
 	}
 	return fmt.Sprintf("The counts are those after %s, the last point at which both designs had stored the same rows.", where)
 }
 
 // shown leaves out the moments that are about a view which the lesson lacks.
 // A record that is left out becomes part of the change that it describes.
-func (p *plan) shown(moments []*moment) (kept []*moment) {
+func (l *lesson) shown(moments []*moment) (kept []*moment) {
 	for i, m := range moments {
-		if p.race {
-			m.row = 0
+		if l.race {
+			m.row, m.number = 0, 0
 		}
 		switch {
-		case p.views == nil || m.View == "" || slices.Contains(p.views, m.View):
+		case len(l.Views) == 0 || m.View == "" || slices.Contains(l.Views, m.View):
 			kept = append(kept, m)
 		case m.kind == recordIsLogged && i > 0 && moments[i-1].page != nil:
 			change, stamped := moments[i-1], *m.page
@@ -205,38 +236,13 @@ func label(design string) string {
 	return strings.NewReplacer("+tamsim.", ", ", "+", ", ", "=", " = ").Replace(design)
 }
 
-// These comments divide a listing.
-const (
-	startMark = "-- The recording starts here."
-	crashMark = "-- The power fails, and the database starts again."
-)
-
-// listing returns a lesson's SQL, as its opening shows it.
-func (p *plan) listing() string {
-	text := p.script
-	if p.setup != "" {
-		text = fmt.Sprintf("%s\n\n%s\n%s", p.setup, startMark, text)
-	}
-	if p.crash {
-		text += fmt.Sprintf("\n\n%s\n%s", crashMark, p.afterCrash)
-	}
-	return text
-}
-
 // viewsOf returns the views that some moment is about.
-func viewsOf(moments []*moment) []view {
-	return slices.DeleteFunc([]view{inputView, slotView, bytesView, logView, indexView, crashView}, func(v view) bool {
-		return !slices.ContainsFunc(moments, func(m *moment) bool { return m.View == v })
+func viewsOf(moments []*moment) []string {
+	return slices.DeleteFunc([]string{"input", "slot", "page", "wal", "index", "crash"}, func(view string) bool {
+		return !slices.ContainsFunc(moments, func(m *moment) bool { return m.View == view })
 	})
 }
 
-// cutAt ends both runs at the row where one was stopped.
-func cutAt(moments [2][]*moment, stopped int) [2][]*moment {
-	if len(moments[stopped]) == 0 {
-		return moments
-	}
-	last := moments[stopped][len(moments[stopped])-1].place
-	other := &moments[1-stopped]
-	*other = slices.DeleteFunc(*other, func(m *moment) bool { return m.compare(last) > 0 })
-	return moments
+func upTo(moments []*moment, last place) []*moment {
+	return slices.DeleteFunc(moments, func(m *moment) bool { return m.compare(last) > 0 })
 }

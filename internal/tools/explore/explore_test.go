@@ -8,7 +8,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -48,9 +53,9 @@ func own(t *testing.T, cfg Config, text string, crash bool) *Recording {
 	return r
 }
 
-func get[T any](t *testing.T, from *table[T], place ref[T]) (value T) {
+func get[T any](t *testing.T, r *Recording, place ref[T]) (value T) {
 	t.Helper()
-	if err := json.Unmarshal(from.values[place-1], &value); err != nil {
+	if err := json.Unmarshal(r.Shared[place], &value); err != nil {
 		t.Fatal(err)
 	}
 	return value
@@ -66,8 +71,20 @@ func (l *lesson) steps(side int) (steps []*step) {
 	return steps
 }
 
-func (l *lesson) total(side int, g gauge) int64 {
-	return l.Runs[side].Totals[slices.Index(l.Counters, g.name)]
+// opened returns a design's steps with every fold open.
+func opened(frames []*frame, side int) (steps []*step) {
+	for _, f := range frames {
+		if f.Inner != nil {
+			steps = append(steps, opened(f.Inner, side)...)
+		} else if f.Steps[side] != nil {
+			steps = append(steps, f.Steps[side])
+		}
+	}
+	return steps
+}
+
+func (l *lesson) total(side int, g string) int64 {
+	return l.Runs[side].Totals[slices.Index(l.Counters, g)]
 }
 
 // story returns a design's sentences, one to a line.
@@ -93,33 +110,33 @@ func (l *lesson) tells(t *testing.T, side int, inOrder ...string) {
 
 func TestLessonsBearOutTheirAnswers(t *testing.T) {
 	type outcome struct {
-		totals  map[*gauge][2]int64
+		totals  map[string][2]int64
 		stories [2][]string
 	}
 	want := map[string]outcome{
-		"multi-insert": {totals: map[*gauge][2]int64{&locks: {6, 2}, &walRecords: {6, 2}, &walBytes: {351, 168}}},
-		"wide-rows":    {totals: map[*gauge][2]int64{&deformed: {3000, 0}, &formed: {30, 0}, &walBytes: {12374, 12374}}},
-		"simd":         {totals: map[*gauge][2]int64{&turns: {274, 68}, &singleBytes: {274, 64}}},
+		"multi-insert": {totals: map[string][2]int64{"locks": {6, 2}, "WAL records": {6, 2}, "WAL bytes": {351, 168}}},
+		"wide-rows":    {totals: map[string][2]int64{"columns deformed": {3000, 0}, "tuples formed": {30, 0}, "WAL bytes": {12374, 12374}}},
+		"simd":         {totals: map[string][2]int64{"turns of the loop": {274, 68}, "bytes one by one": {274, 64}}},
 		"index": {
-			totals: map[*gauge][2]int64{&descents: {4, 4}, &splits: {1, 1}},
+			totals: map[string][2]int64{"descents": {4, 4}, "splits": {1, 1}},
 			stories: [2][]string{
 				{"key oak", "Row 2 arrives", "it splits", "new root"},
 				{"Row 4 arrives", "is flushed", "calls back", "key oak", "it splits", "new root"},
 			},
 		},
 		"partitions": {
-			totals: map[*gauge][2]int64{&flushes: {9, 3}, &walRecords: {10, 4}},
+			totals: map[string][2]int64{"flushes": {9, 3}, "WAL records": {10, 4}},
 			stories: [2][]string{
 				{"Row 4 arrives", "every buffer is flushed", "trees is flushed with 2 rows", "herbs is flushed with 1 row,", "Row 5 arrives"},
 				{"Row 10 arrives", "trees is flushed with 4 rows", "Row 11 arrives", "herbs is flushed with 4 rows"},
 			},
 		},
 		"checkpoint": {
-			totals:  map[*gauge][2]int64{&walImages: {1, 0}},
+			totals:  map[string][2]int64{"page images": {1, 0}},
 			stories: [2][]string{{"of 64 bytes describes", "is written to its file", "holds an image", "of 63 bytes describes"}},
 		},
 		"crash": {
-			totals: map[*gauge][2]int64{&replays: {4, 2}},
+			totals: map[string][2]int64{"records replayed": {4, 2}},
 			stories: [2][]string{
 				{"1 dirty page, and 2 records", "INSERT+INIT", "COMMIT", "first row is 3"},
 				{"1 dirty page, and 1 record ", "MULTI_INSERT+INIT", "COMMIT", "first row is 3"},
@@ -135,8 +152,8 @@ func TestLessonsBearOutTheirAnswers(t *testing.T) {
 			t.Errorf("%s: %s", l.Name, l.Stopped)
 		}
 		for g, totals := range want[l.Name].totals {
-			if got := [2]int64{l.total(0, *g), l.total(1, *g)}; got != totals {
-				t.Errorf("%s: %s are %v, want %v", l.Name, g.name, got, totals)
+			if got := [2]int64{l.total(0, g), l.total(1, g)}; got != totals {
+				t.Errorf("%s: %s are %v, want %v", l.Name, g, got, totals)
 			}
 		}
 		for side, story := range want[l.Name].stories {
@@ -150,10 +167,10 @@ func TestLessonsBearOutTheirAnswers(t *testing.T) {
 func assemble(t *testing.T, r *Recording, parts []ref[partView]) (whole []byte) {
 	t.Helper()
 	for _, place := range parts {
-		p := get(t, &r.Parts, place)
+		p := get(t, r, place)
 		size := 0
 		for _, f := range p.Fields {
-			size += get(t, &r.Fields, f).Size
+			size += get(t, r, f).Size
 		}
 		shown, err := hex.DecodeString(p.Hex)
 		if p.Hex == "" {
@@ -170,15 +187,28 @@ func assemble(t *testing.T, r *Recording, parts []ref[partView]) (whole []byte) 
 // checkBytes holds each record to its CRC, and each page to its checksum's lanes.
 func checkBytes(t *testing.T, r *Recording) {
 	t.Helper()
-	for place := range r.Records.values {
-		record := get(t, &r.Records, ref[walView](place+1))
+	records, pages := map[ref[walView]]bool{}, map[ref[pageView]]bool{}
+	for _, l := range r.Lessons {
+		for _, s := range slices.Concat(opened(l.Frames, 0), opened(l.Frames, 1)) {
+			pages[s.Page] = true
+			for _, record := range s.Log.Records {
+				records[record] = true
+			}
+		}
+	}
+	delete(pages, 0)
+	if len(records) == 0 || len(pages) == 0 {
+		t.Fatal("there is nothing to check")
+	}
+	for place := range records {
+		record := get(t, r, place)
 		raw := assemble(t, r, record.Parts)
 		if crc := checksum.CRC32C(checksum.CRC32C(0, raw[24:]), raw[:20]); len(raw) != record.Size || crc != binary.LittleEndian.Uint32(raw[20:]) {
 			t.Errorf("%s at %s fails its CRC", record.Name, record.LSN)
 		}
 	}
-	for place := range r.Pages.values {
-		view := get(t, &r.Pages, ref[pageView](place+1))
+	for place := range pages {
+		view := get(t, r, place)
 		shown := assemble(t, r, view.Parts)
 		if len(shown) != page.Size {
 			t.Fatalf("%s has %d bytes", view.Name, len(shown))
@@ -232,16 +262,16 @@ func TestPagesAreThoseOfAnUnwatchedRun(t *testing.T) {
 		if err := errors.Join(err, tableErr, db.Close()); err != nil {
 			t.Fatal(err)
 		}
-		for _, g := range usualGauges {
-			if got := l.total(side, g); got != g.read(&sum) {
-				t.Errorf("%s: the page counts %d %s, and the engine %d", run.Design, got, g.name, g.read(&sum))
+		for g, want := range (counts{"pins": sum.BufferPins, "locks": sum.PageLocks, "WAL records": sum.WALRecords, "WAL bytes": sum.WALBytes}) {
+			if got := l.total(side, g); got != want {
+				t.Errorf("%s: the page counts %d %s, and the engine %d", run.Design, got, g, want)
 			}
 		}
 
 		var last []byte
 		for _, s := range l.steps(side) {
-			if s.Page != 0 && get(t, &r.Pages, s.Page).Name == "block 0 of t" {
-				last = assemble(t, r, get(t, &r.Pages, s.Page).Parts)
+			if s.Page != 0 && get(t, r, s.Page).Name == "block 0 of t" {
+				last = assemble(t, r, get(t, r, s.Page).Parts)
 			}
 		}
 		file, err := os.ReadFile(filepath.Join(dir, info.Path))
@@ -254,11 +284,11 @@ func TestPagesAreThoseOfAnUnwatchedRun(t *testing.T) {
 func TestFieldsAreDecoded(t *testing.T) {
 	r := own(t, Config{}, "CREATE TABLE t (a smallint, b text, c int, d bigint); INSERT INTO t VALUES (7, 'ivy', NULL, -2);", false)
 	steps := r.Lessons[0].steps(0)
-	parts := get(t, &r.Pages, steps[len(steps)-1].Page).Parts
+	parts := get(t, r, steps[len(steps)-1].Page).Parts
 	var got []string
-	for _, place := range get(t, &r.Parts, parts[len(parts)-1]).Fields[3:] {
-		f := get(t, &r.Fields, place)
-		got = append(got, fmt.Sprintf("%s:%d=%s", get(t, &r.Meanings, f.Meaning).Name, f.Size, f.Value))
+	for _, place := range get(t, r, parts[len(parts)-1]).Fields[3:] {
+		f := get(t, r, place)
+		got = append(got, fmt.Sprintf("%s:%d=%s", get(t, r, f.Meaning).Name, f.Size, f.Value))
 	}
 	const want = "ctid:6=(0,1) infomask2:2=4 infomask:2=0x0803 hoff:1=24 null bitmap:1= a:2=7 length:1=3 bytes b:3=ivy padding:2= d:8=-2"
 	if strings.Join(got, " ") != want {
@@ -270,8 +300,8 @@ func TestAStepMarksWhatItChanged(t *testing.T) {
 	r := own(t, Config{}, "CREATE TABLE t AS SELECT 1 AS a; CHECKPOINT; INSERT INTO t VALUES (2);", false)
 	var got []string
 	for _, s := range r.Lessons[0].steps(0) {
-		if !strings.HasPrefix(get(t, &r.Texts, s.Statement), "CREATE") && s.View == bytesView {
-			got = append(got, fmt.Sprintf("%s%v", get(t, &r.Pages, s.Page).State, s.Changed))
+		if !strings.HasPrefix(get(t, r, s.Statement), "CREATE") && s.View == "page" {
+			got = append(got, fmt.Sprintf("%s%v", get(t, r, s.Page).State, s.Changed))
 		}
 	}
 	// The checksum; nothing; then pd_lower, pd_upper, a line pointer and a tuple.
@@ -286,12 +316,12 @@ func TestScannersShowTheirSteps(t *testing.T) {
 		"CREATE TABLE t (a int, b text, c text, d text);\nCOPY t FROM STDIN (FORMAT csv);\n"+line+line+"\\.\n", false)
 	last := func(side int) input {
 		steps := r.Lessons[0].steps(side)
-		return get(t, &r.Inputs, steps[len(steps)-1].Input)
+		return get(t, r, steps[len(steps)-1].Input)
 	}
 	if got, want := last(0).How[:len(line)], "VvvvvvvvvvvvvvvvVvvvvvvsVvvsVvvvvvvvvvvvvvvvVvvvvs"; got != want {
 		t.Errorf("v3 scanned\n%s%s, want\n%s", line, got, want)
 	}
-	if got, want := last(1).Masks[3].Bits, "01000000000000000000001000001000000000000000000001"; got != want {
+	if got, want := last(1).Masks[3], "01000000000000000000001000001000000000000000000001"; got != want {
 		t.Errorf("the ends of\n%s%s, want\n%s", line, got, want)
 	}
 }
@@ -313,7 +343,7 @@ func TestRecoveryRebuildsAnIndex(t *testing.T) {
 	for side, run := range r.Lessons[0].Runs {
 		r.Lessons[0].tells(t, side, "it splits", "The power fails", "Recovery reads the SPLIT_R record")
 		steps := r.Lessons[0].steps(side)
-		levels := get(t, &r.Trees, steps[len(steps)-1].Tree).Levels
+		levels := get(t, r, steps[len(steps)-1].Tree).Levels
 		if len(levels) != 2 || levels[1][0].First != "a" || levels[1][1].Last != "t" || levels[1][0].Items+levels[1][1].Items != 20 {
 			t.Errorf("%s: after recovery the tree is %v", run.Design, levels)
 		}
@@ -356,7 +386,6 @@ func TestLongRunsFoldAndStop(t *testing.T) {
 
 // The names in captions must follow the code when it changes.
 func TestCaptionsNameRealFunctions(t *testing.T) {
-	var source []byte
 	declared := map[string]bool{}
 	declaration := regexp.MustCompile(`(?m)^func (?:\(\w* ?\*?(\w+)\) )?(\w+)`)
 	err := filepath.WalkDir("../../..", func(path string, _ os.DirEntry, err error) error {
@@ -365,9 +394,6 @@ func TestCaptionsNameRealFunctions(t *testing.T) {
 		}
 		text, err := os.ReadFile(path)
 		pkg := strings.Replace(filepath.Base(filepath.Dir(path)), "..", "tamsim", 1)
-		if pkg == "explore" {
-			source = append(source, text...)
-		}
 		for _, match := range declaration.FindAllSubmatch(text, -1) {
 			declared[strings.Replace(fmt.Sprintf("%s.%s.%s", pkg, match[1], match[2]), "..", ".", 1)] = true
 		}
@@ -376,13 +402,44 @@ func TestCaptionsNameRealFunctions(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	names := regexp.MustCompile(`(?:says, |Go: |Go = |Postgres = )"([\w.]+)"`).FindAllSubmatch(source, -1)
-	if len(names) < 15 {
-		t.Errorf("found only %d names", len(names))
+	if heads := regexp.MustCompile(`(?m)^\w.* \|`).FindAllString(sentencesFile, -1); len(captions()) != len(heads) {
+		t.Errorf("%d of %d entries were read", len(captions()), len(heads))
 	}
-	for _, name := range names {
-		if !declared[string(name[1])] {
-			t.Errorf("there is no function %s", name[1])
+	for name, c := range captions() {
+		if c.Go != "" && !declared[c.Go] {
+			t.Errorf("%s: there is no function %s", name, c.Go)
+		}
+	}
+}
+
+// No compiler sees that a call names a sentence, and gives it what it needs.
+func TestEachCallFitsItsSentence(t *testing.T) {
+	files, _ := filepath.Glob("*.go")
+	unused := maps.Clone(captions())
+	for _, name := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for node := range ast.Preorder(file) {
+			call, _ := node.(*ast.CallExpr)
+			if call == nil || !regexp.MustCompile(`^r\.(tell|endStatement|statementFailed)`).MatchString(types.ExprString(call.Fun)) {
+				continue
+			}
+			at := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { _, is := arg.(*ast.BasicLit); return is })
+			if at < 0 {
+				continue
+			}
+			entry, _ := strconv.Unquote(types.ExprString(call.Args[at]))
+			if c, ok := captions()[entry]; !ok || strings.Count(c.Says, "%") != len(call.Args[at+1:]) {
+				t.Errorf("%s does not fit %q", types.ExprString(call), c.Says)
+			}
+			delete(unused, entry)
+		}
+	}
+	for entry, c := range unused {
+		if !strings.HasPrefix(c.Says, "One %s record of %s") {
+			t.Errorf("nothing tells %q", entry)
 		}
 	}
 }

@@ -139,23 +139,23 @@ func pattern(sequence []likeness) (length, repeats int) {
 }
 
 // level returns the last moments at which two runs had done the same work: the
-// same rows of the same statement, with none of them waiting. It returns nil if
+// same rows of the same statement, with none of them waiting. It returns nils if
 // there are none.
-func level(moments [2][]*moment) []*moment {
+func level(a, b []*moment) (inA, inB *moment) {
 	settled := func(run []*moment, i int) bool {
 		m := run[i]
 		return m.kind == statementEnds || i+1 < len(run) && run[i+1].compare(m.place) > 0 && m.waiting == 0 && !m.keysWait
 	}
 	first := map[place]*moment{}
-	for i, m := range moments[0] {
-		if settled(moments[0], i) {
+	for i, m := range a {
+		if settled(a, i) {
 			first[m.place] = m
 		}
 	}
-	for i, m := range slices.Backward(moments[1]) {
-		if other := first[m.place]; other != nil && settled(moments[1], i) && (m.kind == statementEnds) == (other.kind == statementEnds) {
-			return []*moment{other, m}
+	for i, m := range slices.Backward(b) {
+		if other := first[m.place]; other != nil && settled(b, i) && (m.kind == statementEnds) == (other.kind == statementEnds) {
+			return other, m
 		}
 	}
-	return nil
+	return nil, nil
 }

@@ -8,6 +8,8 @@ import (
 	"pgregory.net/rapid"
 )
 
+const rowArrives kind = "row"
+
 // drawMoments returns a run in which a few patterns repeat.
 func drawMoments(t *rapid.T) (moments []*moment) {
 	var at place

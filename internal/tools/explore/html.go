@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"slices"
 
 	"github.com/tamsim/tamsim/docs/guide"
 )
@@ -16,31 +15,24 @@ import (
 //go:embed page/page.html page/page.css page/*.js
 var pageFiles embed.FS
 
-// scripts share one scope, and each uses only those before it.
-var scripts = []string{"recording.js", "dom.js", "words.js", "bytes.js", "rows.js", "pages.js", "log.js", "timeline.js", "essays.js", "stage.js", "player.js"}
+// pageFile returns some of the embedded files, one after the other.
+func pageFile(names ...string) (text []byte) {
+	for _, name := range names {
+		file, _ := pageFiles.ReadFile("page/" + name) // the browser tests need them all
+		text = append(text, file...)
+	}
+	return text
+}
 
 // WriteHTML writes the page: one file, whose policy lets it run its own script
 // and style, and fetch nothing. With an engine, which may be nil, it is live.
 func (r *Recording) WriteHTML(w io.Writer, engine *Engine) error {
-	layout, err := template.ParseFS(pageFiles, "page/page.html")
-	if err != nil {
-		return err
-	}
-	style, err := pageFiles.ReadFile("page/page.css")
-	if err != nil {
-		return err
-	}
-	script := []byte("\"use strict\";\n")
-	names, live := scripts, ""
+	layout := template.Must(template.ParseFS(pageFiles, "page/page.html"))
+	// The scripts share one scope, and each uses only those before it.
+	script := pageFile("recording.js", "dom.js", "words.js", "bytes.js", "rows.js", "pages.js", "log.js", "timeline.js", "essays.js", "stage.js", "player.js")
+	style, live := pageFile("page.css"), ""
 	if engine != nil {
-		names, live = append(slices.Clip(names), "change.js"), " 'wasm-unsafe-eval'; worker-src blob:"
-	}
-	for _, name := range names {
-		text, err := pageFiles.ReadFile("page/" + name)
-		if err != nil {
-			return err
-		}
-		script = append(append(script, '\n'), text...)
+		script, live = append(script, pageFile("change.js")...), " 'wasm-unsafe-eval'; worker-src blob:"
 	}
 	return layout.Execute(w, struct {
 		Policy, Glossary  string

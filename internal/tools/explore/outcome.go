@@ -12,39 +12,31 @@ import (
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
-// longestText is how much of a statement or a message is kept, in characters.
-const longestText = 2000
-
 func (r *recorder) statementBegins(text string) {
-	r.place = place{statement: len(r.statements)}
-	r.text = fmt.Sprintf("%.*s", longestText, text)
-	r.statements = append(r.statements, r.text)
+	r.place, r.number, r.text = place{statement: len(r.statements)}, 0, clip(text)
+	r.statements, r.rows = append(r.statements, r.text), map[string]int{}
 }
 
 // statementDone is a moment that repeats only one of the same command and notices.
 func (r *recorder) statementDone(tag, firstRow, notices string) {
-	says := fmt.Sprintf("The statement is done, with the tag %s%s.", tag, firstRow)
-	r.endStatement(statementEnds, strings.TrimRight(tag, " 0123456789")+notices, says, notices)
+	m := r.endStatement(notices, "statement ends: done", tag, firstRow)
+	m.variant = strings.TrimRight(tag, " 0123456789") + notices
 }
 
-func (r *recorder) statementFailed(says, message string) {
-	if !r.on || r.full() {
-		return
+func (r *recorder) statementFailed(message, name string, args ...any) {
+	if r.on && !r.full() {
+		m := r.endStatement(clip(message), name, args...)
+		r.failure, r.ran = &finding{m.Says, strings.TrimSpace(m.text + "\n\n" + m.message), true}, len(r.statements)
 	}
-	if r.statement == len(r.statements) {
-		r.text = ""
-	}
-	message = fmt.Sprintf("%.*s", longestText, message)
-	r.failure, r.ran = &finding{says, strings.TrimSpace(r.text + "\n\n" + message), true}, len(r.statements)
-	r.endStatement(statementFails, "", says, message)
 }
 
-func (r *recorder) endStatement(k kind, variant, says, message string) {
+func (r *recorder) endStatement(message, name string, args ...any) *moment {
 	r.count()
 	r.endFlushes()
-	r.total, r.waiting, r.keysWait, r.message = nil, 0, false, message
-	r.add(k, variant, caption{Says: says, Go: "tamsim.Session.Run", Postgres: "exec_simple_query"})
-	r.held, r.buffers, r.message = nil, nil, ""
+	r.total, r.waiting, r.keysWait = nil, 0, false
+	m := r.tell(name, args...)
+	m.message, r.held, r.buffers = message, nil, nil
+	return m
 }
 
 // outcome returns what the last page must say of a run of these statements.
@@ -61,15 +53,6 @@ func (r *recorder) outcome(script []string) (found []finding) {
 		found = append(found, finding{Says: "The last transaction was never committed, so its rows do not count."})
 	}
 	return append(found, r.survivors...)
-}
-
-// some joins the first few items, and says how many more there are.
-func some(items []string, separator string) string {
-	const most = 8
-	if len(items) > most {
-		items = append(items[:most:most], fmt.Sprintf("and %s more", commas(len(items)-most)))
-	}
-	return fmt.Sprintf("%.*s", longestText, strings.Join(items, separator))
 }
 
 func rowText(fields [][]byte) string {

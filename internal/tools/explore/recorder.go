@@ -3,8 +3,7 @@ package explore
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
+	"maps"
 	"strings"
 	"sync"
 
@@ -21,34 +20,18 @@ const (
 	maxKeptBytes = 256 << 20 // of rows, pages and records
 )
 
-// kind is what sort of thing happened in a moment.
-type kind int
+// kind is what sort of thing happened in a moment. sentences.txt has them all.
+type kind string
 
 const (
-	statementEnds kind = iota + 1
-	statementFails
-	tableOpens
-	inputIsScanned
-	rowArrives
-	allBuffersFlush
-	bufferFlushes
-	bufferIsDropped
-	rowsAreFormed
-	valueIsToasted
-	pageIsChosen
-	pageChanges
-	pageIsWritten
-	recordIsLogged
-	commitIsLogged
-	logIsFlushed
-	rowIsCalledBack
-	treeIsDescended
-	treeChanges
-	treeSplits
-	methodSpeaks
-	powerFails
-	recordIsReplayed
-	recoveryEnds
+	statementEnds  kind = "statement ends"
+	statementFails kind = "statement fails"
+	bufferFlushes  kind = "flush"
+	pageIsChosen   kind = "choose"
+	pageChanges    kind = "change"
+	recordIsLogged kind = "record"
+	markIsLogged   kind = "mark"
+	recordIsRedone kind = "replay"
 )
 
 // place is how far a run has got.
@@ -61,8 +44,8 @@ func (p place) compare(other place) int { return cmp.Or(p.statement-other.statem
 type scene struct {
 	place
 	text    string // of the statement
-	message string // its notices and its error, as it ends
-	counts  []int64
+	number  int    // of the last row, among its table's
+	counts  counts
 	uses    []pageUse // every pin and lock in the counts
 	input   *input
 	held    *heldRow
@@ -87,12 +70,14 @@ type scene struct {
 type moment struct {
 	kind    kind
 	variant string // moments of one kind and variant are repeats of each other
+	message string // a statement's notices and its error, as it ends
 	caption
 	scene
 }
 
 // recorder turns the events of one database into moments.
 type recorder struct {
+	lesson    *lesson
 	describer wal.Describer // of the records
 
 	mu sync.Mutex // the engine's goroutines report, and so does the session's
@@ -111,17 +96,16 @@ type recorder struct {
 	uncommitted bool
 	survivors   []finding
 
-	gauges   []gauge
 	counters *counter.Set // of the current statement
-	earlier  []int64      // the counts of those before it
+	others   counts       // all but those
 	used     []pageUse    // so far, which may be more than the scene has
 
 	relations  map[uint32]*relation
-	toastFiles map[uint32]bool // each has its index in the next file
 	tables     map[string]event.InsertBegan
-	table      string   // the one that rows now go to
-	routing    *routing // or nil
-	handed     work     // as the last row was handed over, or the last flush began
+	table      string         // the one that rows now go to
+	rows       map[string]int // that the statement has had for each table
+	routing    *routing       // or nil
+	handed     counter.Set    // as the last row was handed over, or the last flush began
 	pages      map[pageID]*version
 	lastRecord *moment
 	visit      *moment           // the first change to a page that the heap has yet to say it chose
@@ -132,14 +116,12 @@ type recorder struct {
 	recovering vfs.FS // the disk, while recovery may yet remove pages from it
 }
 
-func newRecorder(gauges []gauge, stop func()) *recorder {
-	r := &recorder{
-		gauges: gauges, stop: stop, describer: rmgr.Table{},
-		relations: map[uint32]*relation{}, toastFiles: map[uint32]bool{}, tables: map[string]event.InsertBegan{},
+func newRecorder(l *lesson, stop func()) *recorder {
+	return &recorder{
+		lesson: l, stop: stop, describer: rmgr.Table{},
+		relations: map[uint32]*relation{}, tables: map[string]event.InsertBegan{},
 		pages: map[pageID]*version{}, lastBlock: map[uint32]uint32{},
 	}
-	r.counts = make([]int64, len(gauges))
-	return r
 }
 
 // locked calls f with the lock held.
@@ -151,8 +133,8 @@ func (r *recorder) locked(f func()) {
 
 // start ends the preparation. Only the names and pages that it made are kept.
 func (r *recorder) start() {
-	r.scene = scene{counts: make([]int64, len(r.gauges)), flushed: r.flushed, aborted: r.aborted}
-	r.on, r.kept, r.counters, r.used, r.statements, r.path = true, 0, nil, nil, nil, nil
+	r.scene = scene{flushed: r.flushed, aborted: r.aborted}
+	r.on, r.kept, r.counters, r.others, r.used, r.statements, r.path = true, 0, nil, nil, nil, nil, nil
 }
 
 func (r *recorder) full() bool { return len(r.moments) >= maxMoments || r.kept >= maxKeptBytes }
@@ -169,7 +151,7 @@ func (r *recorder) observe(e event.Event) {
 	}
 	switch e := e.(type) {
 	case event.StatementBegan:
-		r.counters, r.earlier = e.Counters, r.counts
+		r.counters, r.others = e.Counters, r.counts
 		r.scan, r.routing, r.total = scanned{}, nil, nil
 	case event.LineScanned:
 		r.lineScanned(e)
@@ -181,16 +163,19 @@ func (r *recorder) observe(e event.Event) {
 		r.handedOver(e)
 	case event.RowBuffered:
 		r.rowBuffered(e)
+	case event.TargetRead:
+		r.targetRead(e)
 	case event.Flush:
 		r.flush(e)
 	case event.RoutingBegan:
-		r.routingBegan(e)
+		r.routing = &routing{RoutingBegan: e}
+		r.tell("open: routed", e.Table)
 	case event.FlushAll:
 		r.flushAll(e)
 	case event.PartitionFlush:
 		r.table = e.Table
 	case event.BufferDropped:
-		r.bufferDropped(e)
+		r.tell("drop: oldest", plural(r.routing.Buffers, "buffer"), e.Table)
 	case event.Toasted:
 		r.toasted(e)
 	case event.PageUsed:
@@ -204,7 +189,8 @@ func (r *recorder) observe(e event.Event) {
 	case event.WALAppended:
 		r.walAppended(e)
 	case event.WALFlushed:
-		r.walFlushed(e)
+		r.flushed = wal.LSN(e.To)
+		r.tell("sync: log", r.flushed)
 	case event.RecordReplayed:
 		r.recordReplayed(e)
 	case event.RowStored:
@@ -216,15 +202,19 @@ func (r *recorder) observe(e event.Event) {
 	case event.Split:
 		r.split = &e
 	case event.Note:
-		r.add(methodSpeaks, "", caption{Says: "The access method says: " + e.Text, Go: "tam.Statement.Tracef", Postgres: "elog"})
+		r.tell("method speaks: note", e.Text)
 	}
 }
 
-// add records a moment.
-func (r *recorder) add(k kind, variant string, c caption) {
+// tell records a moment, by the name of its entry in sentences.txt.
+func (r *recorder) tell(name string, args ...any) *moment {
+	k, _, _ := strings.Cut(name, ":")
+	m := &moment{kind: kind(k), variant: name, caption: captions()[name], scene: r.scene}
+	m.Says = fmt.Sprintf(m.Says, args...)
 	if r.on && !r.full() {
-		r.moments = append(r.moments, &moment{k, variant, c, r.scene})
+		r.moments = append(r.moments, m)
 	}
+	return m
 }
 
 // latest returns the last moment if it is of this kind, and otherwise nil.
@@ -235,58 +225,35 @@ func (r *recorder) latest(k kind) *moment {
 	return nil
 }
 
-// gauge is a running count. Read is nil for one that the recorder keeps itself.
-type gauge struct {
-	name string
-	read func(*counter.Set) int64
+// counts are running counts, by the names that lessons choose them by.
+type counts map[string]int64
+
+func (c counts) plus(more counts) counts {
+	sum := maps.Clone(more)
+	for name, n := range c {
+		sum[name] += n
+	}
+	return sum
 }
 
-var (
-	pins       = gauge{"pins", func(c *counter.Set) int64 { return c.BufferPins }}
-	locks      = gauge{"locks", func(c *counter.Set) int64 { return c.PageLocks }}
-	walRecords = gauge{"WAL records", func(c *counter.Set) int64 { return c.WALRecords }}
-	walBytes   = gauge{"WAL bytes", func(c *counter.Set) int64 { return c.WALBytes }}
-	walImages  = gauge{"page images", func(c *counter.Set) int64 { return c.WALImages }}
-	formed     = gauge{"tuples formed", func(c *counter.Set) int64 { return c.TuplesFormed }}
-	deformed   = gauge{"columns deformed", func(c *counter.Set) int64 { return c.ColumnsDeformed }}
-	flushes    = gauge{"flushes", (*counter.Set).Flushes}
-)
+func (c counts) of(names []string) (chosen []int64) {
+	for _, name := range names {
+		chosen = append(chosen, c[name])
+	}
+	return chosen
+}
 
-// count brings the running counts up to date, but for those named. It is only
-// for events of the goroutine that inserts, which is the one that counts.
-func (r *recorder) count(but ...string) {
-	r.counts, r.uses = slices.Clone(r.counts), r.used
-	for i, g := range r.gauges {
-		if g.read != nil && r.counters != nil && !slices.Contains(but, g.name) {
-			r.counts[i] = r.earlier[i] + g.read(r.counters)
-		}
+// count brings the engine's own counts up to date. It is only for events of the
+// goroutine that inserts, which is the one that counts.
+func (r *recorder) count() {
+	r.uses = r.used
+	if c := r.counters; c != nil {
+		r.counts = r.others.plus(counts{
+			"pins": c.BufferPins, "locks": c.PageLocks, "flushes": c.Flushes(),
+			"tuples formed": c.TuplesFormed, "columns deformed": c.ColumnsDeformed,
+		})
 	}
 }
 
-// tally adds to a count that the recorder keeps itself, if it is shown.
-func (r *recorder) tally(g gauge, n int) {
-	if i := r.placeOf(g); i >= 0 {
-		r.counts = slices.Clone(r.counts)
-		r.counts[i] += int64(n)
-	}
-}
-
-// placeOf returns where a gauge is in the counts, or -1.
-func (r *recorder) placeOf(g gauge) int {
-	return slices.IndexFunc(r.gauges, func(shown gauge) bool { return shown.name == g.name })
-}
-
-// plural returns a number and its noun, such as "1 row" or "8,192 bytes".
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%s %ss", commas(n), noun)
-}
-
-func commas(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", commas(n/1000), n%1000)
-}
+// tally adds to the counts that the recorder keeps itself.
+func (r *recorder) tally(more counts) { r.counts, r.others = r.counts.plus(more), r.others.plus(more) }

@@ -8,12 +8,6 @@ import (
 	"github.com/tamsim/tamsim/internal/base/event"
 )
 
-var (
-	turns       = gauge{name: "turns of the loop"}
-	singleBytes = gauge{name: "bytes one by one"}
-	vectorBytes = gauge{name: "bytes by vector"}
-)
-
 // The picture of the input has so many lines, of a mask's width each.
 const (
 	inputWidth = 64
@@ -40,14 +34,13 @@ type scanned struct {
 // the rows would otherwise use up the recording.
 const shownScans = 24
 
-func (r *recorder) addScan(variant string, c caption) {
+func (r *recorder) tellScan(name string, args ...any) {
 	r.scan.steps++
 	switch {
 	case r.scan.steps <= shownScans:
-		r.add(inputIsScanned, variant, c)
+		r.tell(name, args...)
 	case r.scan.steps == shownScans+1:
-		c.Says = "The scanner goes on in the same way. From here on the Input view follows it, and it has no steps of its own."
-		r.add(inputIsScanned, "the rest", c)
+		r.tell("scan: the rest")
 	}
 }
 
@@ -71,7 +64,7 @@ func paint(how []byte, first, rest byte) {
 }
 
 // showInput puts on view the lines up to the end of a stretch.
-func (r *recorder) showInput(s event.Stretch, masks ...mask) {
+func (r *recorder) showInput(s event.Stretch, masks ...string) {
 	to := int(s.Base) + s.To
 	first := max((to-1)/inputWidth+1-inputLines, 0) * inputWidth
 	end := min(first+inputLines*inputWidth, len(r.scan.text))
@@ -89,34 +82,22 @@ func (r *recorder) lineScanned(e event.LineScanned) {
 		skipped += v[1] - v[0]
 	}
 	r.showInput(e.Stretch)
-	r.tally(turns, size-skipped+len(e.Vectors))
-	r.tally(singleBytes, size-skipped)
-	r.tally(vectorBytes, skipped)
-
-	says := fmt.Sprintf("To find the end of this line, the scanner looks at each of its %s in turn, since any of them may change what the next one means.", plural(size, "byte"))
-	if len(e.Vectors) == 0 && e.Base == 0 && e.From == 0 {
-		says = fmt.Sprintf("The first line tells how lines end, so the scanner looks at each of its %s in turn.", plural(size, "byte"))
+	r.tally(counts{"turns of the loop": int64(size - skipped + len(e.Vectors)), "bytes one by one": int64(size - skipped), "bytes by vector": int64(skipped)})
+	switch {
+	case len(e.Vectors) > 0:
+		r.tellScan("scan: by vector", plural(len(e.Vectors), "vector"), plural(skipped, "plain byte"), plural(size-skipped, "byte"))
+	case e.Base == 0 && e.From == 0:
+		r.tellScan("scan: first line", plural(size, "byte"))
+	default:
+		r.tellScan("scan: singly", plural(size, "byte"))
 	}
-	if len(e.Vectors) > 0 {
-		says = fmt.Sprintf("With %s the scanner skips %s of this line. It stops at each special character, and looks at %s one by one.",
-			plural(len(e.Vectors), "vector"), plural(skipped, "plain byte"), plural(size-skipped, "byte"))
-	}
-	r.addScan(fmt.Sprint(skipped > 0), caption{says, "scan.Scanner.Line", "CopyReadLineText", inputView})
 }
 
 func (r *recorder) blockMarked(e event.BlockMarked) {
 	size := e.To - e.From
 	paint(r.take(e.Stretch)[e.From:e.To], blockStart, inBlock)
 	digits := func(m uint64) string { return fmt.Sprintf("%064b", bits.Reverse64(m))[:size] }
-	r.showInput(e.Stretch,
-		mask{"separators", "Delimiters and line ends. One comparison tests many bytes, and leaves a bit for each.", digits(e.Separators)},
-		mask{"quotes", "Quotes, found in the same way. In the text format, backslashes.", digits(e.Quotes)},
-		mask{"protected", "In quotes: an odd number of them up to here, which arithmetic finds for all bits at once. Or escaped.", digits(e.Protected)},
-		mask{"ends", "The separators that are not protected. Each ends a field.", digits(e.Ends)})
-	r.tally(turns, 1)
-	r.tally(vectorBytes, size)
-
-	says := fmt.Sprintf("In one turn the scanner makes bit masks of %s, and finds %s among them without a branch on any byte.",
-		plural(size, "byte"), plural(bits.OnesCount64(e.Ends<<(inputWidth-size)), "field end"))
-	r.addScan("block", caption{says, "kernel.Marker.Append", "none; it replaces CopyReadLineText", inputView})
+	r.showInput(e.Stretch, digits(e.Separators), digits(e.Quotes), digits(e.Protected), digits(e.Ends))
+	r.tally(counts{"turns of the loop": 1, "bytes by vector": int64(size)})
+	r.tellScan("scan: by mask", plural(size, "byte"), plural(bits.OnesCount64(e.Ends<<(inputWidth-size)), "field end"))
 }

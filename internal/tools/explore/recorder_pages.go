@@ -14,9 +14,10 @@ import (
 
 // relation is a file of pages, and what it takes to read them.
 type relation struct {
-	name string
-	desc *slot.Desc // of a table's rows, if they are known
-	key  *btree.Key // of an index
+	name  string
+	desc  *slot.Desc // of a table's rows, if they are known
+	key   *btree.Key // of an index
+	toast bool       // it holds the chunks of long values, and the next file their index
 }
 
 // pageID names a page of a main fork. The maps' pages are not shown.
@@ -95,40 +96,20 @@ func (r *recorder) changeCopies(id pageID, change func(*copies)) {
 	change(&r.copies[i])
 }
 
-// pageUse is a pin or a lock, and whose page it is on.
-type pageUse struct {
-	event.PageUsed
-	rel *relation
-}
-
-func (r *recorder) pageUsed(e event.PageUsed) {
-	if r.counters == nil {
-		return // recovery counts none
-	}
-	r.noteForming()
-	r.used = append(r.used, pageUse{e, r.relationOf(e.File)})
-	r.kept += 32
-}
-
 // pageChosen puts the choice where it happened. The heap tells of it only when it
 // has let go of the page, and by then the log has reported the change.
 func (r *recorder) pageChosen(e event.PageChosen) {
 	id := pageID{e.File, e.Block}
 	r.count()
-	at, chosen := len(r.moments), &moment{kind: pageIsChosen, variant: string(e.Reason), scene: r.scene}
-	before := r.pageOf(id)
-	if r.visit != nil && r.visit.page.pageID == id {
-		at = slices.Index(r.moments, r.visit)
-		chosen.scene, before = r.visit.scene, r.visit.page.before
-		chosen.copies = r.moments[max(at-1, 0)].copies
+	at, before := len(r.moments), r.pageOf(id)
+	chosen := r.tell("choose: page", before.name(), e.Why())
+	if visit := r.visit; visit != nil && visit.page.pageID == id && r.latest(pageIsChosen) == chosen {
+		first := slices.Index(r.moments, visit)
+		chosen.scene, before = visit.scene, visit.page.before
+		chosen.copies = r.moments[max(first-1, 0)].copies
+		r.moments = slices.Insert(r.moments[:at], first, chosen)
 	}
-	r.visit = nil
-	chosen.page = before.unchanged()
-	says := fmt.Sprintf("The heap pins and locks %s, because %s.", chosen.page.name(), e.Why())
-	chosen.caption = caption{says, "heap.table.choosePage", "RelationGetBufferForTuple", bytesView}
-	if r.on {
-		r.moments = slices.Insert(r.moments, at, chosen)
-	}
+	chosen.variant, chosen.page, r.visit = string(e.Reason), before.unchanged(), nil
 }
 
 // pagesChanged is the moment of pages that changed together.
@@ -162,33 +143,24 @@ func (r *recorder) pagesChanged(pages ...event.PageChanged) {
 		}
 		return
 	}
-	if m := r.latest(recordIsReplayed); m != nil {
+	if m := r.latest(recordIsRedone); m != nil {
 		r.drawTree(first.file)
 		m.page, m.copies, m.tree = r.page, r.copies, r.tree
 		return
 	}
-	r.count(walRecords.name, walBytes.name, walImages.name) // their record is the next moment
-	if first.rel.key != nil {
-		r.treeChanged(first)
-		return
-	}
-	r.add(pageChanges, "", describeChange(first, r.toastFiles[first.file]))
-}
-
-func describeChange(v *version, isChunk bool) caption {
-	c := caption{Go: "page.Page.Add", Postgres: "PageAddItem", View: bytesView}
-	switch added := v.bytes.Items() - v.before.bytes.Items(); {
-	case added == 1 && isChunk:
-		c.Says = fmt.Sprintf("A chunk of the long value is copied to %s, as a tuple like any other.", v.name())
+	r.count()
+	switch added := first.bytes.Items() - first.before.bytes.Items(); {
+	case first.rel.key != nil:
+		r.treeChanged(first, added)
+	case added == 1 && first.rel.toast:
+		r.tell("change: chunk", first.name())
 	case added == 1:
-		c.Says = fmt.Sprintf("A tuple is copied to the back of %s, and a line pointer to its front. The page is dirty: it has changed only in memory.", v.name())
+		r.tell("change: tuple", first.name())
 	case added > 1:
-		c.Says = fmt.Sprintf("Under the one lock on %s, %d tuples are copied to its back, and their line pointers to its front.", v.name(), added)
+		r.tell("change: tuples", first.name(), added)
 	default:
-		c.Says = fmt.Sprintf("In memory, %s changes, and so it is dirty.", v.name())
-		c.Go, c.Postgres = "bufmgr.Client.Log", "MarkBufferDirty"
+		r.tell("change: other", first.name())
 	}
-	return c
 }
 
 func (r *recorder) pageWritten(e event.PageWritten) {
@@ -203,6 +175,5 @@ func (r *recorder) pageWritten(e event.PageWritten) {
 		inPool.state = clean
 		r.setPage(inPool)
 	}
-	says := fmt.Sprintf("The log is on disk up to the page's LSN, so %s may follow: it gets its checksum and is written to its file.", r.page.name())
-	r.add(pageIsWritten, "", caption{says, "bufmgr.Pool.write", "FlushBuffer", bytesView})
+	r.tell("write: page", r.page.name())
 }

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,7 +11,6 @@ import (
 
 // heldRow is the row in the executor's slot.
 type heldRow struct {
-	number  int
 	tuple   slot.Tuple
 	virtual bool // the slot holds values, and the tuple was formed only for us
 	desc    *slot.Desc
@@ -27,11 +25,10 @@ const (
 	asValues form = "values"
 )
 
-// work is the counts that tell whether a buffer changed the form of a row.
-type work struct{ formed, deformed int64 }
-
-func (r *recorder) work() work {
-	return work{r.counters.TuplesFormed, r.counters.ColumnsDeformed}
+// routing is the state of an insert into a partitioned table.
+type routing struct {
+	event.RoutingBegan
+	flushingAll bool
 }
 
 // shownBuffers is how many of a statement's buffers are drawn: those used last.
@@ -41,13 +38,12 @@ func (r *recorder) insertBegan(e event.InsertBegan) {
 	r.relations[e.File] = &relation{name: e.Table, desc: describe(e.Columns, e.Types)}
 	r.tables[e.Table], r.table = e, e.Table
 	r.count()
-	c := caption{Go: "modify.Begin", Postgres: "ExecInitModifyTable", View: slotView}
-	c.Says = fmt.Sprintf("The statement opens table %s, and will hand its rows to the %s access method one at a time.", e.Table, e.AM)
-	if e.Buffer != "" {
-		c.Says = fmt.Sprintf("The statement opens table %s, whose rows will wait in the %s buffer until the %s access method stores them together.", e.Table, e.Buffer, e.AM)
-		r.changeBuffer(func(*rowBuffer) {})
+	if e.Buffer == "" {
+		r.tell("open: single", e.Table, e.AM)
+		return
 	}
-	r.add(tableOpens, e.Buffer, c)
+	r.changeBuffer(func(*rowBuffer) {})
+	r.tell("open: buffered", e.Table, e.Buffer, e.AM)
 }
 
 // describe returns nil if it does not know a type, and rows are then plain bytes.
@@ -86,97 +82,139 @@ func (r *recorder) endFlushes() {
 	}
 }
 
-// hold makes row the next row of the statement.
-func (r *recorder) hold(row event.Row) {
-	r.row++
-	tuple, virtual := row.Peek()
-	r.kept += len(tuple)
-	r.held = &heldRow{r.row, tuple, virtual, r.relationOf(r.tables[r.table].File).desc, ""}
+// advance counts rows that have arrived. A trigger's rows are not among those of
+// its statement's table, and a partition's are.
+func (r *recorder) advance(rows int) {
+	target := r.table
+	if r.routing != nil {
+		target = r.routing.Table
+	}
+	r.rows[target] += rows
+	r.row, r.number = r.row+rows, r.rows[target]
 	r.count()
 }
 
-func (h *heldRow) arrival() string {
-	if h.virtual {
+// hold puts the next row in the slot, and returns what it arrives as.
+func (r *recorder) hold(row event.Row) string {
+	r.advance(1)
+	tuple, virtual := row.Peek()
+	r.kept += len(tuple)
+	r.held = &heldRow{tuple, virtual, r.relationOf(r.tables[r.table].File).desc, ""}
+	if virtual {
 		return "values"
 	}
-	return "a tuple of " + plural(len(h.tuple), "byte")
+	return "a tuple of " + plural(len(tuple), "byte")
 }
 
 // handedOver is the moment of a row that goes singly. One that is buffered has
 // its moment when it is in the buffer.
 func (r *recorder) handedOver(e event.HandedOver) {
-	r.table, r.handed = e.Table, r.work()
+	r.table, r.handed = e.Table, *r.counters
 	buffered := r.tables[e.Table].Buffer != ""
 	if buffered {
 		r.waiting += e.Rows
 	}
 	switch {
 	case e.Row == nil:
-		r.row, r.held = r.row+e.Rows, nil
+		r.advance(e.Rows)
+		r.held = nil
 		r.changeBuffer(func(b *rowBuffer) { b.Rows += e.Rows })
-		r.count()
-		says := fmt.Sprintf("In one call, and in no slot, %s for %s go to the access method.", plural(e.Rows, "row"), e.Table)
-		r.add(rowArrives, "batch", caption{says, "modify.handoff.handOver", "none; it passes one slot a call", slotView})
+		r.tell("row: batch", plural(e.Rows, "row"), e.Table)
 	case !buffered:
-		r.hold(e.Row)
-		says := fmt.Sprintf("Row %s arrives in a slot, as %s. There is no buffer, so it goes to %s at once.", commas(r.row), r.held.arrival(), e.Table)
-		r.add(rowArrives, "", caption{says, "heap.table.Insert", "heap_insert", slotView})
+		arrival := r.hold(e.Row)
+		r.tell("row: single", commas(r.number), arrival, e.Table)
 	}
 }
 
 func (r *recorder) rowBuffered(e event.RowBuffered) {
-	r.hold(e.Row)
+	arrival := r.hold(e.Row)
 	r.changeBuffer(func(b *rowBuffer) { b.Rows, b.Bytes = e.Waiting, e.Bytes })
 	if r.routing != nil {
 		r.rowRouted()
 	}
 	how := "copies it"
-	switch now := r.work(); {
-	case now.formed > r.handed.formed && r.held.virtual:
+	switch {
+	case r.counters.TuplesFormed > r.handed.TuplesFormed && r.held.virtual:
 		how, r.held.kept = "forms a tuple of it", asTuple
-	case now.deformed > r.handed.deformed && !r.held.virtual:
+	case r.counters.ColumnsDeformed > r.handed.ColumnsDeformed && !r.held.virtual:
 		how, r.held.kept = "takes it apart into values", asValues
 	}
-	says := fmt.Sprintf("Row %s arrives in a slot, as %s. The buffer %s, and no page of %s is touched for it yet.", commas(r.row), r.held.arrival(), how, r.table)
-	r.add(rowArrives, "", caption{says, "tam.batcher.Insert", "table_modify_buffer_insert, or in COPY CopyMultiInsertInfoStore", slotView})
+	r.tell("row: buffered", commas(r.number), arrival, how, r.table)
+}
+
+// rowRouted counts a buffered row toward the limit that all partitions share, if
+// they share one.
+func (r *recorder) rowRouted() {
+	total := rowBuffer{Table: "all together", MaxRows: r.routing.MaxRows, Rows: 1}
+	if r.total != nil && !r.routing.flushingAll {
+		total.Rows += r.total.Rows
+	}
+	if r.routing.Shared {
+		r.total = &total
+	}
+	r.routing.flushingAll = false
+}
+
+func (r *recorder) targetRead(e event.TargetRead) {
+	r.endFlushes()
+	r.count()
+	switch {
+	case r.waiting == 0:
+		r.tell("read: nothing waits", e.Table)
+	case e.Flushes:
+		r.tell("read: flushes", e.Table, plural(r.waiting, "row"))
+	default:
+		r.tell("read: misses", e.Table, plural(r.waiting, "row"))
+	}
+}
+
+func (r *recorder) flushAll(e event.FlushAll) {
+	r.routing.flushingAll = true
+	if e.Cause == event.OnEnd {
+		return // each flush says so itself
+	}
+	if r.total != nil {
+		r.total = new(*r.total)
+		r.total.Cause = e.Why()
+	}
+	r.tell("flush all: shared", e.Why())
 }
 
 func (r *recorder) flush(e event.Flush) {
 	cause := e.Why()
-	if r.routing != nil && r.routing.flushingAll && e.Cause == event.OnRequest {
+	r.endFlushes()
+	switch i := slices.IndexFunc(r.buffers, func(b rowBuffer) bool { return b.Rows > 0 }); {
+	case r.routing != nil && r.routing.flushingAll && e.Cause == event.OnRequest:
 		cause = "all buffers go together"
+	case r.routing == nil && i >= 0 && r.waiting == e.Rows:
+		r.table = r.buffers[i].Table // a trigger may have used another table since
 	}
 	r.changeBuffer(func(b *rowBuffer) { b.Rows, b.Cause = e.Rows, cause })
-	r.waiting, r.handed = r.waiting-e.Rows, r.work()
+	r.waiting, r.handed = r.waiting-e.Rows, *r.counters
 	r.count()
-	says := fmt.Sprintf("The buffer of %s is flushed with %s, because %s.", r.table, plural(e.Rows, "row"), cause)
-	r.add(bufferFlushes, cause, caption{says, "tam.batcher.flush", "table_modify_buffer_flush, or in COPY CopyMultiInsertBufferFlush", slotView})
+	r.tell("flush: one", r.table, plural(e.Rows, "row"), cause).variant = cause
 }
 
 // noteForming gives a moment to the tuples that a flush has formed before it came
 // to its first page, if the lesson counts them.
 func (r *recorder) noteForming() {
-	if r.latest(bufferFlushes) == nil || r.placeOf(formed) < 0 || r.work().formed == r.handed.formed {
+	if r.latest(bufferFlushes) == nil || !slices.Contains(r.lesson.Counters, "tuples formed") {
 		return
 	}
-	r.count()
-	says := fmt.Sprintf("A page holds tuples, and the buffer holds values. So the flush forms %s, column by column.",
-		plural(int(r.work().formed-r.handed.formed), "tuple"))
-	r.add(rowsAreFormed, "", caption{says, "slot.Form", "heap_form_tuple", slotView})
+	if formed := r.counters.TuplesFormed - r.handed.TuplesFormed; formed > 0 {
+		r.count()
+		r.tell("form: batch", plural(int(formed), "tuple"))
+	}
 }
 
 func (r *recorder) toasted(e event.Toasted) {
 	r.noteForming()
 	r.count()
-	says := fmt.Sprintf("The row is too long, so TOAST compresses its value of %s from %s to %s.", e.Column, commas(e.From), plural(e.To, "byte"))
-	c := caption{says, "heap.toaster.compress", "toast_compress_datum", slotView}
-	if e.Chunks > 0 {
-		chunks := describe([]string{"chunk_id", "chunk_seq", "chunk_data"}, []string{"int4", "int4", "bytea"})
-		r.relations[e.File] = &relation{name: "the TOAST table of " + e.Table, desc: chunks}
-		r.toastFiles[e.File] = true
-		says = fmt.Sprintf("The row is too long, so the %s of its value of %s are cut into %s. They become rows of a TOAST table, and the row keeps a pointer.",
-			plural(e.From, "byte"), e.Column, plural(e.Chunks, "chunk"))
-		c = caption{says, "heap.table.moveOutOfLine", "toast_save_datum", slotView}
+	if e.Chunks == 0 {
+		r.tell("toast: compress", e.Column, commas(e.From), plural(e.To, "byte"))
+		return
 	}
-	r.add(valueIsToasted, c.Go, c)
+	chunks := describe([]string{"chunk_id", "chunk_seq", "chunk_data"}, []string{"int4", "int4", "bytea"})
+	r.relations[e.File] = &relation{name: "the TOAST table of " + e.Table, desc: chunks, toast: true}
+	r.tell("toast: cut", plural(e.From, "byte"), e.Column, plural(e.Chunks, "chunk"))
 }

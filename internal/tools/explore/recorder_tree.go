@@ -12,11 +12,6 @@ import (
 	"github.com/tamsim/tamsim/internal/tools/decode"
 )
 
-var (
-	descents = gauge{name: "descents"}
-	splits   = gauge{name: "splits"}
-)
-
 func (r *recorder) indexOpened(e event.IndexOpened) {
 	desc := describe(e.Columns, e.Types)
 	if desc == nil {
@@ -26,8 +21,8 @@ func (r *recorder) indexOpened(e event.IndexOpened) {
 	for i := range positions {
 		positions[i] = i
 	}
-	if r.toastFiles[e.File-1] {
-		e.Index = "the index of " + r.relations[e.File-1].name
+	if table := r.relationOf(e.File - 1); table.toast {
+		e.Index = "the index of " + table.name
 	}
 	r.relations[e.File] = &relation{name: e.Index, key: btree.NewKey(desc, positions)}
 	r.drawTree(e.File)
@@ -36,9 +31,7 @@ func (r *recorder) indexOpened(e event.IndexOpened) {
 func (r *recorder) rowStored(e event.RowStored) {
 	r.keysWait = true
 	r.count()
-	says := fmt.Sprintf("Row %s of %s now has an address, (%d,%d), so the access method calls back to have it indexed.",
-		commas(int(e.Ordinal)+1), e.Table, e.Block, e.Item)
-	r.add(rowIsCalledBack, "", caption{says, "modify.Inserter.rowStored", "ExecInsertIndexTuples", indexView})
+	r.tell("callback: row", commas(int(e.Ordinal)+1), e.Table, e.Block, e.Item)
 }
 
 func (r *recorder) descent(e event.Descent) {
@@ -49,54 +42,45 @@ func (r *recorder) descent(e event.Descent) {
 	leaf := r.path[len(r.path)-1]
 	r.page = r.pageOf(leaf).unchanged()
 	r.drawTree(e.File)
-	r.tally(descents, 1)
+	r.tally(counts{"descents": 1})
 	r.count()
 	sought := "key " + decode.ShortKey(e.Key)
-	if id, chunk, _ := strings.Cut(decode.ShortKey(e.Key), ", "); r.toastFiles[e.File-1] {
+	if id, chunk, _ := strings.Cut(decode.ShortKey(e.Key), ", "); r.relationOf(e.File - 1).toast {
 		sought = fmt.Sprintf("chunk %s of TOAST value %s", chunk, id)
 		if id == fmt.Sprint(math.MaxInt32) {
 			sought = "the last TOAST value, after which the new one is numbered,"
 		}
 	}
-	says := fmt.Sprintf("The search for %s descends from the root, block %d, to the leaf where it belongs, block %d.", sought, e.Blocks[0], leaf.block)
 	if len(e.Blocks) == 1 {
-		says = fmt.Sprintf("The search for %s ends at the root, block %d, which is the only leaf.", sought, leaf.block)
+		r.tell("descent: root", sought, leaf.block)
+	} else {
+		r.tell("descent: leaf", sought, e.Blocks[0], leaf.block)
 	}
-	r.add(treeIsDescended, "", caption{says, "btree.Tree.descend", "_bt_search", indexView})
 }
 
 // treeChanged is the moment of a change to an index, of which v is the first page.
-func (r *recorder) treeChanged(v *version) {
+func (r *recorder) treeChanged(v *version, added int) {
 	r.drawTree(v.file)
+	links, fresh := btree.Node{Page: v.bytes}.Links(), v.before.bytes.IsNew()
 	r.keysWait = false
-	if split := r.split; split != nil {
+	switch {
+	case r.split != nil:
+		r.tally(counts{"splits": 1})
+		r.tell("split: page", r.split.Left, r.split.Right)
 		r.split = nil
-		r.tally(splits, 1)
-		says := fmt.Sprintf("Block %d is full, so it splits: its higher keys move to a new page, block %d.", split.Left, split.Right)
-		r.add(treeSplits, "", caption{says, "btree.Tree.split", "_bt_split", indexView})
-		return
-	}
-	links, added := btree.Node{Page: v.bytes}.Links(), v.bytes.Items()-v.before.bytes.Items()
-	c := caption{Go: "btree.Tree.insertOnPage", Postgres: "_bt_insertonpg", View: indexView}
-	switch fresh := v.before.bytes.IsNew(); {
 	case fresh && links.Flags&btree.Root != 0 && added <= 2*int(links.Level):
-		c.Says = fmt.Sprintf("The tree gets a new root, %s, and the metapage is pointed at it.", v.name())
-		c.Go, c.Postgres = "btree.Tree.newRoot", "_bt_newlevel"
+		r.tell("tree: root", v.name())
 	case fresh:
-		c.Says = fmt.Sprintf("Whole pages are built for %s, from sorted keys. Its block 0, the metapage, says where the root is.", v.rel.name)
-		c.Go, c.Postgres = "btree.Build", "btbuild"
+		r.tell("tree: build", v.rel.name)
 	case added <= 0:
-		c.Says = fmt.Sprintf("To make room, %s merges its equal keys, or drops those of dead rows.", v.name())
-		c.Go, c.Postgres = "btree.Tree.deduplicate", "_bt_dedup_pass"
+		r.tell("tree: merge", v.name())
 	case links.Level > 0:
-		c.Says = fmt.Sprintf("The parent, %s, gets a pointer to the new page, which completes the split.", v.name())
+		r.tell("tree: parent", v.name())
 	case added > 1:
-		c.Says = fmt.Sprintf("Under one lock of that leaf, %d sorted keys go into %s, each with its row's address.", added, v.name())
-		c.Go = "btree.Tree.visitLeaf"
+		r.tell("tree: keys", added, v.name())
 	default:
-		c.Says = fmt.Sprintf("The key and its row's address go into %s, with a line pointer in the key's place in the order.", v.name())
+		r.tell("tree: key", v.name())
 	}
-	r.add(treeChanges, c.Go, c)
 }
 
 // shownNodes is how many pages of a level are drawn: those around the descent.

@@ -10,56 +10,28 @@ import (
 // types for the script.
 type Recording struct {
 	Lessons []*lesson `json:"lessons"`
-	tables
-	stepBytes int // in JSON
+	// Shared holds once each value that steps may have in common.
+	Shared []json.RawMessage `json:"shared"`
+	places map[string]int    // in Shared
+	size   int               // of all this in JSON
 }
 
-// tables hold once what many steps share.
-type tables struct {
-	Texts    table[string]         `json:"texts"`
-	Meanings table[decode.Meaning] `json:"meanings"`
-	Fields   table[fieldView]      `json:"fields"`
-	Parts    table[partView]       `json:"parts"`
-	Inputs   table[input]          `json:"inputs"`
-	Holdings table[holding]        `json:"holdings"`
-	Pages    table[pageView]       `json:"pages"`
-	Copies   table[copiesView]     `json:"copies"`
-	Records  table[walView]        `json:"records"`
-	Trees    table[tree]           `json:"trees"`
+func newRecording() *Recording {
+	return &Recording{Shared: []json.RawMessage{nil}, places: map[string]int{}}
 }
 
-func (t *tables) size() int {
-	return t.Texts.size + t.Meanings.size + t.Fields.size + t.Parts.size + t.Inputs.size + t.Holdings.size +
-		t.Pages.size + t.Copies.size + t.Records.size + t.Trees.size
-}
-
-// ref is a place in a table, counted from 1. Zero is none.
+// ref is a place in [Recording.Shared]. Zero is none.
 type ref[T any] int
 
-// table is a list of distinct values. It only grows, so a copy of the struct is
-// the table as it was.
-type table[T any] struct {
-	values []json.RawMessage
-	places map[string]ref[T]
-	size   int // in JSON
-}
-
-func (t *table[T]) add(value T) ref[T] {
+func share[T any](r *Recording, value T) ref[T] {
 	text := marshal(value)
-	if place := t.places[string(text)]; place != 0 && int(place) <= len(t.values) {
-		return place
+	place := r.places[string(text)]
+	if place == 0 {
+		place, r.Shared = len(r.Shared), append(r.Shared, text)
+		r.places[string(text)] = place
+		r.size += len(text) + len(",")
 	}
-	if t.places == nil {
-		t.places = map[string]ref[T]{}
-	}
-	t.values = append(t.values, text)
-	t.size += len(text) + len(",")
-	t.places[string(text)] = ref[T](len(t.values))
-	return ref[T](len(t.values))
-}
-
-func (t table[T]) MarshalJSON() ([]byte, error) {
-	return json.Marshal(append([]json.RawMessage{nil}, t.values...))
+	return ref[T](place)
 }
 
 // list is a slice that is [] in JSON when it is nil.
@@ -77,37 +49,29 @@ func marshal[T any](value T) []byte {
 	return text
 }
 
-// view is one of the pictures that a lesson can show.
-type view string
-
-const (
-	inputView view = "input"
-	slotView  view = "slot"
-	bytesView view = "page"
-	logView   view = "wal"
-	indexView view = "index"
-	crashView view = "crash"
-)
-
 type lesson struct {
 	Name     string       `json:"name"`
 	Title    string       `json:"title"`
 	Question string       `json:"question"`
 	Opening  string       `json:"opening"`
 	Answer   string       `json:"answer"`
+	Aside    string       `json:"aside"` // why the answer may not fit the counts
 	Script   string       `json:"script"`
 	Settings list[string] `json:"settings"` // of both designs
 	Stopped  string       `json:"stopped"`  // why the recording ends early, if it does
-	Views    list[view]   `json:"views"`
+	Views    list[string] `json:"views"`    // if it names none, all that have something to show
 	Counters []string     `json:"counters"`
 	Runs     [2]run       `json:"runs"`
 	Frames   list[*frame] `json:"frames"`
+
+	knobs []string // the settings that a live page offers to change
+	race  bool     // each design takes a step in every frame, whatever its row
 }
 
 // run is what one design did.
 type run struct {
-	Design  string        `json:"design"`
-	Given   string        `json:"given"` // the design as --designs spells it
+	Design  string        `json:"design"` // as --designs spells it
+	Label   string        `json:"label"`
 	About   string        `json:"about"`
 	Knobs   list[knob]    `json:"knobs"`
 	Totals  list[int64]   `json:"totals"` // none if the designs never did equal work
@@ -135,14 +99,6 @@ type frame struct {
 	Row    int      `json:"row"`
 	Folded int      `json:"folded,omitzero"` // how many frames this one stands for, if several
 	Inner  []*frame `json:"inner,omitzero"`  // the first of those, as far as there was room
-}
-
-// caption says what happened, and where in the code.
-type caption struct {
-	Says     string `json:"says"`
-	Go       string `json:"go"`
-	Postgres string `json:"postgres"`
-	View     view   `json:"view"`
 }
 
 type step struct {
@@ -180,18 +136,12 @@ type partView struct {
 
 // input is a window on COPY's input.
 type input struct {
-	At    int64      `json:"at"`
-	Hex   string     `json:"hex"`
-	How   string     `json:"how"` // a letter for each byte: how it was scanned
-	From  int64      `json:"from"`
-	To    int64      `json:"to"` // this step took the bytes from From to here
-	Masks list[mask] `json:"masks"`
-}
-
-type mask struct {
-	Name string `json:"name"`
-	Note string `json:"note"`
-	Bits string `json:"bits"` // lowest first
+	At    int64        `json:"at"`
+	Hex   string       `json:"hex"`
+	How   string       `json:"how"` // a letter for each byte: how it was scanned
+	From  int64        `json:"from"`
+	To    int64        `json:"to"`    // this step took the bytes from From to here
+	Masks list[string] `json:"masks"` // those of [event.BlockMarked], lowest bit first
 }
 
 // holding is the row in the executor's slot, and the buffers.
@@ -242,12 +192,11 @@ type summary struct {
 }
 
 type walView struct {
-	Name    string          `json:"name"`
-	LSN     string          `json:"lsn"`
-	Size    int             `json:"size"`
-	Payload int             `json:"payload"`
-	Image   int             `json:"image"`
-	Parts   []ref[partView] `json:"parts"`
+	Name  string              `json:"name"`
+	LSN   string              `json:"lsn"`
+	Size  int                 `json:"size"`
+	Roles map[decode.Role]int `json:"roles"` // its bytes of each
+	Parts []ref[partView]     `json:"parts"`
 }
 
 type logStrip struct {

@@ -18,35 +18,35 @@ import (
 // dataDir is where a database lies in its file system.
 const dataDir = "db"
 
-// run runs the plan under one design.
-func (p *plan) run(ctx context.Context, cfg Config, design string) (*recorder, error) {
+// run runs a lesson under one design.
+func (l *lesson) run(ctx context.Context, a acts, design string, extensions []tamsim.Option) (*recorder, error) {
 	name, _, _ := strings.Cut(design, "+")
 	options := append([]tamsim.Option{
 		tamsim.WithSetting("wal_segment_size", "1MB"), tamsim.WithSetting("tamsim.design", name),
-	}, cfg.Options...)
-	for _, setting := range slices.Concat(p.settings, strings.Split(design, "+")[1:]) {
+	}, extensions...)
+	for _, setting := range slices.Concat(l.Settings, strings.Split(design, "+")[1:]) {
 		name, value, ok := strings.Cut(setting, "=")
 		if !ok {
-			return nil, fmt.Errorf("design %q needs name=value after each +", design)
+			return nil, fmt.Errorf("%q needs name=value, as any setting does", setting)
 		}
 		options = append(options, tamsim.WithSetting(strings.TrimSpace(name), strings.TrimSpace(value)))
 	}
 
 	limited, stop := context.WithCancel(ctx)
 	defer stop()
-	rec := newRecorder(p.gauges, stop)
+	rec := newRecorder(l, stop)
 	var survivor vfs.FS
 	var before []tableRows
 	disk := vfs.NewMem()
 	err := withSession(disk, options, rec, func(s session) error {
-		rec.knobs = s.lookUp(limited, p.knobs)
-		if err := s.play(limited, textScript(p.setup)); err != nil {
+		rec.knobs = s.lookUp(limited, l.knobs)
+		if err := s.play(limited, a.setup); err != nil {
 			return fmt.Errorf("a statement fails before the recording starts:\n%s", &rec.messages)
 		}
 		rec.locked(rec.start)
-		err := s.play(limited, p.recorded())
+		err := s.play(limited, a.recorded)
 		rec.locked(func() { rec.deaf, rec.uncommitted = true, s.Status() == tamsim.TxOpen })
-		if !p.crash || rec.full() {
+		if a.recovered == nil || rec.full() {
 			return err
 		}
 		survivor = disk.Crash(0, nil)
@@ -60,7 +60,7 @@ func (p *plan) run(ctx context.Context, cfg Config, design string) (*recorder, e
 			rec.locked(func() { rec.deaf = true })
 			survivors := s.survivors(ctx, before)
 			rec.locked(func() { rec.recovered(survivors) })
-			return s.play(limited, textScript(p.afterCrash))
+			return s.play(limited, a.recovered)
 		}), err)
 	}
 	if rec.full() && rec.failure == nil {
@@ -68,20 +68,6 @@ func (p *plan) run(ctx context.Context, cfg Config, design string) (*recorder, e
 		rec.messages.Reset()
 	}
 	return rec, cmp.Or(ctx.Err(), err)
-}
-
-func textScript(text string) Script {
-	return func(ctx context.Context, shell *psql.Shell) error {
-		return shell.Script(ctx, "", strings.NewReader(text))
-	}
-}
-
-// recorded returns the statements that the reader steps through.
-func (p *plan) recorded() Script {
-	if p.own != nil {
-		return p.own
-	}
-	return textScript(p.script)
 }
 
 // session tells the recorder of the text and the outcome of each statement.
@@ -110,11 +96,11 @@ func (s session) play(ctx context.Context, script Script) error {
 	r := s.rec
 	earlier := r.failure
 	err := script(ctx, psql.New(s, psql.Options{Quiet: true}, io.Discard, &r.messages))
-	if errors.Is(err, psql.ErrFailed) && r.failure == earlier {
+	if errors.Is(err, psql.ErrFailed) && r.failure == earlier && ctx.Err() == nil {
 		told := r.messages.String()
 		r.locked(func() {
-			r.place = place{statement: len(r.statements)}
-			r.statementFailed("The script fails between two statements.", told[max(strings.LastIndex(told, "ERROR:"), 0):])
+			r.place, r.text = place{statement: len(r.statements)}, ""
+			r.statementFailed(told[max(strings.LastIndex(told, "ERROR:"), 0):], "statement fails: between")
 		})
 	}
 	return err
@@ -134,7 +120,7 @@ func (s session) Run(ctx context.Context, text string, c tamsim.Client) error {
 	r.locked(next)
 	tell := c.Notice
 	c.Notice = func(e *tamsim.Error) {
-		notices = fmt.Sprintf("%.*s", longestText, notices+e.Verbose())
+		notices = clip(notices + e.Verbose())
 		tell(e)
 	}
 	c.Columns = nil
@@ -154,7 +140,7 @@ func (s session) Run(ctx context.Context, text string, c tamsim.Client) error {
 	err := s.Session.Run(ctx, text, c)
 	if err != nil {
 		e := pgerr.From(err)
-		r.locked(func() { r.statementFailed(fmt.Sprintf("The statement fails: %.200s.", e.Message), notices+e.Verbose()) })
+		r.locked(func() { r.statementFailed(notices+e.Verbose(), "statement fails: error", e.Message) })
 	}
 	return err
 }

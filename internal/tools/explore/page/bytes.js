@@ -11,10 +11,10 @@ const LONGEST_SHOWN_VALUE = 14; // characters beside the bytes; the readout has 
 function fieldsOf(part) {
   let next = part.at;
   return part.fields.map((id) => {
-    const field = recording.fields[id];
+    const field = shared(id);
     const at = next;
     next += field.size;
-    return { part, at, field, meaning: recording.meanings[field.meaning] };
+    return { part, at, field, meaning: shared(field.meaning) };
   });
 }
 
@@ -55,7 +55,7 @@ function describeField({ part, at, field, meaning }, dead) {
  * Draws parts, one to a line. The readout names the field under the pointer, or
  * the one that the arrows have come to.
  * @param {string} label
- * @param {number[]} partIDs
+ * @param {Ref<Part>[]} partIDs
  * @param {number[][]} changes ranges of offsets to mark
  * @param {number[]} dead the offsets of tuples that were rolled back
  */
@@ -101,7 +101,7 @@ function drawBytes(label, partIDs, changes = [], dead = []) {
   };
 
   for (const id of partIDs) {
-    const part = recording.parts[id];
+    const part = shared(id);
     const line = el("span", "fields");
     for (const placed of fieldsOf(part)) {
       const node = drawField(placed, changed);

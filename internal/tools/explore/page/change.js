@@ -70,7 +70,7 @@ function fromQuery(query) {
   return {
     lesson: name,
     script: given.get("sql") ?? script,
-    designs: [given.get("a") ?? runs[0].given, given.get("b") ?? runs[1].given],
+    designs: [given.get("a") ?? runs[0].design, given.get("b") ?? runs[1].design],
     settings: given.has("set") ? splitSettings(given.get("set") ?? "") : settings,
   };
 }
@@ -124,7 +124,7 @@ function drawKnobs(designs) {
     const choice = drawControl(`The ${which} design`, designKnob, design.split("+")[0]);
     const controls = names.map((name) => {
       const knob = runs[side].knobs.find((k) => k.name === name);
-      const known = knob && choice.value === runs[side].given;
+      const known = knob && choice.value === runs[side].design;
       return drawControl(`${name} of the ${which} design`, knob, given[side].get(name) ?? "", known ? `as it is: ${knob.value}` : "as it is");
     });
     choice.addEventListener("change", () => keepingFocus(() => drawKnobs(readDesigns())));

@@ -2,7 +2,7 @@
 
 const SHORTEST_STRIP = 640; // bytes
 
-/** @typedef {{record: number, state: string}} LogEntry */
+/** @typedef {{record: Ref<WALRecord>, state: string}} LogEntry */
 
 /** @type {Record<string, string>} */
 const RECORD_STATES = { f: "flushed", m: "in memory", l: "lost", r: "replayed" };
@@ -16,14 +16,21 @@ function entriesOf(log) {
 }
 
 /**
+ * A record's bytes, by the class that gives their colour.
+ * @param {WALRecord} record
+ */
+function sharesOf({ size, roles: { data = 0, image = 0 } }) {
+  return { header: size - data - image, data, image };
+}
+
+/**
  * A record as a bar, with its overhead told from what it carries.
  * @param {LogEntry} entry
  * @param {number} scale the bytes that fill the strip
  */
 function drawEntry(entry, scale) {
-  const record = recording.records[entry.record];
-  const shares = { header: record.size - record.payload - record.image, data: record.payload, image: record.image };
-  const node = el("button", `entry ${entry.state}`, ...Object.entries(shares).map(([role, size]) => {
+  const record = shared(entry.record);
+  const node = el("button", `entry ${entry.state}`, ...Object.entries(sharesOf(record)).map(([role, size]) => {
     const share = el("i", role);
     share.style.flexGrow = String(size);
     return share;
@@ -36,10 +43,10 @@ function drawEntry(entry, scale) {
 
 /** @param {WALRecord} record */
 function drawRecord(record) {
-  const overhead = record.size - record.payload - record.image;
-  const image = record.image ? `, ${number(record.image)} of page image` : "";
+  const shares = sharesOf(record);
+  const image = shares.image ? `, ${number(shares.image)} of page image` : "";
   return [
-    el("p", "caption", el("b", "", record.name), ` at ${record.lsn}: ${count(record.size, "byte")}, with ${number(overhead)} of overhead, ${number(record.payload)} of payload${image}`),
+    el("p", "caption", el("b", "", record.name), ` at ${record.lsn}: ${count(record.size, "byte")}, with ${number(shares.header)} of overhead, ${number(shares.data)} of payload${image}`),
     drawBytes(`The bytes of ${record.name}`, record.parts).node,
   ];
 }
@@ -59,12 +66,12 @@ function drawLog(step, other) {
   const entries = entriesOf(step.log);
   if (entries.length === 0) return { about: "no record is written yet", body: [] };
   const detail = el("div", "record");
-  const sizes = [step, other].map(({ log }) => log.records.reduce((sum, id) => sum + recording.records[id].size, 0));
+  const sizes = [step, other].map(({ log }) => log.records.reduce((sum, id) => sum + shared(id).size, 0));
   const bars = entries.map((entry, i) => keyed(`record ${earlier + i}`, drawEntry(entry, Math.max(SHORTEST_STRIP, ...sizes))));
   /** @param {number} index */
   const choose = (index) => {
     bars.forEach((bar, i) => { bar.ariaPressed = String(i === index); });
-    detail.replaceChildren(...drawRecord(recording.records[entries[index].record]));
+    detail.replaceChildren(...drawRecord(shared(entries[index].record)));
   };
   bars.forEach((bar, i) => bar.addEventListener("click", () => choose(i)));
   choose(current);
@@ -92,7 +99,7 @@ function drawVersion(name, version, state) {
 /** @param {LogEntry[]} entries */
 function drawNames(entries) {
   return el("div", "names", ...entries.map((entry) => {
-    const { name } = recording.records[entry.record];
+    const { name } = shared(entry.record);
     return el("span", entry.state, (entry.state === "replayed" ? "✓ " : "") + name.slice(name.indexOf("/") + 1));
   }));
 }
@@ -102,7 +109,7 @@ function drawNames(entries) {
  * @returns {Drawing}
  */
 function drawCrash(step) {
-  const pages = step.copies.map((id) => recording.copies[id]);
+  const pages = step.copies.map((id) => shared(id));
   const entries = entriesOf(step.log);
   const memory = el("div", step.down ? "store down" : "store", el("h4", "", step.down ? "Memory: lost" : "Memory"),
     el("span", "label", "buffer pool"),

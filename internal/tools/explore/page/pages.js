@@ -43,7 +43,7 @@ function outline(tops, [from, to], share) {
  * @param {(offset: number, event: PointerEvent) => void} point is told where the reader points
  */
 function drawMap(page, changed, point) {
-  const fields = page.parts.flatMap((id) => fieldsOf(recording.parts[id]));
+  const fields = page.parts.flatMap((id) => fieldsOf(shared(id)));
   const free = fields.find((f) => f.meaning.role === "free");
   const tops = lineTops(free);
   /** @type {Map<string, string>} */
@@ -91,7 +91,7 @@ function drawLanes(page) {
  * @returns {Drawing}
  */
 function drawPage(step) {
-  const page = recording.pages[step.page];
+  const page = shared(step.page);
   if (!page) return { about: step.down ? "the buffer pool is gone" : "no page is changed yet", body: [] };
   const bytes = drawBytes(`The bytes of ${page.name}`, page.parts, step.changed, page.dead);
   return {
@@ -134,7 +134,7 @@ function drawNode(node, x, y) {
  * @returns {Drawing}
  */
 function drawTree(step) {
-  const tree = recording.trees[step.tree];
+  const tree = shared(step.tree);
   if (!tree) return { about: "no key is inserted yet", body: [] };
   const pitch = NODE.width + NODE.gap;
   const width = pitch * Math.max(...tree.levels.map((level) => level.length));

@@ -85,7 +85,7 @@ function drawFolding({ id, frame }) {
 
 /** @param {number} side */
 function drawName(side) {
-  const { design } = lesson.runs[side];
+  const { label: design } = lesson.runs[side];
   if (!oneAtATime.matches) return withWords(design);
   const choice = keyed("turn", button(design, () => {
     turn = side;
@@ -105,7 +105,7 @@ function drawStep(stop) {
   byID("rest").replaceChildren(...sides.map((side) => el("div", `side${side}`,
     drawWords(newWords(lesson, stops.slice(0, position), side)), drawOtherCards(lesson, stop, side))));
   showWhatMatters();
-  return sides.map((side) => (stop.frame.steps[side] ? `${lesson.runs[side].design}: ${stop.stands[side].says}` : "")).join(" ");
+  return sides.map((side) => (stop.frame.steps[side] ? `${lesson.runs[side].label}: ${stop.stands[side].says}` : "")).join(" ");
 }
 
 function drawEssay() {

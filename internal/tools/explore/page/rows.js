@@ -11,6 +11,14 @@ const halfBlocks = matchMedia("(max-width: 620px), (min-width: 860px) and (max-w
 /** @type {Record<string, string | undefined>} */
 const SCANNED = { s: "scalar", V: "vector first", v: "vector", M: "masked first", m: "masked" };
 
+/** The names and notes of an input's masks, in their order. */
+const MASKS = [
+  { name: "separators", note: "Delimiters and line ends. One comparison tests many bytes, and leaves a bit for each." },
+  { name: "quotes", note: "Quotes, found in the same way. In the text format, backslashes." },
+  { name: "protected", note: "In quotes: an odd number of them up to here, which arithmetic finds for all bits at once. Or escaped." },
+  { name: "ends", note: "The separators that are not protected. Each ends a field." },
+];
+
 /** @param {number} byte */
 function glyph(byte) {
   if (byte >= 32 && byte < 127) return String.fromCharCode(byte);
@@ -22,7 +30,7 @@ function glyph(byte) {
  * @returns {Drawing}
  */
 function drawInput(step) {
-  const input = recording.inputs[step.input];
+  const input = shared(step.input);
   if (!input) return { about: "nothing is scanned yet", body: [] };
   const width = halfBlocks.matches ? BLOCK / 2 : BLOCK;
   const grid = el("div", "input");
@@ -37,11 +45,12 @@ function drawInput(step) {
     // A block need not start where a line of the picture does.
     const bit = input.at + start - input.from;
     if (bit <= -width || bit >= input.to - input.from) continue;
-    for (const mask of input.masks) {
+    for (const [n, bits] of input.masks.entries()) {
+      const mask = MASKS[n];
       const label = el("span", "label", mask.name);
       label.title = mask.note;
       grid.append(label, el("span", "cells mask", ...offsets.map((i) => {
-        const value = mask.bits[bit + i - start] ?? "";
+        const value = bits[bit + i - start] ?? "";
         return el("span", value === "1" ? "set" : "", value === "0" ? "·" : value);
       })));
     }
@@ -49,7 +58,7 @@ function drawInput(step) {
   return {
     about: `bytes ${number(input.from)} to ${number(input.to - 1)}`,
     legend: { scalar: "a byte a turn", vector: "a vector a turn", masked: "64 bytes a turn" },
-    body: [grid, input.masks.length > 0 && el("dl", "notes", ...input.masks.flatMap((m) => [el("dt", "", m.name), el("dd", "", m.note)]))],
+    body: [grid, input.masks.length > 0 && el("dl", "notes", ...MASKS.flatMap((m) => [el("dt", "", m.name), el("dd", "", m.note)]))],
   };
 }
 
@@ -87,7 +96,7 @@ function drawBuffer(buffer, limit) {
  * @returns {Drawing}
  */
 function drawHolding(step) {
-  const holding = recording.holdings[step.holding];
+  const holding = shared(step.holding);
   if (!holding) return { about: "no row is in hand", body: [] };
   const limit = Math.max(0, ...holding.buffers.map((b) => b.maxRows)) || MOST_CELLS;
   const kind = holding.buffers[0]?.kind;

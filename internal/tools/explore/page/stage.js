@@ -8,7 +8,7 @@
 function drawStatement(step) {
   return {
     about: step.failed ? "failed" : "",
-    body: [el("pre", "", recording.texts[step.statement] ?? ""), step.message !== undefined && el("pre", "message", step.message)],
+    body: [el("pre", "", shared(step.statement) ?? ""), step.message !== undefined && el("pre", "message", step.message)],
   };
 }
 
@@ -31,7 +31,7 @@ const VIEWS = {
  */
 function drawHead(lesson, { stands, before }, side, name) {
   const step = stands[side];
-  const sql = el("code", "sql", recording.texts[step.statement] ?? "");
+  const sql = el("code", "sql", shared(step.statement) ?? "");
   sql.title = sql.textContent;
   return keyed(`head${side}`, el("section", `head side${side}`,
     el("div", "title", el("h2", "", ...name), sql),
@@ -88,7 +88,7 @@ function drawOtherCards(lesson, stop, side) {
  */
 function newWords(lesson, stops, side) {
   const sentences = stops.flatMap(({ frame }, i) => frame.steps.slice(0, i === stops.length - 1 ? side + 1 : 2)
-    .map((step, s) => (step ? `${lesson.runs[s].design} ${step.says} ${step.also ?? ""}` : "")));
+    .map((step, s) => (step ? `${lesson.runs[s].label} ${step.says} ${step.also ?? ""}` : "")));
   const latest = usesOfWords(sentences.pop() ?? "");
   const known = usesOfWords([...new Set(sentences)].join("\n"));
   return [...latest.keys()].filter((entry) => !known.has(entry));

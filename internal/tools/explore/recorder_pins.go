@@ -10,6 +10,18 @@ import (
 	"github.com/tamsim/tamsim/wal"
 )
 
+// pageUse is a pin or a lock, and whose page it is on.
+type pageUse struct {
+	event.PageUsed
+	rel *relation
+}
+
+func (r *recorder) pageUsed(e event.PageUsed) {
+	r.noteForming()
+	r.used = append(r.used, pageUse{e, r.relationOf(e.File)})
+	r.kept += 32
+}
+
 // also says what a step counts that its sentence does not tell of: whose pages were
 // pinned and locked, and the records of a lesson that gives those no steps.
 func also(m *moment, earlier []*moment, folded bool) string {
@@ -22,7 +34,7 @@ func also(m *moment, earlier []*moment, folded bool) string {
 	if told := m.kind == pageIsChosen && len(uses) <= 2 && !slices.ContainsFunc(uses, m.page.isNot); !told {
 		counted = describeUses(uses)
 	}
-	if told := folded || m.kind == recordIsLogged || m.kind == commitIsLogged; !told {
+	if told := folded || m.kind == recordIsLogged || m.kind == markIsLogged; !told {
 		for _, l := range m.log[min(len(last.log), len(m.log)):] {
 			counted = append(counted, fmt.Sprintf("the %s record of %s", l.kind(), plural(len(l.raw), "byte")))
 		}
