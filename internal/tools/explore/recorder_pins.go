@@ -17,6 +17,9 @@ type pageUse struct {
 }
 
 func (r *recorder) pageUsed(e event.PageUsed) {
+	if r.counters == nil {
+		return // recovery is no statement, and counts none
+	}
 	r.noteForming()
 	r.used = append(r.used, pageUse{e, r.relationOf(e.File)})
 	r.kept += 32
