@@ -19,6 +19,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/session"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/xact"
+	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
@@ -33,6 +34,8 @@ type DB struct {
 	engine       exec.Engine
 	sessions     session.Manager
 	checkpointer checkpointer
+	managers     rmgr.Table
+	codec        wal.Codec // or nil
 	recovery     *Recovery // nil if none was needed
 
 	closers   []func() error // in the order of opening
@@ -94,6 +97,12 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	if err != nil {
 		return err
 	}
+	if cfg.codec != nil {
+		db.codec, err = cfg.codec(e.Settings)
+		if err != nil {
+			return err
+		}
+	}
 	e.WAL, err = wal.Open(db.walConfig(last))
 	if err != nil {
 		return err
@@ -117,7 +126,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	e.Pool, err = bufmgr.New(bufmgr.Config{
 		FS: e.FS, Dir: db.dir, WAL: e.WAL, Bytes: e.Settings.SharedBuffers, Checksums: last.DataChecksums, Inventory: last.Inventory,
 		Logical:  e.Settings.WALLevel == settings.Logical,
-		Observer: e.Observer, NameRecord: func(rec *wal.Record) string { return e.Managers.Label(rec) },
+		Observer: e.Observer, NameRecord: func(rec *wal.Record) string { return db.managers.Label(rec) },
 	})
 	if err != nil {
 		return err
@@ -141,7 +150,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 		if closer, ok := e.AMs[name].(io.Closer); ok {
 			db.onClose(closer.Close)
 		}
-		if err := e.Managers.AddAM(name, e.AMs[name]); err != nil {
+		if err := db.managers.AddAM(name, e.AMs[name]); err != nil {
 			return err
 		}
 	}

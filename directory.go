@@ -123,10 +123,8 @@ func (db *DB) create(cfg *config) error {
 	if err := errors.Join(marker.Close(), fsys.SyncDir(db.dir)); err != nil {
 		return err
 	}
-	for _, name := range []string{walDir, xactDir} {
-		if err := errors.Join(fsys.RemoveAll(db.path(name)), fsys.MkdirAll(db.path(name))); err != nil {
-			return err
-		}
+	if err := errors.Join(disk.MakeEmpty(fsys, db.path(walDir)), disk.MakeEmpty(fsys, db.path(xactDir))); err != nil {
+		return err
 	}
 	if err := fsys.SyncDir(db.dir); err != nil {
 		return err
@@ -166,7 +164,7 @@ func parentOf(dir string) string { return filepath.Dir(strings.TrimRight(dir, `/
 
 func (db *DB) walConfig(last control.File) wal.Config {
 	return wal.Config{
-		FS: db.engine.FS, Dir: db.path(walDir), SystemID: last.SystemID,
+		FS: db.engine.FS, Dir: db.path(walDir), SystemID: last.SystemID, Codec: db.codec,
 		SegmentSize: last.WALSegmentSize, NoFullPageWrites: !db.engine.Settings.FullPageWrites,
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/lsm"
 	"github.com/tamsim/tamsim/tam/vfs"
+	"github.com/tamsim/tamsim/wal"
 )
 
 // Option changes how [Open] opens a database.
@@ -29,6 +30,7 @@ type config struct {
 	custom   []tam.Setting
 	settings []settings.Assignment
 	observer tam.Observer
+	codec    func(tam.Settings) (wal.Codec, error)
 }
 
 // WithSetting gives a setting that is fixed at start, such as shared_buffers,
@@ -81,6 +83,12 @@ func WithCustomSetting(setting tam.Setting) Option {
 // WithObserver has the events of every session, and of recovery, reported.
 func WithObserver(observer tam.Observer) Option {
 	return func(c *config) { c.observer = event.Under(new(sync.Mutex), observer) }
+}
+
+// WithWALCodec passes every WAL record through the codec that open returns. Open gets
+// the settings as they are at start: see [tam.Setting.AtStart].
+func WithWALCodec(open func(tam.Settings) (wal.Codec, error)) Option {
+	return func(c *config) { c.codec = open }
 }
 
 // WithFS keeps the database on another file system, such as a [vfs.Mem],

@@ -50,7 +50,7 @@ func (db *DB) recover(last control.File) error {
 		} else if kind == walrec.PageImages && len(rec.Blocks) > 0 {
 			imaged[rec.Blocks[0].File] = true
 		}
-		return e.Managers.Redo(rec)
+		return db.managers.Redo(rec)
 	})
 	if err != nil {
 		return err
@@ -121,15 +121,22 @@ func forgot(am tam.AM, st *tam.Statement, t *catalog.Table) bool {
 // listManagers starts the table of resource managers with the engine's own.
 func (db *DB) listManagers() {
 	e := &db.engine
-	e.Managers = rmgr.New(e.Pool, func(rec *wal.Record) error {
+	db.managers = rmgr.New(e.Pool, func(rec *wal.Record) error {
 		e.Transactions.Redo(rec)
 		return e.Catalog.Redo(rec)
 	})
-	sequences := e.Managers[sequence.Rmgr]
+	sequences := db.managers[sequence.Rmgr]
 	sequences.Redo = func(rec *wal.Record) error { return sequence.Redo(e.Pool, rec) }
 	sequences.Records = sequence.Records{}
+	e.Records = db.managers
+	if db.codec != nil {
+		e.Records = struct {
+			rmgr.Table
+			wal.Codec
+		}{db.managers, db.codec}
+	}
 }
 
 // Records names and describes any WAL record, those of the database's access
-// methods included. It stays valid after Close.
-func (db *DB) Records() wal.Describer { return db.engine.Managers }
+// methods included. If the log has a [wal.Codec], it is that too. It stays valid after Close.
+func (db *DB) Records() wal.Describer { return db.engine.Records }

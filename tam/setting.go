@@ -9,6 +9,8 @@ type Setting struct {
 	// from Min to Max.
 	Choices  []string
 	Min, Max int
+	// AtStart fixes it when the database is opened, as shared_buffers is.
+	AtStart bool
 }
 
 // Settings are the values that a statement runs under.

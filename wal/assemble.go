@@ -20,7 +20,7 @@ const (
 // assembler lays records out as bytes. PostgreSQL: XLogRecordAssemble.
 type assembler struct {
 	fullPageWrites bool
-	redo           LSN // of the latest checkpoint
+	redo           atomicLSN // of the latest checkpoint
 	buf            []byte
 }
 
@@ -55,8 +55,7 @@ func (a *assembler) assemble(r *Record, prev LSN) (record []byte, images int) {
 	}
 	buf = append(buf, r.Main...)
 
-	le.PutUint32(buf, uint32(len(buf)))
-	le.PutUint32(buf[crcOffset:], recordCRC(buf))
+	finishRecord(buf)
 	if cap(buf) != cap(a.buf) && cap(buf) <= ringSize { // keep no giant's buffer
 		a.buf = buf
 	}
@@ -70,7 +69,7 @@ func (a *assembler) needsImage(b *BlockRef) bool {
 		return false
 	}
 	pageLSN := LSN(le.Uint32(b.Page))<<32 | LSN(le.Uint32(b.Page[4:]))
-	return b.ForceImage || a.fullPageWrites && !b.WillInit && pageLSN <= a.redo
+	return b.ForceImage || a.fullPageWrites && !b.WillInit && pageLSN <= a.redo.Load()
 }
 
 // hole returns the unused middle of the page, or 0, 0.
@@ -131,14 +130,23 @@ func appendMainHeader(buf []byte, length int) []byte {
 	return le.AppendUint32(append(buf, idMainLong), uint32(length))
 }
 
+// finishRecord fills in the length and the CRC.
+func finishRecord(record []byte) {
+	le.PutUint32(record, uint32(len(record)))
+	le.PutUint32(record[crcOffset:], recordCRC(record))
+}
+
 // recordCRC covers the body, then the header up to the CRC's own field.
 func recordCRC(record []byte) uint32 {
-	return checksum.CRC32C(checksum.CRC32C(0, record[recordHeaderSize:]), record[:crcOffset])
+	return checksum.CRC32C(checksum.CRC32C(0, record[HeaderSize:]), record[:crcOffset])
 }
 
 // validate refuses a record that the format cannot hold.
 func (r *Record) validate() error {
 	const roomForBlocks = 4 << 20
+	if r.Info&infoEncoded != 0 {
+		return pgerr.New(pgerr.InternalError, "invalid xlog info mask %02X", r.Info)
+	}
 	if len(r.Blocks) > maxBlockID+1 || len(r.Main) > maxRecordLength-roomForBlocks {
 		return pgerr.New(pgerr.ProgramLimitExceeded, "oversized WAL record").
 			WithDetail("It has %d block references and %d bytes of main data.", len(r.Blocks), len(r.Main))

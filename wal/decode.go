@@ -48,20 +48,20 @@ type decoder struct {
 // Decode parses the bytes of one record, without checking its CRC. The result
 // points into raw, and has no LSN and no End.
 func Decode(raw []byte) (*Record, error) {
-	if len(raw) < recordHeaderSize {
-		return nil, errRecordLength
-	}
 	return new(decoder).decode(raw)
 }
 
 // decode parses a whole record. The result points into raw.
 func (d *decoder) decode(raw []byte) (*Record, error) {
+	if len(raw) < HeaderSize {
+		return nil, errRecordLength
+	}
 	r := &d.record
 	*r = Record{
 		Length: len(raw), XID: XID(le.Uint32(raw[4:])), Prev: LSN(le.Uint64(raw[prevOffset:])),
-		Info: raw[16], Rmgr: RmgrID(raw[17]), Blocks: r.Blocks[:0],
+		Info: raw[infoOffset], Rmgr: RmgrID(raw[infoOffset+1]), Blocks: r.Blocks[:0],
 	}
-	c := cursor{rest: raw[recordHeaderSize:]}
+	c := cursor{rest: raw[HeaderSize:]}
 	if err := d.decodeHeaders(&c); err != nil {
 		return nil, err
 	}

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -28,6 +27,8 @@ type Config struct {
 
 	// NoFullPageWrites leaves out the images that repair torn pages.
 	NoFullPageWrites bool
+
+	Codec Codec // or nil
 }
 
 const defaultSegmentSize = 16 << 20
@@ -87,7 +88,7 @@ func (d *directory) segments() ([]LSN, error) {
 		}
 	}
 	slices.Sort(starts)
-	return starts, fileError("read directory", d.Dir, err)
+	return starts, disk.Failure("read directory", d.Dir, err)
 }
 
 // readFile fills buf from the start of a file. What is missing reads as zeros.
@@ -100,7 +101,7 @@ func (d *directory) readFile(path string, buf []byte) error {
 	if err == nil {
 		err = errors.Join(readAt(file, buf, 0), file.Close())
 	}
-	return fileError("read file", path, err)
+	return disk.Failure("read file", path, err)
 }
 
 // readAt fills buf, with zeros where the file ends.
@@ -131,7 +132,7 @@ func (d *directory) update(path string, do func(vfs.File) error) error {
 	if err == nil {
 		err = errors.Join(do(file), file.Close())
 	}
-	return fileError("write to file", path, err)
+	return disk.Failure("write to file", path, err)
 }
 
 // allocate makes sure that a segment exists at its full size, with the disk
@@ -153,19 +154,19 @@ func (d *directory) allocate(path string) error {
 // remove deletes a file, if it exists.
 func (d *directory) remove(path string) error {
 	if err := d.FS.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return fileError("remove file", path, err)
+		return disk.Failure("remove file", path, err)
 	}
 	return nil
 }
 
 // sync makes the files' names durable.
 func (d *directory) sync() error {
-	return fileError("fsync directory", d.Dir, d.FS.SyncDir(d.Dir))
+	return disk.Failure("fsync directory", d.Dir, d.FS.SyncDir(d.Dir))
 }
 
 // Two notes each hold an LSN. Losing one loses no record.
 const (
-	// syncedNote follows each sync, and vouches that the log reaches that far.
+	// syncedNote follows each flush, and vouches that the log reaches that far.
 	syncedNote = "synced"
 	// closedNote is the seal that a clean Close leaves. It also vouches that nothing
 	// was written after it, which spares the next Open some work.
@@ -184,22 +185,7 @@ func writeNote(note *disk.Note, at LSN) {
 func readNote(note *disk.Note) (LSN, error) {
 	body, err := note.Read()
 	if len(body) != 8 {
-		return 0, fileError("read file", note.Name, err)
+		return 0, disk.Failure("read file", note.Name, err)
 	}
 	return LSN(le.Uint64(body)), nil
-}
-
-// fileError describes a failed operation on a file. It passes nil through.
-func fileError(verb, path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
-		err = onPath.Err // our message has the path already
-	}
-	e := pgerr.New(pgerr.IOError, "could not %s %q: %w", verb, path, err)
-	if errors.Is(err, syscall.ENOSPC) {
-		e.Code, e.Hint = pgerr.DiskFull, "Check free disk space."
-	}
-	return e
 }

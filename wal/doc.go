@@ -34,12 +34,14 @@
 // A row of 32 bytes thus costs 63 when it has a record to itself. That, and
 // the lock around each record, is what multi-insert saves here.
 //
+// A [Codec] may store the part after the first line in a form of its own.
+//
 // # Where the log ends
 //
 // The end is the first record that fails a check. Each page names its own LSN
 // and each record its predecessor, so the old contents of a recycled segment
 // fail too. But a record that was once durable and now fails is damage, not the
-// end. To tell the two apart, each sync leaves a note of how far it reached.
+// end. To tell the two apart, each flush leaves a note of how far it reached.
 //
 // # In PostgreSQL
 //

@@ -3,10 +3,12 @@ package wal
 import (
 	"bytes"
 	"cmp"
+	"io/fs"
 	"sync"
 	"sync/atomic"
 
 	"github.com/tamsim/tamsim/internal/base/counter"
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
@@ -24,16 +26,17 @@ type Log struct {
 	writer  *writer
 	started atomic.Bool // by Create or at the end of Replay; then writer is set
 
-	insertLock sync.Mutex // guards the next four; taken before any other lock
+	insertLock sync.Mutex // guards this group; taken before any other lock
 	assembler  assembler
-	prev       LSN // start of the latest record
+	encoded    []byte // the codec's form of the latest record
+	prev       LSN    // start of the latest record
 	reserved   LSN
 	sealed     bool // the directory holds a seal
+	closed     bool
 
-	inserted atomicLSN // end of the latest record
-	redo     atomicLSN // the assembler's, for those without the lock
-	supply   supply
-	observer event.Observer // or nil
+	inserted   atomicLSN      // end of the latest record
+	supplyLock sync.Mutex     // for creating and renaming segments
+	observer   event.Observer // or nil
 }
 
 type atomicLSN struct{ value atomic.Uint64 }
@@ -41,27 +44,17 @@ type atomicLSN struct{ value atomic.Uint64 }
 func (a *atomicLSN) Load() LSN   { return LSN(a.value.Load()) }
 func (a *atomicLSN) Store(l LSN) { a.value.Store(uint64(l)) }
 
-// Create makes an empty log, ready for records. It deletes any log that is in
-// the directory already.
+// Create makes an empty log, ready for records. The directory must be empty or missing.
 func Create(cfg Config) (*Log, error) {
 	l, err := Open(cfg)
 	if err != nil {
 		return nil, err
 	}
 	if err := cfg.FS.MkdirAll(cfg.Dir); err != nil {
-		return nil, fileError("create directory", cfg.Dir, err)
+		return nil, disk.Failure("create directory", cfg.Dir, err)
 	}
-	old, err := l.dir.segments()
-	if err != nil {
-		return nil, err
-	}
-	for _, start := range old {
-		if err := l.dir.remove(l.dir.path(start)); err != nil {
-			return nil, err
-		}
-	}
-	if err := cmp.Or(l.dir.remove(l.dir.note(syncedNote).Name), l.dir.remove(l.dir.note(closedNote).Name)); err != nil {
-		return nil, err
+	if names, err := cfg.FS.List(cfg.Dir); err != nil || len(names) > 0 {
+		return nil, disk.Failure("create a log in", cfg.Dir, cmp.Or(err, fs.ErrExist))
 	}
 	first := l.dir.nextSegment(0) // so that LSN 0 can mean "none"
 	l.start(first, 0, first, nil)
@@ -82,8 +75,8 @@ func Open(cfg Config) (*Log, error) {
 func (l *Log) start(redo, prev, end LSN, tail []byte) {
 	l.insertLock.Lock()
 	defer l.insertLock.Unlock()
-	l.assembler.redo, l.prev = redo, prev
-	l.redo.Store(redo)
+	l.prev = prev
+	l.assembler.redo.Store(redo)
 	l.inserted.Store(end)
 	l.writer = startWriter(l.dir, end, tail)
 	l.started.Store(true)
@@ -130,21 +123,24 @@ func (l *Log) insertRecord(r *Record) (record []byte, images int, err error) {
 		return nil, 0, err
 	}
 	record, images = l.assembler.assemble(r, l.prev)
+	stored := record
+	if l.dir.Codec != nil {
+		stored = l.encode(record)
+	}
 	at := l.inserted.Load()
-	end := l.dir.advance(at, align(len(record)))
+	end := l.dir.advance(at, align(len(stored)))
 	if end > l.reserved {
 		if err := l.reserve(at, end); err != nil {
 			return nil, 0, err
 		}
 	}
-	if err := l.copyRecord(record, at); err != nil {
+	if err := l.copyRecord(stored, at); err != nil {
 		return nil, 0, err
 	}
-	r.LSN, r.End, r.Prev, r.Length = l.dir.skipHeader(at), end, l.prev, len(record)
+	r.LSN, r.End, r.Prev, r.Length = l.dir.skipHeader(at), end, l.prev, len(stored)
 	l.prev = r.LSN
 	l.inserted.Store(end)
 	l.writer.offer(at, end)
-	l.prepareAhead(at, end)
 	return record, images, nil
 }
 
@@ -195,25 +191,21 @@ func (l *Log) InsertLSN() LSN { return l.inserted.Load() }
 func (l *Log) BeginCheckpoint() (redo LSN) {
 	l.insertLock.Lock()
 	defer l.insertLock.Unlock()
-	l.assembler.redo = l.inserted.Load()
-	l.redo.Store(l.assembler.redo)
-	return l.assembler.redo
+	l.assembler.redo.Store(l.inserted.Load())
+	return l.RedoLSN()
 }
 
 // RedoLSN returns the redo pointer of the latest checkpoint to have begun.
-func (l *Log) RedoLSN() LSN { return l.redo.Load() }
+func (l *Log) RedoLSN() LSN { return l.assembler.redo.Load() }
 
 // Close flushes the log and releases its files.
 func (l *Log) Close() error {
 	l.insertLock.Lock()
 	defer l.insertLock.Unlock()
-	if !l.started.Load() || l.writer.stopped() {
+	if !l.started.Load() || l.closed {
 		return nil
 	}
-	l.supply.preparing.Wait()
-	if l.supply.prepared {
-		_ = l.dir.remove(l.dir.preparedPath()) // it only takes space
-	}
+	l.closed = true
 	end := l.inserted.Load()
 	if err := cmp.Or(l.writer.flush(end, &l.inserted), l.writer.stop()); err != nil {
 		return err

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"syscall"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -185,21 +184,6 @@ func TestRecycle(t *testing.T) {
 	check(readAll(cfg, func(*Record) { got++ }))
 	if got != want {
 		t.Errorf("read %d records, want the %d new ones and none of the old", got, want)
-	}
-}
-
-func TestNextSegmentIsPreparedAhead(t *testing.T) {
-	fs, full := failing(vfs.NewMem(), vfs.OpAllocate, syscall.ENOSPC)
-	l := create(t, config(fs))
-	insert(l, filled(1, testSegment/2))
-	l.supply.preparing.Wait()
-	full.Store(true)
-	insert(l, filled(2, testSegment/2)) // needs no more space
-	full.Store(false)
-	insert(l, filled(3, testSegment/2))
-	check(l.Close())
-	if names := must(fs.List("/")); len(names) != 4 || slices.Contains(names, "xlogtemp") {
-		t.Errorf("files %v, want two segments and two notes", names)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
@@ -28,6 +29,7 @@ type Reader struct {
 
 	prev, end LSN    // of the latest record
 	raw       []byte // its bytes
+	expanded  []byte // the same, as the codec gave them back
 	decoder   decoder
 	stopped   *flaw // why there is no next one
 
@@ -124,14 +126,14 @@ func (r *Reader) readRecord() (*Record, error) {
 	if le.Uint32(r.raw[crcOffset:]) != recordCRC(r.raw) {
 		return nil, &flaw{last, errors.New("incorrect resource manager data checksum")}
 	}
-	record, err := r.decoder.decode(r.raw)
+	record, err := r.decode(start)
 	if err != nil {
-		return nil, &flaw{last, err}
+		return nil, err
 	}
 	if record.Rmgr == rmgrXLOG && record.Info&0xF0 == infoSwitch {
 		end = r.dir.nextSegment(last)
 	}
-	record.LSN, record.End = start, end
+	record.LSN, record.End, record.Length = start, end, len(r.raw)
 	r.prev, r.end = start, end
 	return record, nil
 }
@@ -148,7 +150,7 @@ func (r *Reader) gather() (start, end LSN, err error) {
 		return 0, 0, &flaw{start, errors.New("no record starts here")}
 	}
 	length := int(le.Uint32(page[start.pageOffset():]))
-	if length < recordHeaderSize || length > maxRecordLength {
+	if length < HeaderSize || length > maxRecordLength {
 		return 0, 0, &flaw{start, fmt.Errorf("invalid record length %d", length)}
 	}
 	r.raw = r.raw[:0]
@@ -196,7 +198,7 @@ func (r *Reader) moveWindow(to LSN) error {
 	}
 	r.windowAt = to
 	if err := readAt(r.file, r.window, r.dir.segmentOffset(to)); err != nil {
-		return errors.Join(fileError("read file", r.dir.path(to), err), r.Close())
+		return errors.Join(disk.Failure("read file", r.dir.path(to), err), r.Close())
 	}
 	return nil
 }
@@ -210,7 +212,7 @@ func (r *Reader) openSegment(at LSN) error {
 		return &flaw{at, errors.New("the file is missing")}
 	}
 	if err != nil {
-		return fileError("open file", r.dir.path(at), err)
+		return disk.Failure("open file", r.dir.path(at), err)
 	}
 	r.file = file
 	if r.syncFirst {
@@ -226,5 +228,5 @@ func (r *Reader) Close() error {
 	}
 	err := r.file.Close()
 	r.file = nil
-	return fileError("close file", r.dir.path(r.windowAt), err)
+	return disk.Failure("close file", r.dir.path(r.windowAt), err)
 }

@@ -83,10 +83,10 @@ func FuzzDecode(f *testing.F) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for range 20 {
 		record, _ := (&assembler{fullPageWrites: true}).assemble(randomRecord(rng), 0)
-		f.Add(record[recordHeaderSize:])
+		f.Add(record[HeaderSize:])
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		r, err := new(decoder).decode(append(make([]byte, recordHeaderSize), body...))
+		r, err := new(decoder).decode(append(make([]byte, HeaderSize), body...))
 		if err != nil {
 			return
 		}

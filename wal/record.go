@@ -35,7 +35,7 @@ type Record struct {
 	LSN    LSN // where the record starts
 	End    LSN // where it ends, padding included: the new LSN of its pages
 	Prev   LSN // where the record before it starts
-	Length int // in bytes, without page headers and padding
+	Length int // in bytes as stored, without page headers and padding
 }
 
 // BlockRef is a record's reference to a page.
@@ -69,12 +69,14 @@ type BlockRef struct {
 	ImageLength          int // as stored; Page is nil if it needs lz4 or zstd
 }
 
-// The fixed part of a record.
+// HeaderSize is that of the fixed part with which every record starts.
+const HeaderSize = 24
+
 const (
-	recordHeaderSize = 24
-	prevOffset       = 8
-	crcOffset        = 20
-	maxRecordLength  = 1020 << 20
+	prevOffset      = 8
+	infoOffset      = 16
+	crcOffset       = 20
+	maxRecordLength = 1020 << 20
 )
 
 // The first byte of each header that follows.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"path/filepath"
 
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -83,7 +84,7 @@ func (r *Reader) replay(apply func(*Record) error) (tail []byte, err error) {
 // old one would pass every check: a change of a forgotten transaction, applied
 // to pages that have since taken another course.
 func (d *directory) erase(end, last LSN) error {
-	if err := d.remove(d.preparedPath()); err != nil {
+	if err := d.remove(filepath.Join(d.Dir, "xlogtemp")); err != nil { // format 2 prepared its next segment there
 		return err
 	}
 	// From the back, so that a crash here leaves no gap that looks like damage.

@@ -47,6 +47,21 @@ func TestCrashAfterCrash(t *testing.T) {
 	}
 }
 
+// A segment is synced as the next is begun, in the middle of a record.
+func TestARecordTornBetweenSegmentsIsNoDamage(t *testing.T) {
+	fs := vfs.NewMem()
+	l := create(t, config(fs))
+	check(l.Flush(insert(l, []byte("flushed")).End))
+	insert(l, filled(1, testSegment+pageSize))
+	l.writer.lock.Lock()
+	check(l.writer.write(origin + testSegment + pageSize))
+	killed := fs.Crash(100, rand.New(rand.NewPCG(0, 0)))
+	l.writer.lock.Unlock()
+	if _, found, err := reopen(t, killed, 0); err != nil || len(found) != 1 {
+		t.Errorf("found %d records: %v", len(found), err)
+	}
+}
+
 func TestStaleRecordStaysDead(t *testing.T) {
 	fs := vfs.NewMem()
 	l := create(t, config(fs))

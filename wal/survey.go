@@ -21,7 +21,7 @@ func surveyDirectory(cfg Config) (*directory, error) {
 	}
 	names, err := cfg.FS.List(cfg.Dir)
 	if err != nil {
-		return nil, fileError("read directory", cfg.Dir, err)
+		return nil, disk.Failure("read directory", cfg.Dir, err)
 	}
 	slices.Sort(names)
 	for _, name := range slices.Backward(names) {
@@ -67,7 +67,7 @@ func (d *directory) readHistory() error {
 			d.history = append(d.history, ancestor{parent, LSN(high)<<32 | LSN(low)})
 		}
 	}
-	return fileError("read file", path, err)
+	return disk.Failure("read file", path, err)
 }
 
 // timelineOf returns the timeline whose file holds a segment. That of a branch

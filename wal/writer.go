@@ -103,7 +103,13 @@ func (w *writer) flush(upTo LSN, inserted *atomicLSN) error {
 	if err := w.write(inserted.Load()); err != nil {
 		return err
 	}
-	return w.sync()
+	if err := w.sync(); err != nil {
+		return err
+	}
+	// Only here does the written part end with a record, as the note's must.
+	writeNote(w.note, w.written.Load()) // before any commit is acknowledged
+	w.flushed.Store(w.written.Load())
+	return nil
 }
 
 // write hands the ring up to upTo to the file system. PostgreSQL: XLogWrite.
@@ -118,7 +124,7 @@ func (w *writer) write(upTo LSN) error {
 		}
 		pages, end := w.nextPages(from, upTo)
 		if _, err := w.file.WriteAt(pages, w.dir.segmentOffset(from)); err != nil {
-			return w.fail(fileError("write to file", w.dir.path(from), err))
+			return w.fail(disk.Failure("write to file", w.dir.path(from), err))
 		}
 		w.written.Store(end)
 	}
@@ -147,6 +153,7 @@ func (w *writer) useSegment(start LSN) error {
 	if err := w.sync(); err != nil {
 		return err
 	}
+	w.flushed.Store(w.written.Load())
 	if err := w.closeFile(); err != nil {
 		return w.fail(err)
 	}
@@ -156,7 +163,7 @@ func (w *writer) useSegment(start LSN) error {
 	}
 	file, err := w.dir.FS.OpenReadWrite(w.dir.path(start))
 	if err != nil {
-		return w.fail(fileError("open file", w.dir.path(start), err))
+		return w.fail(disk.Failure("open file", w.dir.path(start), err))
 	}
 	w.file, w.segment = file, start
 	return nil
@@ -168,10 +175,8 @@ func (w *writer) sync() error {
 		return nil
 	}
 	if err := w.file.Sync(); err != nil {
-		return w.fail(fileError("fsync file", w.dir.path(w.segment), err))
+		return w.fail(disk.Failure("fsync file", w.dir.path(w.segment), err))
 	}
-	writeNote(w.note, w.written.Load()) // before any commit is acknowledged
-	w.flushed.Store(w.written.Load())
 	return nil
 }
 
@@ -181,7 +186,7 @@ func (w *writer) closeFile() error {
 	}
 	err := w.file.Close()
 	w.file = nil
-	return fileError("close file", w.dir.path(w.segment), err)
+	return disk.Failure("close file", w.dir.path(w.segment), err)
 }
 
 // fail stops the writer for good. Trying again would be worse: after a failed
@@ -209,13 +214,4 @@ func (w *writer) stop() error {
 	err := cmp.Or(w.failure(), w.closeFile())
 	w.failed.CompareAndSwap(nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "the write-ahead log is closed"))
 	return err
-}
-
-func (w *writer) stopped() bool {
-	select {
-	case <-w.done:
-		return true
-	default:
-		return false
-	}
 }

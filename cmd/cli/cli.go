@@ -32,6 +32,7 @@ import (
 	"github.com/tamsim/tamsim/internal/tools/lab"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/wal"
 )
 
 // app is what every verb has at hand.
@@ -86,6 +87,11 @@ func WithCustomSetting(setting tam.Setting) Option {
 // WithTriggerFunction adds a trigger function, for CREATE TRIGGER … EXECUTE FUNCTION name().
 func WithTriggerFunction(name string, function func(*tamsim.TriggerCall) error) Option {
 	return opening(tamsim.WithTriggerFunction(name, function), func(*lab.Config) {})
+}
+
+// WithWALCodec passes every WAL record through a codec, as [tamsim.WithWALCodec] does.
+func WithWALCodec(open func(tam.Settings) (wal.Codec, error)) Option {
+	return opening(tamsim.WithWALCodec(open), func(*lab.Config) {})
 }
 
 // Main runs the command line of the process, and exits.

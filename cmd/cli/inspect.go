@@ -58,7 +58,11 @@ func (a *app) readBlock(ctx context.Context, d *database, name string, number ui
 	if err := d.mustExist(); err != nil {
 		return nil, nil, err
 	}
-	dir, err := inspect.ReadDirectory(ctx, d.dir)
+	records, err := decode.Records(a.added.Options...)
+	if err != nil {
+		return nil, nil, err
+	}
+	dir, err := inspect.ReadDirectory(ctx, d.dir, records)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
 
@@ -49,6 +50,35 @@ func ReplaceFile(fs vfs.FS, name string, data []byte) error {
 	return fs.SyncDir(filepath.Dir(name))
 }
 
+// MakeEmpty creates a directory, or deletes all that it holds.
+func MakeEmpty(fs vfs.FS, dir string) error {
+	if err := fs.MkdirAll(dir); err != nil {
+		return Failure("create directory", dir, err)
+	}
+	names, err := fs.List(dir)
+	for _, name := range names {
+		err = errors.Join(err, fs.RemoveAll(filepath.Join(dir, name)))
+	}
+	return err
+}
+
+// Failure describes a failed operation on a file, and gives it a SQLSTATE. It passes nil through.
+func Failure(verb, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	cause := pgerr.From(err)
+	if onPath, ok := errors.AsType[*os.PathError](err); ok {
+		err = onPath.Err // our message has the path already
+	}
+	e := pgerr.New(cause.Code, "could not %s %q: %w", verb, path, err)
+	e.Hint = cause.Hint
+	if e.Code == pgerr.InternalError {
+		e.Code = pgerr.IOError
+	}
+	return e
+}
+
 // TempDir makes spill files.
 type TempDir struct {
 	fs   vfs.FS
@@ -58,14 +88,7 @@ type TempDir struct {
 
 // OpenTempDir creates dir, or empties it of what a crash left there.
 func OpenTempDir(fs vfs.FS, dir string) (*TempDir, error) {
-	if err := fs.MkdirAll(dir); err != nil {
-		return nil, err
-	}
-	names, err := fs.List(dir)
-	for _, name := range names {
-		err = errors.Join(err, fs.RemoveAll(filepath.Join(dir, name)))
-	}
-	return &TempDir{fs: fs, dir: dir}, err
+	return &TempDir{fs: fs, dir: dir}, MakeEmpty(fs, dir)
 }
 
 // Create returns a new file, which closing removes.

@@ -11,7 +11,6 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/xact"
-	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
 	"github.com/tamsim/tamsim/wal"
@@ -25,7 +24,7 @@ type Engine struct {
 	WAL              *wal.Log
 	Pool             *bufmgr.Pool
 	Transactions     *xact.Manager
-	Managers         rmgr.Table
+	Records          wal.Describer
 	Catalog          *catalog.Catalog
 	Indexes          *index.Manager
 	AMs              map[string]tam.AM

@@ -198,7 +198,7 @@ func (s *Session) ReadPage(ctx context.Context, name sql.Name, block uint32, int
 func (s *Session) Fate(xid tam.XID) tam.Status { return s.backend.Engine.Transactions.Status(xid) }
 
 // Records returns the describer of any WAL record.
-func (s *Session) Records() wal.Describer { return s.backend.Engine.Managers }
+func (s *Session) Records() wal.Describer { return s.backend.Engine.Records }
 
 // WALPosition returns where the next record will go.
 func (s *Session) WALPosition() wal.LSN { return s.backend.Engine.WAL.InsertLSN() }

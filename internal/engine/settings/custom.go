@@ -36,6 +36,7 @@ func (t table) addCustom(def tam.Setting) error {
 	t[name] = &parameter{
 		name:   name,
 		custom: true,
+		fixed:  def.AtStart,
 		show: func(v *Values) string {
 			if text, set := v.other[name]; set {
 				return text

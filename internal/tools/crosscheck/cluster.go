@@ -210,7 +210,8 @@ func (r record) cloneImages() record {
 }
 
 func (c *cluster) readWAL(visit func(*wal.Record) bool) error {
-	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: filepath.Join(c.dir, "pg_wal")}, c.start)
+	codec, _ := c.describer.(wal.Codec)
+	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: filepath.Join(c.dir, "pg_wal"), Codec: codec}, c.start)
 	if err != nil {
 		return err
 	}

@@ -34,13 +34,14 @@ type Directory struct {
 
 // ReadDirectory reads the control file, and the WAL since its checkpoint as far
 // as that can be read.
-func ReadDirectory(ctx context.Context, path string) (*Directory, error) {
+func ReadDirectory(ctx context.Context, path string, records wal.Describer) (*Directory, error) {
 	last, err := control.Read(vfs.OS, path)
 	if err != nil {
 		return nil, err
 	}
 	d := &Directory{catalog: catalog.New(nil, last.Catalog), Closed: last.Shutdown, path: path, fates: map[tam.XID]tam.Status{}}
-	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: filepath.Join(path, "pg_wal")}, last.Redo)
+	codec, _ := records.(wal.Codec)
+	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: filepath.Join(path, "pg_wal"), Codec: codec}, last.Redo)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,8 @@ func (l Log) each(ctx context.Context, visit func(*wal.Record) error) (err error
 	if _, err := os.Stat(filepath.Join(dir, "pg_wal")); err == nil {
 		dir = filepath.Join(dir, "pg_wal")
 	}
-	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: dir}, 0)
+	codec, _ := l.Records.(wal.Codec)
+	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: dir, Codec: codec}, 0)
 	if err != nil {
 		return err
 	}
