@@ -78,7 +78,9 @@ func (h *am) Sync(st *tam.Statement) error { return st.Use(h.pool, tam.Relation{
 
 func (*am) Pooled() bool { return true }
 
-func (*am) Traits() tam.Traits { return tam.Traits{Pages: true, FusedFill: true} }
+func (*am) Traits() tam.Traits {
+	return tam.Traits{Batcher: true, Pages: true, FusedFill: true, Compresses: true}
+}
 
 func (*am) Durable() bool { return true }
 

@@ -39,3 +39,10 @@ func (w wrapped) Open(st *tam.Statement, rel tam.Relation, opts tam.InsertOption
 	}
 	return outer, nil
 }
+
+// Traits are the heap's, except that the wrapper may flush when it likes.
+func (w wrapped) Traits() tam.Traits {
+	traits := w.am.Traits()
+	traits.Batcher = false
+	return traits
+}

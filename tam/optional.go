@@ -42,9 +42,12 @@ type Traits struct {
 	// for values, as a column store would, has no tuple formed for it: its batches
 	// hold values, and the virtual buffer stands in for the heap buffer.
 	Shape slot.Shape
-	// Pages says that it uses [Env.Pages], and FusedFill that it heeds the option of
-	// that name. EXPLAIN shows the settings for these only then.
-	Pages, FusedFill bool
+
+	// The rest only keep EXPLAIN from showing a setting that has no effect.
+	Batcher    bool // it always flushes at the limits that it is given
+	Pages      bool // it uses the buffer pool
+	FusedFill  bool // it heeds the option of that name
+	Compresses bool // it heeds tamsim.pglz_search
 }
 
 // Describer is an AM that tells its Traits.

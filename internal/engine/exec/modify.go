@@ -55,6 +55,8 @@ func (st *State) explainInsert(verb string, t *catalog.Table, p *modify.Path, q 
 			return nil
 		})
 		st.Observer = observer
+	} else {
+		p.Fit(nil, q, from)
 	}
 	return append(p.Explain(verb, t, st.Traits(t)), st.explainKeys(t)...)
 }

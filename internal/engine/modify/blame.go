@@ -34,13 +34,14 @@ func isRowError(err error) bool {
 	return ok
 }
 
-// firstFault returns the error that single inserts would have met first: that of
-// a row still in the buffer, such as a duplicate key, or else err.
-func firstFault(st Statement, to Target, err error) error {
+// firstFault returns the error with which a query's insert ends, once it has met err.
+// A server that batches reports err, and never learns of a duplicate key among the
+// rows still in its buffer. To stand in for single inserts, those are flushed first.
+func firstFault(st Statement, to Target, p *Path, err error) error {
 	switch {
 	case st.Context.Err() != nil:
 		return err
-	case isRowError(err):
+	case isRowError(err) && p.standsInForSingle():
 		return cmp.Or(to.Flush(), err)
 	}
 	return cmp.Or(to.FlushIndexes(), err)

@@ -15,13 +15,14 @@ import (
 type constraints struct {
 	table   *catalog.Table
 	notNull []int
+	direct  bool                  // a shortcut of tamsim.handoff = batch: NOT NULL reads only the bitmap
 	checks  []*query.Condition    // one for each of the table's
 	bound   *partition.Constraint // of a partition that the statement names, or nil
 	shownAs *catalog.Table        // the partitioned table that it names instead, or nil
 }
 
-func newConstraints(t *catalog.Table, checks []*query.Condition) constraints {
-	c := constraints{table: t, checks: checks}
+func (p *Path) newConstraints(t *catalog.Table, checks []*query.Condition) constraints {
+	c := constraints{table: t, checks: checks, direct: p.byBatch()}
 	for i, column := range t.Columns {
 		if column.NotNull {
 			c.notNull = append(c.notNull, i)
@@ -35,6 +36,12 @@ func (c *constraints) none() bool { return len(c.notNull) == 0 && len(c.checks) 
 
 // check is ExecConstraints.
 func (c *constraints) check(row *slot.Slot) error {
+	if n := len(c.notNull); n > 0 && !c.direct {
+		// slot_attisnull deforms the row up to its column.
+		if _, err := row.Raw(c.notNull[n-1]); err != nil {
+			return err
+		}
+	}
 	for _, i := range c.notNull {
 		if row.IsNull(i) {
 			name := c.table.Columns[i].Name

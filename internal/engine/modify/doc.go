@@ -20,9 +20,9 @@
 // # Invariant
 //
 // Whatever the path, a statement stores the same rows in the same order, or
-// fails with the same error. The exceptions are those of what is modelled: COPY
-// finds a duplicate key at the flush, and so may first meet a fault in a later row,
-// and a rule other than on_read can let a function see the batches.
+// fails with the same error. The exceptions are those of what is modelled. A server
+// that batches finds a duplicate key at the flush, and so may first meet a fault in a
+// later row, and a rule other than on_read can let a function see the batches.
 //
 // # In PostgreSQL
 //

@@ -3,6 +3,7 @@ package modify
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/event"
@@ -14,33 +15,31 @@ import (
 
 // How a path is put into words: for EXPLAIN, and for an observer.
 
-// Why a statement does not batch, besides its hazards.
+// Why rows go singly, besides the hazards.
 const (
-	WhyOneRow = "there is only one row"
-	whyAM     = "the access method has no multi-insert"
+	WhyOneRow   = "there is only one row"
+	whyComputed = "the query makes its rows one by one"
+	whyAM       = "the access method has no multi-insert"
 )
 
 // notes are what only an open table can tell of a path.
 type notes struct {
-	NewStorage      bool   // the table's files are new in this transaction
-	flush           string // when the access method flushes
-	handoff         string // what goes in a call, and why, if tamsim.handoff is batch
-	singlePartition string // one that turned out to take its rows singly, and why
+	NewStorage      bool            // the table's files are new in this transaction
+	multi           tam.MultiInsert // that the access method began, if one table was opened
+	handoff         string          // what goes in a call, and why, if tamsim.handoff is batch
+	singlePartition string          // one that turned out to take its rows singly, and why
 }
 
 // Fit lets the path note how the rows of q or, if that is nil, of a COPY would
-// reach an open target.
+// reach a target. That is nil if the table cannot be opened yet.
 func (p *Path) Fit(to Target, q *query.Plan, from *Copy) {
-	if q != nil {
+	switch {
+	case to != nil && q != nil:
 		p.queryHandoff(to, q)
-	} else {
+	case to != nil:
 		p.copyHandoff(to, from)
-	}
-	if in, ok := to.(*Inserter); ok {
-		p.flush = "when the access method chooses"
-		if batcher, ok := in.multi.(tam.Batcher); ok {
-			p.flush = explainLimits(batcher.Limits())
-		}
+	case q != nil && q.Copies() == nil && p.byBatch():
+		p.handoff = "row, because " + whyComputed
 	}
 }
 
@@ -55,8 +54,7 @@ func explainLimits(rows, bytes int) string {
 }
 
 // Explain returns EXPLAIN's lines for an insert into t, whose access method has
-// the given traits. They are exact after [Path.Fit]; until then they say what the
-// settings ask.
+// the given traits. It follows [Path.Fit].
 func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []string {
 	set := p.settings
 	lines := []string{fmt.Sprintf("%s %s using %s", verb, t.Name, t.Storage.AM)}
@@ -81,6 +79,9 @@ func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []strin
 	if traits.Pages {
 		add("Pages: write-behind %s, checksum %s", onOff[p.options.WriteBehind], set.Checksum)
 		p.explainWAL(add, t)
+	}
+	if traits.Compresses && set.PglzSearch == "fast" && slices.ContainsFunc(t.Columns, isVarlena) {
+		add("Compression: pglz, with the fast search")
 	}
 	if changed := set.Changed(); len(changed) > 0 {
 		add("Settings: %s", strings.Join(changed, ", "))
@@ -117,17 +118,24 @@ func (p *Path) explainWAL(add func(format string, args ...any), t *catalog.Table
 	}
 }
 
+func isVarlena(c catalog.Column) bool { return c.Type.Len() < 0 }
+
 func (p *Path) explainBatches(add func(format string, args ...any), traits tam.Traits) {
 	if buffer := p.buffer(traits); buffer != p.settings.Buffer {
 		add("Path: multi-insert, %s buffer, because the access method asks for values", buffer)
 	} else {
 		add("Path: multi-insert, %s buffer", buffer)
 	}
-	asked := explainLimits(p.maxRows, p.maxBytes)
-	add("Flush: %s", cmp.Or(p.flush, asked))
+	flush, fill := explainLimits(p.maxRows, p.maxBytes), "fused with the WAL record"
+	if batcher, ok := p.multi.(tam.Batcher); ok {
+		flush = explainLimits(batcher.Limits())
+	} else if p.multi != nil || !traits.Batcher {
+		flush, fill = "when the access method chooses", fill+", in the batches that reach the heap"
+	}
+	add("Flush: %s", flush)
 	add("Handoff: %s", cmp.Or(p.handoff, string(p.settings.Handoff)))
 	if p.options.FusedFill && traits.FusedFill {
-		add("Page fill: fused with the WAL record")
+		add("Page fill: %s", fill)
 	}
 }
 

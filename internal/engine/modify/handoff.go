@@ -4,7 +4,6 @@ import (
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/engine/query"
-	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -24,7 +23,7 @@ type handoff struct {
 
 // beginHandoff returns nil, and notes why, if the target must take a row at a call.
 func (p *Path) beginHandoff(target Target) *handoff {
-	if p.settings.Handoff != settings.ByBatch || p.single != "" {
+	if !p.byBatch() {
 		return nil
 	}
 	in, oneTable := target.(*Inserter)
@@ -81,7 +80,7 @@ func (p *Path) queryHandoff(target Target, q *query.Plan) (*handoff, tam.BatchSc
 	}
 	why := h.whyValues()
 	if q.Copies() == nil {
-		why = "the query makes its rows one by one"
+		why = whyComputed
 	}
 	if why != "" {
 		p.handoff = "row, because " + why
@@ -99,17 +98,26 @@ func (p *Path) queryHandoff(target Target, q *query.Plan) (*handoff, tam.BatchSc
 // copyHandoff returns the handoff, or nil, and the shape in which COPY should read.
 // Where nothing needs a row's values, the reader turns fields straight into tuples.
 func (p *Path) copyHandoff(target Target, from *Copy) (*handoff, slot.Shape) {
-	h := p.beginHandoff(target)
+	h, canForm := p.beginHandoff(target), from.Complete == nil && from.Reader.ConvertsByColumn()
+	if r, ok := target.(*router); ok && p.byBatch() && canForm && r.takesTuples() {
+		p.handoff += ", as a tuple that was formed by column"
+		return nil, slot.AsTuples
+	}
 	if h == nil {
 		return nil, slot.AsValues
 	}
 	h.complete = from.Complete
-	if from.Complete != nil || !from.Reader.ConvertsByColumn() || h.whyValues() != "" || !h.bufferTakesBatches() {
+	if !canForm || h.whyValues() != "" || !h.bufferTakesBatches() {
 		p.noteHandoff(h, "many rows of values a call")
 		return h, slot.AsValues
 	}
 	p.noteHandoff(h, "many tuples a call, formed by column")
 	return h, slot.AsTuples
+}
+
+// takesTuples reports whether only the key would be taken out of a row on its way.
+func (r *router) takesTuples() bool {
+	return len(r.table.Checks) == 0 && !hasBefore(r.table) && r.path.buffer(r.st.Traits(r.table)) == "heap"
 }
 
 // insertScanned is the loop of [FromQuery].

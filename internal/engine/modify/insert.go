@@ -8,7 +8,6 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/query"
-	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -96,7 +95,7 @@ func Begin(st Statement, t *catalog.Table, p *Path) (*Inserter, error) {
 	if err != nil {
 		return nil, errors.Join(err, table.Close())
 	}
-	in := &Inserter{st: st, target: t, constraints: newConstraints(t, checks), returning: p.returning, table: table, indexes: indexes}
+	in := &Inserter{st: st, target: t, constraints: p.newConstraints(t, checks), returning: p.returning, table: table, indexes: indexes}
 	if err := in.beginTriggers(); err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
@@ -117,10 +116,10 @@ func (in *Inserter) beginMultiInsert(p *Path) error {
 	in.buffer = in.st.NewBuffer(p.buffer(in.st.Traits(in.target)), in.target.Desc())
 	multi, err := tam.BeginMultiInsert(in.table, tam.MultiOptions{
 		MaxRows: p.maxRows, MaxBytes: p.maxBytes, Buffer: in.buffer, OnFlush: in.onFlush(),
-		BatchHandoff: p.settings.Handoff == settings.ByBatch,
+		BatchHandoff: p.byBatch(),
 	})
 	if err == nil {
-		in.multi = multi
+		in.multi, p.multi = multi, multi
 	}
 	return err
 }

@@ -74,6 +74,9 @@ func (p *Path) sizeOf(row *slot.Slot) int {
 	return row.Size()
 }
 
+// byBatch reports whether many rows may pass in one call.
+func (p *Path) byBatch() bool { return p.settings.Handoff == settings.ByBatch && p.single == "" }
+
 // byLeaf reports whether index entries may be gathered. Whatever needs each row
 // stored at once needs it indexed, too.
 func (p *Path) byLeaf() bool { return p.settings.IndexInsert == settings.Leaf && p.single == "" }

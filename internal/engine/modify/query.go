@@ -18,7 +18,7 @@ func FromQuery(st Statement, to Target, p *Path, q *query.Plan) (err error) {
 		return p.fault
 	}
 	if err != nil {
-		return firstFault(st, to, err)
+		return firstFault(st, to, p, err)
 	}
 	return to.End()
 }

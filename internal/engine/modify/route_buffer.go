@@ -23,35 +23,60 @@ type meteredBuffer struct {
 // NewBuffer makes b the buffer of the [Inserter] whose Executor it is.
 func (b *meteredBuffer) NewBuffer(kind string, _ *slot.Desc) tam.Buffer {
 	b.kind = kind
+	if _, ok := b.open().(tam.BatchBuffer); ok {
+		return meteredBatchBuffer{b}
+	}
 	return b
 }
 
-func (b *meteredBuffer) Add(row *slot.Slot) (int, error) {
+func (b *meteredBuffer) open() tam.Buffer {
 	if b.inner == nil {
 		b.inner = b.Executor.NewBuffer(b.kind, b.leaf.table.Desc())
 	}
-	held, err := b.inner.Add(row)
-	if held > b.kept {
-		r := b.router
+	return b.inner
+}
+
+func (b *meteredBuffer) Add(row *slot.Slot) (int, error) {
+	held, err := b.open().Add(row)
+	b.noteAdded(1, held)
+	return held, err
+}
+
+func (b *meteredBuffer) noteAdded(rows, held int) {
+	if r := b.router; held > b.kept {
 		r.memory += held - b.kept
 		r.largestRow = max(r.largestRow, min(held-b.held, tam.MaxHeld/2))
 		r.mostMemory = max(r.mostMemory, r.memory)
 		b.kept = held
 	}
-	b.rows++
+	b.rows += rows
 	b.held = held
-	return held, err
 }
 
 func (b *meteredBuffer) Drain(write tam.WriteFunc) error {
-	if b.rows == 0 {
-		return nil
-	}
-	b.router.flushes++
+	defer b.noteDrained()
+	return b.open().Drain(write)
+}
+
+func (b *meteredBuffer) noteDrained() {
+	b.router.flushes += min(b.rows, 1)
 	b.router.flushedRows += b.rows
 	b.rows, b.held = 0, 0
-	defer b.noteGathered()
-	return b.inner.Drain(write)
+	b.noteGathered()
+}
+
+// meteredBatchBuffer is a meteredBuffer around a [tam.BatchBuffer].
+type meteredBatchBuffer struct{ *meteredBuffer }
+
+func (b meteredBatchBuffer) AddBatch(rows *slot.Batch, lent bool) (int, int, error) {
+	added, held, err := b.open().(tam.BatchBuffer).AddBatch(rows, lent)
+	b.noteAdded(added, held)
+	return added, held, err
+}
+
+func (b meteredBatchBuffer) DrainBatch(write func(*slot.Desc, []slot.Tuple) error) error {
+	defer b.noteDrained()
+	return b.open().(tam.BatchBuffer).DrainBatch(write)
 }
 
 // announce tells an observer that the router is about to flush the buffer.

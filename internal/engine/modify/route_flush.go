@@ -66,18 +66,15 @@ func (r *router) endRound(line int64) {
 // and drops the oldest beyond tamsim.partition_buffers.
 func (r *router) flushAll(cause event.FlushCause) error {
 	event.Report(r.st.Observer, event.FlushAll{Buffers: len(r.open), Cause: cause})
-	counters := r.st.Counters
-	requested := counters.FlushesOnRequest
-	if err := r.flushBuffers(); err != nil {
+	count := &r.st.Counters.FlushesOnMemory
+	switch cause {
+	case event.OnRows:
+		count = &r.st.Counters.FlushesOnRows
+	case event.OnBytes:
+		count = &r.st.Counters.FlushesOnBytes
+	}
+	if err := r.st.flushFor(count, r.flushBuffers); err != nil {
 		return err
-	}
-	// The buffers were flushed on our request, but because of a limit.
-	byCause := map[event.FlushCause]*int64{
-		event.OnRows: &counters.FlushesOnRows, event.OnBytes: &counters.FlushesOnBytes, event.OnMemory: &counters.FlushesOnMemory,
-	}
-	if count := byCause[cause]; count != nil {
-		*count += counters.FlushesOnRequest - requested
-		counters.FlushesOnRequest = requested
 	}
 	for len(r.open) > r.path.settings.PartitionBuffers {
 		if r.open[0] == r.current { // it is spared, and becomes the youngest
@@ -147,7 +144,7 @@ func (r *router) FlushIndexes() error {
 		firstTurn++ // the row being inserted may have been flushed already
 	}
 	for _, l := range r.open {
-		if l.fault == nil && !l.in.indexes.Empty() && (r.rowByRow() || !r.shared) {
+		if l.fault == nil && !l.in.indexes.Empty() && r.isBehindPostgres() {
 			l.fault = l.flush()
 		}
 		l.fault = cmp.Or(l.in.FlushIndexes(), l.fault)
@@ -157,6 +154,12 @@ func (r *router) FlushIndexes() error {
 		}
 	}
 	return first
+}
+
+// isBehindPostgres reports whether rows may be waiting that PostgreSQL would have
+// stored, and whose fault must come first.
+func (r *router) isBehindPostgres() bool {
+	return r.path.standsInForSingle() || r.ofCopy && !r.shared
 }
 
 // rowByRow reports whether PostgreSQL would store and index each row at once.

@@ -120,7 +120,7 @@ func (p *Path) Return(uses query.Uses, take func(row *slot.Slot) error) {
 // read the table, and so flushes it.
 func (in *Inserter) returnInTurn(row *slot.Slot) error {
 	if in.returning.usesAddress {
-		if err := flushOnRead(in.st, in.multi.Flush); err != nil {
+		if err := in.st.flushFor(&in.st.Counters.FlushesOnRead, in.multi.Flush); err != nil {
 			return err
 		}
 		row.SetTID(in.lastTID)

@@ -54,10 +54,10 @@ func (p *Path) Evaluates(uses query.Uses) {
 	}
 }
 
-// standsInForSingle reports whether rows wait where the server stores them singly.
-// The first fault must then be the one that single inserts meet first.
+// standsInForSingle reports whether rows wait where the server stores them singly, and
+// that must not show. The first fault is then the one that single inserts meet first.
 func (p *Path) standsInForSingle() bool {
-	return p.despite != "" && p.settings.BatchWhen == settings.OnRead
+	return p.settings.BatchWhen == settings.OnRead && (!p.IsCopy || p.despite != "")
 }
 
 // BeforeRead is called just before something reads or writes the table of an open
@@ -71,16 +71,16 @@ func (p *Path) BeforeRead(st Statement, table string, to Target) error {
 	event.Report(st.Observer, event.TargetRead{Table: table, Flushes: flushes})
 	if flushes {
 		p.despite = cmp.Or(p.despite, whyFunction)
-		p.fault = flushOnRead(st, to.Flush)
+		p.fault = st.flushFor(&st.Counters.FlushesOnRead, to.Flush)
 	}
 	return p.fault
 }
 
-// flushOnRead counts as such the flushes that the access method takes for requests.
-func flushOnRead(st Statement, flush func() error) error {
+// flushFor counts under their true cause the flushes that the access method takes for requests.
+func (st Statement) flushFor(cause *int64, flush func() error) error {
 	requested := st.Counters.FlushesOnRequest
 	err := flush()
-	st.Counters.FlushesOnRead += st.Counters.FlushesOnRequest - requested
+	*cause += st.Counters.FlushesOnRequest - requested
 	st.Counters.FlushesOnRequest = requested
 	return err
 }

@@ -2,6 +2,8 @@ package partition
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -81,6 +83,7 @@ type Finder[T any] struct {
 
 	opened map[string]T
 	met    []meeting[T] // in order
+	starts []uint64     // the prefix of where each begins
 	last   int          // in met
 	streak int          // how many rows running have gone there
 }
@@ -109,7 +112,7 @@ func (f *Finder[T]) Find(row *slot.Slot) (partition T, err error) {
 	if f.streak >= longStreak && holds(f.met[f.last].span, key) {
 		return f.met[f.last].partition, nil
 	}
-	i, found := slices.BinarySearchFunc(f.met, key, func(m meeting[T], key []byte) int { return place(m.span, key) })
+	i, found := f.search(key)
 	if !found {
 		f.streak = 0
 		return f.meet(row, key, i)
@@ -119,6 +122,27 @@ func (f *Finder[T]) Find(row *slot.Slot) (partition T, err error) {
 	}
 	f.streak++
 	return f.met[i].partition, nil
+}
+
+// search returns the place in met that a key has, or would have. The prefixes mostly
+// tell, and searching them takes no branch that interleaved rows would mispredict.
+func (f *Finder[T]) search(key []byte) (i int, found bool) {
+	prefix := prefixOf(key)
+	for n := len(f.starts); n > 1; n -= n / 2 {
+		_, below := bits.Sub64(prefix, f.starts[i+n/2], 0)
+		i += n / 2 & int(below-1)
+	}
+	if i < len(f.met) && holds(f.met[i].span, key) {
+		return i, true
+	}
+	return slices.BinarySearchFunc(f.met, key, func(m meeting[T], key []byte) int { return place(m.span, key) })
+}
+
+// prefixOf returns the eight bytes that follow a key's first, as a number.
+func prefixOf(key []byte) uint64 {
+	var padded [9]byte
+	copy(padded[:], key)
+	return binary.BigEndian.Uint64(padded[1:])
 }
 
 // meet asks the catalog about a key, whose span would have place i in met.
@@ -140,6 +164,7 @@ func (f *Finder[T]) meet(row *slot.Slot, key []byte, i int) (partition T, err er
 	}
 	if !t.PartitionOf.IsDefault() {
 		f.met = slices.Insert(f.met, i, meeting[T]{span, partition})
+		f.starts = slices.Insert(f.starts, i, prefixOf(span.From))
 	}
 	return partition, nil
 }

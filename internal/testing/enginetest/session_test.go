@@ -120,16 +120,24 @@ func TestCopyNamesTheLineOfTheFirstFault(t *testing.T) {
 	s.expect("SELECT count(*) FROM t", "0")
 }
 
-func TestInsertFailsAlikeInEveryDesign(t *testing.T) {
+// A server that batches never gets to the duplicate in its buffer.
+func TestOnlyTunedFailsAsSingleInsertsDo(t *testing.T) {
 	s := connect(t, open(t, ""))
-	s.exec("CREATE TABLE t (a int PRIMARY KEY)")
-	for _, design := range []string{"pg18", "v25", "tuplestore", "tuned"} {
-		s.exec("SET tamsim.design = " + design)
-		s.refuse("INSERT INTO t VALUES (7), (7), (NULL)", "23505")
-		s.refuse("INSERT INTO t VALUES (7), (NULL), (7)", "23502")
-		s.refuse("INSERT INTO t SELECT 1 / (5 - g) FROM generate_series(1, 9) g", "23505")
-		s.refuse("INSERT INTO t SELECT 12 / (5 - g) FROM generate_series(1, 9) g", "22012")
-		s.expect("SELECT count(*) FROM t", "0")
+	s.exec("CREATE TABLE plain (a int PRIMARY KEY); CREATE TABLE routed (a int PRIMARY KEY) PARTITION BY LIST (a)")
+	s.exec("CREATE TABLE zero PARTITION OF routed FOR VALUES IN (0); CREATE TABLE rest PARTITION OF routed DEFAULT")
+	for design, want := range map[string][2]string{
+		"pg18": {"23505", "23505"}, "tuned": {"23505", "23505"},
+		"v25": {"23502", "22012"}, "tuplestore": {"23502", "22012"}, "formed": {"23502", "22012"},
+	} {
+		for _, table := range []string{"plain", "routed"} {
+			insert := "SET tamsim.design = " + design + "; INSERT INTO " + table
+			s.refuse(insert+" VALUES (7), (7), (NULL)", want[0])
+			s.refuse(insert+" SELECT 1 / (500 - g) FROM generate_series(1, 900) g", want[1])
+			s.refuse(insert+" SELECT 1 / (1500 - g) FROM generate_series(1, 1900) g", "23505")
+			s.refuse(insert+" VALUES (7), (NULL), (7)", "23502")
+			s.refuse(insert+" SELECT 12 / (5 - g) FROM generate_series(1, 9) g", "22012")
+			s.expect("SELECT count(*) FROM "+table, "0")
+		}
 	}
 }
 
@@ -149,6 +157,9 @@ func TestWholePagesInsertAsSingleSlotsDo(t *testing.T) {
 		s.exec("SET tamsim.handoff = " + handoff + "; " + limits)
 		r, err := s.Exec(t.Context(), "INSERT INTO t SELECT * FROM source")
 		_, again := s.Exec(t.Context(), "INSERT INTO t SELECT * FROM t")
+		if strings.Contains(columns, "NOT NULL") || strings.Contains(columns, "KEY") {
+			r.Counters.ColumnsDeformed = 0 // see TestNotNullDeformsUpToItsColumn
+		}
 		return fmt.Sprintf("%s %+v\n%v\n%v\n%s", r.Tag, r.Counters, err, again, s.text("SELECT ctid, a, md5(b) FROM t"))
 	}
 	for _, c := range []struct{ limits, columns, has string }{
