@@ -56,7 +56,11 @@ func (p *plan) between(s *session, ways, hosts []contender) {
 			if p.axis != race.axis {
 				pair.about = p.axis + " = " + c.name + ", " + c.about
 			}
-			pair.open = func(ctx context.Context, b *bench) error { return b.enlistHosts(ctx, way, c) }
+			for _, h := range hosts {
+				who := way
+				who.name, who.host = h.name, h.host
+				pair.contenders = append(pair.contenders, who)
+			}
 			if s.wants(func(only string) bool { return p.selects(only, c) || only == way.name || only == pair.name }) {
 				race.cases = append(race.cases, pair)
 			}
@@ -68,15 +72,10 @@ func (p *plan) between(s *session, ways, hosts []contender) {
 	*p = race
 }
 
-// enlistHosts has each host do a case in one way. It tries the first, which is the
+// enlistHosts enlists a case's own contenders. It tries the first, whose host is the
 // oldest, and marks the errors with which that says that it lacks what the case needs.
-func (b *bench) enlistHosts(ctx context.Context, way contender, c benchCase) error {
-	b.contenders = nil
-	for _, h := range b.plan.contenders {
-		way.name, way.host = h.name, h.host
-		b.contenders = append(b.contenders, way)
-	}
-	err := b.enlist(ctx, c)
+func (b *bench) enlistHosts(ctx context.Context, c benchCase) error {
+	err := b.enlist(ctx, c, c.contenders)
 	if err == nil {
 		_, err = b.Runners[0].Once(ctx)
 	} else if len(b.engines) > 0 { // or else it was the first host that failed, in the fixture
@@ -84,7 +83,7 @@ func (b *bench) enlistHosts(ctx context.Context, way contender, c benchCase) err
 	}
 	lacks := []pgerr.Code{pgerr.FeatureNotSupported, pgerr.InvalidParameterValue, pgerr.UndefinedObject}
 	if err != nil && slices.Contains(lacks, pgerr.From(err).Code) {
-		return lackingError{b.contenders[0].name, pgerr.From(err).Message}
+		return lackingError{c.contenders[0].name, pgerr.From(err).Message}
 	}
 	return err
 }

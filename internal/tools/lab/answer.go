@@ -55,6 +55,14 @@ func (r record) always(v stats.Verdict) bool {
 
 const tooClose = ", which is too close to call"
 
+// doubt returns what must follow a speed-up that has this verdict.
+func doubt(v stats.Verdict) string {
+	if v == stats.TooClose {
+		return " (too close to call)"
+	}
+	return ""
+}
+
 // ranking gives the mean speed-ups of those that win, of those that may, and of
 // those that lose, and then the worst loss.
 func ranking(e report.Experiment) string {

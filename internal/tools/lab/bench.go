@@ -19,8 +19,7 @@ import (
 // so a run needs the space of its largest case only.
 type bench struct {
 	*session
-	plan       *plan
-	contenders []contender
+	plan *plan
 
 	trial.Trial
 	twinOf  []int                  // the contender of each twin; their runners come last
@@ -56,7 +55,10 @@ func (b *bench) open(ctx context.Context, c benchCase) error {
 		b.Want = &want
 	}
 	b.MayVary, b.engines = c.mayVary, map[string]*rig.Engine{}
-	return b.enlist(ctx, c)
+	if c.contenders != nil {
+		return b.enlistHosts(ctx, c)
+	}
+	return b.enlist(ctx, c, b.plan.contenders)
 }
 
 func (b *bench) close() (err error) {
@@ -69,22 +71,23 @@ func (b *bench) close() (err error) {
 	return err
 }
 
+// errSitsOut says that a contender has no part in a case.
+var errSitsOut = errors.New("it sits this case out")
+
 // enlist makes a runner of each contender, and of each twin.
-func (b *bench) enlist(ctx context.Context, c benchCase) error {
-	if c.open != nil {
-		return c.open(ctx, b)
-	}
+func (b *bench) enlist(ctx context.Context, c benchCase, contenders []contender) error {
 	twins, err := b.twins(ctx, c)
 	if err != nil {
 		return err
 	}
-	// A real server pays for new files, so whoever faces one does too.
-	newFiles := twins != nil || b.contenders[0].host.postgres != ""
-	for _, who := range b.contenders {
-		r, err := b.runner(ctx, who, c, newFiles)
-		if err != nil {
+	for _, who := range contenders {
+		r, err := b.runner(ctx, who, c)
+		if errors.Is(err, errSitsOut) {
+			continue
+		} else if err != nil {
 			return err
 		}
+		r.Name = who.name
 		b.Runners = append(b.Runners, r)
 	}
 	b.Runners = append(b.Runners, twins...)
@@ -93,7 +96,10 @@ func (b *bench) enlist(ctx context.Context, c benchCase) error {
 
 // runner returns a contender at work on a case. Contenders share a database unless
 // they differ in their host, or in a setting that is fixed at start.
-func (b *bench) runner(ctx context.Context, who contender, c benchCase, newFiles bool) (r trial.Runner, err error) {
+func (b *bench) runner(ctx context.Context, who contender, c benchCase) (r trial.Runner, err error) {
+	if who.open != nil {
+		return who.open(ctx, b, c)
+	}
 	var atStart, inSession []setting
 	for _, a := range b.combine(c.settings, who.settings) {
 		isUsers := slices.Contains(b.common, a) || slices.Contains(b.sweptNames, a.Name)
@@ -107,7 +113,7 @@ func (b *bench) runner(ctx context.Context, who contender, c benchCase, newFiles
 	}
 	key := fmt.Sprint(who.host, atStart)
 	if b.engines[key] == nil {
-		e, err := b.openEngine(ctx, who.host, atStart, c, newFiles)
+		e, err := b.openEngine(ctx, who.host, atStart, c)
 		if err != nil {
 			return r, err
 		}
@@ -126,8 +132,9 @@ func (b *bench) runner(ctx context.Context, who contender, c benchCase, newFiles
 // isOurs reports whether PostgreSQL lacks a setting.
 func isOurs(a setting) bool { return strings.HasPrefix(a.Name, "tamsim.") }
 
-func (b *bench) openEngine(ctx context.Context, h host, atStart []setting, c benchCase, newFiles bool) (*rig.Engine, error) {
+func (b *bench) openEngine(ctx context.Context, h host, atStart []setting, c benchCase) (*rig.Engine, error) {
 	dir, options := filepath.Join(b.caseDir(), fmt.Sprint("db", len(b.engines))), b.options(atStart)
+	newFiles := b.twinOf != nil || b.plan.contenders[0].host.postgres != "" // a real server pays for them, so whoever faces one does too
 	switch {
 	case h.postgres != "":
 		return b.openServer(ctx, h, atStart, c.fixture)

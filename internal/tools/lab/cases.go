@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -31,8 +30,8 @@ type benchCase struct {
 	want    func(io.Writer) error
 	mayVary bool
 
-	// open, if set, makes the runners in place of [bench.enlist].
-	open func(context.Context, *bench) error
+	reads      string      // the file that a bulk load reads, or else [rig.Source]; without it there is no floor
+	contenders []contender // in a race of hosts, the plan's in the case's own way
 }
 
 // sqlCase returns the case of three scripts, written as for psql: the fixture,
@@ -58,12 +57,8 @@ type data struct {
 
 func (s *session) data(w workload.Workload, format workload.Format) data {
 	w = w.WithRows(s.scaled(w.Rows))
-	about := w.About
-	if w.Keyed {
-		about += ", unlogged, keyed"
-	}
 	return data{
-		name: w.Name + "/" + string(format), about: about, rows: w.Rows, create: w.CreateTable,
+		name: w.Name + "/" + string(format), about: w.About, rows: w.Rows, create: w.CreateTable,
 		write: func(dst io.Writer) error { return w.Write(dst, format) }, path: s.input(),
 		format: format, options: "(FORMAT " + string(format) + ")", canonical: true,
 	}
@@ -79,6 +74,9 @@ func (d data) copyInto(table string) string {
 	return "COPY " + table + " FROM " + sql.QuoteLiteral(d.path) + " " + d.options
 }
 
+// source returns the script that puts the rows in the table [rig.Source].
+func (d data) source() rig.Script { return rig.SQL(d.create(rig.Source), d.copyInto(rig.Source)) }
+
 // statement is a way to move a table's rows.
 type statement int
 
@@ -91,7 +89,7 @@ const (
 // on returns the case that runs the statement on the data. Unless it is COPY FROM,
 // the rows are first put in the table [rig.Source].
 func (st statement) on(d data, settings ...setting) benchCase {
-	c := benchCase{name: d.name, about: d.about, rows: d.rows, input: d.write, settings: settings}
+	c := benchCase{name: d.name, about: d.about, rows: d.rows, input: d.write, reads: d.path, settings: settings}
 	c.work = rig.Work{Before: rig.SQL(d.create(rig.Target) + d.target), Format: string(d.format)}
 	switch st {
 	case copyIn:
@@ -104,7 +102,7 @@ func (st statement) on(d data, settings ...setting) benchCase {
 	}
 	c.work.Load = rig.SQL(c.sql)
 	if st != copyIn {
-		c.fixture = rig.SQL(d.create(rig.Source), d.copyInto(rig.Source))
+		c.fixture, c.reads = d.source(), rig.Source
 	}
 	if d.canonical {
 		c.want = d.write

@@ -17,10 +17,10 @@ func checksums(s *session) []plan {
 	kernel := plan{
 		part: "kernel", onSweep: ignore, explain: []string{"bytes checksummed"},
 		contenders: []contender{
-			{name: "plain", about: "the page checksum in plain Go"},
-			{name: "simd", about: "the same with this machine's kernel, which is " + best.String()},
+			summing("plain", "the page checksum in plain Go", simd.Off),
+			summing("simd", "the same with this machine's kernel, which is "+best.String(), best),
 		},
-		cases: []benchCase{checksumCase(s.scaled(250_000), simd.Off, best)},
+		cases: []benchCase{{name: "pages", about: "each the checksum of an 8 kB page", rows: s.scaled(250_000)}},
 	}
 	load := insertPlan(s, s.tables()...)
 	load.part, load.question = "load", "What share of a tuned INSERT ... SELECT is the page checksum?"
@@ -32,37 +32,26 @@ func checksums(s *session) []plan {
 	return []plan{kernel, load}
 }
 
-// checksumCase sums pages that stay in cache, as those that a load has just filled do.
-func checksumCase(pages int, levels ...simd.Level) benchCase {
+// summing sums pages that stay in cache, as those that a load has just filled do.
+func summing(name, about string, level simd.Level) contender {
 	const pageSize, distinct = 8192, 32
-	return benchCase{name: "pages", about: "each the checksum of an 8 kB page", rows: pages, open: func(_ context.Context, b *bench) error {
-		if b.PostgresBin != "" {
-			b.plan.remark("Only tamsim was measured on ", "pages", ", since "+onlyInserts+".")
-		}
-		pool, sums := make([]byte, distinct*pageSize), make([]uint16, pages)
-		for i := range pool {
-			pool[i] = byte(rand.Uint32())
-		}
-		for i, level := range levels {
-			b.Runners = append(b.Runners, trial.Runner{
-				Name: b.contenders[i].name,
-				Load: func(context.Context) (cost trial.Cost, _ error) {
-					for block := range sums {
-						sums[block] = checksum.Page(pool[block%distinct*pageSize:][:pageSize], uint32(block), level)
-					}
-					cost.Counters.BytesChecksummed = int64(pages) * pageSize
-					return cost, nil
-				},
-				Rows: func(context.Context) (trial.Digest, error) {
-					return trial.DigestOf(func(w io.Writer) error {
-						for block, sum := range sums {
-							fmt.Fprintln(w, block, sum)
-						}
-						return nil
-					})
-				},
-			})
-		}
-		return nil
+	return contender{name: name, about: about, open: func(_ context.Context, _ *bench, c benchCase) (trial.Runner, error) {
+		pool, sums := make([]byte, distinct*pageSize), make([]uint16, c.rows)
+		_, err := rand.NewChaCha8([32]byte{}).Read(pool)
+		return trial.Runner{
+			Load: func(context.Context) (cost trial.Cost, _ error) {
+				for block := range sums {
+					sums[block] = checksum.Page(pool[block%distinct*pageSize:][:pageSize], uint32(block), level)
+				}
+				cost.Counters.BytesChecksummed = int64(c.rows) * pageSize
+				return cost, nil
+			},
+			Rows: func(context.Context) (trial.Digest, error) {
+				return trial.DigestOf(func(w io.Writer) error {
+					_, err := fmt.Fprintln(w, sums)
+					return err
+				})
+			},
+		}, err
 	}}
 }

@@ -34,22 +34,17 @@ func (s *session) choicesOf(name string, values [][2]string) (all []contender) {
 	return all
 }
 
-// allScanners returns the built-in scanners, and then the program's own.
-func (s *session) allScanners() [][2]string {
-	all := slices.Clone(scanners)
-	for _, name := range s.Scanners {
-		if !slices.ContainsFunc(all, func(known [2]string) bool { return known[0] == string(name) }) {
-			all = append(all, [2]string{string(name), "this program's scanner"})
-		}
-	}
-	return all
-}
-
 // copyPlan compares the scanners on COPY FROM, or the writers on COPY TO.
 func (s *session) copyPlan(st statement, files ...data) plan {
 	p := plan{contenders: s.choicesOf("copy_writer", writers), explain: []string{"bytes scanned by vector", "bytes scanned by scalar"}}
 	if st == copyIn {
-		p.contenders = s.choicesOf("copy_scanner", s.allScanners())
+		all := slices.Clone(scanners)
+		for _, name := range s.Scanners {
+			if !slices.ContainsFunc(all, func(known [2]string) bool { return known[0] == string(name) }) {
+				all = append(all, [2]string{string(name), "this program's scanner"})
+			}
+		}
+		p.contenders = s.choicesOf("copy_scanner", all)
 		p.explain = append(p.explain, "WAL records", "WAL bytes")
 		p.duels = [][2]string{{"v3", "v4.2"}} // the thread asks whether v4.2 can be dropped
 	}
@@ -67,24 +62,16 @@ func (s *session) longFiles() (all []data) {
 	return all
 }
 
-// copyFiles adds an ordinary table, and the shapes that reviewers feared for:
+// copyFiles adds to those an ordinary table, and the shapes that reviewers feared for:
 // short lines, many short values, and many quotes.
-func (s *session) copyFiles() []data {
-	all := s.longFiles()
-	for _, w := range []workload.Workload{workload.Narrow(), workload.Mixed(), workload.Wide(), workload.JSON()} {
-		all = append(all, s.data(w, workload.CSV))
+func copyFiles(st statement) func(*session) []plan {
+	return func(s *session) []plan {
+		files := s.longFiles()
+		for _, w := range []workload.Workload{workload.Narrow(), workload.Mixed(), workload.Wide(), workload.JSON()} {
+			files = append(files, s.data(w, workload.CSV))
+		}
+		p := s.copyPlan(st, files...)
+		p.answer = yesOrNo
+		return []plan{p}
 	}
-	return all
-}
-
-func copyFrom(s *session) []plan {
-	p := s.copyPlan(copyIn, s.copyFiles()...)
-	p.answer = yesOrNo
-	return []plan{p}
-}
-
-func copyTo(s *session) []plan {
-	p := s.copyPlan(copyOut, s.copyFiles()...)
-	p.answer = yesOrNo
-	return []plan{p}
 }

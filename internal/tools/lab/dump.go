@@ -12,7 +12,6 @@ import (
 	"github.com/tamsim/tamsim/internal/tools/dump"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
-	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 )
 
 // Dump is a table in the user's plain pg_dump. Without a name, it is the one with the most rows.
@@ -59,7 +58,7 @@ func dumpPlan(s *session, c *dump.Copy, obstacle string) plan {
 	p := plan{
 		question: fmt.Sprintf("What would multi-insert buy on %s?", c.Name), contenders: s.designs(),
 		explain: []string{"WAL records", "WAL bytes", "buffer pins", "flushes", "index entries", "index WAL bytes"},
-		answer:  worthOnDump(obstacle), findings: breakdown, facts: c.Changes,
+		facts:   c.Changes, findings: breakdown,
 	}
 	if obstacle != "" {
 		p.contenders = append(p.contenders, contender{
@@ -69,6 +68,9 @@ func dumpPlan(s *session, c *dump.Copy, obstacle string) plan {
 	const fewRows = 20_000
 	if c.Rows < fewRows {
 		p.facts = append(p.facts, "With so few rows, the commit and the CHECKPOINT are much of each time, and hide the gain.")
+	}
+	if len(c.Keys)+len(c.Triggers) > 0 {
+		p.notes = []string{"Foreign keys and triggers cost the server several times what they cost tamsim, so there they leave less of the gain."}
 	}
 	var fixture rig.Script
 	for _, t := range c.Tables {
@@ -84,9 +86,10 @@ func dumpPlan(s *session, c *dump.Copy, obstacle string) plan {
 			})
 		}
 	}
-	add(bare, fmt.Sprintf("columns: %d, with their NOT NULLs and checks", c.Columns), c.Bare...)
+	add(bare, fmt.Sprintf("the %d columns of %s, with NOT NULLs and checks", c.Columns, c.Name), c.Bare...)
 	add(withIndexes, fmt.Sprintf("and indexes: %d", len(c.Indexes)), c.Indexes...)
 	add(withRules, fmt.Sprintf("and foreign keys: %d, triggers: %d", len(c.Keys), len(c.Triggers)), slices.Concat(c.Keys, c.Triggers)...)
+	p.answer = worthOnDump(obstacle, len(p.cases))
 	return p
 }
 
@@ -102,39 +105,50 @@ func copyFromFile(table, path string) rig.Script {
 	}
 }
 
-// gain puts into words what a contender gains over the baseline, in time and in WAL.
-func gain(c report.Case, name string) string {
-	r := c.Result(name)
-	words := "runs at " + report.Ratio(r.Ratio) + " the speed of single inserts"
-	if r.Verdict == stats.TooClose {
-		words += ", which is too close to call,"
+// batcher returns the result that shows what multi-insert gains on a case: that of
+// onRead where the usual rule gives up.
+func batcher(c report.Case) *report.Result {
+	if r := c.Result(onRead); r != nil && c.Result(batched).Counters["flushes"] == 0 {
+		return r
+	}
+	return c.Result(batched)
+}
+
+// gain puts into words what multi-insert gains on a case, in time and in WAL.
+func gain(c report.Case) string {
+	r, single := batcher(c), c.Results[0]
+	words := "runs at " + report.Ratio(r.Ratio) + " the speed of single inserts" + doubt(r.Verdict)
+	if r.Name == onRead {
+		words = "under tamsim.batch_when = on_read " + words
 	}
 	if r.Server != nil {
-		words += " (in the real server, " + report.Ratio(r.Server.Ratio) + ")"
+		words += ", in the real server at " + report.Ratio(r.Server.Ratio) + doubt(r.Server.Verdict) + ","
 	}
-	saved := 1 - float64(r.Counters["WAL bytes"])/float64(max(c.Results[0].Counters["WAL bytes"], 1))
-	if c.Results[0].Counters["WAL records"] < c.Rows { // the table is unlogged
+	if single.Counters["WAL records"] < c.Rows { // the table is unlogged
 		return words + " and has no WAL to save"
 	}
+	saved := 1 - float64(r.Counters["WAL bytes"])/float64(single.Counters["WAL bytes"])
 	return words + " and writes " + report.Percent(max(saved, 0)) + " less WAL"
 }
 
-// worthOnDump answers for the whole table, and says what takes the rest of the time.
-func worthOnDump(obstacle string) answer {
+// worthOnDump answers for the last case, and if all have run, says what takes the rest of the time.
+func worthOnDump(obstacle string, cases int) answer {
 	return func(e report.Experiment) string {
 		whole := e.Cases[len(e.Cases)-1]
-		name, text := batched, "Multi-insert "
-		if obstacle != "" && whole.Name == withRules {
-			name, text = onRead, "Nothing, under the usual rule, because "+obstacle+"; under tamsim.batch_when = on_read, multi-insert "
+		text := "Multi-insert " + gain(whole)
+		if batcher(whole).Name == onRead {
+			text = "Nothing, under the usual rule, because " + obstacle + "; multi-insert " + gain(whole)
 		}
-		text += gain(whole, name)
 		var shares []string
 		for i, c := range e.Cases[1:] {
-			added := c.Result(name).Judged().Median - e.Cases[i].Result(name).Judged().Median
-			share := report.Percent(min(max(added/whole.Result(name).Judged().Median, 0), 1))
+			added := batcher(c).Judged().Median - batcher(e.Cases[i]).Judged().Median
+			share := report.Percent(min(max(added/batcher(whole).Judged().Median, 0), 1))
 			shares = append(shares, share+" to the "+strings.Replace(c.Name, "+", " and ", 1))
 		}
-		if shares == nil {
+		switch {
+		case len(e.Cases) < cases:
+			return text + ", on the case " + whole.Name
+		case shares == nil:
 			return text + "; the rest of the time goes to reading, checking and writing the rows"
 		}
 		return text + "; of its time, " + strings.Replace(report.List(shares), "% to", "% goes to", 1) + ", which it does not batch"
@@ -145,9 +159,7 @@ func worthOnDump(obstacle string) answer {
 func breakdown(e report.Experiment) (findings []string) {
 	places := map[string]string{bare: "On the bare table", withIndexes: "With its indexes", withRules: "With its keys and triggers too"}
 	for _, c := range e.Cases {
-		if c.Result(batched) != nil && places[c.Name] != "" {
-			findings = append(findings, fmt.Sprintf("%s, multi-insert (%s) %s.", places[c.Name], batched, gain(c, batched)))
-		}
+		findings = append(findings, places[c.Name]+", multi-insert "+gain(c)+".")
 	}
 	return findings
 }

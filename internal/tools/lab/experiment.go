@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
+	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
@@ -15,15 +16,16 @@ type Experiment struct {
 	Name     string
 	Question string
 	plans    func(context.Context, *session) ([]plan, error)
-	outside  bool // it is the user's, so notes.json has nothing on it, whatever its name
+	only     []string // its cases, if not all
+	outside  bool     // it is the user's, so notes.json has nothing on it, whatever its name
 }
 
 // Builtin returns tamsim's own experiments.
 func Builtin() []Experiment {
 	return []Experiment{
 		simple("multi-insert", "Does batching speed up INSERT ... SELECT, and in which kind of buffer?", multiInsert),
-		simple("copy-from", "Does SIMD speed up COPY FROM, and what do special characters cost it?", copyFrom),
-		simple("copy-to", "Does SIMD speed up COPY TO, and what do special characters cost it?", copyTo),
+		simple("copy-from", "Does SIMD speed up COPY FROM, and what do special characters cost it?", copyFiles(copyIn)),
+		simple("copy-to", "Does SIMD speed up COPY TO, and what do special characters cost it?", copyFiles(copyOut)),
 		simple("copy-vs-insert", "With multi-insert, does INSERT ... SELECT catch up with COPY?", copyVsInsert),
 		simple("checksum", "What does the page checksum cost, with SIMD and without?", checksums),
 		simple("access-methods", "Does multi-insert help an LSM tree as it helps the heap?", accessMethods),
@@ -43,13 +45,7 @@ func Builtin() []Experiment {
 // and most ordinary cases.
 func Starters() []Experiment {
 	starters := Builtin()[:2]
-	starters[1] = simple(starters[1].Name, starters[1].Question, func(s *session) []plan {
-		plans := copyFrom(s)
-		plans[0].cases = slices.DeleteFunc(plans[0].cases, func(c benchCase) bool {
-			return !slices.Contains([]string{"long-clean/text", "long-special/csv", "mixed/csv"}, c.name)
-		})
-		return plans
-	})
+	starters[1].only = []string{"long-clean/text", "long-special/csv", "mixed/csv"}
 	return starters
 }
 
@@ -109,6 +105,8 @@ type contender struct {
 	copies      bool   // it loads with COPY, in a case that has a choice
 	host        host
 	buffering   []setting // those of tamsim's settings that a twin's server gets
+	// open, if set, makes the runner of one that is no session on a host.
+	open func(context.Context, *bench, benchCase) (trial.Runner, error)
 }
 
 // host is the engine that a contender runs on. Its zero value is tamsim in this process.
@@ -126,7 +124,7 @@ func (p *plan) adapt(s *session) {
 		} else {
 			p.contenders = product(p.contenders, s.swept)
 		}
-		p.duels, p.answer, p.said = nil, fastest, notes{Caveats: p.said.Caveats}
+		p.duels, p.findings, p.answer, p.said = nil, nil, fastest, notes{Caveats: p.said.Caveats}
 		p.question = "Which value of " + report.List(s.sweptNames) + " is fastest here?"
 	}
 	seen := map[string]int{}

@@ -20,16 +20,19 @@ type File struct {
 	Path    string
 	Options sniff.Options
 	Found   func(finding string) // is told what was detected
+
+	rows data // once its experiment has read them, for the race
 }
 
 // Experiment returns the comparisons of scanners, writers and designs on the file.
-func (f File) Experiment() Experiment {
+func (f *File) Experiment() Experiment {
 	return Experiment{Name: "file", plans: func(ctx context.Context, s *session) ([]plan, error) {
-		d, err := f.data(ctx, s)
+		var err error
+		f.rows, err = f.read(ctx, s)
 		if err != nil {
 			return nil, err
 		}
-		from, to, insert := s.copyPlan(copyIn, d), s.copyPlan(copyOut, d), insertPlan(s, d)
+		from, to, insert := s.copyPlan(copyIn, f.rows), s.copyPlan(copyOut, f.rows), insertPlan(s, f.rows)
 		from.part, from.question = "copy-from", "Which scanner loads this file fastest?"
 		to.part, to.question = "copy-to", "Which writer dumps its rows fastest?"
 		insert.part, insert.question = "multi-insert", "Which design copies its rows fastest, with INSERT ... SELECT?"
@@ -37,9 +40,9 @@ func (f File) Experiment() Experiment {
 	}}
 }
 
-// data turns the file into plain CSV once, so that no round times gzip or an
+// read turns the file into plain CSV once, so that no round times gzip or an
 // encoding, and loads it once, so that a bad row is reported by its line.
-func (f File) data(ctx context.Context, s *session) (data, error) {
+func (f *File) read(ctx context.Context, s *session) (data, error) {
 	s.Progress("reading " + f.Path)
 	src, err := os.Open(f.Path)
 	if err != nil {

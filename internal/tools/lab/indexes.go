@@ -6,7 +6,6 @@ import (
 
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
-	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
@@ -61,11 +60,7 @@ func worthWithIndexes(duel [2]string) answer {
 }
 
 func (r record) gainOn(i int) string {
-	text := report.Ratio(r.ratios[i]) + " on " + r.points[i].Label
-	if r.points[i].Verdict == stats.TooClose {
-		text += " (too close to call)"
-	}
-	return text
+	return report.Ratio(r.ratios[i]) + " on " + r.points[i].Label + doubt(r.points[i].Verdict)
 }
 
 // worthOfBuildingAfter compares two cases, whose rounds are not paired.

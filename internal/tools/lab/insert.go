@@ -69,31 +69,21 @@ func insertPlan(s *session, tables ...data) plan {
 	return p
 }
 
+// copyVsInsert runs each design twice: with COPY, and then with INSERT ... SELECT.
 func copyVsInsert(s *session) []plan {
 	duels := [][2]string{{"insert/pg18", "copy/pg18"}, {"insert/v25", "copy/v25"}, {"insert/tuned", "copy/tuned"}}
-	return []plan{{
-		contenders: copyAndInsert(s), onSweep: multiply, explain: insertCounters, cases: copyOrInsert(s.tables()),
-		duels: duels, answer: spans(duels...),
-	}}
-}
-
-// copyAndInsert returns each design twice: with COPY, and then with INSERT ... SELECT.
-func copyAndInsert(s *session) (all []contender) {
+	p := plan{onSweep: multiply, explain: insertCounters, duels: duels, answer: spans(duels...)}
 	for i, way := range [][2]string{{"copy/", "COPY from a CSV file, under "}, {"insert/", "INSERT ... SELECT from a table, under "}} {
 		for _, c := range s.copyDesigns() {
-			all = append(all, contender{name: way[0] + c.name, about: way[1] + c.name, settings: c.settings, copies: i == 0})
+			p.contenders = append(p.contenders, contender{name: way[0] + c.name, about: way[1] + c.name, settings: c.settings, copies: i == 0})
 		}
 	}
-	return all
-}
-
-func copyOrInsert(tables []data) (cases []benchCase) {
-	for _, d := range tables {
+	for _, d := range s.tables() {
 		c, copying := insertSelect.on(d), copyIn.on(d)
 		c.byCopy, c.sql = copying.work, copying.sql+";\n"+c.sql
-		cases = append(cases, c)
+		p.cases = append(p.cases, c)
 	}
-	return cases
+	return []plan{p}
 }
 
 func accessMethods(s *session) []plan {
@@ -111,12 +101,8 @@ func accessMethods(s *session) []plan {
 	for _, w := range []workload.Workload{workload.Narrow(), workload.Mixed()} {
 		// A quarter of the rows, because single inserts into a tree are slow.
 		plain := s.data(w.Scaled(0.25), workload.CSV).named(w.Name)
-		keyed := plain.named(w.Name + "+key")
-		keyed.about += ", with a primary key"
-		keyed.create = func(table string) string {
-			return "CREATE TABLE " + table + " (" + w.ColumnList() + ", PRIMARY KEY (" + w.Columns[0].Name + "))"
-		}
-		p.cases = append(p.cases, insertSelect.on(plain), insertSelect.on(keyed))
+		w.Keyed, w.About = true, w.About+", with a primary key"
+		p.cases = append(p.cases, insertSelect.on(plain), insertSelect.on(s.data(w.Scaled(0.25), workload.CSV).named(w.Name+"+key")))
 	}
 	return []plan{p}
 }

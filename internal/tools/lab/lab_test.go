@@ -224,26 +224,25 @@ func TestAScriptsContendersMustAgree(t *testing.T) {
 }
 
 func TestACaseThatTheOtherBuildLacksIsLeftOut(t *testing.T) {
+	failures := map[string]error{}
 	failing := func(name string, err error) benchCase {
-		return benchCase{name: name, open: func(_ context.Context, b *bench) error {
-			for _, c := range b.contenders {
-				b.Runners = append(b.Runners, trial.Runner{
-					Name: c.name, Before: func(context.Context) error { return nil },
-					Load: func(context.Context) (trial.Cost, error) {
-						if c.name == name {
-							return trial.Cost{}, err
-						}
-						return trial.Cost{}, nil
-					},
-				})
-			}
-			return nil
-		}}
+		failures[name] = err
+		return benchCase{name: name}
 	}
+	// Each case is named for the build on which it fails.
+	x := contender{name: "x", open: func(_ context.Context, b *bench, c benchCase) (trial.Runner, error) {
+		build := c.contenders[len(b.Runners)].name
+		return trial.Runner{Load: func(context.Context) (cost trial.Cost, err error) {
+			if c.name == build+"/x" {
+				err = failures[build]
+			}
+			return cost, err
+		}}, nil
+	}}
 	run := func(cases ...benchCase) (*report.Report, error) {
 		cfg := tiny(t)
 		cfg.Against = os.Args[0]
-		return Run(t.Context(), cfg, simple("e", "", func(*session) []plan { return []plan{{contenders: []contender{{name: "x"}}, cases: cases}} }))
+		return Run(t.Context(), cfg, simple("e", "", func(*session) []plan { return []plan{{contenders: []contender{x}, cases: cases}} }))
 	}
 	lacking := pgerr.Unsupported("that")
 	r, err := run(failing(otherBuild, lacking), failing("neither", nil))

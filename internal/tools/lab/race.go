@@ -3,13 +3,13 @@ package lab
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
-	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
 // Versus is a race against the real server: on the user's file and script, or
@@ -27,16 +27,10 @@ func (v Versus) Experiment() Experiment {
 func (v Versus) plans(ctx context.Context, s *session) (plans []plan, err error) {
 	switch {
 	case v.File != nil:
-		d, err := v.File.data(ctx, s)
-		if err != nil {
-			return nil, err
-		}
-		plans = append(plans, s.raceOnFiles([]data{d}, nil, []data{d}, nil))
+		plans = append(plans, s.raceOnFiles([]data{v.File.rows}, nil, []data{v.File.rows}, nil))
 	case v.Script == nil:
-		duckdb, err := rig.FindDuckDB(ctx)
-		if err != nil {
-			return nil, err
-		}
+		var duckdb *rig.DuckDB
+		duckdb, err = rig.FindDuckDB(ctx)
 		plans = append(plans, s.raceOnFiles(append(s.tables(), s.longFiles()...), s.keyedTables(), s.tables(), duckdb), s.raceOnChores())
 	}
 	if v.Script != nil {
@@ -45,10 +39,8 @@ func (v Versus) plans(ctx context.Context, s *session) (plans []plan, err error)
 		p.cases, p.explain = v.Script.plans(s)[0].cases, insertCounters
 		plans = append(plans, p)
 	}
-	return plans, nil
+	return plans, err
 }
-
-var floor = contender{name: "floor", about: "one thread that only reads the input, and writes and syncs as many bytes of table, index, WAL or output as tamsim"}
 
 // race returns a plan in which the server, reached in some way, is the baseline.
 func (s *session) race(way string, others ...contender) plan {
@@ -56,67 +48,32 @@ func (s *session) race(way string, others ...contender) plan {
 		name: "postgres", host: host{postgres: s.PostgresBin},
 		about: s.server + " " + way + ", with its source tables frozen and, unless --set says otherwise, " + strings.Join(rig.PostgresSettings, ", "),
 	}
-	return plan{contenders: append([]contender{postgres}, others...), onSweep: ignore, answer: spans([2]string{"tamsim", "postgres"})}
+	return plan{
+		contenders: append([]contender{postgres}, others...), onSweep: ignore, explain: rig.FloorCounters,
+		duels: [][2]string{{"tamsim", "duckdb"}, {"tamsim", "floor"}}, answer: spans([2]string{"tamsim", "postgres"}),
+	}
 }
 
 // raceOnFiles races COPY both ways on the files, COPY FROM into the keyed tables, and
 // INSERT ... SELECT on the other tables. There may be no DuckDB.
 func (s *session) raceOnFiles(files, keyed, tables []data, duckdb *rig.DuckDB) plan {
-	p := s.race("in an open session", contender{name: "tamsim", about: "a whole `tamsim sql` process, on an existing data directory"})
-	p.explain, p.duels = rig.FloorCounters, [][2]string{{"tamsim", "duckdb"}, {"tamsim", "floor"}}
+	others := []contender{process("tamsim", "a whole `tamsim sql` process, on an existing data directory", false)}
 	if rig.CanHoldToOneCore {
-		p.contenders = append(p.contenders, contender{name: "one-core", about: "the same process, held to one core; the server is not"})
+		others = append(others, process("one-core", "the same process, held to one core; the server is not", true))
 	}
 	if duckdb != nil {
-		p.contenders = append(p.contenders, contender{name: "duckdb", about: "a whole DuckDB " + duckdb.Version + " process; its rows are only counted"})
+		others = append(others, duck(duckdb, tables))
 	}
-	p.contenders = append(p.contenders, floor)
-
+	p := s.race("in an open session", append(others, floor)...)
 	add := func(st statement, prefix string, all []data) {
-		for i, d := range all {
-			c, duck := st.on(d.named(prefix+d.name)), duckdb
-			// DuckDB joins in for logged tables without a key, loaded from CSV.
-			if st != copyIn || i >= len(tables) || d.format != workload.CSV {
-				duck = nil
-			}
-			c.open = func(ctx context.Context, b *bench) error { return b.enlistProcesses(ctx, c, d, duck) }
-			p.cases = append(p.cases, c)
+		for _, d := range all {
+			p.cases = append(p.cases, st.on(d.named(prefix+d.name)))
 		}
 	}
 	add(copyIn, "copy-from/", slices.Concat(files, keyed))
 	add(copyOut, "copy-to/", files)
 	add(insertSelect, "insert/", tables)
 	return p
-}
-
-// enlistProcesses makes runners of the server, of whole processes and of the floor.
-func (b *bench) enlistProcesses(ctx context.Context, c benchCase, d data, duckdb *rig.DuckDB) error {
-	input := d.path
-	if c.fixture != nil {
-		input = ""
-	}
-	// Measuring the floor leaves a data directory with the fixture in it.
-	process := rig.Process{Executable: b.Executable, Dir: b.floorDir(), Settings: b.combine()}
-	least, err := b.measureFloor(ctx, c, input)
-	for i := 0; i < len(b.contenders) && err == nil; i++ {
-		var r trial.Runner
-		switch who := b.contenders[i]; who.name {
-		case "postgres":
-			r, err = b.runner(ctx, who, c, true)
-		case "tamsim", "one-core":
-			process.OneCore = who.name == "one-core"
-			r, err = process.Runner(ctx, who.name, c.work, c.sql)
-		case "duckdb":
-			if duckdb == nil {
-				continue
-			}
-			r = duckdb.Runner(who.name, filepath.Join(b.caseDir(), "duck.db"), d.create(rig.Target), d.path)
-		case floor.name:
-			r = least
-		}
-		b.Runners = append(b.Runners, r)
-	}
-	return err
 }
 
 // raceOnChores has psql and pgbench send the same work to both engines.
@@ -126,33 +83,51 @@ func (s *session) raceOnChores() plan {
 		ours.settings = []setting{{Name: "shared_buffers", Value: "1GB"}}
 	}
 	p := s.race("behind psql or pgbench", ours, floor)
-	p.part, p.question = "everyday", "How does tamsim compare with PostgreSQL on everyday work?"
-	p.explain, p.duels = rig.FloorCounters, [][2]string{{"tamsim", "floor"}}
-	for _, c := range s.chores() {
-		c.work.Client = slices.Concat([]string{filepath.Join(s.PostgresBin, c.client[0])}, c.client[1:])
-		plain := c.benchCase
-		c.open = func(ctx context.Context, b *bench) error {
-			b.contenders = b.contenders[:2]
-			if err := b.enlist(ctx, plain); err != nil || c.reads == "" {
-				return err
-			}
-			least, err := b.measureFloor(ctx, c.benchCase, c.reads)
-			b.Runners = append(b.Runners, least)
-			return err
-		}
-		p.cases = append(p.cases, c.benchCase)
-	}
+	p.part, p.question, p.cases = "everyday", "How does tamsim compare with PostgreSQL on everyday work?", s.chores()
 	return p
 }
 
-func (b *bench) floorDir() string { return filepath.Join(b.caseDir(), "floor") }
+// process is tamsim as a user runs it.
+func process(name, about string, oneCore bool) contender {
+	return contender{name: name, about: about, open: func(ctx context.Context, b *bench, c benchCase) (trial.Runner, error) {
+		return b.withDirectory(ctx, c, func(e *rig.Engine, dir string) (trial.Runner, error) {
+			return rig.Process{Executable: b.Executable, Dir: dir, Settings: b.combine(), OneCore: oneCore}.Runner(e, c.work, c.sql), nil
+		})
+	}}
+}
 
-// measureFloor runs a case once in a new database. The input is as for [rig.Engine.Floor].
-func (b *bench) measureFloor(ctx context.Context, c benchCase, input string) (trial.Runner, error) {
-	e, err := rig.Open(ctx, b.floorDir(), "", c.fixture, b.options(b.combine())...)
+// duck is DuckDB, which only loads some tables from CSV.
+func duck(duckdb *rig.DuckDB, tables []data) contender {
+	about := "a whole DuckDB " + duckdb.Version + " process; its rows are only counted"
+	return contender{name: "duckdb", about: about, open: func(_ context.Context, b *bench, c benchCase) (trial.Runner, error) {
+		i := slices.IndexFunc(tables, func(d data) bool { return c.name == "copy-from/"+d.name })
+		if i < 0 {
+			return trial.Runner{}, errSitsOut
+		}
+		return duckdb.Runner(filepath.Join(b.caseDir(), "duck.db"), tables[i].create(rig.Target), b.input()), nil
+	}}
+}
+
+var floor = contender{
+	name: "floor", about: "one thread that only reads the input, and writes and syncs as many bytes of table, index, WAL or output as tamsim",
+	open: func(ctx context.Context, b *bench, c benchCase) (trial.Runner, error) {
+		if c.reads == "" {
+			return trial.Runner{}, errSitsOut
+		}
+		return b.withDirectory(ctx, c, func(e *rig.Engine, dir string) (trial.Runner, error) { return e.Floor(ctx, c.work, c.reads, dir) })
+	},
+}
+
+// withDirectory opens a data directory that holds the case's fixture, for as long as it takes to make a runner.
+func (b *bench) withDirectory(ctx context.Context, c benchCase, use func(*rig.Engine, string) (trial.Runner, error)) (trial.Runner, error) {
+	dir := filepath.Join(b.caseDir(), "closed")
+	if _, err := os.Stat(dir); err == nil {
+		c.fixture = nil // an earlier contender has made it
+	}
+	e, err := rig.Open(ctx, dir, "", c.fixture, b.options(b.combine())...)
 	if err != nil {
 		return trial.Runner{}, err
 	}
-	least, err := e.Floor(ctx, c.work, input, b.floorDir())
-	return least, errors.Join(err, e.Close())
+	r, err := use(e, dir)
+	return r, errors.Join(err, e.Close())
 }

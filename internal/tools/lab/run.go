@@ -56,7 +56,8 @@ func (s *session) makeDirs() error {
 func (s *session) noteConditions() error {
 	s.report = report.Report{
 		Version: report.Version, Command: s.Command, Build: report.ThisBuild(), Machine: report.ThisMachine(s.dir),
-		Settings: s.describeSettings(), Scale: s.Scale, Unscaled: true, ServersAlone: s.rivals != nil, Rounds: s.Rounds,
+		Settings: s.describeSettings(), Scale: s.Scale, Unscaled: true, Rounds: s.Rounds,
+		ServersAlone: s.rivals != nil, Profiled: s.ProfileSamples > 0,
 	}
 	if err := trial.CanCount(trial.Hardware); err != nil {
 		s.report.NoHardwareCounters = err.Error()
@@ -82,6 +83,7 @@ func (s *session) runExperiment(ctx context.Context, e Experiment) error {
 // runPlan adds a plan's results to the report. It leaves out, with a remark, the
 // cases that another build cannot run. If that is all of them, it fails.
 func (s *session) runPlan(ctx context.Context, e Experiment, p plan) (err error) {
+	p.cases = slices.DeleteFunc(p.cases, func(c benchCase) bool { return e.only != nil && !slices.Contains(e.only, c.name) })
 	for _, c := range p.cases {
 		s.caseNames = appendNew(s.caseNames, c.name)
 	}
@@ -125,7 +127,7 @@ func (s *session) runCase(ctx context.Context, p *plan, i int, out *report.Exper
 	progress := func(step string) {
 		s.Progress(fmt.Sprintf("%s %d/%d, %s: %s", out.Name, i+1, len(p.cases), c.name, step))
 	}
-	b := &bench{session: s, plan: p, contenders: p.contenders, Trial: trial.Trial{Rounds: s.Rounds, Progress: progress}}
+	b := &bench{session: s, plan: p, Trial: trial.Trial{Rounds: s.Rounds, Progress: progress}}
 	if s.report.NoHardwareCounters == "" {
 		b.Events = trial.Hardware
 	}

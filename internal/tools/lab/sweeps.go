@@ -42,15 +42,11 @@ func sweepStatement(s *session) []plan {
 }
 
 func sweepSpecials(s *session) (plans []plan) {
-	for _, way := range []struct {
-		statement
-		name string
-	}{{copyIn, "from"}, {copyOut, "to"}} {
+	for st, way := range []string{copyIn: "from-", copyOut: "to-"} {
 		for _, format := range []workload.Format{workload.Text, workload.CSV} {
-			part := way.name + "-" + string(format)
 			plans = append(plans,
-				s.specialsPlan(way.statement, part, format, workload.Specials),
-				s.specialsPlan(way.statement, part+"-random", format, workload.Scattered))
+				s.specialsPlan(statement(st), way+string(format), format, workload.Specials),
+				s.specialsPlan(statement(st), way+string(format)+"-random", format, workload.Scattered))
 		}
 	}
 	return plans

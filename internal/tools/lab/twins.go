@@ -64,7 +64,7 @@ var mentionsInsert = regexp.MustCompile(`(?i)\binsert\b`)
 // twins returns the runners of the twins, if they are asked for. Where a case or
 // a contender can have none, it leaves a remark.
 func (b *bench) twins(ctx context.Context, c benchCase) (runners []trial.Runner, err error) {
-	if b.PostgresBin == "" || b.contenders[0].host != (host{}) {
+	if b.PostgresBin == "" || b.plan.contenders[0].host != (host{}) {
 		return nil, nil
 	}
 	alone := func(why string) ([]trial.Runner, error) {
@@ -76,7 +76,7 @@ func (b *bench) twins(ctx context.Context, c benchCase) (runners []trial.Runner,
 		return alone(onlyInserts)
 	}
 	var twins []contender
-	for i, who := range b.contenders {
+	for i, who := range b.plan.contenders {
 		twin, obstacle, err := b.twin(who, c)
 		switch {
 		case err != nil:
@@ -110,7 +110,7 @@ const onlyInserts = "only an INSERT can have twins; to compare servers on other 
 // tryTwins makes the twins' runners, and runs the last to see whether the server takes the case.
 func (b *bench) tryTwins(ctx context.Context, twins []contender, c benchCase) (runners []trial.Runner, cost trial.Cost, err error) {
 	for _, twin := range twins {
-		r, err := b.runner(ctx, twin, c, true)
+		r, err := b.runner(ctx, twin, c)
 		if err != nil {
 			return nil, cost, err
 		}

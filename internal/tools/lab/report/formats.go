@@ -7,10 +7,16 @@ import (
 	"io"
 	"strings"
 	"text/template"
+
+	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 )
 
-//go:embed formats.tmpl
-var layouts string
+var (
+	//go:embed formats.tmpl
+	layouts string
+	//go:embed conditions.tmpl
+	conditions string
+)
 
 // Format returns the function that prints a report in the named format.
 func Format(name string) (func(io.Writer, *Report) error, error) {
@@ -32,11 +38,26 @@ func writeJSON(w io.Writer, r *Report) error {
 }
 
 func (s Sheet) writer(layout string) func(io.Writer, *Report) error {
-	t := template.Must(template.New("").Funcs(template.FuncMap{
+	t := parse(layouts, template.FuncMap{
 		"wrap": s.Wrap, "heading": s.heading, "legend": s.legend, "table": s.table, "command": s.command,
 		"escape": escape, "word": word,
-	}).Parse(strings.ReplaceAll(layouts, "\r", "")))
+	})
 	return func(w io.Writer, r *Report) error { return t.ExecuteTemplate(w, layout, r) }
+}
+
+func parse(text string, functions template.FuncMap) *template.Template {
+	return template.Must(template.New("").Funcs(functions).Parse(strings.ReplaceAll(text, "\r", "")))
+}
+
+// Conditions says where and how the report was measured, in a few paragraphs.
+func (r *Report) Conditions() ([]string, error) {
+	var text strings.Builder
+	err := parse(conditions, template.FuncMap{
+		"join": strings.Join, "minRounds": func() int { return stats.MinRounds },
+		"level": func(reached float64) string { return Percent(min(reached, stats.Confidence)) },
+	}).Execute(&text, r)
+	unfolded := strings.NewReplacer("\n\n", "\n", "\n", " ").Replace(strings.TrimSpace(text.String()))
+	return strings.FieldsFunc(unfolded, func(r rune) bool { return r == '\n' }), err
 }
 
 // escape keeps text from being read as Markdown.

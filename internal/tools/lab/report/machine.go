@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"runtime"
 	"strings"
 
@@ -33,8 +32,4 @@ func ThisMachine(dir string) Machine {
 		Go:         runtime.Version(),
 		FileSystem: cmp.Or(fileSystem(dir), "an unknown file system"),
 	}
-}
-
-func (m Machine) String() string {
-	return fmt.Sprintf("%s, %d cores, SIMD %s, %s/%s, %s", m.CPU, m.Cores, m.SIMD, m.OS, m.Arch, m.Go)
 }

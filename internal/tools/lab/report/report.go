@@ -29,6 +29,7 @@ type Report struct {
 	Scale              float64      `json:"scale"`
 	Unscaled           bool         `json:"unscaled,omitempty"`      // no case's size follows Scale
 	ServersAlone       bool         `json:"servers_alone,omitempty"` // every time is a real server's
+	Profiled           bool         `json:"profiled,omitempty"`
 	Rounds             int          `json:"rounds"`
 	Experiments        []Experiment `json:"experiments"`
 }

@@ -72,7 +72,7 @@ func sample(second string) *Report {
 		Version: Version, Command: []string{"tamsim", "bench", "bars", "sweep", "--postgres", "old=/home/me/pg/old/bin", "--postgres", "new=/home/me/it's new/bin"},
 		Build:    Build{Version: "v1", Commit: strings.Repeat("abcd", 10), Modified: true},
 		Machine:  Machine{"Some CPU", 2, "avx2", "linux", "amd64", "go1", "ext4"},
-		Settings: []string{"fsync=on"}, Scale: 0.02, Rounds: 6, Experiments: []Experiment{bars, sweep},
+		Settings: []string{"fsync=on"}, Scale: 0.02, Profiled: true, Rounds: 6, Experiments: []Experiment{bars, sweep},
 	}
 }
 

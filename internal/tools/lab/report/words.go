@@ -152,44 +152,10 @@ func (c Case) Size() string {
 	return strings.TrimSuffix(Count(c.Rows)+" rows, "+c.About, ", ")
 }
 
-// Conditions says where and how the report was measured, in a few sentences.
-func (r *Report) Conditions() []string {
-	first := r.Experiments[0].Cases[0].Results[0]
-	method := fmt.Sprintf("A time is the median of %d interleaved rounds after a warm-up", r.Rounds)
-	if !r.Unscaled {
-		method = fmt.Sprintf("Scale %g. %s", r.Scale, method)
-	}
-	if r.Rounds < stats.MinRounds {
-		method += fmt.Sprintf(". It takes %d rounds to name a winner, so ratios carry a question mark", stats.MinRounds)
-	} else {
-		method += "; +/- is its " + Percent(min(first.Wall.Confidence, stats.Confidence)) + " confidence interval"
-	}
-	method += ". A speed-up compares times of the same round, and comes with its " + Percent(stats.Confidence) + " interval. " +
-		"A load's time includes its commit and a CHECKPOINT."
-	if first.ByCPU {
-		method += " Times are CPU times, of all threads and in the kernel too."
-	}
-	if !r.ServersAlone {
-		method += " Times are tamsim's own, unless marked otherwise."
-	}
-	builds := "tamsim " + r.Build.String() + "."
-	if r.Against != nil {
-		builds += " The other build is " + r.Against.String() + "."
-	}
-	sentences := []string{builds, r.Machine.String() + ".", "Files on " + r.Machine.FileSystem + "; " + strings.Join(r.Settings, ", ") + ".", method}
-	if r.NoHardwareCounters != "" {
-		sentences = append(sentences, "This kernel does not count cycles, instructions or branch misses for us.")
-	}
-	return sentences
-}
-
 // Conclusions returns the findings, how far the server agrees, and what the
 // same-rows check established.
 func (e Experiment) Conclusions() []string {
 	all := slices.Concat(e.Findings, e.agreementInWords())
-	if e.stageTable().Groups != nil {
-		all = append(all, "A share of a profile of some hundreds of samples is uncertain by a few points.")
-	}
 	names := map[Check][]string{}
 	for _, c := range e.Cases {
 		names[c.Check] = append(names[c.Check], c.Name)

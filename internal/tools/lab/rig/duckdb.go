@@ -33,7 +33,7 @@ func FindDuckDB(ctx context.Context) (*DuckDB, error) {
 
 // Runner returns a contender that loads a CSV file into a database at path.
 // DuckDB prints some types in its own way, so its rows are only counted.
-func (d *DuckDB) Runner(name, path, create, csv string) trial.Runner {
+func (d *DuckDB) Runner(path, create, csv string) trial.Runner {
 	exec := func(ctx context.Context, stdout io.Writer, text string) (trial.Cost, error) {
 		cmd := exec.CommandContext(ctx, d.program, "-init", os.DevNull, "-bail", "-list", "-noheader", path, "-c", text)
 		cmd.Stdout = stdout
@@ -42,7 +42,7 @@ func (d *DuckDB) Runner(name, path, create, csv string) trial.Runner {
 	// It is told the dialect, as the others are, so that it spends no time guessing.
 	load := "COPY " + Target + " FROM " + sql.QuoteLiteral(csv) + " (FORMAT csv, HEADER false, AUTO_DETECT false); CHECKPOINT"
 	return trial.Runner{
-		Name: name, Foreign: true,
+		Foreign: true,
 		Before: func(ctx context.Context) error {
 			_, err := exec(ctx, io.Discard, create)
 			return err

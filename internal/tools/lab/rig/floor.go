@@ -20,10 +20,10 @@ var FloorCounters = []string{"bytes read", "bytes written", "bytes written as WA
 // reads its input, and writes and syncs as many bytes as it does. A load can beat that
 // only by spreading the same I/O over several cores.
 //
-// The input is a file, or if that is "", the table named [Source]. The engine is
+// The input is a file, or the table named [Source]. The engine is
 // tamsim's, in dir, and does the work once to learn how much it writes.
 func (e *Engine) Floor(ctx context.Context, work Work, input, dir string) (trial.Runner, error) {
-	if input == "" {
+	if input == Source {
 		path, err := e.query(ctx, "SELECT pg_relation_filepath('"+Source+"')")
 		if err != nil {
 			return trial.Runner{}, err
@@ -34,7 +34,7 @@ func (e *Engine) Floor(ctx context.Context, work Work, input, dir string) (trial
 	// A table, its indexes and COPY's output go to new files, but WAL to recycled segments.
 	fresh, wal := dir+"-fresh", dir+"-wal"
 	return trial.Runner{
-		Name: "floor", Foreign: true,
+		Foreign: true,
 		Load: func(context.Context) (cost trial.Cost, err error) {
 			read, err := readFile(io.Discard, input)
 			for i, n := range []int64{read, written, logged} {

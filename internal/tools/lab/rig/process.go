@@ -56,11 +56,11 @@ func setFlags(assignments []settings.Assignment) (flags []string) {
 	return flags
 }
 
-// Runner returns a contender that does some work, whose load is the given text. What
-// the data directory holds now is its fixture.
-func (p Process) Runner(ctx context.Context, name string, work Work, load string) (trial.Runner, error) {
-	e := &Engine{connect: func(context.Context) (Session, error) { return p, nil }, catalog: ourCatalog, close: func() error { return nil }}
-	r, timed := e.Runner(name, nil, work), []string{"-c", load}
+// Runner returns a contender that does some work, whose load is the given text. The
+// engine has made the fixture in the data directory, and is closed before the first round.
+func (p Process) Runner(maker *Engine, work Work, load string) trial.Runner {
+	e := &Engine{admin: p, connect: func(context.Context) (Session, error) { return p, nil }, catalog: ourCatalog, fixture: maker.fixture}
+	r, timed := e.Runner("", nil, work), []string{"-c", load}
 	if work.Output == "" {
 		timed = append(timed, "-c", "CHECKPOINT")
 	}
@@ -72,8 +72,7 @@ func (p Process) Runner(ctx context.Context, name string, work Work, load string
 		}
 		return os.ReadFile(path)
 	}
-	_, err := e.with(ctx, nil, nil)
-	return r, err
+	return r
 }
 
 // run runs a program to its end.

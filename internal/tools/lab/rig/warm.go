@@ -1,11 +1,10 @@
 package rig
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -21,9 +20,9 @@ import (
 // memory, and perhaps disk blocks. That costs every design the same, and so
 // much that it hides how they differ. Here a new relation gets the file that
 // the same relation had in the last round, filled with zeros in the meantime.
-func OpenWarm(ctx context.Context, dir string, setup Script, options ...tamsim.Option) (*Engine, error) {
+func OpenWarm(ctx context.Context, dir string, fixture Script, options ...tamsim.Option) (*Engine, error) {
 	w := &warmFS{FS: vfs.OS, base: filepath.Join(dir, smgr.Base), spares: dir + "-spare-", inUse: map[string]*reusable{}}
-	e, err := Open(ctx, dir, "", setup, append([]tamsim.Option{tamsim.WithFS(w)}, options...)...)
+	e, err := Open(ctx, dir, "", fixture, append([]tamsim.Option{tamsim.WithFS(w)}, options...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -31,40 +30,26 @@ func OpenWarm(ctx context.Context, dir string, setup Script, options ...tamsim.O
 		// The checkpoint removes any file whose removal was put off.
 		return errors.Join(e.Exec(ctx, "CHECKPOINT"), w.scrub())
 	}
-	return e, nil
+	return e, w.scrub()
 }
 
-// warmFS keeps each relation file that is removed, under a spare name.
+// warmFS keeps each relation file that is removed, under a spare name. The
+// files that a round makes get the spares in order.
 type warmFS struct {
 	vfs.FS
 	base   string // the directory of the relation files
 	spares string // how their spare names begin
 
 	mu    sync.Mutex
-	made  int
+	made  int                  // files, in this round
 	inUse map[string]*reusable // by name
 	stale []*reusable          // removed, but not yet filled with zeros
-	free  []*reusable          // by number
 }
 
 // reusable is a file that serves one relation after another.
 type reusable struct {
-	number int
-	size   atomic.Int64 // the end of what this relation has written
-}
-
-func (w *warmFS) spare(f *reusable) string { return w.spares + strconv.Itoa(f.number) }
-
-// take gives a name to the first file that is free, so that relations which are
-// created in the same order get the same files.
-func (w *warmFS) take(name string) error {
-	if len(w.free) == 0 {
-		w.made++
-		w.inUse[name] = &reusable{number: w.made}
-		return nil
-	}
-	w.inUse[name], w.free = w.free[0], w.free[1:]
-	return w.Rename(w.spare(w.inUse[name]), name)
+	spare string
+	size  atomic.Int64 // the end of what this relation has written
 }
 
 func (w *warmFS) OpenReadWrite(name string) (vfs.File, error) {
@@ -74,15 +59,14 @@ func (w *warmFS) OpenReadWrite(name string) (vfs.File, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.inUse[name] == nil {
-		if err := w.take(name); err != nil {
+		w.made++
+		w.inUse[name] = &reusable{spare: w.spares + strconv.Itoa(w.made)}
+		if err := w.Rename(w.inUse[name].spare, name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
 	file, err := w.FS.OpenReadWrite(name)
-	if err != nil {
-		return nil, err
-	}
-	return warmFile{file, &w.inUse[name].size}, nil
+	return warmFile{file, &w.inUse[name].size}, err
 }
 
 func (w *warmFS) Size(name string) (int64, error) {
@@ -103,21 +87,18 @@ func (w *warmFS) Remove(name string) error {
 	}
 	delete(w.inUse, name)
 	w.stale = append(w.stale, f)
-	return w.Rename(name, w.spare(f))
+	return w.Rename(name, f.spare)
 }
 
-// scrub fills the files that were removed with zeros, which frees them for reuse.
-func (w *warmFS) scrub() error {
+// scrub ends a round, and fills the files that it removed with zeros.
+func (w *warmFS) scrub() (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, f := range w.stale {
-		if err := writeZeros(w.spare(f), f.size.Swap(0), false); err != nil {
-			return err
-		}
+		err = errors.Join(err, writeZeros(f.spare, f.size.Load(), false))
 	}
-	w.free, w.stale = append(w.free, w.stale...), nil
-	slices.SortFunc(w.free, func(a, b *reusable) int { return cmp.Compare(a.number, b.number) })
-	return nil
+	w.made, w.stale = 0, nil
+	return err
 }
 
 // warmFile keeps track of the size that the file would have if it were new.

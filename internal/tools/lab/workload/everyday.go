@@ -23,20 +23,19 @@ func OrderLines() Workload {
 			{"mode", "char(10) NOT NULL"}, {"comment", "varchar(44) NOT NULL"},
 		},
 		fill: func(r *row, g int) {
-			rng := stream(g)
 			r.int((g + 3) / 4)
-			r.int(rng.below(Parts))
+			r.int(r.below(Parts))
 			r.int((g+3)%4 + 1)
-			quantity := 1 + rng.below(50)
-			for _, cents := range []int{100 * quantity, quantity * (90_000 + rng.below(120_000)), rng.below(11), rng.below(9)} {
+			quantity := 1 + r.below(50)
+			for _, cents := range []int{100 * quantity, quantity * (90_000 + r.below(120_000)), r.below(11), r.below(9)} {
 				r.raw(fmt.Sprintf("%d.%02d", cents/100, cents%100))
 			}
-			r.raw([]string{"A", "N", "R"}[rng.below(3)])
-			shipped := start.AddDate(0, 0, rng.below(2500))
+			r.raw([]string{"A", "N", "R"}[r.below(3)])
+			shipped := start.AddDate(0, 0, r.below(2500))
 			r.raw(shipped.Format(time.DateOnly))
-			r.raw(shipped.AddDate(0, 0, 1+rng.below(30)).Format(time.DateOnly))
-			r.raw(fmt.Sprintf("%-10s", modes[rng.below(len(modes))]))
-			r.raw(prose(&rng, 10+rng.below(34)))
+			r.raw(shipped.AddDate(0, 0, 1+r.below(30)).Format(time.DateOnly))
+			r.raw(fmt.Sprintf("%-10s", modes[r.below(len(modes))]))
+			r.raw(r.prose(10 + r.below(34)))
 		},
 	}
 }
@@ -47,9 +46,8 @@ func Articles() Workload {
 		Name: "articles", About: "texts of about 10 kB, which are compressed", Rows: 4000,
 		Columns: []Column{{"id", "int4"}, {"body", "text"}},
 		fill: func(r *row, g int) {
-			rng := stream(g)
 			r.int(g)
-			r.raw(prose(&rng, 8000+rng.below(4000)))
+			r.raw(r.prose(8000 + r.below(4000)))
 		},
 	}
 }
@@ -60,10 +58,9 @@ func Children(parents int) Workload {
 		Name: "children", About: fmt.Sprintf("a foreign key to %d parents", parents), Rows: 200_000,
 		Columns: []Column{{"id", "int4"}, {"parent", "int4"}, {"note", "text"}},
 		fill: func(r *row, g int) {
-			rng := stream(g)
 			r.int(g)
-			r.int(1 + rng.below(parents))
-			r.raw(prose(&rng, 10+rng.below(21)))
+			r.int(1 + r.below(parents))
+			r.raw(r.prose(10 + r.below(21)))
 		},
 	}
 }
@@ -75,10 +72,10 @@ var words = strings.Fields(`the of and to in that was with for on as by at from 
 	finally rarely always early late heavy narrow quiet regular special pending express final ordinary distant`)
 
 // prose returns so many bytes of words in no order.
-func prose(rng *stream, size int) string {
+func (r *row) prose(size int) string {
 	var text strings.Builder
 	for text.Len() < size {
-		text.WriteString(words[rng.below(len(words))])
+		text.WriteString(words[r.below(len(words))])
 		text.WriteByte(' ')
 	}
 	return text.String()[:size]

@@ -10,6 +10,7 @@ import (
 type row struct {
 	format Format
 	buf    []byte
+	stream // of its random numbers
 }
 
 func (r *row) delimit() {
@@ -33,17 +34,11 @@ func (r *row) raw(field string) {
 	r.delimit()
 }
 
-// price adds cents/100 as a float8 prints: without trailing zeros.
-func (r *row) price(cents uint64) {
-	r.buf = strconv.AppendFloat(r.buf, float64(cents)/100, 'f', -1, 64)
-	r.delimit()
-}
-
-func (r *row) hex(rng *stream, digits int) {
+func (r *row) hex(digits int) {
 	var bits uint64
 	for i := range digits {
 		if i%16 == 0 {
-			bits = rng.next()
+			bits = r.next()
 		}
 		r.buf = append(r.buf, "0123456789abcdef"[bits&15])
 		bits >>= 4
@@ -51,15 +46,14 @@ func (r *row) hex(rng *stream, digits int) {
 	r.delimit()
 }
 
-// escape returns a non-empty value, free of control characters, as a field.
-func escape(value string, format Format) string {
-	if format == Text {
-		return strings.ReplaceAll(value, `\`, `\\`)
+// text adds a value that is not empty, and has no control characters.
+func (r *row) text(value string) {
+	if r.format == Text {
+		value = strings.ReplaceAll(value, `\`, `\\`)
+	} else if strings.ContainsAny(value, `",`) {
+		value = `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
 	}
-	if !strings.ContainsAny(value, `",`) {
-		return value
-	}
-	return `"` + strings.ReplaceAll(value, `"`, `""`) + `"`
+	r.raw(value)
 }
 
 // stream is the SplitMix64 generator. Seeding it costs nothing, so each row

@@ -1,8 +1,9 @@
 package workload
 
 import (
+	"bytes"
 	"fmt"
-	"strings"
+	"strconv"
 	"time"
 )
 
@@ -31,9 +32,8 @@ func Spread() Workload {
 	w := Narrow().WithRows(1_000_000)
 	w.Name = "spread"
 	w.fill = func(r *row, g int) {
-		rng := stream(g)
 		r.int(g)
-		r.int(rng.below(SpreadValues))
+		r.int(r.below(SpreadValues))
 	}
 	return w
 }
@@ -48,15 +48,13 @@ func Mixed() Workload {
 			{"note", "text"}, {"created", "timestamp"}, {"paid", "bool"},
 		},
 		fill: func(r *row, g int) {
-			rng := stream(g)
 			r.int(g)
 			r.int(g % 1000)
-			r.price(rng.next() % 100_000)
-			r.hex(&rng, 20)
-			r.hex(&rng, 30+rng.below(61))
-			r.buf = start.Add(time.Duration(g)*time.Second).AppendFormat(r.buf, time.DateTime)
-			r.delimit()
-			r.raw([]string{"f", "t"}[rng.next()%2])
+			r.raw(strconv.FormatFloat(float64(r.below(100_000))/100, 'f', -1, 64))
+			r.hex(20)
+			r.hex(30 + r.below(61))
+			r.raw(start.Add(time.Duration(g) * time.Second).Format(time.DateTime))
+			r.raw([]string{"f", "t"}[r.next()%2])
 		},
 	}
 }
@@ -68,12 +66,11 @@ func Events() Workload {
 		Name: "events", About: "int4, uuid, int4 and text", Rows: 500_000,
 		Columns: []Column{{"id", "int4"}, {"token", "uuid"}, {"kind", "int4"}, {"note", "text"}},
 		fill: func(r *row, g int) {
-			rng := stream(g)
-			a, b := rng.next(), rng.next()
+			a, b := r.next(), r.next()
 			r.int(g)
 			r.raw(fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", a>>32, uint16(a>>16), uint16(a), b>>48, b&(1<<48-1)))
-			r.int(rng.below(50))
-			r.hex(&rng, 20)
+			r.int(r.below(50))
+			r.hex(20)
 		},
 	}
 }
@@ -88,107 +85,75 @@ func Wide() Workload {
 // Ints has the given number of int4 columns. The more columns, the fewer
 // rows, so that a sweep over the count takes about as long at every step.
 func Ints(columns int) Workload {
-	w := Workload{
-		Name: fmt.Sprintf("ints-%d", columns), About: fmt.Sprintf("%d int4", columns),
-		Rows: 20_000_000 / (columns + 6),
-		fill: func(r *row, g int) {
-			for c := 1; c <= columns; c++ {
-				r.int(g + c)
-			}
-		},
-	}
-	for c := 1; c <= columns; c++ {
-		w.Columns = append(w.Columns, Column{fmt.Sprintf("c%d", c), "int4"})
-	}
+	w := alike(columns, "int4", func(r *row, g, c int) { r.int(g + c) })
+	w.About, w.Rows = fmt.Sprintf("%d int4", columns), 20_000_000/(columns+6)
 	return w
 }
 
 // Texts is like [Ints], with text columns of 4 to 12 bytes.
 func Texts(columns int) Workload {
-	w := Workload{
-		Name: fmt.Sprintf("texts-%d", columns), About: fmt.Sprintf("%d short text", columns),
-		Rows: 10_000_000 / (columns + 3),
-		fill: func(r *row, g int) {
-			rng := stream(g)
-			for range columns {
-				r.hex(&rng, 4+rng.below(9))
-			}
-		},
-	}
+	w := alike(columns, "text", func(r *row, _, _ int) { r.hex(4 + r.below(9)) })
+	w.About, w.Rows = fmt.Sprintf("%d short text", columns), 10_000_000/(columns+3)
+	return w
+}
+
+// alike has so many columns of one type, each filled by its number.
+func alike(columns int, typ string, field func(r *row, g, c int)) Workload {
+	w := Workload{fill: func(r *row, g int) {
+		for c := 1; c <= columns; c++ {
+			field(r, g, c)
+		}
+	}}
 	for c := 1; c <= columns; c++ {
-		w.Columns = append(w.Columns, Column{fmt.Sprintf("c%d", c), "text"})
+		w.Columns = append(w.Columns, Column{fmt.Sprintf("c%d", c), typ})
 	}
 	return w
 }
 
 // LongClean is the SIMD thread's "no special" case.
 func LongClean() Workload {
-	w := filled(strings.Repeat("A", 4096))
-	w.Name, w.About, w.Keyed = "long-clean", "4 kB of text", true
+	w := filled(4096, func(*row, int) bool { return false })
+	w.Name, w.About, w.Keyed, w.Unlogged = "long-clean", "4 kB of text, unlogged, keyed", true, true
 	return w
 }
 
-// LongSpecial is the SIMD thread's "1/3 special" case. The special character
-// is a backslash in text format and a quote in CSV.
+// LongSpecial is the SIMD thread's "1/3 special" case.
 func LongSpecial() Workload {
-	w := filled(strings.Repeat(`A\A`, 1365))
-	w.Name, w.About, w.Keyed = "long-special", "4 kB, 1/3 special", true
+	w := filled(4095, func(_ *row, i int) bool { return i%3 == 1 })
+	w.Name, w.About, w.Keyed, w.Unlogged = "long-special", "4 kB, 1/3 special, unlogged, keyed", true, true
 	return w
 }
 
 // Specials has lines of 1000 bytes, short enough to be stored uncompressed,
-// of which the given percentage, evenly spread, are special as in [LongSpecial].
+// of which the given percentage, evenly spread, are special.
 func Specials(percent int) Workload {
-	value := make([]byte, 1000)
-	for i := range value {
-		value[i] = 'A'
-		if (i+1)*percent/100 > i*percent/100 {
-			value[i] = '\\'
-		}
-	}
-	w := filled(string(value)).WithRows(100_000)
-	w.Name, w.About = fmt.Sprintf("specials-%d", percent), fmt.Sprintf("1 kB of text, %d%% special", percent)
+	w := filled(1000, func(_ *row, i int) bool { return (i+1)*percent/100 > i*percent/100 })
+	w.About, w.Rows = fmt.Sprintf("1 kB of text, %d%% special", percent), 100_000
 	return w
 }
 
 // Scattered is [Specials] with the specials at random places, which differ from
 // row to row, so that no branch predictor can learn them.
 func Scattered(percent int) Workload {
-	w := Specials(percent)
-	w.Name, w.About = fmt.Sprintf("scattered-%d", percent), w.About+" at random"
-	w.fill = func(r *row, g int) {
-		rng, value := stream(g), []byte(strings.Repeat("A", 1000))
-		for i := range value {
-			if rng.next()%100 < uint64(percent) {
-				value[i] = r.format.special()
-			}
-		}
-		r.int(g)
-		r.raw(escape(string(value), r.format))
-	}
+	w := filled(1000, func(r *row, _ int) bool { return r.below(100) < percent })
+	w.About, w.Rows = fmt.Sprintf("1 kB of text, %d%% special at random", percent), 100_000
 	return w
 }
 
-// special returns the character that the format must escape.
-func (f Format) special() byte {
-	if f == CSV {
-		return '"'
-	}
-	return '\\'
-}
-
-// filled repeats one value in every row, its backslashes turned to quotes in CSV.
-func filled(value string) Workload {
-	field := map[Format]string{
-		Text: escape(value, Text),
-		CSV:  escape(strings.ReplaceAll(value, `\`, `"`), CSV),
-	}
+// filled has a text of so many bytes. Each is an A, or else the character that
+// the format must escape: a backslash in text, and a quote in CSV.
+func filled(size int, isSpecial func(r *row, i int) bool) Workload {
 	return Workload{
-		Rows:    50_000,
-		Columns: []Column{{"id", "int4"}, {"filler", "text"}},
+		Rows: 50_000, Columns: []Column{{"id", "int4"}, {"filler", "text"}},
 		fill: func(r *row, g int) {
+			value, special := bytes.Repeat([]byte("A"), size), map[Format]byte{Text: '\\', CSV: '"'}[r.format]
+			for i := range value {
+				if isSpecial(r, i) {
+					value[i] = special
+				}
+			}
 			r.int(g)
-			r.raw(field[r.format])
+			r.text(string(value))
 		},
 	}
 }
@@ -201,10 +166,9 @@ func JSON() Workload {
 		Name: "json", About: "200-byte JSON objects", Rows: 500_000,
 		Columns: []Column{{"id", "int4"}, {"doc", "json"}},
 		fill: func(r *row, g int) {
-			rng := stream(g)
-			a, b := rng.next(), rng.next()
+			a, b := r.next(), r.next()
 			r.int(g)
-			r.raw(escape(fmt.Sprintf(object, g, a>>16, a&1 == 0, b%1000, b>>16%100, b>>24%50, b>>32%9000, b>>46%100_000), r.format))
+			r.text(fmt.Sprintf(object, g, a>>16, a&1 == 0, b%1000, b>>16%100, b>>24%50, b>>32%9000, b>>46%100_000))
 		},
 	}
 }

@@ -8,7 +8,6 @@ package workload
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"math"
 	"strings"
@@ -28,13 +27,12 @@ type Column struct{ Name, Type string }
 
 // Workload is a table and the rows that fill it.
 type Workload struct {
-	Name    string
-	About   string
-	Columns []Column
-	Rows    int
-	// Keyed marks the SIMD thread's table: unlogged, with a primary key on
-	// its first column.
-	Keyed bool
+	Name     string
+	About    string
+	Columns  []Column
+	Rows     int
+	Keyed    bool // by its first column
+	Unlogged bool
 
 	fill func(r *row, g int) // adds the fields of row g, counted from 1
 }
@@ -50,21 +48,19 @@ func (w Workload) Scaled(scale float64) Workload {
 	return w.WithRows(max(1, int(math.Round(float64(w.Rows)*scale))))
 }
 
-// ColumnList returns the columns as CREATE TABLE lists them, without a key.
-func (w Workload) ColumnList() string {
-	defs := make([]string, len(w.Columns))
-	for i, c := range w.Columns {
-		defs[i] = c.Name + " " + c.Type
-	}
-	return strings.Join(defs, ", ")
-}
-
 // CreateTable returns the statement that creates the workload's table.
 func (w Workload) CreateTable(name string) string {
-	if w.Keyed {
-		return fmt.Sprintf("CREATE UNLOGGED TABLE %s (%s, PRIMARY KEY (%s))", name, w.ColumnList(), w.Columns[0].Name)
+	var defs []string
+	for _, c := range w.Columns {
+		defs = append(defs, c.Name+" "+c.Type)
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s)", name, w.ColumnList())
+	if w.Keyed {
+		defs[0] += " PRIMARY KEY"
+	}
+	if w.Unlogged {
+		return "CREATE UNLOGGED TABLE " + name + " (" + strings.Join(defs, ", ") + ")"
+	}
+	return "CREATE TABLE " + name + " (" + strings.Join(defs, ", ") + ")"
 }
 
 // Write writes every row to dst.
@@ -72,6 +68,7 @@ func (w Workload) Write(dst io.Writer, format Format) error {
 	const chunk = 256 << 10
 	r := row{format: format}
 	for g := 1; g <= w.Rows; g++ {
+		r.stream = stream(g)
 		w.fill(&r, g)
 		r.end()
 		if len(r.buf) >= chunk || g == w.Rows {
@@ -89,7 +86,7 @@ func (w Workload) Write(dst io.Writer, format Format) error {
 func (w Workload) Values(first, last int) string {
 	var rows []string
 	for g := first; g <= last; g++ {
-		r := row{format: Text}
+		r := row{format: Text, stream: stream(g)}
 		w.fill(&r, g)
 		fields := strings.Split(strings.TrimSuffix(string(r.buf), "\t"), "\t")
 		for i, c := range w.Columns {
