@@ -1,9 +1,6 @@
 package catalog
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // ForeignKey is what the trigger of a foreign key checks. It never changes.
 type ForeignKey struct {
@@ -39,11 +36,4 @@ func (t *Table) AddForeignKey(key *ForeignKey, deferred bool) {
 		tg.Timing = Deferred
 	}
 	t.AddTrigger(tg)
-}
-
-// DropForeignKey takes a key from a [Table.Clone], and reports whether it had it.
-func (t *Table) DropForeignKey(name string) bool {
-	before := len(t.Triggers)
-	t.Triggers = slices.DeleteFunc(t.Triggers, func(tg Trigger) bool { return tg.Key != nil && tg.Key.Name == name })
-	return len(t.Triggers) < before
 }

@@ -142,5 +142,5 @@ func (s *Schema) claimsOn(parent string, choose func([]claim) []claim) iter.Seq[
 
 // IndexUnder returns the index of t that is attached to the named one, or nil.
 func (t *Table) IndexUnder(parent string) *Index {
-	return t.indexThat(func(ix Index) bool { return ix.Parent == parent })
+	return find(t.Indexes, func(ix Index) bool { return ix.Parent == parent })
 }

@@ -63,7 +63,7 @@ func (s *Schema) Index(name string) (*Table, *Index) {
 
 // HasConstraint reports whether any table has a constraint with this name.
 func (s *Schema) HasConstraint(name string) bool {
-	return slices.ContainsFunc(s.mentioning(name), func(t *Table) bool { return slices.Contains(t.ConstraintNames(), name) })
+	return slices.ContainsFunc(s.mentioning(name), func(t *Table) bool { return t.HasConstraint(name) })
 }
 
 // Dependents returns the tables that need the named one, oldest storage first.

@@ -169,25 +169,44 @@ func (t *Table) ColumnNumber(name string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
 }
 
+// find returns the first item that matches, or nil.
+func find[T any](items []T, matches func(T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return &items[i]
+	}
+	return nil
+}
+
+// Column returns the table's column with this name, or nil.
+func (t *Table) Column(name string) *Column {
+	return find(t.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// NotNullNamed returns the column whose NOT NULL has this name, or nil.
+func (t *Table) NotNullNamed(name string) *Column {
+	return find(t.Columns, func(c Column) bool { return c.NotNullName == name })
+}
+
+// Check returns the table's check with this name, or nil.
+func (t *Table) Check(name string) *Check {
+	return find(t.Checks, func(c Check) bool { return c.Name == name })
+}
+
 // Index returns the table's index with this name, or nil.
 func (t *Table) Index(name string) *Index {
-	return t.indexThat(func(ix Index) bool { return ix.Name == name })
+	return find(t.Indexes, func(ix Index) bool { return ix.Name == name })
 }
 
 // PrimaryKey returns the index of the table's primary key, or nil.
 func (t *Table) PrimaryKey() *Index {
-	return t.indexThat(func(ix Index) bool { return ix.Constraint == sql.PrimaryKey })
+	return find(t.Indexes, func(ix Index) bool { return ix.Constraint == sql.PrimaryKey })
 }
 
 // Key returns the table's primary key if that is InStore, and otherwise nil.
-func (t *Table) Key() *Index { return t.indexThat(func(ix Index) bool { return ix.InStore }) }
+func (t *Table) Key() *Index { return find(t.Indexes, func(ix Index) bool { return ix.InStore }) }
 
-func (t *Table) indexThat(matches func(Index) bool) *Index {
-	if i := slices.IndexFunc(t.Indexes, matches); i >= 0 {
-		return &t.Indexes[i]
-	}
-	return nil
-}
+// HasConstraint reports whether one of the table's constraints has this name.
+func (t *Table) HasConstraint(name string) bool { return slices.Contains(t.ConstraintNames(), name) }
 
 // ConstraintNames returns the names of all the table's constraints.
 func (t *Table) ConstraintNames() []string {

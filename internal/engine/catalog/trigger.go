@@ -37,10 +37,7 @@ func (t *Table) AddTrigger(tg Trigger) {
 
 // Trigger returns the table's trigger with this name, or nil.
 func (t *Table) Trigger(name string) *Trigger {
-	if i := slices.IndexFunc(t.Triggers, func(tg Trigger) bool { return tg.Name == name }); i >= 0 {
-		return &t.Triggers[i]
-	}
-	return nil
+	return find(t.Triggers, func(tg Trigger) bool { return tg.Name == name })
 }
 
 // Firing returns the enabled triggers of one timing, in the order in which they fire.

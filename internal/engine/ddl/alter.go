@@ -3,22 +3,22 @@ package ddl
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/exec"
-	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/slot"
 )
 
-// alteration is one table under ALTER TABLE. The actions change its definition
-// alone; then finish does what they add up to, once.
+// alteration is one table whose definition is being made or changed. The actions
+// change the definition alone; then finish does what they add up to, once.
+//
+// A partition has all the checks, NOT NULLs, identities, indexes and triggers of its
+// parent. To keep it so, each action ends by handing itself down.
 type alteration struct {
-	st         *statement
-	old, next  *catalog.Table
+	*statement
+	old, next  *catalog.Table        // a new table has no old
 	newChecks  []catalog.Check       // that the rows already there must pass
 	newKeys    []*catalog.ForeignKey // likewise
 	partitions []*alteration
@@ -27,27 +27,17 @@ type alteration struct {
 
 // alter locks all the partitions below t, lets act change the definitions, and
 // then brings the storage into line.
-func (st *statement) alter(t *catalog.Table, only bool, act func(*alteration) error) error {
+func (st *statement) alter(t *catalog.Table, act func(*alteration) error) error {
 	a, err := st.beginAlteration(t)
 	if err != nil {
 		return err
 	}
-	a.only = only
-	if err := act(a); err != nil {
-		return err
-	}
-	if err := checkSequencesLast(a.next); err != nil {
-		return err
-	}
-	if err := a.finish(); err != nil {
-		return err
-	}
-	return a.verifyKeys()
+	return inTurn(st.catchUp, func() error { return act(a) }, a.checkSequencesLast, a.finish, a.verifyNewBound)
 }
 
 func (st *statement) beginAlteration(t *catalog.Table) (*alteration, error) {
-	a := &alteration{st: st, old: t, next: t.Clone()}
-	st.nameNotNulls(a.next) // of a table from before format 3
+	a := &alteration{statement: st, old: t, next: t.Clone()}
+	a.nameNotNulls() // of a table from before format 3
 	partitions, err := st.Partitions(t, xact.Exclusive)
 	a.partitions = make([]*alteration, len(partitions))
 	for i := 0; i < len(partitions) && err == nil; i++ {
@@ -56,351 +46,167 @@ func (st *statement) beginAlteration(t *catalog.Table) (*alteration, error) {
 	return a, err
 }
 
-func (st *statement) planAlter(n *sql.Alter) (exec.Plan, error) {
-	tag := "ALTER " + strings.ToUpper(string(n.Kind))
-	r, err := st.toAlter(n.Name, n.IfExists)
-	if !r.Exists() {
-		return exec.Done(tag), err
+// handDown follows a change to the table, and has each partition make it too,
+// unless the statement said ONLY. The change goes into the catalog first, so that
+// the partitions see it, and see which names it has taken.
+func (a *alteration) handDown(change func(partition *alteration) error) error {
+	a.put(a.next.Clone())
+	if a.only {
+		return nil
 	}
-	if n.Kind != sql.Table && n.Kind != r.Kind() {
-		return exec.Plan{}, exec.WrongKind(r, n.Kind)
-	}
-	actions := slices.DeleteFunc(slices.Clone(n.Actions), func(action sql.Action) bool { return changesNothing(st, r, action) })
-	if len(actions) == 0 {
-		return exec.Done(tag), nil
-	}
-	slices.SortStableFunc(actions, func(a, b sql.Action) int { return cmp.Compare(pass(a), pass(b)) })
-	return change(tag, func() error {
-		return st.alter(r.Table, n.Name.Only, func(a *alteration) error {
-			for _, action := range actions {
-				if err := checkAction(r, action); err != nil {
-					return err
-				}
-				if err := a.apply(action); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	}), nil
+	return each(a.partitions, func(p *alteration) error { return cmp.Or(a.Context.Err(), change(p)) })
 }
 
 // toAlter locks the relation that ALTER names. If there is none, that is an error
 // unless allowed for.
 func (st *statement) toAlter(name sql.Name, ifExists bool) (exec.Relation, error) {
+	if !ifExists {
+		return st.Relation(name.Unplaced(), xact.Exclusive)
+	}
 	r, err := st.Find(name, xact.Exclusive)
-	switch {
-	case r.Exists() || err != nil:
-		return r, err
-	case ifExists:
+	if !r.Exists() && err == nil {
 		st.Notice(pgerr.SuccessfulCompletion, `relation "%s" does not exist, skipping`, name.Text)
-		return r, nil
 	}
-	return r, exec.NoRelation(name.Unplaced())
+	return r, err
 }
 
-func changesNothing(st *statement, r exec.Relation, action sql.Action) bool {
-	switch action := action.(type) {
-	case *sql.OwnerTo: // a dump has one for each relation, and here there are no roles
-		return true
-	case *sql.ClusterOn: // there is no CLUSTER to heed it
-		return action.Index == "" || r.Table.Index(action.Index) != nil
-	case *sql.SetAccessMethod:
-		return r.Index == nil && r.Table.Storage.AM == cmp.Or(action.Method, st.Settings.DefaultAM)
+func (st *statement) alterRelation(n *sql.Alter) error {
+	r, err := st.toAlter(n.Name, n.IfExists)
+	switch {
+	case !r.Exists():
+		return err
+	case n.Kind != sql.Table && n.Kind != r.Kind():
+		return exec.WrongKind(r, n.Kind)
 	}
-	return false
+	var steps []step
+	for _, action := range n.Actions {
+		switch s := stepOf(action); {
+		case s.take == nil:
+		case r.Kind() == sql.Table, r.Kind() == sql.MatView && s.pass == changingStorage:
+			steps = append(steps, s)
+		default:
+			return exec.NotFor(r, "ALTER action "+s.name+` cannot be performed on relation "%s"`)
+		}
+	}
+	if steps == nil {
+		return nil
+	}
+	slices.SortStableFunc(steps, func(a, b step) int { return cmp.Compare(a.pass, b.pass) })
+	return unplaced(st.alter(r.Table, func(a *alteration) error {
+		a.only = n.Name.Only
+		return each(steps, func(s step) error { return s.take(a) })
+	}))
 }
 
-// The actions of one statement are taken in these passes, as in PostgreSQL.
+// step is one action of ALTER.
+type step struct {
+	pass int
+	name string // as errors spell it
+	take func(*alteration) error
+}
+
+// The steps of one statement are taken in these passes, as in PostgreSQL.
 const (
 	dropping = iota
 	settingNotNull
 	addingKeys
 	settingDefaults
 	addingConstraints
-	changingStorage
+	switching
+	changingStorage // the only one for a materialized view
 )
 
-func pass(action sql.Action) int {
-	switch action := action.(type) {
+func stepOf(action sql.Action) step {
+	switch n := action.(type) {
 	case *sql.DropConstraint:
-		return dropping
+		return step{dropping, "DROP CONSTRAINT", func(a *alteration) error { return a.dropConstraint(n) }}
 	case *sql.SetNotNull:
-		if !action.NotNull {
-			return dropping
+		if n.NotNull {
+			return columnStep(settingNotNull, "SET NOT NULL", n.Column, func(a *alteration) error { return a.setNotNull(n.Column, "") })
 		}
-		return settingNotNull
+		return columnStep(dropping, "DROP NOT NULL", n.Column, func(a *alteration) error { return a.dropNotNull(n.Column) })
 	case *sql.SetDefault:
-		if action.Default == nil {
-			return dropping
+		pass := settingDefaults
+		if n.Default == nil {
+			pass = dropping
 		}
-		return settingDefaults
+		return columnStep(pass, "SET DEFAULT", n.Column, func(a *alteration) error { return a.changeDefault(n) })
 	case *sql.AddIdentity:
-		return settingDefaults
+		return columnStep(settingDefaults, "ADD IDENTITY", n.Column, func(a *alteration) error { return a.makeIdentity(n) })
 	case *sql.AddConstraint:
-		if action.Kind == sql.PrimaryKey || action.Kind == sql.Unique {
-			return addingKeys
+		pass := addingConstraints
+		if n.Kind == sql.PrimaryKey || n.Kind == sql.Unique {
+			pass = addingKeys
 		}
-		return addingConstraints
-	}
-	return changingStorage
-}
-
-// checkAction refuses an action that is not for this kind of relation.
-func checkAction(r exec.Relation, action sql.Action) error {
-	name, forViews := "", false
-	switch action := action.(type) {
+		return step{pass, "ADD CONSTRAINT", func(a *alteration) error { return a.addConstraint(n.Constraint) }}
+	case *sql.ValidateConstraint:
+		return step{switching, "VALIDATE CONSTRAINT", func(a *alteration) error { return a.validateConstraint(n.Name) }}
+	case *sql.EnableTrigger:
+		return step{switching, "ENABLE or DISABLE TRIGGER", func(a *alteration) error { return a.enableTriggers(n) }}
 	case *sql.ClusterOn:
-		return pgerr.New(pgerr.UndefinedObject, `index "%s" for table "%s" does not exist`, action.Index, r.Name())
-	case *sql.SetAccessMethod:
-		name, forViews = "SET ACCESS METHOD", true
+		return step{changingStorage, "CLUSTER ON", func(a *alteration) error { return a.clusterOn(n.Index) }}
 	case *sql.SetParameters:
-		name, forViews = "SET", true
-	case *sql.EnableTrigger:
-		name = "ENABLE or DISABLE TRIGGER"
-	case *sql.AddConstraint:
-		name = "ADD CONSTRAINT"
-	case *sql.DropConstraint:
-		name = "DROP CONSTRAINT"
-	case *sql.ValidateConstraint:
-		name = "VALIDATE CONSTRAINT"
-	case *sql.SetDefault:
-		name = "ALTER COLUMN ... SET DEFAULT"
-	case *sql.AddIdentity:
-		name = "ALTER COLUMN ... ADD IDENTITY"
-	case *sql.SetNotNull:
-		name = "ALTER COLUMN ... DROP NOT NULL"
-		if action.NotNull {
-			name = "ALTER COLUMN ... SET NOT NULL"
-		}
+		return step{changingStorage, "SET", func(a *alteration) error { return a.setParameters(n) }}
+	case *sql.SetAccessMethod:
+		return step{changingStorage, "SET ACCESS METHOD", func(a *alteration) error { return a.setAM(a.next, n.Method) }}
 	}
-	if r.Kind() == sql.Table || r.Kind() == sql.MatView && forViews {
-		return nil
-	}
-	return exec.NotFor(r, "ALTER action "+name+` cannot be performed on relation "%s"`)
+	return step{} // OWNER TO. A dump has one for each relation, and here there are no roles
 }
 
-func (a *alteration) apply(action sql.Action) (err error) {
-	switch action := action.(type) {
-	case *sql.SetAccessMethod:
-		a.next.Storage.AM, err = a.st.tableAM(action.Method)
-	case *sql.SetParameters:
-		err = a.setParameters(action)
-	case *sql.EnableTrigger:
-		err = a.enableTriggers(action)
-	case *sql.AddConstraint:
-		err = a.addConstraint(action.Constraint)
-	case *sql.DropConstraint:
-		err = a.dropConstraint(action)
-	case *sql.ValidateConstraint:
-		err = a.validateConstraint(action.Name)
-	case *sql.SetDefault:
-		err = a.setDefault(action)
-	case *sql.SetNotNull:
-		if !action.NotNull {
-			return a.dropNotNull(action.Column)
+// columnStep is a step for a column, which must exist.
+func columnStep(pass int, name, column string, take func(*alteration) error) step {
+	return step{pass, "ALTER COLUMN ... " + name, func(a *alteration) error {
+		if a.next.Column(column) == nil {
+			return noColumn(a.next, column)
 		}
-		err = a.setNotNull(action.Column, "")
-	case *sql.AddIdentity:
-		err = a.addIdentity(action)
-	}
-	return err
+		return take(a)
+	}}
 }
 
-func (a *alteration) setParameters(action *sql.SetParameters) (err error) {
+func noColumn(t *catalog.Table, name string) error {
+	return exec.ColumnError(pgerr.UndefinedColumn, t, name, "does not exist")
+}
+
+// clusterOn only looks for the index, since there is no CLUSTER to heed it.
+func (a *alteration) clusterOn(index string) error {
+	if index != "" && a.next.Index(index) == nil {
+		return pgerr.New(pgerr.UndefinedObject, `index "%s" for table "%s" does not exist`, index, a.next.Name)
+	}
+	return nil
+}
+
+func (a *alteration) setParameters(n *sql.SetParameters) (err error) {
 	switch {
-	case !action.Reset:
-		a.next.Fillfactor, err = fillfactorIn(action.Parameters, a.next.Fillfactor)
-	case slices.ContainsFunc(action.Parameters, func(p sql.Option) bool { return p.Name == "fillfactor" }):
+	case !n.Reset:
+		a.next.Fillfactor, err = fillfactorIn(n.Parameters, a.next.Fillfactor)
+	case slices.ContainsFunc(n.Parameters, func(p sql.Option) bool { return p.Name == "fillfactor" }):
 		a.next.Fillfactor = 0
 	}
 	return err
 }
 
-func (a *alteration) addConstraint(c sql.Constraint) error {
-	if c.Kind == sql.ForeignKey {
-		return a.addForeignKey(c)
-	}
-	if c.Kind == sql.Check {
-		check, err := a.st.addCheck(a.next, c.Name, c.Check, c.NotValid)
-		if err != nil {
-			return unplaced(err)
-		}
-		return a.checkAdded(check)
-	}
-	for i := 0; c.Kind == sql.PrimaryKey && i < len(c.Columns); i++ {
-		if err := a.requireNotNull(c.Columns[i].Text); err != nil {
-			return err
-		}
-	}
-	if err := a.st.addConstraint(a.next, c); err != nil {
-		return unplaced(err)
-	}
-	return a.indexAdded()
-}
-
-func (a *alteration) dropConstraint(action *sql.DropConstraint) error {
-	const missing = `constraint "%s" of relation "%s" does not exist`
-	t, parent, name := a.next, a.st.parentOf(a.next), action.Name
-	if c := notNullNamed(t, name); c != nil {
-		if a.inheritsNotNull(c.Name) {
-			return a.inheritedError(name)
-		}
-		return a.makeNullable(c)
-	}
-	if checkNamed(t, name) != nil {
-		if parent != nil && checkNamed(parent, name) != nil {
-			return a.inheritedError(name)
-		}
-		return a.dropCheck(name)
-	}
-	if key := t.Index(name); key != nil && key.Constraint != "" {
-		if err := a.dropKey(key); err != nil {
-			return err
-		}
-		return a.st.reportCasualties([]string{constraintOn(t, name)}, action.Cascade)
-	}
-	if t.DropForeignKey(name) {
-		return nil
-	}
-	if !action.IfExists {
-		return pgerr.New(pgerr.UndefinedObject, missing, name, t.Name)
-	}
-	a.st.Notice(pgerr.SuccessfulCompletion, missing+", skipping", name, t.Name)
-	return nil
-}
-
-func (a *alteration) dropKey(key *catalog.Index) error {
-	switch {
-	case key.Parent == "":
-		return a.dropIndex(*key)
-	case a.st.parentOf(a.next).Index(key.Parent).Constraint != "":
-		return a.inheritedError(key.Name)
-	}
-	return requiredBy(exec.Relation{Table: a.next, Index: key}, "index "+sql.QuoteIdent(key.Parent))
-}
-
-func (a *alteration) column(name string) (*catalog.Column, error) {
-	i := a.next.ColumnNumber(name)
-	if i < 0 {
-		return nil, exec.ColumnError(pgerr.UndefinedColumn, a.next, name, "does not exist")
-	}
-	return &a.next.Columns[i], nil
-}
-
-func (a *alteration) setDefault(action *sql.SetDefault) error {
-	c, err := a.column(action.Column)
-	switch {
-	case err != nil:
-		return err
-	case c.Identity != "":
+func (a *alteration) changeDefault(n *sql.SetDefault) error {
+	c := a.next.Column(n.Column)
+	if c.Identity != "" {
 		return exec.ColumnError(pgerr.SyntaxError, a.next, c.Name, "is an identity column")
-	case action.Default == nil:
-		c.Default, c.Sequences = "", nil
-	default:
-		if err := a.st.setDefault(c, action.Default); err != nil {
-			return unplaced(err)
-		}
 	}
-	return a.handDown(func(p *alteration) error { return p.setDefault(action) })
-}
-
-func (a *alteration) addIdentity(action *sql.AddIdentity) error {
-	c, err := a.column(action.Column)
-	switch {
-	case err != nil:
-		return err
-	case a.only && a.next.PartitionKey != nil:
-		return pgerr.New(pgerr.InvalidTableDefinition, "cannot add identity to a column of only the partitioned table")
-	case a.next.PartitionOf != nil:
-		return pgerr.New(pgerr.InvalidTableDefinition, "cannot add identity to a column of a partition")
-	case !c.NotNull:
-		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "must be declared NOT NULL before identity can be added")
-	case c.Identity != "":
-		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "is already an identity column")
-	case c.Default != "":
-		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, a.next, c.Name, "already has a default value")
-	}
-	if err := a.st.addIdentity(a.next, c, action.Identity); err != nil {
+	if err := a.setDefault(c, n.Default); err != nil {
 		return err
 	}
-	return a.identityChanged(*c)
+	return a.handDown(func(p *alteration) error { return p.changeDefault(n) })
 }
 
 // finish holds the table's rows to its new definition, and puts that in place.
 func (a *alteration) finish() error {
-	if a.next.PartitionKey != nil {
-		return a.finishPartitioned()
+	t, key := a.next, a.next.PrimaryKey()
+	newKeyInStore := key != nil && !key.InStore && !a.indexable(t) // which can only be filled along with the table
+	switch {
+	case a.Context.Err() != nil:
+		return a.Context.Err()
+	case t.PartitionKey != nil:
+		return cmp.Or(a.install(t), each(a.partitions, (*alteration).finish))
+	case t.Storage.AM != a.old.Storage.AM || newKeyInStore:
+		return inTurn(a.verifyRows, a.rewrite, a.verifyKeys)
 	}
-	st, key := a.st, a.next.PrimaryKey()
-	// A key that is no B-tree can only be filled along with the table.
-	newKeyInStore := key != nil && !key.InStore && !st.indexable(a.next)
-	if a.next.Storage.AM == a.old.Storage.AM && !newKeyInStore {
-		if err := st.buildIndexes(a.next); err != nil {
-			return err
-		}
-		return a.verifyRows()
-	}
-	if err := a.verifyRows(); err != nil {
-		return err
-	}
-	return st.rewrite(a.old, a.next)
-}
-
-func (a *alteration) finishPartitioned() error {
-	if err := a.st.putPartitioned(a.next); err != nil {
-		return err
-	}
-	for _, p := range a.partitions {
-		if err := cmp.Or(a.st.Context.Err(), p.finish()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// verifyRows scans the table if there is a new NOT NULL or CHECK to break.
-func (a *alteration) verifyRows() error {
-	var notNull []int
-	for i, c := range a.next.Columns {
-		if c.NotNull && !a.old.Columns[i].NotNull {
-			notNull = append(notNull, i)
-		}
-	}
-	checks, err := a.st.BindChecks(a.next, a.newChecks)
-	if err != nil {
-		return err
-	}
-	if len(notNull)+len(checks) == 0 {
-		return nil
-	}
-	for row, err := range a.st.OpenToScan(a.old).Scan() {
-		if err := cmp.Or(err, a.st.Context.Err()); err != nil {
-			return err
-		}
-		if err := a.verifyRow(row, notNull, checks); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (a *alteration) verifyRow(row *slot.Slot, notNull []int, checks []*query.Condition) error {
-	t := a.next
-	for _, i := range notNull {
-		if column := t.Columns[i].Name; row.IsNull(i) {
-			return exec.ColumnError(pgerr.NotNullViolation, t, column, "contains null values").WithColumn(t.Name, column)
-		}
-	}
-	for i, check := range checks {
-		holds, err := check.Holds(row)
-		if err != nil {
-			return err
-		}
-		if name := a.newChecks[i].Name; !holds {
-			return pgerr.New(pgerr.CheckViolation, `check constraint "%s" of relation "%s" is violated by some row`, name, t.Name).
-				WithConstraint(t.Name, name)
-		}
-	}
-	return nil
+	return inTurn(func() error { return a.buildIndexes(t, a.rowsOf(t)) }, a.verifyRows, a.verifyKeys)
 }

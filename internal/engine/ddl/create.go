@@ -18,30 +18,38 @@ import (
 
 const maxColumns = 1600
 
-var systemColumns = []string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}
-
-func (st *statement) planCreateTable(n *sql.CreateTable) (exec.Plan, error) {
-	const tag = "CREATE TABLE"
-	t, err := st.newTable(n.TableHead)
-	if t == nil {
-		return exec.Done(tag), err
-	}
-	return change(tag, func() error {
-		if err := st.createTable(t, n); err != nil {
-			return err
-		}
-		return st.addForeignKeys(t, n.Constraints)
-	}), nil
+func isSystemColumn(name string) bool {
+	return slices.Contains([]string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}, name)
 }
 
-func (st *statement) createTable(t *catalog.Table, n *sql.CreateTable) error {
-	if n.PartitionBy != nil || n.PartitionOf != nil {
-		return st.createPartitioned(t, n)
-	}
-	if err := st.defineTable(t, n); err != nil {
+// creation is a table under CREATE TABLE.
+type creation struct {
+	alteration
+	n      *sql.CreateTable
+	models []model // that LIKE names
+}
+
+type model struct {
+	*sql.Like
+	table *catalog.Table
+}
+
+// createTable takes its steps in PostgreSQL's order, which decides the names that
+// constraints, indexes and sequences get.
+func (st *statement) createTable(n *sql.CreateTable) error {
+	st.Verb = "" // a new partition is no harm to a portal that reads the others
+	t, err := st.newTable(n.TableHead)
+	if t == nil {
 		return err
 	}
-	return st.install(t)
+	if n.PartitionBy != nil && n.Using == "" {
+		t.Storage.AM = ""
+	}
+	c := &creation{alteration: alteration{statement: st, next: t}, n: n}
+	if n.PartitionOf != nil {
+		return inTurn(c.inherit, c.addConstraints, c.inheritChecks, c.checkSequencesLast, c.definePartitionKey, c.store, c.verifyDefault)
+	}
+	return inTurn(c.addColumns, c.addDefaults, c.addConstraints, c.checkSequencesLast, c.definePartitionKey, c.store)
 }
 
 // newTable is newRelation for a table or a view.
@@ -55,27 +63,20 @@ func (st *statement) newTable(head sql.TableHead) (*catalog.Table, error) {
 	}
 	t.OnCommit = head.OnCommit
 	t.Fillfactor, err = fillfactorIn(head.Parameters, 0)
-	if err != nil {
-		return nil, err
-	}
-	t.Storage.AM, err = st.tableAM(head.Using)
-	if err != nil {
+	if err := cmp.Or(err, st.setAM(t, head.Using)); err != nil {
 		return nil, err
 	}
 	return t, nil
 }
 
-// indexMethods are PostgreSQL's. Only the first is ours too.
-var indexMethods = []string{"btree", "hash", "gist", "gin", "spgist", "brin"}
-
-// tableAM returns the access method that USING names, or else the default.
-func (st *statement) tableAM(using string) (string, error) {
-	name := cmp.Or(using, st.Settings.DefaultAM)
-	_, err := st.Engine.AM(name)
-	if err != nil && slices.Contains(indexMethods, name) {
-		return "", pgerr.New(pgerr.ObjectNotInPrerequisiteState, `access method "%s" is not of type TABLE`, name)
+// setAM gives t the access method that USING names, or else the default.
+func (st *statement) setAM(t *catalog.Table, using string) error {
+	t.Storage.AM = cmp.Or(using, st.Settings.DefaultAM)
+	_, err := st.Engine.AM(t.Storage.AM)
+	if err != nil && slices.Contains(indexMethods, t.Storage.AM) {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `access method "%s" is not of type TABLE`, t.Storage.AM)
 	}
-	return name, err
+	return err
 }
 
 // PostgreSQL's storage parameters, besides fillfactor and those that govern VACUUM.
@@ -113,110 +114,54 @@ func fillfactorIn(parameters []sql.Option, old int) (int, error) {
 	return fillfactor, nil
 }
 
-// defineTable gives t its columns and constraints, and makes its sequences. The
-// order is PostgreSQL's, which decides the names that they get.
-func (st *statement) defineTable(t *catalog.Table, n *sql.CreateTable) error {
-	models := map[*sql.Like]*catalog.Table{}
-	for _, def := range n.Columns {
-		var err error
-		if def.Like != nil {
-			models[def.Like], err = st.addLike(t, def.Like)
-		} else {
-			err = st.addColumn(t, def)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := checkColumns(t); err != nil {
-		return err
-	}
-	for _, def := range n.Columns {
-		if def.Default == nil {
-			continue
-		}
-		if err := st.setDefault(&t.Columns[t.ColumnNumber(def.Name.Text)], def.Default); err != nil {
-			return err
-		}
-	}
-	for _, c := range inCreationOrder(n.Constraints) {
-		if err := st.addConstraint(t, c); err != nil {
-			return err
-		}
-	}
-	st.nameNotNulls(t)
-	for _, def := range n.Columns {
-		if def.Like == nil {
-			continue
-		}
-		if err := st.copyConstraints(t, models[def.Like], def.Like.Constraints, def.Like.Indexes); err != nil {
-			return err
-		}
-	}
-	return checkSequencesLast(t)
+// addColumns also makes their sequences.
+func (c *creation) addColumns() error {
+	return cmp.Or(each(c.n.Columns, c.addColumn), checkColumns(c.next))
 }
 
-func (st *statement) addColumn(t *catalog.Table, def sql.ColumnDef) error {
+func (c *creation) addColumn(def sql.ColumnDef) error {
+	if def.Like != nil {
+		return c.addLike(def.Like)
+	}
 	typ, err := slot.LookupType(def.Type.Name, def.Type.Mods...)
-	if err != nil && st.Peek(sql.Name{Text: def.Type.Name}) != nil {
+	if err != nil && c.Peek(sql.Name{Text: def.Type.Name}) != nil {
 		err = pgerr.Unsupported("the type of a table's rows")
 	}
 	if err != nil {
 		return exec.At(def.Type.Pos, pgerr.From(err))
 	}
-	c := catalog.Column{Name: def.Name.Text, Type: typ, NotNull: def.NotNull, NotNullName: def.NotNullName}
+	column := catalog.Column{Name: def.Name.Text, Type: typ, NotNull: def.NotNull, NotNullName: def.NotNullName}
 	switch {
 	case def.Serial:
-		err = st.addSequence(t, &c, sql.SequenceOptions{})
+		err = c.addSequence(&column, sql.SequenceOptions{})
 	case def.Identity != nil:
-		err = st.addIdentity(t, &c, *def.Identity)
+		err = c.addIdentity(&column, *def.Identity)
 	}
-	t.Columns = append(t.Columns, c)
+	c.next.Columns = append(c.next.Columns, column)
 	return err
 }
 
-// setDefault gives a column a default, once that is known to bind.
-func (st *statement) setDefault(c *catalog.Column, e *sql.StoredExpr) error {
-	c.Default, c.Sequences = e.Text, nil
-	if l, ok := e.Expr.(*sql.Literal); ok && l.Kind == sql.Null {
-		c.Default = ""
-		return nil
+// addLike adds the columns of the table that LIKE names.
+func (c *creation) addLike(like *sql.Like) error {
+	table, err := c.Table(like.Table, xact.Share)
+	switch {
+	case err != nil:
+		return err
+	case table.Sequence != nil:
+		return exec.At(like.Table.Pos, exec.NotFor(exec.Relation{Table: table}, `relation "%s" is invalid in LIKE clause`))
 	}
-	env := st.DefiningEnv(&c.Sequences)
-	err := query.CheckDefault(c.Default, slot.Column{Name: c.Name, Type: c.Type}, env)
-	if err == nil {
-		c.Default = sql.ReplaceStrings(c.Default, 1, env.Fixed)
-		return nil
-	}
-	fault := pgerr.From(err)
-	if fault.Position > 0 { // it counts from the start of the default
-		fault.Position += int(e.Pos) - 1
-	}
-	return fault
-}
-
-// addLike adds the columns of the table that LIKE names, and returns that table.
-func (st *statement) addLike(t *catalog.Table, like *sql.Like) (*catalog.Table, error) {
-	model, err := st.Table(like.Table, xact.Share)
-	if err != nil {
-		return nil, err
-	}
-	if model.Sequence != nil {
-		return nil, exec.At(like.Table.Pos, exec.NotFor(exec.Relation{Table: model}, `relation "%s" is invalid in LIKE clause`))
-	}
-	for _, from := range model.Columns {
-		c := catalog.Column{Name: from.Name, Type: from.Type, NotNull: from.NotNull, NotNullName: from.NotNullName}
+	c.models = append(c.models, model{like, table})
+	return each(table.Columns, func(from catalog.Column) (err error) {
+		column := catalog.Column{Name: from.Name, Type: from.Type, NotNull: from.NotNull, NotNullName: from.NotNullName}
 		switch {
 		case from.Identity != "" && like.Identity:
-			if err := st.copyIdentity(t, &c, from); err != nil {
-				return nil, err
-			}
+			err = c.copyIdentity(&column, from)
 		case from.Identity == "" && like.Defaults:
-			c.Default, c.Sequences = from.Default, from.Sequences
+			column.Default, column.Sequences = from.Default, from.Sequences
 		}
-		t.Columns = append(t.Columns, c)
-	}
-	return model, nil
+		c.next.Columns = append(c.next.Columns, column)
+		return err
+	})
 }
 
 func checkColumns(t *catalog.Table) error {
@@ -226,18 +171,96 @@ func checkColumns(t *catalog.Table) error {
 	case len(t.Columns) == 0:
 		return pgerr.Unsupported("a table without columns")
 	}
-	seen := map[string]bool{}
 	for i, c := range t.Columns {
-		if c.NotNullName != "" && notNullNamed(t, c.NotNullName) != &t.Columns[i] {
+		switch {
+		case c.NotNullName != "" && t.NotNullNamed(c.NotNullName) != &t.Columns[i]:
 			return constraintExists(t, c.NotNullName)
-		}
-		if seen[c.Name] {
+		case t.ColumnNumber(c.Name) != i:
 			return pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, c.Name)
-		}
-		if slices.Contains(systemColumns, c.Name) {
+		case isSystemColumn(c.Name):
 			return pgerr.New(pgerr.DuplicateColumn, `column name "%s" conflicts with a system column name`, c.Name)
 		}
-		seen[c.Name] = true
 	}
 	return nil
+}
+
+func (c *creation) addDefaults() error {
+	return each(c.n.Columns, func(def sql.ColumnDef) error {
+		if def.Default == nil {
+			return nil
+		}
+		return c.setDefault(c.next.Column(def.Name.Text), def.Default)
+	})
+}
+
+// setDefault gives a column a default, once that is known to bind. Nil or NULL is none.
+func (st *statement) setDefault(c *catalog.Column, e *sql.StoredExpr) error {
+	c.Default, c.Sequences = "", nil
+	if e == nil {
+		return nil
+	}
+	if l, ok := e.Expr.(*sql.Literal); ok && l.Kind == sql.Null {
+		return nil
+	}
+	env := st.DefiningEnv(&c.Sequences)
+	if err := query.CheckDefault(e.Text, slot.Column{Name: c.Name, Type: c.Type}, env); err != nil {
+		fault := pgerr.From(err)
+		if fault.Position > 0 { // it counts from the start of the default
+			fault.Position += int(e.Pos) - 1
+		}
+		return fault
+	}
+	c.Default = sql.ReplaceStrings(e.Text, 1, env.Fixed)
+	return nil
+}
+
+// addConstraints adds all but foreign keys. Of keys with the same columns one is
+// kept, with the first name given.
+func (c *creation) addConstraints() error {
+	kept := append(c.written(sql.Check), c.written(sql.PrimaryKey)...)
+	for _, unique := range c.written(sql.Unique) {
+		same := slices.IndexFunc(kept, func(k sql.Constraint) bool { return slices.Equal(sql.Texts(k.Columns), sql.Texts(unique.Columns)) })
+		if same >= 0 {
+			kept[same].Name = cmp.Or(kept[same].Name, unique.Name)
+		} else {
+			kept = append(kept, unique)
+		}
+	}
+	if err := each(kept, c.addConstraint); err != nil {
+		return err
+	}
+	c.nameNotNulls()
+	return each(c.models, c.copyConstraints)
+}
+
+// written returns the statement's constraints of one kind. All are valid, since a
+// new table has no rows to break them.
+func (c *creation) written(kind sql.ConstraintKind) (constraints []sql.Constraint) {
+	for _, constraint := range c.n.Constraints {
+		if constraint.Kind == kind {
+			constraint.NotValid = false
+			constraints = append(constraints, constraint)
+		}
+	}
+	return constraints
+}
+
+// copyConstraints adds what LIKE includes: checks under the same names, and indexes under new ones.
+func (c *creation) copyConstraints(m model) (err error) {
+	if m.Constraints {
+		err = each(m.table.Checks, func(check catalog.Check) error { return c.addCheck(checkLike(m.table, check)) })
+	}
+	if m.Indexes && err == nil {
+		err = each(m.table.Indexes, func(ix catalog.Index) error { return c.addIndex(indexLike(c.next, m.table, ix)) })
+	}
+	return err
+}
+
+// store makes the table's storage, after its foreign keys, which may refer to itself.
+func (c *creation) store() error {
+	c.put(c.next.Clone())
+	if err := each(c.written(sql.ForeignKey), c.addForeignKey); err != nil {
+		return err
+	}
+	return c.install(c.next)
 }

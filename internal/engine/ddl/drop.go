@@ -12,88 +12,110 @@ import (
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
-func (st *statement) planTruncate(n *sql.Truncate) (exec.Plan, error) {
-	var tables, sequences []*catalog.Table
-	for _, name := range n.Names {
+func (st *statement) truncate(n *sql.Truncate) error {
+	st.Verb = "TRUNCATE"
+	var tables []*catalog.Table
+	err := each(n.Names, func(name sql.Name) error {
 		r, err := st.Relation(name.Unplaced(), xact.Exclusive)
-		if err != nil {
-			return exec.Plan{}, err
-		}
-		if r.Kind() != sql.Table {
-			return exec.Plan{}, exec.WrongKind(r, sql.Table)
-		}
-		if name.Only && r.Table.PartitionKey != nil {
-			return exec.Plan{}, pgerr.New(pgerr.WrongObjectType, "cannot truncate only a partitioned table").
+		switch {
+		case err != nil:
+			return err
+		case r.Kind() != sql.Table:
+			return exec.WrongKind(r, sql.Table)
+		case name.Only && r.Table.PartitionKey != nil:
+			return pgerr.New(pgerr.WrongObjectType, "cannot truncate only a partitioned table").
 				WithHint("Do not specify the ONLY keyword, or use TRUNCATE ONLY on the partitions directly.")
 		}
 		family, err := st.Family(r.Table, xact.Exclusive)
-		if err != nil {
-			return exec.Plan{}, err
-		}
 		tables = append(tables, family...)
+		return err
+	})
+	for i := 0; i < len(tables) && err == nil; i++ {
+		tables, err = st.withDependents(tables, tables[i], n)
 	}
-	tables, err := st.withChildren(tables, n.Cascade)
 	if err != nil {
-		return exec.Plan{}, err
+		return err
 	}
-	for i := 0; n.RestartIdentity && i < len(tables); i++ {
-		dependents, err := st.dependents(tables[i], xact.Exclusive)
-		if err != nil {
-			return exec.Plan{}, err
+	return each(tables, func(t *catalog.Table) error {
+		if t.Sequence != nil {
+			return st.changeSequence(t, sql.SequenceOptions{Restart: new("")})
 		}
-		sequences = append(sequences, slices.DeleteFunc(dependents, func(d *catalog.Table) bool { return d.Sequence == nil })...)
-	}
-	return change("TRUNCATE TABLE", func() error {
-		for _, t := range tables {
-			if err := st.install(t.Clone()); err != nil {
-				return err
-			}
-		}
-		for _, s := range sequences {
-			if err := st.alterSequence(s, sql.SequenceOptions{Restart: new("")}); err != nil {
-				return err
-			}
-		}
-		return nil
-	}), nil
+		return st.install(t.Clone())
+	})
 }
 
-func (st *statement) planDrop(n *sql.Drop) (exec.Plan, error) {
-	tag := "DROP " + strings.ToUpper(string(n.Kind))
+// withDependents adds to the tables of a TRUNCATE those that refer to one of them,
+// and its sequences if they are to restart.
+func (st *statement) withDependents(tables []*catalog.Table, parent *catalog.Table, n *sql.Truncate) ([]*catalog.Table, error) {
+	refers := func(key *catalog.ForeignKey) bool { return key.Parent == parent.Name }
+	spared := func(d *catalog.Table) bool {
+		restarts := n.RestartIdentity && d.Owner() == parent.Name
+		return slices.Contains(tables, d) || !restarts && !slices.ContainsFunc(d.ForeignKeys(), refers)
+	}
+	for _, d := range slices.DeleteFunc(st.Schema(parent.Temporary).Dependents(parent.Name), spared) {
+		d, err := st.LockPartition(d, xact.Exclusive)
+		switch {
+		case err != nil:
+			return nil, err
+		case d == nil || spared(d): // as whoever held the lock has left it
+			continue
+		case d.Sequence != nil:
+		case n.Cascade:
+			st.Notice(pgerr.SuccessfulCompletion, `truncate cascades to table "%s"`, d.Name)
+		default:
+			return nil, pgerr.New(pgerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
+				WithDetail(`Table "%s" references "%s".`, d.Name, parent.Name).
+				WithHint(`Truncate table "%s" at the same time, or use TRUNCATE ... CASCADE.`, d.Name)
+		}
+		tables = append(tables, d)
+	}
+	return tables, nil
+}
+
+func (st *statement) drop(n *sql.Drop) error {
 	var named []exec.Relation
 	for _, name := range n.Names {
-		if err := st.lockParent(name); err != nil {
-			return exec.Plan{}, err
+		r, err := st.toDrop(n, name)
+		if err != nil {
+			return err
 		}
-		switch r, err := st.Find(name, xact.Exclusive); {
-		case err != nil:
-			return exec.Plan{}, err
-		case !r.Exists() && n.IfExists:
-			st.Notice(pgerr.SuccessfulCompletion, `%s "%s" does not exist, skipping`, n.Kind, name.Text)
-		case !r.Exists() && n.Kind == sql.Index:
-			return exec.Plan{}, pgerr.New(pgerr.UndefinedObject, `index "%s" does not exist`, name.Text)
-		case !r.Exists():
-			return exec.Plan{}, pgerr.New(pgerr.UndefinedTable, `%s "%s" does not exist`, n.Kind, name.Text)
-		case r.Kind() != n.Kind:
-			return exec.Plan{}, exec.WrongKind(r, n.Kind).WithHint("Use DROP %s to remove %s.", strings.ToUpper(string(r.Kind())), exec.AKind(r.Kind()))
-		default:
-			named = append(named, r)
+		if r.Exists() {
+			named, st.named = append(named, r), append(st.named, describe(r))
 		}
 	}
-	if len(named) == 0 {
-		return exec.Done(tag), nil
+	if err := each(named, st.checkNotRequired); err != nil {
+		return err
 	}
-	return change(tag, func() error {
-		for _, r := range named {
-			if err := st.checkNotRequired(r); err != nil {
-				return err
-			}
+	if n.Kind != sql.Index {
+		return st.reportCasualties(n.Cascade, st.dropTables(named...))
+	}
+	return st.reportCasualties(n.Cascade, each(named, func(r exec.Relation) error {
+		t := st.Peek(r.Table.QualifiedName()) // it may have lost an index since
+		return st.alter(t, func(a *alteration) error { return a.dropIndex(*r.Index) })
+	}))
+}
+
+// toDrop locks a relation that DROP names. A partition's parent comes first, as it
+// does for an insert, lest the two deadlock.
+func (st *statement) toDrop(n *sql.Drop, name sql.Name) (r exec.Relation, err error) {
+	if t := st.Peek(name); t != nil && t.PartitionOf != nil {
+		if err := st.Lock(t.PartitionOf.Parent, t.Temporary, xact.Exclusive); err != nil {
+			return r, err
 		}
-		if n.Kind == sql.Index {
-			return st.dropIndexes(named, n.Cascade)
-		}
-		return st.dropTables(named, n.Cascade)
-	}), nil
+	}
+	r, err = st.Find(name, xact.Exclusive)
+	switch {
+	case err != nil:
+	case !r.Exists() && n.IfExists:
+		st.Notice(pgerr.SuccessfulCompletion, `%s "%s" does not exist, skipping`, n.Kind, name.Text)
+	case !r.Exists() && n.Kind == sql.Index:
+		err = pgerr.New(pgerr.UndefinedObject, `index "%s" does not exist`, name.Text)
+	case !r.Exists():
+		err = pgerr.New(pgerr.UndefinedTable, `%s "%s" does not exist`, n.Kind, name.Text)
+	case r.Kind() != n.Kind:
+		err = exec.WrongKind(r, n.Kind).WithHint("Use DROP %s to remove %s.", strings.ToUpper(string(r.Kind())), exec.AKind(r.Kind()))
+	}
+	return r, err
 }
 
 // describe names a relation as the messages about dependencies do.
@@ -121,90 +143,111 @@ func requiredBy(r exec.Relation, whole string) error {
 		WithHint("You can drop %s instead.", whole)
 }
 
-func (st *statement) dropIndexes(indexes []exec.Relation, cascade bool) error {
-	var described []string
-	for _, r := range indexes {
-		described = append(described, describe(r))
-		t := st.Peek(r.Table.QualifiedName()) // it may have lost an index since
-		if err := st.alter(t, false, func(a *alteration) error { return a.dropIndex(*r.Index) }); err != nil {
-			return err
-		}
-	}
-	return st.reportCasualties(described, cascade)
-}
-
-// casualty is something that goes with a dropped relation only under CASCADE.
-type casualty struct{ what, needs string }
-
-// dropTables drops tables, views or sequences, with what they own and with what
-// needs them. Without CASCADE the last is an error, and the abort undoes it all.
-func (st *statement) dropTables(named []exec.Relation, cascade bool) error {
+// dropTables drops tables, views or sequences, with their partitions, what they own
+// and what needs them.
+func (st *statement) dropTables(named ...exec.Relation) error {
 	var dropped []*catalog.Table
-	drop := func(t *catalog.Table) {
-		st.Schema(t.Temporary).Drop(t.Name)
-		dropped = append(dropped, t)
-	}
-	var described []string
 	for _, r := range named {
-		described = append(described, describe(r))
 		family, err := st.Family(r.Table, xact.Exclusive)
 		if err != nil {
 			return err
 		}
-		for _, t := range family {
-			drop(t)
-		}
+		dropped = append(dropped, family...)
 	}
-	for i := 0; i < len(dropped); i++ {
-		gone := dropped[i]
-		dependents, err := st.dependents(gone, xact.Exclusive)
-		if err != nil {
-			return err
-		}
-		if gone.Sequence != nil && !gone.Temporary {
-			borrowers, err := st.TemporaryUsers(gone)
+	for _, t := range dropped {
+		st.Schema(t.Temporary).Drop(t.Name)
+	}
+	return each(dropped, func(t *catalog.Table) error {
+		dependents := st.Schema(t.Temporary).Dependents(t.Name)
+		if t.Sequence != nil && !t.Temporary {
+			borrowers, err := st.TemporaryUsers(t)
 			if err != nil {
 				return err
 			}
 			dependents = append(dependents, borrowers...)
 		}
-		for _, d := range dependents {
-			switch {
-			case d.Owner() == gone.Name:
-				drop(d)
-			case d.View != nil:
-				drop(d)
-				st.casualties = append(st.casualties, casualty{describe(exec.Relation{Table: d}), describe(exec.Relation{Table: gone})})
-			default:
-				d = d.Clone()
-				st.dropDefaults(d, gone)
-				st.dropKeys(d, exec.Relation{Table: gone})
-				st.put(d)
-			}
-		}
-	}
-	return st.reportCasualties(described, cascade)
-}
-
-// dropDefaults takes from a clone the defaults and checks that need a sequence.
-func (st *statement) dropDefaults(t, sequence *catalog.Table) {
-	for i, c := range t.Columns {
-		if slices.Contains(c.Sequences, sequence.Ref()) {
-			t.Columns[i].Default, t.Columns[i].Sequences = "", nil
-			what := fmt.Sprintf("default value for column %s of %s", c.Name, describe(exec.Relation{Table: t}))
-			st.casualties = append(st.casualties, casualty{what, describe(exec.Relation{Table: sequence})})
-		}
-	}
-	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool {
-		needs := slices.Contains(c.Sequences, sequence.Ref())
-		if needs {
-			st.casualties = append(st.casualties, casualty{constraintOn(t, c.Name), describe(exec.Relation{Table: sequence})})
-		}
-		return needs
+		return st.cascade(loss{Relation: exec.Relation{Table: t}}, dependents)
 	})
 }
 
-func (st *statement) reportCasualties(named []string, cascade bool) error {
+// loss is what is being dropped: a relation, or else the named function.
+type loss struct {
+	exec.Relation
+	function *catalog.Function
+	name     string
+}
+
+func (l loss) String() string {
+	if l.Exists() {
+		return describe(l.Relation)
+	}
+	return "function " + signature(l.name, l.function.Params)
+}
+
+// inExpr reports whether stored SQL, which names these relations, needs what is lost.
+func (l loss) inExpr(text string, relations []string) bool {
+	if l.Exists() {
+		return l.Index == nil && slices.Contains(relations, l.Table.Ref())
+	}
+	return !l.function.IsTrigger && sql.Calls(text, l.name)
+}
+
+func (l loss) inKey(key *catalog.ForeignKey) bool {
+	return l.Exists() && l.Table.Sequence == nil && key.Parent == l.Table.Name && (l.Index == nil || key.Index == l.Index.Name)
+}
+
+// casualty is something that goes with a loss only under CASCADE. Without, it is an
+// error, and the abort undoes it all.
+type casualty struct{ what, needs string }
+
+// takeFrom takes from a clone the parts that need what is lost. For a view, that is the whole.
+func (l loss) takeFrom(t *catalog.Table) (parts []casualty) {
+	note := func(needs bool, part string) bool {
+		if needs {
+			parts = append(parts, casualty{part + describe(exec.Relation{Table: t}), l.String()})
+		}
+		return needs
+	}
+	note(t.View != nil && l.inExpr(t.View.Query, t.View.Reads), "")
+	for i, c := range t.Columns {
+		if note(l.inExpr(c.Default, c.Sequences), "default value for column "+c.Name+" of ") {
+			t.Columns[i].Default, t.Columns[i].Sequences = "", nil
+		}
+	}
+	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return note(l.inExpr(c.Expr, c.Sequences), "constraint "+c.Name+" on ") })
+	t.Triggers = slices.DeleteFunc(t.Triggers, func(tg catalog.Trigger) bool {
+		if tg.Key != nil {
+			return note(l.inKey(tg.Key), "constraint "+tg.Key.Name+" on ")
+		}
+		return tg.Function == l.name && (tg.Inherited || note(true, "trigger "+tg.Name+" on "))
+	})
+	return parts
+}
+
+// cascade follows a loss to those of the tables that it touches.
+func (st *statement) cascade(l loss, tables []*catalog.Table) error {
+	owned := func(t *catalog.Table) bool { return l.Exists() && l.Index == nil && t.Owner() == l.Table.Name }
+	return each(tables, func(found *catalog.Table) error {
+		if t := found.Clone(); !owned(t) && l.takeFrom(t) == nil && len(t.Triggers) == len(found.Triggers) {
+			return nil
+		}
+		t, err := st.LockPartition(found, xact.Exclusive)
+		if t == nil || err != nil {
+			return err
+		}
+		t = t.Clone()
+		parts := l.takeFrom(t)
+		st.casualties = append(st.casualties, parts...)
+		if owned(t) || t.View != nil && parts != nil {
+			return st.dropTables(exec.Relation{Table: t})
+		}
+		st.put(t)
+		return nil
+	})
+}
+
+// reportCasualties ends a drop, unless its outcome is an error already.
+func (st *statement) reportCasualties(cascade bool, outcome error) error {
 	var lines []string
 	for _, c := range st.casualties {
 		if cascade {
@@ -213,8 +256,11 @@ func (st *statement) reportCasualties(named []string, cascade bool) error {
 			lines = append(lines, c.what+" depends on "+c.needs)
 		}
 	}
-	st.casualties = nil
+	named := st.named
+	st.named, st.casualties = nil, nil
 	switch {
+	case outcome != nil:
+		return outcome
 	case len(lines) > 0 && !cascade:
 		what := "desired object(s) because other objects depend on them"
 		if len(named) == 1 {

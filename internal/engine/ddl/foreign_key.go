@@ -1,12 +1,12 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
-	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/foreignkey"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
@@ -19,49 +19,23 @@ import (
 // since whatever could take a parent's rows away locks it exclusively, and then
 // looks for its children.
 
-// addForeignKeys gives a new table the keys among its constraints.
-func (st *statement) addForeignKeys(t *catalog.Table, constraints []sql.Constraint) error {
-	for _, c := range constraints {
-		if c.Kind != sql.ForeignKey {
-			continue
-		}
-		a := &alteration{st: st, next: st.Peek(t.QualifiedName()).Clone()}
-		c.NotValid = false
-		if err := a.addForeignKey(c); err != nil {
-			return err
-		}
-		st.put(a.next)
-	}
-	return nil
-}
-
 // addForeignKey is ATAddForeignKeyConstraint.
 func (a *alteration) addForeignKey(c sql.Constraint) error {
 	t, to := a.next, c.References
-	key := &catalog.ForeignKey{Name: c.Name, MatchFull: to.MatchFull, NotValid: c.NotValid}
-	if c.Name == "" {
-		key.Name = a.st.chooseConstraintName(t, strings.Join(sql.Texts(c.Columns), "_"), "fkey")
-	} else if hasConstraint(t, c.Name) {
+	if t.HasConstraint(c.Name) {
 		return constraintExists(t, c.Name)
 	}
-	parent, err := a.st.Table(to.Table.Unplaced(), xact.Share)
+	parent, err := a.Table(to.Table.Unplaced(), xact.Share)
 	if err != nil {
 		return err
 	}
 	if parent.QualifiedName() == t.QualifiedName() {
 		parent = t
 	}
-	if err := a.st.checkReferable(t, parent); err != nil {
-		return err
-	}
+	key := &catalog.ForeignKey{Parent: parent.Name, MatchFull: to.MatchFull, NotValid: c.NotValid}
+	key.Name = cmp.Or(c.Name, a.chooseConstraintName(strings.Join(sql.Texts(c.Columns), "_"), "fkey"))
 	key.Columns, err = keyColumns(t, c.Columns)
-	if err != nil {
-		return err
-	}
-	if err := referTo(key, parent, to.Columns); err != nil {
-		return err
-	}
-	if err := checkKeyTypes(t, parent, key); err != nil {
+	if err := cmp.Or(a.checkReferable(t, parent), err, referTo(key, parent, to.Columns), checkKeyTypes(t, parent, key)); err != nil {
 		return err
 	}
 	t.AddForeignKey(key, to.Deferred)
@@ -100,7 +74,7 @@ func (st *statement) checkReferable(t, parent *catalog.Table) error {
 func keyColumns(t *catalog.Table, names []sql.Name) (columns []int, err error) {
 	for _, name := range names {
 		switch i := t.ColumnNumber(name.Text); {
-		case slices.Contains(systemColumns, name.Text):
+		case isSystemColumn(name.Text):
 			return nil, pgerr.New(pgerr.FeatureNotSupported, "system columns cannot be used in foreign keys")
 		case i < 0:
 			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" referenced in foreign key constraint does not exist`, name.Text)
@@ -114,7 +88,6 @@ func keyColumns(t *catalog.Table, names []sql.Name) (columns []int, err error) {
 // referTo finds the parent's unique index on the named columns, in any order. With
 // none named, that is its primary key.
 func referTo(key *catalog.ForeignKey, parent *catalog.Table, names []sql.Name) (err error) {
-	key.Parent = parent.Name
 	if names == nil {
 		primary := parent.PrimaryKey()
 		if primary == nil {
@@ -169,89 +142,23 @@ func (a *alteration) validateConstraint(name string) error {
 			return nil
 		}
 	}
-	if hasConstraint(a.next, name) {
+	if a.next.HasConstraint(name) {
 		return pgerr.Unsupported("VALIDATE CONSTRAINT of other than a foreign key")
 	}
-	return pgerr.New(pgerr.UndefinedObject, `constraint "%s" of relation "%s" does not exist`, name, a.next.Name)
+	return pgerr.New(pgerr.UndefinedObject, noConstraint, name, a.next.Name)
 }
 
-// verifyKeys follows finish. It holds the rows to the new keys, and a new access
-// method to all the keys from and to the table.
+// verifyKeys holds the rows to the new keys, and a new access method to all the
+// keys from and to the table.
 func (a *alteration) verifyKeys() error {
-	st, t := a.st, a.next
-	if schema := st.Schema(t.Temporary); t.Storage.AM != a.old.Storage.AM {
+	t, schema := a.next, a.Schema(a.next.Temporary)
+	if t.Storage.AM != a.old.Storage.AM {
 		for _, child := range append(schema.Dependents(t.Name), t) {
-			for _, key := range child.ForeignKeys() {
-				if err := st.checkReferable(child, schema.Table(key.Parent)); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	for _, key := range a.newKeys {
-		st.Backend.Tx.NextCommand() // so that the scan sees a table that was rewritten
-		if err := st.Start(true); err != nil {
-			return err
-		}
-		if violation, err := st.FindOrphan(t, key); violation != nil {
-			return violation
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// dropKeys takes from a clone the keys that need a table or an index, as casualties.
-func (st *statement) dropKeys(t *catalog.Table, needed exec.Relation) {
-	for _, key := range t.ForeignKeys() {
-		if key.Parent == needed.Table.Name && (needed.Index == nil || key.Index == needed.Index.Name) {
-			t.DropForeignKey(key.Name)
-			st.casualties = append(st.casualties, casualty{constraintOn(t, key.Name), describe(needed)})
-		}
-	}
-}
-
-// dropKeysTo drops the keys that find their parents in one of the table's indexes.
-func (a *alteration) dropKeysTo(ix catalog.Index) error {
-	st, needed := a.st, exec.Relation{Table: a.next, Index: &ix}
-	st.dropKeys(a.next, needed)
-	for _, child := range st.Schema(a.next.Temporary).Dependents(a.next.Name) {
-		if child.Name == a.next.Name || !slices.ContainsFunc(child.ForeignKeys(), func(key *catalog.ForeignKey) bool { return key.Index == ix.Name }) {
-			continue
-		}
-		child, err := st.Table(child.QualifiedName(), xact.Exclusive)
-		if err != nil {
-			return err
-		}
-		child = child.Clone()
-		st.dropKeys(child, needed)
-		st.put(child)
-	}
-	return nil
-}
-
-// withChildren adds to the tables of a TRUNCATE those that refer to them.
-func (st *statement) withChildren(tables []*catalog.Table, cascade bool) ([]*catalog.Table, error) {
-	for i := 0; i < len(tables); i++ {
-		parent := tables[i]
-		for _, child := range st.Schema(parent.Temporary).Dependents(parent.Name) {
-			refers := slices.ContainsFunc(child.ForeignKeys(), func(key *catalog.ForeignKey) bool { return key.Parent == parent.Name })
-			if !refers || slices.ContainsFunc(tables, func(t *catalog.Table) bool { return t.QualifiedName() == child.QualifiedName() }) {
-				continue
-			}
-			if !cascade {
-				return nil, pgerr.New(pgerr.FeatureNotSupported, "cannot truncate a table referenced in a foreign key constraint").
-					WithDetail(`Table "%s" references "%s".`, child.Name, parent.Name).
-					WithHint(`Truncate table "%s" at the same time, or use TRUNCATE ... CASCADE.`, child.Name)
-			}
-			child, err := st.Table(child.QualifiedName(), xact.Exclusive)
+			err := each(child.ForeignKeys(), func(key *catalog.ForeignKey) error { return a.checkReferable(child, schema.Table(key.Parent)) })
 			if err != nil {
-				return nil, err
+				return err
 			}
-			st.Notice(pgerr.SuccessfulCompletion, `truncate cascades to table "%s"`, child.Name)
-			tables = append(tables, child)
 		}
 	}
-	return tables, nil
+	return each(a.newKeys, func(key *catalog.ForeignKey) error { return a.FindOrphan(t, key) })
 }

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -76,83 +77,24 @@ func signature(name string, params []slot.Column) string {
 }
 
 func (st *statement) dropFunctions(n *sql.DropFunction) error {
-	var dropped []string
-	for _, s := range n.Functions {
+	err := each(n.Functions, func(s sql.Signature) error {
 		name := s.Name.Text
-		params, err := parameters(s)
-		if err != nil {
-			return err
-		}
+		params, paramErr := parameters(s)
 		fn, err := st.FindFunction(name, xact.Exclusive)
 		exists := fn != nil && (s.Params == nil || signature(name, params) == signature(name, fn.Params))
-		switch {
+		switch err := cmp.Or(paramErr, err); {
 		case err != nil:
 			return err
 		case !exists && n.IfExists:
 			st.Notice(pgerr.SuccessfulCompletion, "function %s does not exist, skipping", signature(name, params))
-			continue
+			return nil
 		case !exists:
 			return pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", signature(name, params))
 		}
 		st.Schema(false).Drop(catalog.FunctionKey(name))
-		what := "function " + signature(name, fn.Params)
-		callers, err := st.dropCallers(name, fn.IsTrigger)
-		if err != nil {
-			return err
-		}
-		dropped = append(dropped, what)
-		for _, caller := range callers {
-			st.casualties = append(st.casualties, casualty{caller, what})
-		}
-	}
-	return st.reportCasualties(dropped, n.Cascade)
-}
-
-// dropCallers drops the triggers, defaults, checks and views that call a function, and
-// describes them. Without CASCADE that is an error, and the abort undoes it.
-func (st *statement) dropCallers(function string, isTrigger bool) (callers []string, err error) {
-	calls := func(text string) bool { return !isTrigger && sql.Calls(text, function) }
-	for _, found := range append(st.Schema(false).Tables(), st.Schema(true).Tables()...) {
-		if t := found.Clone(); stripCalls(t, function, calls) == nil && len(t.Triggers) == len(found.Triggers) {
-			continue
-		}
-		r, err := st.Find(found.QualifiedName(), xact.Exclusive)
-		if err != nil {
-			return nil, err
-		}
-		if !r.Exists() {
-			continue
-		}
-		t := r.Table.Clone()
-		callers = append(callers, stripCalls(t, function, calls)...)
-		st.put(t)
-		if t.View != nil {
-			if err := st.dropTables([]exec.Relation{r}, true); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return callers, nil
-}
-
-func stripCalls(t *catalog.Table, function string, calls func(text string) bool) (callers []string) {
-	table := describe(exec.Relation{Table: t})
-	note := func(is bool, what string) bool {
-		if is {
-			callers = append(callers, what+table)
-		}
-		return is
-	}
-	note(t.View != nil && calls(t.View.Query), "")
-	for i, c := range t.Columns {
-		if note(calls(c.Default), "default value for column "+c.Name+" of ") {
-			t.Columns[i].Default, t.Columns[i].Sequences = "", nil
-		}
-	}
-	t.Checks = slices.DeleteFunc(t.Checks, func(c catalog.Check) bool { return note(calls(c.Expr), "constraint "+c.Name+" on ") })
-	t.Triggers = slices.DeleteFunc(t.Triggers, func(tg catalog.Trigger) bool {
-		note(tg.Function == function && !tg.Inherited, "trigger "+tg.Name+" on ")
-		return tg.Function == function
+		gone := loss{function: fn, name: name}
+		st.named = append(st.named, gone.String())
+		return st.cascade(gone, append(st.Schema(false).Tables(), st.Schema(true).Tables()...))
 	})
-	return callers
+	return st.reportCasualties(n.Cascade, err)
 }

@@ -47,14 +47,21 @@ func (st *statement) claim(name string, temporary, ifNotExists bool) (free bool,
 	case free || err != nil:
 		return free, err
 	case ifNotExists:
-		st.Notice(pgerr.DuplicateTable, `relation "%s" already exists, skipping`, name)
+		st.Notice(pgerr.DuplicateTable, nameTaken+", skipping", name)
 		return false, nil
 	}
-	return false, nameTaken(name)
+	return false, pgerr.New(pgerr.DuplicateTable, nameTaken, name)
 }
 
-func nameTaken(name string) error {
-	return pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists`, name)
+const nameTaken = `relation "%s" already exists`
+
+// claimFor claims a name for an index or a sequence of t, which may not be in the catalog yet.
+func (st *statement) claimFor(t *catalog.Table, name string) error {
+	if name == t.Name {
+		return pgerr.New(pgerr.DuplicateTable, nameTaken, name)
+	}
+	_, err := st.claim(name, t.Temporary, false)
+	return err
 }
 
 func (st *statement) tryClaim(name string, temporary bool) (free bool, err error) {
@@ -62,39 +69,37 @@ func (st *statement) tryClaim(name string, temporary bool) (free bool, err error
 	if exec.LookupIn(schema, name).Exists() {
 		return false, nil
 	}
-	if err := st.Lock(name, temporary, xact.Exclusive); err != nil {
-		return false, err
-	}
-	return !exec.LookupIn(schema, name).Exists(), nil
+	err = st.Lock(name, temporary, xact.Exclusive)
+	return err == nil && !exec.LookupIn(schema, name).Exists(), err
 }
 
 // chooseName claims the name that PostgreSQL would give to an index or a sequence
-// of t, such as t_id_seq, or t_id_seq1 if that is taken.
-func (st *statement) chooseName(t *catalog.Table, columns, label string) (string, error) {
+// of the table, such as t_id_seq, or t_id_seq1 if that is taken.
+func (a *alteration) chooseName(columns, label string) (string, error) {
+	isKey := label == "pkey" || label == "key"
 	for n := 0; ; n++ {
-		name := objectName(t.Name, columns, label, n)
-		isKey := label == "pkey" || label == "key"
-		if name == t.Name || t.Index(name) != nil || isKey && st.constraintNameTaken(t, name) {
+		name := objectName(a.next.Name, columns, label, n)
+		if name == a.next.Name || isKey && a.constraintNameTaken(name) {
 			continue
 		}
-		if free, err := st.tryClaim(name, t.Temporary); free || err != nil {
+		if free, err := a.tryClaim(name, a.next.Temporary); free || err != nil {
 			return name, err
 		}
 	}
 }
 
 // chooseConstraintName returns the name that PostgreSQL would give to a constraint
-// of t. Tables may share such a name, but it never chooses one that is in use.
-func (st *statement) chooseConstraintName(t *catalog.Table, columns, label string) string {
+// of the table. Tables may share such a name, but it never chooses one that is in use.
+func (a *alteration) chooseConstraintName(columns, label string) string {
 	for n := 0; ; n++ {
-		if name := objectName(t.Name, columns, label, n); !st.constraintNameTaken(t, name) {
+		if name := objectName(a.next.Name, columns, label, n); !a.constraintNameTaken(name) {
 			return name
 		}
 	}
 }
 
-func (st *statement) constraintNameTaken(t *catalog.Table, name string) bool {
-	return hasConstraint(t, name) || st.Schema(t.Temporary).HasConstraint(name)
+func (a *alteration) constraintNameTaken(name string) bool {
+	return a.next.HasConstraint(name) || a.Schema(a.next.Temporary).HasConstraint(name)
 }
 
 // objectName joins its parts with underscores, and numbers the label unless n is
@@ -113,17 +118,6 @@ func objectName(table, columns, label string, n int) string {
 
 // clip returns the whole characters in the first n bytes of a name.
 func clip(name string, n int) string { return strings.ToValidUTF8(name[:min(n, len(name))], "") }
-
-// dependents locks the tables that need t, and returns them.
-func (st *statement) dependents(t *catalog.Table, mode xact.Mode) ([]*catalog.Table, error) {
-	schema := st.Schema(t.Temporary)
-	for _, d := range schema.Dependents(t.Name) {
-		if err := st.Lock(d.Name, d.Temporary, mode); err != nil {
-			return nil, err
-		}
-	}
-	return schema.Dependents(t.Name), nil // as those whom we waited for left them
-}
 
 // unplaced takes the position from an error, where PostgreSQL gives none.
 func unplaced(err error) error {

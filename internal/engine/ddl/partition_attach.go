@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
@@ -14,78 +13,56 @@ import (
 // ATTACH PARTITION and DETACH PARTITION. A dump creates each partition as a table
 // of its own, and then attaches it and each of its indexes.
 
-func (st *statement) planAlterPartition(n *sql.AlterPartition) (exec.Plan, error) {
-	tag := "ALTER " + strings.ToUpper(string(n.Kind))
-	parent, err := st.toAlter(n.Parent, n.IfExists)
-	if !parent.Exists() {
-		return exec.Done(tag), err
-	}
+func (st *statement) alterPartition(n *sql.AlterPartition) error {
 	action := "ALTER action " + map[bool]string{true: "DETACH", false: "ATTACH"}[n.Detach] + ` PARTITION cannot be performed on relation "%s"`
+	parent, err := st.toAlter(n.Parent, n.IfExists)
 	switch {
+	case !parent.Exists():
+		return err
 	case n.Kind == sql.Index && parent.Index == nil:
-		return exec.Plan{}, exec.WrongKind(parent, sql.Index)
+		return exec.WrongKind(parent, sql.Index)
 	case parent.Table.PartitionKey == nil || n.Kind != parent.Kind():
-		return exec.Plan{}, exec.NotFor(parent, action)
+		return exec.NotFor(parent, action)
 	}
-	child, err := st.Relation(n.Partition.Unplaced(), xact.Exclusive)
-	if err != nil {
-		return exec.Plan{}, err
+	switch child, err := st.Relation(n.Partition.Unplaced(), xact.Exclusive); {
+	case err != nil:
+		return err
+	case n.Kind == sql.Index:
+		return st.attachIndex(parent, child)
+	case child.Kind() != sql.Table:
+		return exec.NotFor(child, action)
+	case n.Detach:
+		return st.alter(child.Table, func(a *alteration) error { return a.detachFrom(parent.Table) })
+	default:
+		return st.alter(child.Table, func(a *alteration) error { return a.attachTo(parent.Table, n.Bound) })
 	}
-	if _, err := st.Family(child.Table, xact.Exclusive); err != nil {
-		return exec.Plan{}, err
-	}
-	return change(tag, func() error {
-		switch {
-		case n.Kind == sql.Index:
-			return st.attachIndex(parent, child)
-		case child.Kind() != sql.Table:
-			return exec.NotFor(child, action)
-		case n.Detach:
-			return st.detach(parent.Table, child.Table)
-		}
-		return st.attach(parent.Table, child.Table, n.Bound)
-	}), nil
 }
 
 func isPartitionOf(t, parent *catalog.Table) bool {
 	return t.PartitionOf != nil && t.PartitionOf.Parent == parent.Name && t.Temporary == parent.Temporary
 }
 
-// attach is ATExecAttachPartition.
-func (st *statement) attach(parent, old *catalog.Table, bound sql.Bound) error {
-	if err := st.alter(old, false, func(a *alteration) error { return a.attachTo(parent, bound) }); err != nil {
+// attachTo is ATExecAttachPartition.
+func (a *alteration) attachTo(parent *catalog.Table, bound sql.Bound) error {
+	t := a.next
+	if err := cmp.Or(a.checkAttachable(parent, t), a.setBound(parent, bound), checkResembles(t, parent)); err != nil {
 		return err
 	}
-	t := st.Peek(old.QualifiedName())
-	if err := st.verifyBound(t, `partition constraint of relation "%s" is violated by some row`); err != nil {
-		return err
+	for i := range t.Columns {
+		t.Columns[i].OwnNotNull = false
 	}
-	return st.verifyDefault(t)
+	return cmp.Or(each(identitiesOf(parent), a.shareIdentity), a.inheritFrom(parent))
 }
 
-func (a *alteration) attachTo(parent *catalog.Table, bound sql.Bound) error {
-	st, t := a.st, a.next
-	if err := cmp.Or(st.checkAttachable(parent, t), st.setBound(t, parent, bound), checkResembles(t, parent)); err != nil {
+// verifyNewBound holds the rows to the bound of a table that has been attached.
+func (a *alteration) verifyNewBound() error {
+	if a.old.PartitionOf != nil || a.next.PartitionOf == nil {
+		return nil
+	}
+	if err := a.verifyBound(a.next, `partition constraint of relation "%s" is violated by some row`); err != nil {
 		return err
 	}
-	for _, above := range parent.Columns {
-		t.Columns[t.ColumnNumber(above.Name)].OwnNotNull = false
-		if above.Identity == "" {
-			continue
-		}
-		if err := a.inheritIdentity(above); err != nil {
-			return err
-		}
-	}
-	for _, above := range parent.Indexes {
-		willDo := func(spare catalog.Index) bool {
-			return (above.Constraint == "" || spare.Constraint == above.Constraint) && a.reachesAllRows(spare.Name)
-		}
-		if err := a.inheritIndex(indexUnder(t, parent, above), willDo); err != nil {
-			return err
-		}
-	}
-	return a.handDownTriggers(parent)
+	return a.verifyDefault()
 }
 
 func (st *statement) checkAttachable(parent, t *catalog.Table) error {
@@ -106,7 +83,7 @@ func (st *statement) checkAttachable(parent, t *catalog.Table) error {
 			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `table "%s" being attached contains an identity column "%s"`, t.Name, c.Name).
 				WithDetail("The new partition may not contain an identity column.")
 		}
-		if parent.ColumnNumber(c.Name) < 0 {
+		if parent.Column(c.Name) == nil {
 			return pgerr.New(pgerr.DatatypeMismatch, `table "%s" contains column "%s" not found in parent "%s"`, t.Name, c.Name, parent.Name).
 				WithDetail("The new partition may contain only the columns present in parent.")
 		}
@@ -117,17 +94,17 @@ func (st *statement) checkAttachable(parent, t *catalog.Table) error {
 // checkResembles fails unless t has the columns and checks of parent.
 func checkResembles(t, parent *catalog.Table) error {
 	for _, above := range parent.Columns {
-		switch i := t.ColumnNumber(above.Name); {
-		case i < 0:
+		switch c := t.Column(above.Name); {
+		case c == nil:
 			return pgerr.New(pgerr.DatatypeMismatch, `child table is missing column "%s"`, above.Name)
-		case t.Columns[i].Type != above.Type:
+		case c.Type != above.Type:
 			return pgerr.New(pgerr.DatatypeMismatch, `child table "%s" has different type for column "%s"`, t.Name, above.Name)
-		case above.NotNull && !t.Columns[i].NotNull:
+		case above.NotNull && !c.NotNull:
 			return pgerr.New(pgerr.DatatypeMismatch, `column "%s" in child table "%s" must be marked NOT NULL`, above.Name, t.Name)
 		}
 	}
 	for _, above := range parent.Checks {
-		switch c := checkNamed(t, above.Name); {
+		switch c := t.Check(above.Name); {
 		case c == nil:
 			return pgerr.New(pgerr.DatatypeMismatch, `child table is missing constraint "%s"`, above.Name)
 		case !sql.SameExpr(c.Expr, above.Expr):
@@ -139,26 +116,18 @@ func checkResembles(t, parent *catalog.Table) error {
 	return nil
 }
 
-// detach leaves a table all that it had from its parent, except an identity and triggers.
-func (st *statement) detach(parent, old *catalog.Table) error {
-	if !isPartitionOf(old, parent) {
-		return pgerr.New(pgerr.UndefinedTable, `relation "%s" is not a partition of relation "%s"`, old.Name, parent.Name)
+// detachFrom leaves a table all that it had from its parent, except identities and triggers.
+func (a *alteration) detachFrom(parent *catalog.Table) error {
+	t := a.next
+	if !isPartitionOf(t, parent) {
+		return pgerr.New(pgerr.UndefinedTable, `relation "%s" is not a partition of relation "%s"`, t.Name, parent.Name)
 	}
-	return st.alter(old, false, func(a *alteration) error {
-		a.next.PartitionOf = nil
-		for i := range a.next.Indexes {
-			a.next.Indexes[i].Parent = ""
-		}
-		for _, c := range old.Columns {
-			if c.Identity == "" {
-				continue
-			}
-			if err := a.inheritIdentity(catalog.Column{Name: c.Name}); err != nil {
-				return err
-			}
-		}
-		return a.handDownTriggers(nil)
-	})
+	t.PartitionOf = nil
+	for i := range t.Indexes {
+		t.Indexes[i].Parent = ""
+	}
+	err := each(identitiesOf(t), func(c catalog.Column) error { return a.shareIdentity(catalog.Column{Name: c.Name}) })
+	return cmp.Or(err, each(parent.Triggers, func(tg catalog.Trigger) error { return a.removeTrigger(tg.Name) }))
 }
 
 // attachIndex is ATExecAttachPartitionIdx.

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -31,7 +32,7 @@ func (st *statement) planFill(verb string, t *catalog.Table, q *query.Plan, froz
 				err = st.InsertQuery(t, path, q)
 			}
 			if err == nil {
-				err = st.buildIndexes(t)
+				err = cmp.Or(st.catchUp(), st.buildIndexes(t, st.rowsOf(t)))
 			}
 			return tag(), err
 		},
@@ -88,11 +89,12 @@ func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (exec.Plan, error) 
 }
 
 func (st *statement) planRefresh(n *sql.Refresh) (exec.Plan, error) {
+	st.Verb = "REFRESH MATERIALIZED VIEW"
 	old, err := st.Table(n.Name.Unplaced(), xact.Exclusive)
-	if err != nil {
+	switch {
+	case err != nil:
 		return exec.Plan{}, err
-	}
-	if old.View == nil {
+	case old.View == nil:
 		return exec.Plan{}, pgerr.New(pgerr.FeatureNotSupported, `"%s" is not a materialized view`, old.Name)
 	}
 	var q *query.Plan
@@ -109,15 +111,16 @@ func (st *statement) planRefresh(n *sql.Refresh) (exec.Plan, error) {
 	}
 	t := old.Clone()
 	t.View = &catalog.View{Query: old.View.Query, Reads: old.View.Reads, Populated: !n.NoData}
-	return st.planFill("Refresh", t, q, true, func() string { return "REFRESH MATERIALIZED VIEW" }), nil
+	return st.planFill("Refresh", t, q, true, func() string { return st.Verb }), nil
 }
 
-// rewrite gives t new storage with the rows of old, which it replaces.
-func (st *statement) rewrite(old, t *catalog.Table) (err error) {
+// rewrite gives the table new storage with the rows of the old.
+func (a *alteration) rewrite() (err error) {
+	old, t := a.old, a.next
 	var q *query.Plan
 	if old.View == nil || old.View.Populated {
 		// The plan binds to the old storage, which lasts until the commit.
-		q, err = st.PlanQuery(exec.SelectAll(old.QualifiedName()))
+		q, err = a.PlanQuery(exec.SelectAll(old.QualifiedName()))
 		if err != nil {
 			return err
 		}
@@ -126,7 +129,7 @@ func (st *statement) rewrite(old, t *catalog.Table) (err error) {
 	// not new to any trigger.
 	checks, triggers := t.Checks, t.Triggers
 	t.Checks, t.Triggers = nil, nil
-	_, err = st.planFill("Rewrite", t, q, false, func() string { return "" }).Run()
+	_, err = a.planFill("Rewrite", t, q, false, func() string { return "" }).Run()
 	t.Checks, t.Triggers = checks, triggers
 	return err
 }

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -12,37 +13,32 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-func (st *statement) planCreateSequence(n *sql.CreateSequence) (exec.Plan, error) {
-	const tag = "CREATE SEQUENCE"
+func (st *statement) createSequence(n *sql.CreateSequence) error {
 	s, err := st.newRelation(n.NewRelation)
 	if s == nil {
-		return exec.Done(tag), unplaced(err)
+		return unplaced(err)
 	}
 	options, first, err := sequence.Define(slot.Int8, n.Options)
-	if err != nil {
-		return exec.Plan{}, err
-	}
 	s.Sequence = &catalog.Sequence{Options: options}
-	if err := st.setOwner(s, n.Options); err != nil {
-		return exec.Plan{}, err
+	if err := cmp.Or(err, st.setOwner(s, n.Options)); err != nil {
+		return err
 	}
-	return change(tag, func() error { return st.installSequence(s, first) }), nil
+	return st.installSequence(s, first)
 }
 
-func (st *statement) planAlterSequence(n *sql.AlterSequence) (exec.Plan, error) {
-	const tag = "ALTER SEQUENCE"
-	r, err := st.toAlter(n.Name, n.IfExists)
-	if !r.Exists() {
-		return exec.Done(tag), err
+func (st *statement) alterSequence(n *sql.AlterSequence) error {
+	switch r, err := st.toAlter(n.Name, n.IfExists); {
+	case !r.Exists():
+		return err
+	case r.Kind() != sql.Sequence:
+		return exec.NotFor(r, `cannot open relation "%s"`)
+	default:
+		return st.changeSequence(r.Table, n.Options)
 	}
-	if r.Kind() != sql.Sequence {
-		return exec.Plan{}, exec.NotFor(r, `cannot open relation "%s"`)
-	}
-	return change(tag, func() error { return st.alterSequence(r.Table, n.Options) }), nil
 }
 
-// alterSequence moves a sequence to new storage, so that an abort can undo it.
-func (st *statement) alterSequence(old *catalog.Table, said sql.SequenceOptions) error {
+// changeSequence moves a sequence to new storage, so that an abort can undo it.
+func (st *statement) changeSequence(old *catalog.Table, said sql.SequenceOptions) error {
 	s := old.Clone()
 	s.Sequence = new(*old.Sequence)
 	if err := st.setOwner(s, said); err != nil {
@@ -104,16 +100,16 @@ func (st *statement) setOwner(s *catalog.Table, said sql.SequenceOptions) error 
 		return exec.NotFor(r, `sequence cannot be owned by relation "%s"`)
 	case r.Table.Temporary != s.Temporary:
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "sequence must be in same schema as table it is linked to")
-	case r.Table.ColumnNumber(owner.Column) < 0:
-		return exec.ColumnError(pgerr.UndefinedColumn, r.Table, owner.Column, "does not exist")
+	case r.Table.Column(owner.Column) == nil:
+		return noColumn(r.Table, owner.Column)
 	}
 	return nil
 }
 
 // checkSequencesLast keeps a permanent table from needing a temporary sequence.
-func checkSequencesLast(t *catalog.Table) error {
-	for _, ref := range t.SequenceRefs() {
-		if _, temporary := catalog.ParseRef(ref); temporary && !t.Temporary {
+func (a *alteration) checkSequencesLast() error {
+	for _, ref := range a.next.SequenceRefs() {
+		if _, temporary := catalog.ParseRef(ref); temporary && !a.next.Temporary {
 			return pgerr.Unsupported("a temporary sequence in a default or a check of a permanent table")
 		}
 	}
@@ -122,47 +118,44 @@ func checkSequencesLast(t *catalog.Table) error {
 
 // identityOf returns the identity column whose sequence s is, or nil.
 func (st *statement) identityOf(s *catalog.Table) *catalog.Column {
-	if s.Sequence == nil || s.Sequence.OwnerTable == "" {
+	if s.Owner() == "" {
 		return nil
 	}
-	t := st.Schema(s.Temporary).Table(s.Sequence.OwnerTable)
-	if c := &t.Columns[t.ColumnNumber(s.Sequence.OwnerColumn)]; c.Identity != "" && slices.Contains(c.Sequences, s.Ref()) {
-		return c
+	c := st.Schema(s.Temporary).Table(s.Owner()).Column(s.Sequence.OwnerColumn)
+	if c.Identity == "" || !slices.Contains(c.Sequences, s.Ref()) {
+		return nil
 	}
-	return nil
+	return c
 }
 
-// addSequence makes a sequence that a column of t owns and takes its default from.
-func (st *statement) addSequence(t *catalog.Table, c *catalog.Column, said sql.SequenceOptions) error {
+// addSequence makes a sequence that a column owns and takes its default from.
+func (a *alteration) addSequence(c *catalog.Column, said sql.SequenceOptions) error {
 	options, first, err := sequence.Define(c.Type, said)
 	if err != nil {
 		return err
 	}
-	return st.addSequenceWith(t, c, said.Name, options, first)
+	return a.addSequenceWith(c, said.Name, options, first)
 }
 
-func (st *statement) addSequenceWith(t *catalog.Table, c *catalog.Column, name *sql.Name, options sequence.Options, first sequence.State) (err error) {
+func (a *alteration) addSequenceWith(c *catalog.Column, name *sql.Name, options sequence.Options, first sequence.State) (err error) {
+	t := a.next
 	s := &catalog.Table{Definition: catalog.Definition{
 		Unlogged: t.Unlogged, Temporary: t.Temporary,
 		Sequence: &catalog.Sequence{Options: options, OwnerTable: t.Name, OwnerColumn: c.Name},
 	}}
-	switch {
-	case name == nil:
-		s.Name, err = st.chooseName(t, c.Name, "seq")
-	case name.Text == t.Name:
-		err = nameTaken(t.Name)
-	default:
-		s.Name = name.Text
-		_, err = st.claim(s.Name, t.Temporary, false)
+	if name == nil {
+		s.Name, err = a.chooseName(c.Name, "seq")
+	} else {
+		s.Name, err = name.Text, a.claimFor(t, name.Text)
 	}
 	if err != nil {
 		return err
 	}
 	c.Default, c.Sequences = "nextval("+sql.QuoteLiteral(exec.Spell(s.QualifiedName()))+")", []string{s.Ref()}
-	return st.installSequence(s, first)
+	return a.installSequence(s, first)
 }
 
-func (st *statement) addIdentity(t *catalog.Table, c *catalog.Column, id sql.Identity) error {
+func (a *alteration) addIdentity(c *catalog.Column, id sql.Identity) error {
 	switch {
 	case !sequence.Counts(c.Type):
 		return pgerr.New(pgerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
@@ -173,13 +166,54 @@ func (st *statement) addIdentity(t *catalog.Table, c *catalog.Column, id sql.Ide
 	if id.Always {
 		c.Identity = catalog.Always
 	}
-	return st.addSequence(t, c, id.Options)
+	return a.addSequence(c, id.Options)
 }
 
 // copyIdentity makes c an identity like another table's column, with a new sequence.
-func (st *statement) copyIdentity(t *catalog.Table, c *catalog.Column, like catalog.Column) error {
+func (a *alteration) copyIdentity(c *catalog.Column, like catalog.Column) error {
 	name, temporary := catalog.ParseRef(like.Sequences[0])
-	options := st.Schema(temporary).Table(name).Sequence.Options
+	options := a.Schema(temporary).Table(name).Sequence.Options
 	c.Identity = like.Identity
-	return st.addSequenceWith(t, c, nil, options, sequence.State{Last: options.Start})
+	return a.addSequenceWith(c, nil, options, sequence.State{Last: options.Start})
+}
+
+// makeIdentity is ALTER COLUMN … ADD GENERATED … AS IDENTITY.
+func (a *alteration) makeIdentity(n *sql.AddIdentity) error {
+	t, c := a.next, a.next.Column(n.Column)
+	switch {
+	case a.only && t.PartitionKey != nil:
+		return pgerr.New(pgerr.InvalidTableDefinition, "cannot add identity to a column of only the partitioned table")
+	case t.PartitionOf != nil:
+		return pgerr.New(pgerr.InvalidTableDefinition, "cannot add identity to a column of a partition")
+	case !c.NotNull:
+		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, t, c.Name, "must be declared NOT NULL before identity can be added")
+	case c.Identity != "":
+		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, t, c.Name, "is already an identity column")
+	case c.Default != "":
+		return exec.ColumnError(pgerr.ObjectNotInPrerequisiteState, t, c.Name, "already has a default value")
+	}
+	if err := a.addIdentity(c, n.Identity); err != nil {
+		return err
+	}
+	return a.shareIdentity(*c)
+}
+
+func identitiesOf(t *catalog.Table) []catalog.Column {
+	return slices.DeleteFunc(slices.Clone(t.Columns), func(c catalog.Column) bool { return c.Identity == "" })
+}
+
+// shareIdentity gives the table and its partitions a column's identity, with its
+// sequence, or its lack of one.
+func (a *alteration) shareIdentity(above catalog.Column) error {
+	c := a.next.Column(above.Name)
+	if c.Identity == "" && c.Default != "" {
+		return defaultUnderIdentity()
+	}
+	c.Identity, c.Default, c.Sequences = above.Identity, above.Default, above.Sequences
+	return a.handDown(func(p *alteration) error { return p.shareIdentity(above) })
+}
+
+// PostgreSQL keeps such a default, unused, for the day that the partition is detached.
+func defaultUnderIdentity() error {
+	return pgerr.Unsupported("a partition's own default for an identity column")
 }

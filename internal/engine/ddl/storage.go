@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"iter"
-	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
@@ -16,18 +15,31 @@ import (
 // put makes t the definition of its name, for this transaction.
 func (st *statement) put(t *catalog.Table) { st.Schema(t.Temporary).Put(t) }
 
-// install gives t new, empty storage and indexes, and puts it in the catalog.
+// install gives t new, empty storage and indexes, and puts it in the catalog. A
+// partitioned table has none.
 func (st *statement) install(t *catalog.Table) error {
-	if t.PartitionKey != nil {
-		return st.putPartitioned(t)
+	switch {
+	case t.PartitionKey == nil:
+		if err := st.installTable(t); err != nil {
+			return err
+		}
+		return st.buildIndexes(t, noRows)
+	case t.Fillfactor != 0:
+		return pgerr.New(pgerr.WrongObjectType, "cannot specify storage parameters for a partitioned table").
+			WithHint("Specify storage parameters for its leaf partitions instead.")
 	}
-	if err := st.installTable(t); err != nil {
-		return err
-	}
-	return st.buildIndexesOver(t, func() iter.Seq2[*slot.Slot, error] { return noRows })
+	st.put(t)
+	return nil
 }
 
+// rows may be read many times.
+type rows = iter.Seq2[*slot.Slot, error]
+
 func noRows(func(*slot.Slot, error) bool) {}
+
+func (st *statement) rowsOf(t *catalog.Table) rows {
+	return func(yield func(*slot.Slot, error) bool) { st.OpenToScan(t).Scan()(yield) }
+}
 
 // installTable is install without the B-trees, which are cheaper built once the
 // rows are in.
@@ -59,18 +71,7 @@ func (st *statement) indexable(t *catalog.Table) bool {
 
 // buildIndexes builds those of t's indexes that have no file yet, and puts t in
 // the catalog. Its lock has kept out every other writer.
-func (st *statement) buildIndexes(t *catalog.Table) error {
-	if slices.ContainsFunc(t.Indexes, func(ix catalog.Index) bool { return !ix.Built() }) {
-		// The scans must see what this very statement has put in the table.
-		st.Backend.Tx.NextCommand()
-		if err := st.Start(true); err != nil {
-			return err
-		}
-	}
-	return st.buildIndexesOver(t, func() iter.Seq2[*slot.Slot, error] { return st.OpenToScan(t).Scan() })
-}
-
-func (st *statement) buildIndexesOver(t *catalog.Table, rows func() iter.Seq2[*slot.Slot, error]) error {
+func (st *statement) buildIndexes(t *catalog.Table, over rows) error {
 	for i, ix := range t.Indexes {
 		if ix.Built() {
 			continue
@@ -85,7 +86,7 @@ func (st *statement) buildIndexesOver(t *catalog.Table, rows func() iter.Seq2[*s
 		}
 		t.Indexes[i].File = s.File
 		delete(st.TargetBlocks, t.Storage.File) // as PostgreSQL does when a table's definition changes
-		err = st.Engine.Indexes.Build(&st.Statement, exec.IndexOf(t, t.Indexes[i]), rows(), st.Settings.MaintenanceWorkMem)
+		err = st.Engine.Indexes.Build(&st.Statement, exec.IndexOf(t, t.Indexes[i]), over, st.Settings.MaintenanceWorkMem)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/sql"
 )
@@ -20,20 +21,16 @@ func OnCommit(state *exec.State) error {
 		return err
 	}
 	temp := st.Schema(true)
-	for _, t := range temp.Tables() {
-		var err error
-		switch {
-		case temp.Table(t.Name) == nil: // it went with one before it
+	return each(temp.Tables(), func(t *catalog.Table) error {
+		switch t = temp.Table(t.Name); {
+		case t == nil: // it went with one before it
 		case t.OnCommit == sql.DeleteRows:
-			err = st.install(temp.Table(t.Name).Clone())
+			return st.install(t.Clone())
 		case t.OnCommit == sql.DropTable:
-			err = st.dropTables([]exec.Relation{{Table: t}}, true)
+			return st.reportCasualties(true, st.dropTables(exec.Relation{Table: t}))
 		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // DropTemp drops all of the session's temporary tables and sequences.

@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -16,10 +15,10 @@ import (
 
 func (st *statement) createTrigger(n *sql.CreateTrigger) error {
 	r, err := st.Relation(n.Table, xact.Exclusive)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	if r.Kind() != sql.Table {
+	case r.Kind() != sql.Table:
 		return exec.NotFor(r, `relation "%s" cannot have triggers`)
 	}
 	if _, err := st.TriggerFunction(n.Function); err != nil {
@@ -29,17 +28,20 @@ func (st *statement) createTrigger(n *sql.CreateTrigger) error {
 	if n.Before {
 		tg.Timing = catalog.Before
 	}
-	return st.alter(r.Table, false, func(a *alteration) error {
-		return cmp.Or(addTrigger(a.next, tg), a.handDownTriggers(st.parentOf(a.next)))
-	})
+	return st.alter(r.Table, func(a *alteration) error { return a.addTrigger(tg) })
 }
 
-func addTrigger(t *catalog.Table, tg catalog.Trigger) error {
-	if t.Trigger(tg.Name) != nil {
-		return pgerr.New(pgerr.DuplicateObject, `trigger "%s" for relation "%s" already exists`, tg.Name, t.Name)
+func (a *alteration) addTrigger(tg catalog.Trigger) error {
+	if a.next.Trigger(tg.Name) != nil {
+		return pgerr.New(pgerr.DuplicateObject, `trigger "%s" for relation "%s" already exists`, tg.Name, a.next.Name)
 	}
-	t.AddTrigger(tg)
-	return nil
+	a.next.AddTrigger(tg)
+	return a.handDown(func(p *alteration) error { return p.inheritTrigger(tg) })
+}
+
+func (a *alteration) inheritTrigger(tg catalog.Trigger) error {
+	tg.Inherited = true
+	return a.addTrigger(tg)
 }
 
 func noTrigger(name, table string) error {
@@ -63,53 +65,26 @@ func (st *statement) dropTrigger(n *sql.DropTrigger) error {
 	case tg.Function == "":
 		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop trigger %s on %s because a constraint requires it", n.Name, describe(r))
 	}
-	return st.alter(r.Table, false, func(a *alteration) error {
-		a.next.Triggers = slices.DeleteFunc(a.next.Triggers, func(tg catalog.Trigger) bool { return tg.Name == n.Name })
-		return a.handDownTriggers(st.parentOf(a.next))
-	})
+	return st.alter(r.Table, func(a *alteration) error { return a.removeTrigger(n.Name) })
 }
 
-// inheritTriggers gives t copies of just those triggers that its parent, if any, has.
-func inheritTriggers(t, parent *catalog.Table) error {
-	t.Triggers = slices.DeleteFunc(t.Triggers, func(tg catalog.Trigger) bool {
-		return tg.Inherited && (parent == nil || parent.Trigger(tg.Name) == nil)
-	})
-	for i := 0; parent != nil && i < len(parent.Triggers); i++ {
-		tg := parent.Triggers[i]
-		if own := t.Trigger(tg.Name); own == nil || !own.Inherited {
-			tg.Inherited = true
-			if err := addTrigger(t, tg); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// handDownTriggers follows a change to the table's triggers, or to its parent.
-func (a *alteration) handDownTriggers(parent *catalog.Table) error {
-	if err := inheritTriggers(a.next, parent); err != nil {
-		return err
-	}
-	return a.handDown(func(p *alteration) error { return p.handDownTriggers(a.next) })
+func (a *alteration) removeTrigger(name string) error {
+	a.next.Triggers = slices.DeleteFunc(a.next.Triggers, func(tg catalog.Trigger) bool { return tg.Name == name })
+	return a.handDown(func(p *alteration) error { return p.removeTrigger(name) })
 }
 
 // enableTriggers carries out ENABLE or DISABLE TRIGGER.
-func (a *alteration) enableTriggers(action *sql.EnableTrigger) error {
-	if action.Name != "" && a.next.Trigger(action.Name) == nil {
-		return noTrigger(action.Name, a.next.Name)
+func (a *alteration) enableTriggers(n *sql.EnableTrigger) error {
+	if n.Name != "" && a.next.Trigger(n.Name) == nil {
+		return noTrigger(n.Name, a.next.Name)
 	}
-	for _, tg := range a.next.Triggers {
-		if tg.Name == action.Name || action.Name == "" && (action.All || tg.Function != "") {
-			a.enableTrigger(tg.Name, action.Enable)
+	return each(a.next.Triggers, func(tg catalog.Trigger) error {
+		if tg.Name != n.Name && (n.Name != "" || !n.All && tg.Key != nil) {
+			return nil
 		}
-	}
-	return nil
-}
-
-func (a *alteration) enableTrigger(name string, enable bool) {
-	a.next.Trigger(name).Disabled = !enable
-	for i := 0; i < len(a.partitions) && !a.only; i++ {
-		a.partitions[i].enableTrigger(name, enable)
-	}
+		a.next.Trigger(tg.Name).Disabled = !n.Enable
+		return a.handDown(func(p *alteration) error {
+			return p.enableTriggers(&sql.EnableTrigger{Name: tg.Name, Enable: n.Enable})
+		})
+	})
 }

@@ -64,6 +64,10 @@ func (st *State) openKey(child *catalog.Table, key *catalog.ForeignKey, use keyU
 func (k *keyCheck) Fire(row *slot.Slot) error {
 	k.st.Backend.Tx.NextCommand()
 	k.st.Backend.Tx.UseCID()
+	return k.check(row)
+}
+
+func (k *keyCheck) check(row *slot.Slot) error {
 	holds, err := k.Holds(row)
 	if err == nil && !holds {
 		return k.Violation(row, k.st.Settings.Zone)
@@ -74,24 +78,22 @@ func (k *keyCheck) Fire(row *slot.Slot) error {
 func (k *keyCheck) Close() error { return k.close() }
 
 // FindOrphan scans a table for a row without its parent, and returns the error
-// that its insert would have got, or nil.
-func (st *State) FindOrphan(t *catalog.Table, key *catalog.ForeignKey) (violation *pgerr.Error, err error) {
+// that its insert would have got.
+func (st *State) FindOrphan(t *catalog.Table, key *catalog.ForeignKey) (err error) {
 	k, err := st.openKey(t, key, validate)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, k.Close()) }()
 	for row, err := range st.OpenToScan(t).Scan() {
-		if err := cmp.Or(err, st.Context.Err()); err != nil {
-			return nil, err
+		if err == nil {
+			err = cmp.Or(k.check(row), st.Context.Err())
 		}
-		if holds, err := k.Holds(row); err != nil {
-			return nil, err
-		} else if !holds {
-			return k.Violation(row, st.Settings.Zone), nil
+		if err != nil {
+			return err
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // checkKeys reports the first orphan under each of a table's valid keys.
@@ -100,12 +102,12 @@ func (st *State) checkKeys(t *catalog.Table, report func(finding string)) error 
 		if key.NotValid {
 			continue
 		}
-		violation, err := st.FindOrphan(t, key)
-		if err != nil {
+		switch err := st.FindOrphan(t, key); {
+		case err == nil:
+		case pgerr.From(err).Code == pgerr.ForeignKeyViolation:
+			report(fmt.Sprintf(`a row violates foreign key "%s": %s`, key.Name, pgerr.From(err).Detail))
+		default:
 			return err
-		}
-		if violation != nil {
-			report(fmt.Sprintf(`a row violates foreign key "%s": %s`, key.Name, violation.Detail))
 		}
 	}
 	return nil
