@@ -41,10 +41,10 @@ func ParseTimestampTZ(text []byte, now time.Time) (int64, error) {
 func DecodeDate(text []byte, now time.Time) (int32, error) {
 	m := moment{now: now}
 	m.read(text, dateRoom)
-	if m.fault != noFault {
+	switch {
+	case m.fault != noFault:
 		return 0, m.error(text, "date")
-	}
-	if m.constant != nil {
+	case m.constant != nil:
 		return TimestampToDate(*m.constant), nil
 	}
 	days := daysFromCivil(m.year, m.month, m.day)

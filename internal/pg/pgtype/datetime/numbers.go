@@ -131,7 +131,7 @@ func (m *moment) readDate(s string) {
 	for _, p := range pieces {
 		if pgtype.IsLetter(p[0]) {
 			word := keywords[p]
-			m.require(word.kind == monthWord)
+			m.require(word.kind == "month")
 			m.month, named = word.value, true
 			m.supply(monthPart)
 		}

@@ -24,11 +24,8 @@ func LoadZone(name string) (*time.Location, error) {
 		}
 		return time.FixedZone("<"+offset+">"+west+offset[1:], east), nil
 	}
-	if strings.EqualFold(name, "UTC") {
-		return time.UTC, nil
-	}
-	if location := loadLocation(name); location != nil {
-		return location, nil
+	if location, err := time.LoadLocation(name); err == nil && strings.Contains(name, "/") && loadLocation(name) == nil {
+		return location, nil // newer than our list of places
 	}
 	var m moment
 	m.readZoneName(strings.ToUpper(name))

@@ -1,94 +1,81 @@
 package datetime
 
 import (
+	"embed"
+	"strconv"
 	"strings"
 	"time"
 )
 
-type wordKind uint8
+//go:embed *.txt
+var lists embed.FS
 
-const (
-	monthWord wordKind = iota + 1
-	weekdayWord
-	meridiemWord
-	eraWord
-	labelWord
-	fillerWord
-	daylightWord
-	constantWord
-	relativeWord // a day, counted from today
-	nowWord
-	midnightWord
+// The words that an input may have, by their spellings in lower case.
+var (
+	keywords      = readWords("keywords.txt")
+	abbreviations = readWords("abbreviations.txt")
+	places        = readWords("places.txt")
 )
 
-type keyword struct {
-	kind  wordKind
-	value int
+type word struct {
+	kind     string
+	value    int
+	spelling string
 }
 
-// constants holds the timestamps of the constantWords.
-var constants = [...]int64{unixEpoch * microsPerDay, TimestampInfinity, TimestampMinusInfinity}
-
-var keywords = func() map[string]keyword {
-	words := map[string]keyword{}
-	// Each list gives the spellings of one value; the values count up.
-	add := func(kind wordKind, first int, lists ...string) {
-		for i, list := range lists {
-			for word := range strings.FieldsSeq(list) {
-				words[word] = keyword{kind, first + i}
-			}
+// readWords reads a list, each line of which has a kind, a value, and its spellings.
+func readWords(file string) map[string]word {
+	words := map[string]word{}
+	text, _ := lists.ReadFile(file) // it is embedded
+	for line := range strings.Lines(string(text)) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 || fields[0] == "#" {
+			continue
+		}
+		value, _ := strconv.Atoi(fields[1])
+		for _, spelling := range fields[2:] {
+			words[strings.ToLower(spelling)] = word{fields[0], value, spelling}
 		}
 	}
-	add(monthWord, 1, "jan january", "feb february", "mar march", "apr april", "may", "jun june", "jul july",
-		"aug august", "sep sept september", "oct october", "nov november", "dec december")
-	add(weekdayWord, 0, "sun sunday", "mon monday", "tue tues tuesday", "wed weds wednesday",
-		"thu thur thurs thursday", "fri friday", "sat saturday")
-	add(meridiemWord, 0, "am", "pm")
-	add(eraWord, 0, "ad", "bc")
-	add(labelWord, int(timeLabel), "t", "j jd julian", "y m d h mm s dow doy isodow isoyear")
-	add(fillerWord, 0, "at on")
-	add(daylightWord, 0, "dst")
-	add(constantWord, 0, "epoch", "infinity +infinity", "-infinity")
-	add(relativeWord, -1, "yesterday", "today", "tomorrow")
-	add(nowWord, 0, "now")
-	add(midnightWord, 0, "allballs")
 	return words
-}()
+}
+
+var constants = [...]int64{unixEpoch * microsPerDay, TimestampInfinity, TimestampMinusInfinity}
 
 func (m *moment) readWord(s string) {
 	switch word := keywords[s]; word.kind {
-	case monthWord:
+	case "month":
 		m.readMonthName(word.value)
-	case weekdayWord:
+	case "weekday":
 		m.supply(weekdayPart) // and is not checked against the date
-	case meridiemWord:
+	case "meridiem":
 		m.pm = word.value == 1
 		m.supply(meridiemPart)
-	case eraWord:
+	case "era":
 		m.bc = word.value == 1
 		m.supply(eraPart)
-	case labelWord:
+	case "label":
 		m.require(m.label == noLabel)
 		m.label = label(word.value)
 		m.require(m.label != timeLabel || m.has(dateParts))
-	case fillerWord:
-	case daylightWord:
+	case "filler":
+	case "dst":
 		m.dst = true
 		m.zone.offset += 3600
 		m.supply(daylightPart)
-	case constantWord:
+	case "constant":
 		m.constant = &constants[word.value]
 		m.supply(dateParts | timePart | zonePart)
-	case relativeWord:
+	case "day":
 		m.setDate(int64(TimestampToDate(m.localNow())) + int64(word.value))
 		m.supply(dateParts)
-	case nowWord:
+	case "now":
 		ts := m.localNow()
 		m.setDate(ts / microsPerDay)
 		m.setClock(ts % microsPerDay)
 		_, m.zone.offset = m.now.Zone()
 		m.supply(dateParts | timePart | zonePart)
-	case midnightWord:
+	case "midnight":
 		m.zone.offset = 0
 		m.supply(timePart | zonePart)
 	default:

@@ -2,7 +2,6 @@ package datetime
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -78,18 +77,18 @@ func (m *moment) cutOffsetPart(s string) (n int, rest string) {
 
 // readZoneWord reads a word that is no keyword.
 func (m *moment) readZoneWord(s string) {
-	switch a, fixed := abbreviations[s]; {
+	switch a := abbreviations[s]; {
 	case usesAbbreviation(m.now.Location(), s): // so CST is China's in Asia/Shanghai
 		m.zone = zone{name: s, own: true}
-	case fixed && a.daylight:
-		m.zone.offset = a.offset
+	case a.kind == "standard":
+		m.zone.offset = 60 * a.value
+	case a.kind == "daylight":
+		m.zone.offset = 60 * a.value
 		m.supply(daylightPart)
-	case fixed:
-		m.zone.offset = a.offset
-	case slices.Contains(changingAbbreviations, s):
+	case a.kind == "changing":
 		m.zone = zone{name: s}
 		m.supply(changingPart)
-	case slices.Contains(oneWordZones, s):
+	case loadLocation(s) != nil:
 		m.zone = zone{name: s, location: loadLocation(s)}
 	default:
 		m.fail(badSyntax)
@@ -105,26 +104,20 @@ var posixZone = sync.OnceValue(func() *regexp.Regexp {
 
 // readZoneName reads europe/paris or utc+3.
 func (m *moment) readZoneName(s string) {
-	area, _, _ := strings.Cut(s, "/")
-	listed := slices.Contains(zoneAreas, strings.ToLower(area))
-	m.zone = (zone{name: s})
-	if listed {
-		m.zone.location = loadLocation(s)
-	}
+	m.zone = zone{name: s, location: loadLocation(s)}
 	if m.zone.location == nil {
-		switch match := posixZone().FindStringSubmatch(s); {
-		case match != nil:
-			m.readPOSIXZone(match[1], match[2:5], match[5])
-		case listed:
-			m.fail(unsupportedZone) // it may exist, in a spelling that we did not try
-		default:
-			m.fail(unknownZone)
-		}
+		m.readPOSIXZone(s)
 	}
 	m.supply(zonePart)
 }
 
-func (m *moment) readPOSIXZone(sign string, hms []string, summer string) {
+func (m *moment) readPOSIXZone(s string) {
+	match := posixZone().FindStringSubmatch(s)
+	if match == nil {
+		m.fail(unknownZone)
+		return
+	}
+	sign, hms, summer := match[1], match[2:5], match[5]
 	west := 0
 	for i, limit := range [...]int{7*24 - 1, 59, 60} {
 		n, _ := m.cutInt(hms[i], unknownZone)
@@ -142,41 +135,18 @@ func (m *moment) readPOSIXZone(sign string, hms []string, summer string) {
 	m.zone.location = time.FixedZone(m.zone.name, -west)
 }
 
-// locations caches the zones that were found, by the names asked for.
-var locations sync.Map
+var locations sync.Map // that have been loaded, by their names
 
-// loadLocation finds a zone in the system's database, whose names are in mixed
-// case. It tries the two common patterns, America/New_York and US/Eastern, and then
-// the name as it is.
+// loadLocation finds a zone in the zone database, whatever the case of its name.
 func loadLocation(name string) *time.Location {
-	if cached, ok := locations.Load(name); ok {
-		return cached.(*time.Location)
+	place, known := places[strings.ToLower(name)]
+	if !known {
+		return nil
 	}
-	if strings.ContainsAny(name, ".:") || strings.Contains(name, "//") || name == "" || strings.EqualFold(name, "local") {
-		return nil // a file system, or package time, might take it for another name
+	location, cached := locations.Load(place.spelling)
+	if !cached {
+		location, _ = time.LoadLocation(place.spelling) // the database is embedded
+		locations.Store(place.spelling, location)
 	}
-	title := []byte(strings.ToLower(name))
-	for i, c := range title {
-		if c >= 'a' && c <= 'z' && (i == 0 || hasAt(name, i-1, "/_-")) {
-			title[i] = c - 'a' + 'A'
-		}
-	}
-	area, city, _ := strings.Cut(string(title), "/")
-	for _, spelling := range []string{
-		string(title), strings.ToUpper(name), strings.ToUpper(area) + "/" + city, area + "/" + strings.ToUpper(city), name,
-	} {
-		if location, err := time.LoadLocation(spelling); err == nil {
-			locations.Store(name, location)
-			return location
-		}
-	}
-	return nil
+	return location.(*time.Location)
 }
-
-// zoneAreas is what stands before the slash in the zone database's names, and
-// the few names that have a hyphen instead.
-var zoneAreas = strings.Fields(`africa america antarctica arctic asia atlantic australia brazil canada chile etc
-	europe indian mexico pacific us gb-eire nz-chat w-su`)
-
-var oneWordZones = strings.Fields(`cuba egypt eire factory gb greenwich hongkong iceland iran israel jamaica japan
-	kwajalein libya navajo nz poland portugal prc roc rok singapore turkey universal`)
