@@ -112,20 +112,13 @@ func (c *Catalog) NewStorage(st *tam.Statement, am string, indexed, inBase bool)
 	c.mu.Lock()
 	s := Storage{File: c.nextFile, AM: am, Indexed: indexed}
 	c.addStray(s)
-	end, err := c.logStorage(st, s) // under the lock, so that a crash loses only the last numbers
+	main, _ := json.Marshal(s)                                                 // which has nothing that could fail
+	end, err := c.log.Insert(walrec.NewStorage.New(st.XID, main), st.Counters) // under the lock, so that a crash loses only the last numbers
 	c.mu.Unlock()
 	if err != nil || inBase {
 		return s, err
 	}
 	return s, c.log.Flush(end)
-}
-
-func (c *Catalog) logStorage(st *tam.Statement, s Storage) (end wal.LSN, err error) {
-	main, err := json.Marshal(s)
-	if err != nil {
-		return 0, err
-	}
-	return c.log.Insert(walrec.NewStorage.New(st.XID, main), st.Counters)
 }
 
 func (c *Catalog) addStray(s Storage) {

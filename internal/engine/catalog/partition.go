@@ -3,7 +3,6 @@ package catalog
 import (
 	"bytes"
 	"cmp"
-	"iter"
 	"slices"
 	"sort"
 
@@ -54,26 +53,16 @@ func compareClaims(a, b claim) int {
 	return cmp.Or(bytes.Compare(a.From, b.From), cmp.Compare(a.table.Name, b.table.Name))
 }
 
-func (s *Schema) noteClaims(t *Table) {
-	if t == nil || t.PartitionOf == nil {
-		return
-	}
+// trackClaims adds a partition's claims, or else removes them.
+func (s *Schema) trackClaims(t *Table, add bool) {
 	claims := s.claims[t.PartitionOf.Parent]
 	for _, span := range t.PartitionOf.Spans {
 		i, _ := slices.BinarySearchFunc(claims, claim{span, t}, compareClaims)
-		claims = slices.Insert(claims, i, claim{span, t})
-	}
-	s.claims[t.PartitionOf.Parent] = claims
-}
-
-func (s *Schema) forgetClaims(t *Table) {
-	if t == nil || t.PartitionOf == nil {
-		return
-	}
-	claims := s.claims[t.PartitionOf.Parent]
-	for _, span := range t.PartitionOf.Spans {
-		i, _ := slices.BinarySearchFunc(claims, claim{span, t}, compareClaims)
-		claims = slices.Delete(claims, i, i+1)
+		if add {
+			claims = slices.Insert(claims, i, claim{span, t})
+		} else {
+			claims = slices.Delete(claims, i, i+1)
+		}
 	}
 	s.claims[t.PartitionOf.Parent] = claims
 	if len(claims) == 0 {
@@ -84,9 +73,8 @@ func (s *Schema) forgetClaims(t *Table) {
 // Partitions returns a table's own partitions in the order of their bounds, and
 // the default partition last.
 func (s *Schema) Partitions(parent string) []*Table {
-	claims := slices.SortedFunc(s.claimsOn(parent, func(all []claim) []claim { return all }), compareClaims)
 	var tables []*Table
-	for _, c := range claims {
+	for _, c := range s.claimsOn(parent, func(all []claim) []claim { return all }) {
 		if bytes.Equal(c.From, c.table.PartitionOf.Spans[0].From) {
 			tables = append(tables, c.table)
 		}
@@ -99,45 +87,41 @@ func (s *Schema) Partitions(parent string) []*Table {
 
 // DefaultPartition returns a table's default partition, or nil.
 func (s *Schema) DefaultPartition(parent string) *Table {
-	for c := range s.claimsOn(parent, func(all []claim) []claim { return all[:min(len(all), 1)] }) {
-		if c.table.PartitionOf.IsDefault() {
-			return c.table
-		}
+	first := s.claimsOn(parent, func(all []claim) []claim { return all[:min(len(all), 1)] })
+	if len(first) == 0 || !first[0].table.PartitionOf.IsDefault() {
+		return nil
 	}
-	return nil
+	return first[0].table
 }
 
 // PartitionIn returns the first partition of parent that takes any key of a span,
 // and its own span that does. The table is nil if there is none.
 func (s *Schema) PartitionIn(parent string, span Span) (*Table, Span) {
-	var first claim
-	for c := range s.claimsOn(parent, func(all []claim) []claim {
+	overlapping := s.claimsOn(parent, func(all []claim) []claim {
 		from := sort.Search(len(all), func(i int) bool { return bytes.Compare(all[i].To, span.From) > 0 })
 		to := sort.Search(len(all), func(i int) bool { return bytes.Compare(all[i].From, span.To) >= 0 })
 		return all[from:to]
-	}) {
-		if first.table == nil || compareClaims(c, first) < 0 {
-			first = c
-		}
+	})
+	if len(overlapping) == 0 {
+		return nil, Span{}
 	}
-	return first.table, first.Span
+	return overlapping[0].table, overlapping[0].Span
 }
 
-// claimsOn yields the claims that choose picks, from those of a draft and then
-// from those of its base, unless the draft hides them.
-func (s *Schema) claimsOn(parent string, choose func([]claim) []claim) iter.Seq[claim] {
-	return func(yield func(claim) bool) {
-		for layer := s; layer != nil; layer = layer.base {
-			layer.mu.RLock()
-			defer layer.mu.RUnlock()
-			for _, c := range choose(layer.claims[parent]) {
-				_, drafted := s.tables[c.table.Name]
-				if (layer == s || !drafted) && !yield(c) {
-					return
-				}
-			}
-		}
+// claimsOn returns in order the claims that choose picks, from those of a draft and
+// from those of its base that the draft does not hide.
+func (s *Schema) claimsOn(parent string, choose func([]claim) []claim) (claims []claim) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.base != nil {
+		claims = slices.DeleteFunc(s.base.claimsOn(parent, choose), func(c claim) bool {
+			_, hidden := s.tables[c.table.Name]
+			return hidden
+		})
 	}
+	claims = append(claims, choose(s.claims[parent])...)
+	slices.SortFunc(claims, compareClaims)
+	return claims
 }
 
 // IndexUnder returns the index of t that is attached to the named one, or nil.

@@ -68,7 +68,7 @@ func (s *Schema) HasConstraint(name string) bool {
 
 // Dependents returns the tables that need the named one, oldest storage first.
 func (s *Schema) Dependents(name string) []*Table {
-	tables := slices.DeleteFunc(s.mentioning(name), func(t *Table) bool { return !slices.Contains(t.Needs(), name) })
+	tables := slices.DeleteFunc(s.mentioning(name), func(t *Table) bool { return !slices.Contains(t.needs(), name) })
 	slices.SortStableFunc(tables, func(a, b *Table) int { return cmp.Compare(a.Storage.File, b.Storage.File) })
 	return tables
 }
@@ -99,12 +99,10 @@ func (s *Schema) Tables() []*Table {
 // entries is Tables with the functions.
 func (s *Schema) entries() []*Table {
 	all := Changes{}
-	for _, layer := range []*Schema{s.base, s} {
-		if layer != nil {
-			layer.mu.RLock()
-			maps.Copy(all, layer.tables)
-			layer.mu.RUnlock()
-		}
+	for _, layer := range []*Schema{cmp.Or(s.base, s), s} {
+		layer.mu.RLock()
+		maps.Copy(all, layer.tables)
+		layer.mu.RUnlock()
 	}
 	maps.DeleteFunc(all, func(_ string, t *Table) bool { return t == nil })
 	return slices.SortedFunc(maps.Values(all), func(a, b *Table) int { return cmp.Compare(a.Name, b.Name) })
@@ -130,10 +128,8 @@ func (s *Schema) Apply(changes Changes) (released []Storage) {
 		old, t := s.tables[name], changes[name]
 		kept := t.Storages()
 		released = append(released, slices.DeleteFunc(old.Storages(), func(s Storage) bool { return slices.Contains(kept, s) })...)
-		s.forgetMentions(old)
-		s.noteMentions(t)
-		s.forgetClaims(old)
-		s.noteClaims(t)
+		s.track(old, false)
+		s.track(t, true)
 		s.tables[name] = t
 		if t == nil && s.base == nil {
 			delete(s.tables, name)
@@ -142,31 +138,28 @@ func (s *Schema) Apply(changes Changes) (released []Storage) {
 	return released
 }
 
-func (s *Schema) noteMentions(t *Table) {
-	for _, name := range mentionedBy(t) {
-		if s.mentions[name] == nil {
-			s.mentions[name] = map[string]bool{}
-		}
-		s.mentions[name][t.Name] = true
-	}
-}
-
-func (s *Schema) forgetMentions(t *Table) {
-	for _, name := range mentionedBy(t) {
-		delete(s.mentions[name], t.Name)
-		if len(s.mentions[name]) == 0 {
-			delete(s.mentions, name)
-		}
-	}
-}
-
-func mentionedBy(t *Table) []string {
+// track adds a table's mentions and claims, or else removes them.
+func (s *Schema) track(t *Table, add bool) {
 	if t == nil {
-		return nil
+		return
 	}
-	names := append(t.Needs(), t.ConstraintNames()...)
+	if t.PartitionOf != nil {
+		s.trackClaims(t, add)
+	}
+	names := append(t.needs(), t.ConstraintNames()...)
 	for _, ix := range t.Indexes {
 		names = append(names, ix.Name)
 	}
-	return names
+	for _, name := range names {
+		switch tables := s.mentions[name]; {
+		case add && tables == nil:
+			s.mentions[name] = map[string]bool{t.Name: true}
+		case add:
+			tables[t.Name] = true
+		case len(tables) == 1 && tables[t.Name]:
+			delete(s.mentions, name)
+		default:
+			delete(tables, t.Name)
+		}
+	}
 }

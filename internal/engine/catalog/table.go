@@ -238,8 +238,8 @@ func (t *Table) Owner() string {
 	return ""
 }
 
-// Needs returns the relations of its schema that the table depends on.
-func (t *Table) Needs() []string {
+// needs returns the relations of its schema that the table depends on.
+func (t *Table) needs() []string {
 	var names []string
 	if owner := t.Owner(); owner != "" {
 		names = append(names, owner)

@@ -57,12 +57,12 @@ func (r *result) appendRow(text []byte, cells []string, header bool) []byte {
 			line, rest, goesOn := strings.Cut(cells[i], "\n")
 			cells[i], unfinished = rest, unfinished || goesOn
 			before, after := r.padding(i, line, header)
-			text = append(appendSpaces(text, 1+before), line...)
+			text = append(append(text, strings.Repeat(" ", 1+before)...), line...)
 			last := i == len(cells)-1
 			if goesOn {
-				text = append(appendSpaces(text, after), '+')
+				text = append(append(text, strings.Repeat(" ", after)...), '+')
 			} else if header || !last {
-				text = appendSpaces(text, after+1)
+				text = append(text, strings.Repeat(" ", after+1)...)
 			}
 			if !last {
 				text = append(text, '|')
@@ -82,13 +82,6 @@ func (r *result) padding(column int, line string, header bool) (before, after in
 		before = spare
 	}
 	return before, spare - before
-}
-
-func appendSpaces(text []byte, n int) []byte {
-	for range n {
-		text = append(text, ' ')
-	}
-	return text
 }
 
 // printable expands tabs and spells out the other control characters, so that

@@ -1,10 +1,10 @@
 package psql
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,20 +27,23 @@ func (s *Shell) inside() *session.Session {
 
 // look runs \d, \page or \wal.
 func (s *Shell) look(ctx context.Context, name, args string) error {
-	words := argument.FindAllString(strings.TrimSuffix(args, ";"), -1)
+	args = strings.TrimSpace(strings.TrimSuffix(args, ";"))
 	switch {
 	case s.inside() == nil:
 		return pgerr.Unsupported("meta-command " + name + " in this session")
 	case name == `\page`:
-		return s.showPage(ctx, words)
+		return s.showPage(ctx, args)
 	case name == `\wal`:
-		return s.showWAL(ctx, words)
+		return s.showWAL(ctx, args)
 	}
-	return s.describe(ctx, words)
+	return s.describe(ctx, args)
 }
 
-// argument matches a word, in which quotes may hold spaces.
-var argument = regexp.MustCompile(`(?:"[^"]*"|\S)+`)
+// The arguments of each. Within quotes, a name may have spaces.
+var (
+	describeForm = regexp.MustCompile(`^((?:"[^"]*"|\S)*)$`)
+	pageForm     = regexp.MustCompile(`^((?:"[^"]*"|\S)+)(?:\s+(\d+))?(\s+(?:--)?hex)?$`)
+)
 
 func usage(form string) error { return pgerr.New(pgerr.SyntaxError, "the form is %s", form) }
 
@@ -52,22 +55,17 @@ func relationName(word string) (sql.Name, error) {
 	return sql.Name{}, pgerr.New(pgerr.InvalidName, "%s is not the name of a relation", word)
 }
 
-func (s *Shell) description(ctx context.Context, words []string) (session.Description, error) {
-	switch len(words) {
-	case 0:
-		return s.inside().Relations(ctx)
-	case 1:
-		name, err := relationName(words[0])
-		if err != nil {
-			return session.Description{}, err
-		}
-		return s.inside().Describe(ctx, name)
+func (s *Shell) describe(ctx context.Context, args string) error {
+	var d session.Description
+	name, err := relationName(args)
+	switch {
+	case args == "":
+		d, err = s.inside().Relations(ctx)
+	case !describeForm.MatchString(args):
+		return usage(`\d [NAME]`)
+	case err == nil:
+		d, err = s.inside().Describe(ctx, name)
 	}
-	return session.Description{}, usage(`\d [NAME]`)
-}
-
-func (s *Shell) describe(ctx context.Context, words []string) error {
-	d, err := s.description(ctx, words)
 	if err != nil {
 		return err
 	}
@@ -83,26 +81,17 @@ func (s *Shell) describe(ctx context.Context, words []string) error {
 	return err
 }
 
-func (s *Shell) showPage(ctx context.Context, words []string) error {
-	withHex := len(words) > 1 && slices.Contains([]string{"hex", "--hex"}, words[len(words)-1])
-	if withHex {
-		words = words[:len(words)-1]
+func (s *Shell) showPage(ctx context.Context, args string) error {
+	match := pageForm.FindStringSubmatch(args)
+	if match == nil {
+		return usage(`\page TABLE [BLOCK] [hex]`)
 	}
-	if len(words) == 1 {
-		words = append(words, "0")
-	}
-	const form = `\page TABLE [BLOCK] [hex]`
-	if len(words) != 2 {
-		return usage(form)
-	}
-	number, err := strconv.ParseUint(words[1], 10, 32)
-	if err != nil {
-		return usage(form)
-	}
-	name, err := relationName(words[0])
+	name, err := relationName(match[1])
 	if err != nil {
 		return err
 	}
+	number, _ := strconv.ParseUint(match[2], 10, 32) // none gives 0, and too large a one the last that there could be
+	withHex := match[3] != ""
 	block := inspect.Block{Number: uint32(number), Fate: s.inside().Fate, InMemory: true}
 	desc, err := s.inside().ReadPage(ctx, name, block.Number, &block.Page)
 	if err != nil {
@@ -127,13 +116,10 @@ func (s *Shell) noteWAL() (done func()) {
 	}
 }
 
-func (s *Shell) showWAL(ctx context.Context, words []string) (err error) {
-	const usualLimit = 40
-	limit := usualLimit
-	if len(words) > 0 {
-		limit, err = strconv.Atoi(words[0])
-	}
-	if err != nil || limit < 1 || len(words) > 1 {
+func (s *Shell) showWAL(ctx context.Context, args string) error {
+	const usualLimit = "40"
+	limit, err := strconv.Atoi(cmp.Or(args, usualLimit))
+	if err != nil || limit < 1 {
 		return usage(`\wal [N]`)
 	}
 	all := s.logged

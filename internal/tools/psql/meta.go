@@ -24,14 +24,6 @@ const metaHelp = `\d [NAME]                  list the relations, or describe one
 \q                         quit
 `
 
-// metaNames lists the commands that metaHelp does.
-func metaNames() (names []string) {
-	for line := range strings.Lines(metaHelp) {
-		names = append(names, strings.Fields(line)[0])
-	}
-	return names
-}
-
 func isMeta(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), `\`) }
 
 // meta runs a meta-command.
@@ -60,7 +52,7 @@ func (s *Shell) meta(ctx context.Context, line string, data copySource) error {
 			break // a script always stops
 		}
 		err := pgerr.Unsupported("meta-command " + name).WithHint(`\? lists those that are.`)
-		if meant := suggest.Closest(name, metaNames()); len(meant) > len(`\d`) {
+		if meant := suggest.Closest(name, regexp.MustCompile(`(?m)^\S+`).FindAllString(metaHelp, -1)); len(meant) > len(`\d`) {
 			err = err.WithHint("Perhaps you meant %s.", meant)
 		}
 		return s.fail(err, "")
