@@ -157,7 +157,7 @@ func NewReader(src io.Reader, cfg ReaderConfig) (*Reader, error) {
 		return nil, err
 	}
 	if cfg.Parsers > 1 {
-		r.parsers = &parsers{reader: r, src: src}
+		r.parsers = &parsers{reader: r, src: src, pieceSize: func() int { return r.scanner.PieceSize() }}
 		src = r.parsers
 	}
 	verifyLevel := tam.SIMDOff // PostgreSQL has no vectors for characters beyond ASCII
@@ -172,9 +172,7 @@ func NewReader(src io.Reader, cfg ReaderConfig) (*Reader, error) {
 	if cfg.Convert != "row" {
 		r.byColumn = r.newColumnConverter()
 	}
-	if r.Parsers() > 1 {
-		r.parsers.pieceSize = r.scanner.PieceSize
-	} else {
+	if r.Parsers() <= 1 {
 		r.parsers = nil // which then only passes the source's bytes on
 	}
 	return r, nil
