@@ -173,6 +173,7 @@ func (p *parser) createFunction() *CreateFunction {
 		switch {
 		case p.accept("as"):
 			value = p.string()
+			p.refuseIf(p.sees(","), "a function in a library")
 		case p.accept("language"):
 			value = p.take(p.tok.isIdent() || p.tok.kind == tokString).text
 		case p.acceptAny("volatile", "stable", "immutable"):

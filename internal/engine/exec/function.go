@@ -57,10 +57,10 @@ type inserting struct {
 
 // touch comes before a statement reads or writes t, and tells each of its callers
 // that is filling t. A caller's rows are invisible under its own command number, and
-// then do not matter, unless it is the size of t that is read.
+// then do not matter, unless they are frozen or it is the size of t that is read.
 func (st *State) touch(t *catalog.Table, size bool) error {
 	for outer := st; outer != nil; outer = outer.caller {
-		if in := outer.inserting; in != nil && (size || outer.CID != st.CID) && st.isUnder(t, in.table) {
+		if in := outer.inserting; in != nil && (size || in.path.Freezes() || outer.CID != st.CID) && st.isUnder(t, in.table) {
 			if err := in.path.BeforeRead(outer.modify(), in.table.Name, in.to); err != nil {
 				return err
 			}

@@ -60,6 +60,9 @@ func (p *Path) standsInForSingle() bool {
 	return p.settings.BatchWhen == settings.OnRead && (!p.IsCopy || p.despite != "")
 }
 
+// Freezes reports whether every snapshot sees a row as soon as it is stored.
+func (p *Path) Freezes() bool { return p.options.Frozen }
+
 // BeforeRead is called just before something reads or writes the table of an open
 // target. A fault in the flush is that of an earlier row, and not the reader's, so
 // it is kept for the statement to end with.

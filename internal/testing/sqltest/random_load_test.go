@@ -14,7 +14,7 @@ import (
 // Loads whose functions, triggers and keys look at the table that is being filled.
 
 const loadSchema = `CREATE SEQUENCE s; CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent SELECT generate_series(0, <parents>);
-CREATE TABLE audit (id int, n bigint, who text); <table>; <index>;
+CREATE TABLE audit (id int, n bigint, who text, earlier int); <table>; <index>;
 CREATE FUNCTION seen() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM t';
 CREATE FUNCTION old() RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM t';
 CREATE FUNCTION sum_of(int) RETURNS bigint LANGUAGE sql AS 'SELECT coalesce(sum(n % 7), 0)::bigint FROM <part> WHERE k <= $1';
@@ -30,6 +30,8 @@ var loadChoices = map[string][]string{
 	"table": {
 		"CREATE TABLE t (id int NOT NULL, k int, n bigint); CREATE TABLE t0 (LIKE t); CREATE TABLE t1 (LIKE t)",
 		"CREATE TABLE t (id int NOT NULL, k int <key>, n bigint); CREATE TABLE t0 (LIKE t); CREATE TABLE t1 (LIKE t)",
+		"CREATE TABLE t (id int PRIMARY KEY, k int, n bigint); CREATE TABLE t0 (LIKE t); CREATE TABLE t1 (LIKE t);" +
+			"ALTER TABLE audit ADD FOREIGN KEY (earlier) REFERENCES t",
 		"CREATE TABLE t (id int NOT NULL, k int, n bigint) PARTITION BY LIST (k); CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0, 3);" +
 			"CREATE TABLE t1 (n bigint, k int, id int NOT NULL); ALTER TABLE t ATTACH PARTITION t1 FOR VALUES IN (1);" +
 			"CREATE TABLE t2 PARTITION OF t DEFAULT",
@@ -41,6 +43,7 @@ var loadChoices = map[string][]string{
 	"step": {
 		"NEW.n := <read>", "NEW.n := NEW.n + <read>", "NEW.n := NEW.n + 1", "NEW.k := NEW.k + (NEW.id = <row>)::int",
 		"INSERT INTO audit VALUES (NEW.id, <read>, '<name>')", "INSERT INTO audit VALUES (NEW.id, NEW.n, '<name>')",
+		"INSERT INTO audit (earlier) VALUES (nullif(NEW.id - 1, 0))",
 		"INSERT INTO audit SELECT NEW.id, <read>, 'many' FROM generate_series(1, NEW.k)",
 		"INSERT INTO t SELECT NEW.id + 100, (NEW.k + 1) % 4, 0 WHERE NEW.id < 100 AND NEW.id % 5 = <digit>",
 		"INSERT INTO parent SELECT 4 FROM (SELECT max(id) AS last FROM parent) p WHERE last < NEW.k",
@@ -158,6 +161,18 @@ func TestOnReadGivesWhatSingleInsertsGive(t *testing.T) {
 	}
 	if succeeded < runs/3 || differences == 0 {
 		t.Errorf("%d of %d loads succeeded, and %d differed under batch_when = defaults", succeeded, runs, differences)
+	}
+}
+
+// Frozen rows are visible even to a STABLE function, which the random loads do not try.
+func TestOnReadFlushesFrozenRows(t *testing.T) {
+	conn := connectTamsim(t)
+	ask(t, conn, `BEGIN; CREATE TABLE t (id int, n bigint);
+		CREATE FUNCTION old() RETURNS bigint LANGUAGE sql STABLE AS 'SELECT count(*) FROM t'; ALTER TABLE t ALTER n SET DEFAULT old()`)
+	_, err := conn.CopyFrom(t.Context(), strings.NewReader("1\n2\n3\n"), "COPY t (id) FROM STDIN (FREEZE)")
+	must(t, err)
+	if got := ask(t, conn, "SELECT n FROM t"); !strings.Contains(got, "|0|\n|1|\n|2|\n") {
+		t.Errorf("the default saw\n%s", got)
 	}
 }
 

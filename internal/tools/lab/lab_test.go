@@ -90,7 +90,11 @@ func checkExperiment(t *testing.T, e report.Experiment) {
 	}
 	counted := map[string]bool{}
 	for _, c := range e.Cases {
-		if c.Check != report.SameRows || len(c.Results) != len(e.Contenders) {
+		want := report.SameRows
+		if c.Name == "volatile-default" {
+			want = report.SameCount
+		}
+		if c.Check != want || len(c.Results) != len(e.Contenders) {
 			t.Errorf("%s, %s: %d results, %s", e.Name, c.Name, len(c.Results), c.Check)
 		}
 		for _, r := range c.Results {
