@@ -43,7 +43,7 @@ var loadChoices = map[string][]string{
 	"step": {
 		"NEW.n := <read>", "NEW.n := NEW.n + <read>", "NEW.n := NEW.n + 1", "NEW.k := NEW.k + (NEW.id = <row>)::int",
 		"INSERT INTO audit VALUES (NEW.id, <read>, '<name>')", "INSERT INTO audit VALUES (NEW.id, NEW.n, '<name>')",
-		"INSERT INTO audit (earlier) VALUES (nullif(NEW.id - 1, 0))",
+		"INSERT INTO audit (earlier) VALUES (CASE WHEN NEW.id > 1 THEN NEW.id - 1 END)",
 		"INSERT INTO audit SELECT NEW.id, <read>, 'many' FROM generate_series(1, NEW.k)",
 		"INSERT INTO t SELECT NEW.id + 100, (NEW.k + 1) % 4, 0 WHERE NEW.id < 100 AND NEW.id % 5 = <digit>",
 		"INSERT INTO parent SELECT 4 FROM (SELECT max(id) AS last FROM parent) p WHERE last < NEW.k",
