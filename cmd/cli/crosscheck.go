@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -28,11 +28,16 @@ func (a *app) crosscheckVerb() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		trials, done, err := a.trials(file, seed)
-		if err != nil {
-			return err
+		ctx, shared := cmd.Context(), sharedAmong(settings)
+		if file != "" {
+			name := cmp.Or(map[string]string{"-": "standard input"}[file], file)
+			return withInput(file, a.stdin, func(r io.Reader) error { return a.crosscheck(ctx, bin, []trial{{name, r}}, options, shared) })
 		}
-		return errors.Join(a.crosscheck(cmd.Context(), bin, trials, options, sharedAmong(settings)), done())
+		var trials []trial
+		for _, load := range crosscheck.Loads(seed) {
+			trials = append(trials, trial{load.Name, strings.NewReader(load.Script)})
+		}
+		return a.crosscheck(ctx, bin, trials, options, shared)
 	}
 	cmd.Flags().StringVar(&bin, "pg-bin", "", "the directory `BIN` that holds PostgreSQL 18's initdb and postgres")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "run the script in `FILE`; - for standard input")
@@ -52,29 +57,13 @@ func sharedAmong(settings []string) (shared []string) {
 	return shared
 }
 
-// crosscheckTrial is a script to run on both sides.
-type crosscheckTrial struct {
+// trial is a script to run on both sides.
+type trial struct {
 	name   string
 	script io.Reader
 }
 
-// trials returns the scripts to run, and a function to call when they have.
-func (a *app) trials(file string, seed uint64) (trials []crosscheckTrial, done func() error, err error) {
-	done = func() error { return nil }
-	switch file {
-	case "":
-		for _, load := range crosscheck.Loads(seed) {
-			trials = append(trials, crosscheckTrial{load.Name, strings.NewReader(load.Script)})
-		}
-		return trials, done, nil
-	case "-":
-		return []crosscheckTrial{{"standard input", a.stdin}}, done, nil
-	}
-	f, err := os.Open(file)
-	return []crosscheckTrial{{file, f}}, f.Close, err
-}
-
-func (a *app) crosscheck(ctx context.Context, bin string, trials []crosscheckTrial, options []tamsim.Option, shared []string) (err error) {
+func (a *app) crosscheck(ctx context.Context, bin string, trials []trial, options []tamsim.Option, shared []string) (err error) {
 	judge, err := crosscheck.Start(ctx, bin, shared...)
 	if err != nil {
 		return err
@@ -83,12 +72,12 @@ func (a *app) crosscheck(ctx context.Context, bin string, trials []crosscheckTri
 	fmt.Fprintf(a.stdout, "Comparing with PostgreSQL %s. Masked:\n  %s\n\n", judge.Version, strings.Join(crosscheck.Masks, "\n  "))
 	fmt.Fprintf(a.stdout, verdictLine, "", "rows", "pages", "records", "")
 	differing := 0
-	for _, trial := range trials {
-		verdict, err := judge.Run(ctx, trial.script, options...)
+	for _, t := range trials {
+		verdict, err := judge.Run(ctx, t.script, options...)
 		if err != nil {
 			return err
 		}
-		printVerdict(a.stdout, trial.name, verdict)
+		printVerdict(a.stdout, t.name, verdict)
 		if !verdict.Agrees() {
 			differing++
 		}

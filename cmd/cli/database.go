@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,12 +57,7 @@ func (a *app) withDB(d *database, use func(*tamsim.DB) error) error {
 	if recovery, ok := db.Recovery(); ok {
 		fmt.Fprintf(a.stderr, "LOG:  %v\n", recovery)
 	}
-	err = use(db)
-	closeErr := db.Close()
-	if err == nil {
-		return closeErr
-	}
-	return err
+	return cmp.Or(use(db), db.Close())
 }
 
 // withExistingDB is withDB for a verb to which a new, empty database would be
@@ -77,7 +73,7 @@ func (d *database) mustExist() error {
 	if d.dir == "" {
 		return usagef("-D DIR is required")
 	}
-	if d.isNew() {
+	if entries, err := os.ReadDir(d.dir); errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
 		return pgerr.New(pgerr.UndefinedFile, "there is no database in %q", d.dir)
 	}
 	return nil
@@ -93,10 +89,4 @@ func lookUpTable(db *tamsim.DB, name string) (tamsim.TableInfo, error) {
 		}
 	}
 	return info, err
-}
-
-// isNew reports whether opening d would create a database.
-func (d *database) isNew() bool {
-	entries, err := os.ReadDir(d.dir)
-	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
 }

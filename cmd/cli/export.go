@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
@@ -29,15 +31,8 @@ func (a *app) exportVerb() *cobra.Command {
 	return cmd
 }
 
-const attachSteps = `Wrote %d pages to %s. To attach them in PostgreSQL 18, in a UTF8 database:
-
-1. Make an empty table with the same columns and no index, and find its file:
-     CREATE TABLE %s (%s);
-     SELECT pg_relation_filepath(%s);
-2. Stop the server cleanly: pg_ctl stop
-3. Copy %[2]s over that file, keeping its owner%[6]s.
-4. Start the server. Add any indexes now.
-`
+//go:embed help/attach-steps.txt
+var attachSteps string
 
 func (a *app) export(ctx context.Context, db *tamsim.DB, table, path string) error {
 	info, err := lookUpTable(db, table)
@@ -120,9 +115,7 @@ func (w *segmentWriter) Write(p []byte) (n int, err error) {
 // pass for a whole one.
 func (w *segmentWriter) finish(err error) error {
 	for _, f := range w.files {
-		if closeErr := f.Close(); err == nil {
-			err = closeErr
-		}
+		err = cmp.Or(err, f.Close())
 	}
 	for i := 0; err != nil && i < len(w.files); i++ {
 		err = errors.Join(err, os.Remove(w.files[i].Name()))

@@ -32,7 +32,8 @@ func (a *app) prompt(ctx context.Context, shell *psql.Shell) error {
 		}
 		statement, done := a.interrupts.narrow(ctx)
 		keys.ctx = statement
-		err = shell.Line(statement, line+"\n", bufio.NewReader(enterAsNewline{keys}))
+		// Keys that were read in raw mode have Enter as the terminal's driver got it.
+		err = shell.Line(statement, line+"\n", bufio.NewReader(&keyMap{keys: keys, from: '\r', to: '\n'}))
 		keys.ctx = ctx
 		done()
 		if err != nil && !errors.Is(err, psql.ErrFailed) {
@@ -46,30 +47,18 @@ var errDiscarded = errors.New("line discarded")
 
 // lineEditor reads lines with cursor keys and a history.
 type lineEditor struct {
-	fd        int
-	keys      io.Reader
-	terminal  *term.Terminal
-	discarded bool
+	fd       int
+	keys     *keyMap // gives Enter for Ctrl-C, which the terminal would take for the end of the input
+	terminal *term.Terminal
 }
 
 func newLineEditor(tty *os.File, keys io.Reader, screen io.Writer) *lineEditor {
-	e := &lineEditor{fd: int(tty.Fd()), keys: keys}
-	e.terminal = term.NewTerminal(struct {
+	const ctrlC = 3
+	mapped := &keyMap{keys: keys, from: ctrlC, to: '\r'}
+	return &lineEditor{int(tty.Fd()), mapped, term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{e, screen}, "")
-	return e
-}
-
-// Read gives the terminal Enter in place of Ctrl-C, which it would take for the
-// end of the input.
-func (e *lineEditor) Read(p []byte) (int, error) {
-	const ctrlC = 3
-	n, err := e.keys.Read(p[:1]) // so that COPY data pasted after a statement is left for it
-	if n == 1 && p[0] == ctrlC {
-		p[0], e.discarded = '\r', true
-	}
-	return n, err
+	}{mapped, screen}, "")}
 }
 
 // readLine holds the terminal in raw mode only while it reads, so that Ctrl-C
@@ -83,22 +72,26 @@ func (e *lineEditor) readLine(prompt string) (string, error) {
 		_ = e.terminal.SetSize(width, height) // it fails only to repaint
 	}
 	e.terminal.SetPrompt(prompt)
-	e.discarded = false
+	e.keys.mapped = false
 	line, err := e.terminal.ReadLine()
-	if e.discarded {
+	if e.keys.mapped {
 		err = errDiscarded
 	}
 	return line, errors.Join(err, term.Restore(e.fd, cooked))
 }
 
-// enterAsNewline does for keys read in raw mode what the terminal's driver
-// does in cooked mode. It too reads no further than it must.
-type enterAsNewline struct{ keys io.Reader }
+// keyMap reads keys, with one in place of another. It reads them singly, so that the
+// lines of COPY data pasted after a statement are left for the statement.
+type keyMap struct {
+	keys     io.Reader
+	from, to byte
+	mapped   bool
+}
 
-func (r enterAsNewline) Read(p []byte) (int, error) {
-	n, err := r.keys.Read(p[:1])
-	if n == 1 && p[0] == '\r' {
-		p[0] = '\n'
+func (m *keyMap) Read(p []byte) (int, error) {
+	n, err := m.keys.Read(p[:1])
+	if n == 1 && p[0] == m.from {
+		p[0], m.mapped = m.to, true
 	}
 	return n, err
 }

@@ -31,17 +31,7 @@ func (a *app) sqlVerb() *cobra.Command {
 		}
 		return nil
 	}
-	database, f := databaseFlags(cmd), newSQLFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return f.profiles.take(func() error {
-			return a.withDB(database, func(db *tamsim.DB) error { return a.runSQL(cmd.Context(), db, f) })
-		})
-	}
-	return cmd
-}
-
-func newSQLFlags(cmd *cobra.Command) *sqlFlags {
-	f, flags := new(sqlFlags), cmd.Flags()
+	database, f, flags := databaseFlags(cmd), new(sqlFlags), cmd.Flags()
 	sourceFlags(cmd, &f.sources)
 	flags.BoolVarP(&f.options.Quiet, "quiet", "q", false, "do not print command tags")
 	flags.BoolVarP(&f.options.Unaligned, "no-align", "A", false, "print rows without padding")
@@ -51,7 +41,12 @@ func newSQLFlags(cmd *cobra.Command) *sqlFlags {
 	flags.BoolVar(&f.options.Trace, "trace", false, "narrate each step of an insert, on standard error")
 	flags.StringVar(&f.profiles.cpu, "cpuprofile", "", "write a CPU profile to `FILE`")
 	flags.StringVar(&f.profiles.memory, "memprofile", "", "write an allocation profile to `FILE`")
-	return f
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return f.profiles.take(func() error {
+			return a.withDB(database, func(db *tamsim.DB) error { return a.runSQL(cmd.Context(), db, f) })
+		})
+	}
+	return cmd
 }
 
 // sourceFlags adds -c and -f to a verb.

@@ -2,10 +2,6 @@ package sql
 
 import "strings"
 
-// otherAlterations are the words with which an action may begin in PostgreSQL.
-var otherAlterations = wordSet(`add alter attach cluster depends detach disable drop enable force inherit
-	no not of options rename replica reset set validate`)
-
 func (p *parser) alter() Statement {
 	a := &Alter{Kind: p.relationKind("ALTER"), IfExists: p.accept("if", "exists")}
 	p.refuse(features{"all": "ALL IN TABLESPACE"})

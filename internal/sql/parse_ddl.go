@@ -7,22 +7,10 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
-// The words after CREATE, ALTER or DROP that begin a kind of object that tamsim lacks.
-var (
-	otherObjects = wordSet(`aggregate cast collation conversion database domain extension function group language
-		operator owned policy procedural procedure publication role routine rule schema server statistics
-		subscription system tablespace transform trigger trusted type user view`)
-	longerObjects = features{
-		"access": "ACCESS METHOD", "constraint": "CONSTRAINT TRIGGER", "default": "DEFAULT PRIVILEGES",
-		"event": "EVENT TRIGGER", "foreign": "FOREIGN TABLE", "large": "LARGE OBJECT",
-		"or": "OR REPLACE", "recursive": "RECURSIVE VIEW", "text": "TEXT SEARCH",
-	}
-)
-
 // relationKind parses what verb is to work on.
 func (p *parser) relationKind(verb string) RelationKind {
-	if word := p.tok.spelling(); otherObjects[word] || longerObjects[word] != "" {
-		p.unsupported(verb + " " + cmp.Or(longerObjects[word], strings.ToUpper(word)))
+	if kind, ok := otherObjects[p.tok.spelling()]; ok {
+		p.unsupported(verb + " " + cmp.Or(kind, strings.ToUpper(p.tok.text)))
 	}
 	switch {
 	case p.phrase("materialized", "view"):

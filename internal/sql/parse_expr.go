@@ -164,11 +164,6 @@ func (p *parser) logic(left Expr, prec precedence) Expr {
 	return &Logic{p.above(op.pos), strings.ToUpper(op.text), args}
 }
 
-var otherTests = features{
-	"json": "IS JSON", "document": "IS DOCUMENT", "normalized": "IS NORMALIZED",
-	"nfc": "IS NORMALIZED", "nfd": "IS NORMALIZED", "nfkc": "IS NORMALIZED", "nfkd": "IS NORMALIZED",
-}
-
 func (p *parser) isTest(x Expr) Expr {
 	t := p.advance()
 	if !t.is("is") {

@@ -7,11 +7,6 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
-var otherPrimaries = features{
-	"array": "an array", "current_time": "", "localtime": "", "current_user": "", "current_role": "",
-	"session_user": "", "system_user": "", "user": "", "current_catalog": "", "current_schema": "",
-}
-
 // primary parses an operand that is no plain constant and has no operator of its own.
 func (p *parser) primary() Expr {
 	t, at := p.tok, p.pos()

@@ -31,11 +31,6 @@ func (p *parser) insert() *Insert {
 	return ins
 }
 
-var otherClauses = features{
-	"group": "GROUP BY", "having": "", "window": "", "union": "", "intersect": "", "except": "",
-	"order": "ORDER BY", "fetch": "FETCH FIRST", "for": "row locking",
-}
-
 func (p *parser) query() *Select {
 	p.descend()
 	defer p.ascend()
@@ -132,11 +127,6 @@ func (p *parser) seesBareLabel() bool {
 	return next.kind == tokEnd || next.is(",") || endsTargets[next.spelling()]
 }
 
-var joins = features{
-	",": "a join", "join": "a join", "inner": "a join", "left": "a join", "right": "a join",
-	"full": "a join", "cross": "a join", "natural": "a join", "tablesample": "",
-}
-
 func (p *parser) from() *From {
 	f := &From{}
 	p.refuse(features{"lateral": ""})
@@ -164,10 +154,6 @@ func (p *parser) from() *From {
 	p.refuse(joins)
 	return f
 }
-
-// keywordCalls are the reserved words that begin a function's call.
-var keywordCalls = wordSet(`cast collation current_catalog current_date current_role current_schema current_time
-	current_timestamp current_user localtime localtimestamp session_user system_user user`)
 
 // subquery parses a query in parentheses. The only other thing that may stand
 // in them is a join.

@@ -9,10 +9,6 @@ import (
 
 // The columns and constraints of a table.
 
-var otherConstraints = features{
-	"deferrable": "a deferrable constraint", "initially": "a deferrable constraint",
-}
-
 func (p *parser) tableElements(t *CreateTable) {
 	p.expect("(")
 	for more := !p.sees(")"); more; more = p.accept(",") {

@@ -17,9 +17,6 @@ func (p *parser) script() []Statement {
 	return all
 }
 
-var otherStatements = wordSet(`call cluster declare delete do execute fetch import listen load
-	lock merge move notify prepare reassign reindex release savepoint security update`)
-
 func (p *parser) statement() Statement {
 	if inert := p.inert(); inert != nil {
 		return inert
@@ -83,9 +80,8 @@ func (p *parser) statement() Statement {
 	case p.acceptAny("rollback", "abort"):
 		p.transactionEnd()
 		return &Rollback{}
-	case otherStatements[p.tok.spelling()]:
-		p.unsupported(strings.ToUpper(p.tok.text))
 	}
+	p.refuse(otherStatements)
 	return p.query()
 }
 
@@ -125,16 +121,6 @@ func (p *parser) transactionEnd() {
 		p.expect("no", "chain")
 	}
 }
-
-var otherSets = features{
-	"transaction": "SET TRANSACTION", "characteristics": "SET SESSION CHARACTERISTICS",
-	"role": "SET ROLE", "catalog": "SET CATALOG",
-	"constraints": "SET CONSTRAINTS", "schema": "SET SCHEMA", "xml": "SET XML OPTION",
-}
-
-// listSettings are those that a session may set to several values.
-var listSettings = wordSet(`createrole_self_grant datestyle local_preload_libraries restrict_nonsystem_relation_kind
-	search_path session_preload_libraries temp_tablespaces wal_consistency_checking`)
 
 // seesAssignment reports whether the next word, keyword or not, begins a setting's name.
 func (p *parser) seesAssignment() bool {

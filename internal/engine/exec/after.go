@@ -6,7 +6,6 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
-	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -113,7 +112,7 @@ func (st *State) beginAction(t *catalog.Table, tg catalog.Trigger) (action, erro
 	switch {
 	case tg.Key == nil:
 		return st.beginTrigger(t, tg)
-	case st.Settings.KeyCheck == settings.KeysInBatch:
+	case st.Settings.KeysInBatch:
 		return st.openKey(t, tg.Key, checkInBatch)
 	}
 	return st.openKey(t, tg.Key, checkByRow)

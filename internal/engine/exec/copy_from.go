@@ -14,7 +14,6 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/modify"
-	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
@@ -109,7 +108,7 @@ func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
 
 // rowsPerRead is 1, as for NextCopyFrom, unless a shortcut needs many rows at once.
 func (st *State) rowsPerRead() int {
-	if set := st.Settings; set.Convert == "row" && set.Handoff == settings.ByRow && set.CopyWorkers == 0 {
+	if set := st.Settings; set.Convert == "row" && !set.ByBatch && set.CopyWorkers == 0 {
 		return 1
 	}
 	return 0

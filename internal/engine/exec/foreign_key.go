@@ -9,7 +9,6 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/foreignkey"
-	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -116,7 +115,7 @@ func (st *State) checkKeys(t *catalog.Table, report func(finding string)) error 
 // batchesKeys reports whether the checks of these triggers may be put off, and
 // made in any order. A function among them might add a parent between two checks.
 func (st *State) batchesKeys(triggers []catalog.Trigger) bool {
-	return st.Settings.KeyCheck == settings.KeysInBatch && !slices.ContainsFunc(triggers, func(tg catalog.Trigger) bool { return tg.Key == nil })
+	return st.Settings.KeysInBatch && !slices.ContainsFunc(triggers, func(tg catalog.Trigger) bool { return tg.Key == nil })
 }
 
 // explainKeys returns EXPLAIN's line about a table's keys, if any is enabled.
@@ -126,7 +125,7 @@ func (st *State) explainKeys(t *catalog.Table) []string {
 		return nil
 	case st.batchesKeys(after):
 		return []string{"  Key checks: sorted, in batches"}
-	case st.Settings.KeyCheck == settings.KeysInBatch:
+	case st.Settings.KeysInBatch:
 		return []string{"  Key checks: by row, because an AFTER trigger may add a parent"}
 	}
 	return []string{"  Key checks: by row"}

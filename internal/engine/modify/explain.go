@@ -133,7 +133,7 @@ func (p *Path) explainBatches(add func(format string, args ...any), traits tam.T
 		flush, fill = "when the access method chooses", fill+", in the batches that reach the heap"
 	}
 	add("Flush: %s", flush)
-	add("Handoff: %s", cmp.Or(p.handoff, string(p.settings.Handoff)))
+	add("Handoff: %s", cmp.Or(p.handoff, p.settings.Text("tamsim.handoff")))
 	if p.options.FusedFill && traits.FusedFill {
 		add("Page fill: %s", fill)
 	}
@@ -143,7 +143,7 @@ func (p *Path) explainPartitions(add func(format string, args ...any)) {
 	if p.single != "" {
 		return
 	}
-	if p.settings.PartitionFlush == settings.Shared {
+	if !p.settings.FlushEach {
 		add("Partition flush: shared, all buffers when their rows together reach a limit")
 	} else {
 		add("Partition flush: each, a buffer when its own rows reach a limit, and all at %d MB", tam.MaxHeld>>20)
@@ -156,7 +156,7 @@ func (p *Path) explainPartitions(add func(format string, args ...any)) {
 
 func (p *Path) explainIndexInsert(keyInStore bool) string {
 	switch {
-	case p.settings.IndexInsert == settings.Row:
+	case !p.settings.ByLeaf:
 		return "row"
 	case !p.byLeaf():
 		return "row, because rows go singly"

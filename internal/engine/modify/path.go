@@ -40,7 +40,7 @@ func NewPath(set *settings.State, batching settings.Batching, postgres tam.Inser
 			SkipFSM:     !set.UseFSM.On(!postgres.SkipFSM),
 			Frozen:      postgres.Frozen,
 			WriteBehind: set.WriteBehind,
-			FusedFill:   set.PageFill == settings.FusedFill && set.SIMD.Resolve() != simd.Off,
+			FusedFill:   set.FusedFill && set.SIMD.Resolve() != simd.Off,
 		},
 	}
 	if batching.Method == settings.Single {
@@ -75,8 +75,8 @@ func (p *Path) sizeOf(row *slot.Slot) int {
 }
 
 // byBatch reports whether many rows may pass in one call.
-func (p *Path) byBatch() bool { return p.settings.Handoff == settings.ByBatch && p.single == "" }
+func (p *Path) byBatch() bool { return p.settings.ByBatch && p.single == "" }
 
 // byLeaf reports whether index entries may be gathered. Whatever needs each row
 // stored at once needs it indexed, too.
-func (p *Path) byLeaf() bool { return p.settings.IndexInsert == settings.Leaf && p.single == "" }
+func (p *Path) byLeaf() bool { return p.settings.ByLeaf && p.single == "" }

@@ -80,7 +80,7 @@ func BeginPartition(st Statement, t *catalog.Table, p *Path, partitions Partitio
 	p.HazardIf(hasBefore(t), whyBefore)
 	r := &router{st: st, path: p, partitions: partitions, table: t, bound: constraints{table: t, bound: bound}}
 	r.root = r.newBranch(t)
-	r.shared = p.settings.PartitionFlush == settings.Shared
+	r.shared = !p.settings.FlushEach
 	event.Report(st.Observer, event.RoutingBegan{
 		Table: t.Name, Shared: r.shared, MaxRows: p.maxRows, MaxBytes: p.maxBytes, Buffers: p.settings.PartitionBuffers,
 	})

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	_ "embed"
 	"slices"
 	"strings"
 
@@ -20,51 +21,19 @@ const designSetting = "tamsim.design"
 // Tuned is the name of the default design.
 const Tuned = "tuned"
 
-// builtInDesigns all start from pg18, which lists every setting in which any two
-// differ, so that one design leaves nothing behind in the next.
-var builtInDesigns = []Design{
-	{"pg18", []string{
-		"tamsim.insert_method=single",
-		"tamsim.copy_method=multi",
-		"tamsim.batch_when=safe",
-		"tamsim.batch_bytes=0",
-		"tamsim.copy_batch_bytes=65535",
-		"tamsim.insert_buffer=heap",
-		"tamsim.handoff=row",
-		"tamsim.copy_scanner=scalar",
-		"tamsim.copy_writer=scalar",
-		"tamsim.copy_convert=row",
-		"tamsim.copy_workers=0",
-		"tamsim.page_fill=plain",
-		"tamsim.write_behind=off",
-		"tamsim.ring_size=16MB",
-		"tamsim.page_checksum=pg18",
-		"tamsim.pglz_search=pg18",
-		"tamsim.index_insert=row",
-		"tamsim.key_check=row",
-		"tamsim.partition_flush=shared",
-	}},
-	{"pg19", []string{"tamsim.design=pg18", "tamsim.copy_scanner=pg19", "tamsim.page_checksum=auto"}},
-	{"v25", []string{"tamsim.design=pg18", "tamsim.insert_method=multi", "tamsim.insert_buffer=virtual", "tamsim.partition_flush=each"}},
-	{"tuplestore", []string{"tamsim.design=v25", "tamsim.insert_buffer=tuplestore"}},
-	{"formed", []string{"tamsim.design=v25", "tamsim.insert_buffer=heap", "tamsim.batch_bytes=65535"}},
-	{Tuned, []string{
-		"tamsim.design=formed",
-		"tamsim.insert_method=auto",
-		"tamsim.batch_when=on_read",
-		"tamsim.handoff=batch",
-		"tamsim.copy_scanner=mask",
-		"tamsim.copy_writer=mask",
-		"tamsim.copy_convert=column",
-		"tamsim.copy_workers=auto",
-		"tamsim.page_fill=fused",
-		"tamsim.write_behind=on",
-		"tamsim.ring_size=4MB", // its frames stay in the CPU's cache
-		"tamsim.page_checksum=auto",
-		"tamsim.pglz_search=fast",
-		"tamsim.index_insert=leaf",
-		"tamsim.key_check=batch",
-	}},
+//go:embed designs.conf
+var designsFile string
+
+func builtInDesigns() (all []Design) {
+	for _, line := range confLines(designsFile) {
+		if strings.HasPrefix(line, "[") {
+			all = append(all, Design{Name: strings.Trim(line, "[]")})
+		} else {
+			last := &all[len(all)-1]
+			last.Settings = append(last.Settings, line)
+		}
+	}
+	return all
 }
 
 // addDesigns adds tamsim.design, once the table has all that a design may set.

@@ -38,28 +38,6 @@ func (p *parameter) only(valid func(*Values) bool, hint string) *parameter {
 	return p
 }
 
-// auto is the value of a number that was set to that word.
-const auto = -1
-
-// orAuto lets p, the number in field, be set to auto as well.
-func (p *parameter) orAuto(field func(*Values) *int) *parameter {
-	set, show := p.set, p.show
-	p.set = func(v *Values, text string) error {
-		if !strings.EqualFold(text, "auto") {
-			return set(v, text)
-		}
-		*field(v) = auto
-		return nil
-	}
-	p.show = func(v *Values) string {
-		if *field(v) == auto {
-			return "auto"
-		}
-		return show(v)
-	}
-	return p
-}
-
 func invalid(name, text string) *pgerr.Error {
 	return pgerr.New(pgerr.InvalidParameterValue, `invalid value for parameter "%s": "%s"`, name, text)
 }
@@ -68,26 +46,47 @@ func indexFold(list []string, text string) int {
 	return slices.IndexFunc(list, func(s string) bool { return strings.EqualFold(s, text) })
 }
 
-func enum[T comparable](name string, field func(*Values) *T, choices []T) *parameter {
-	names := make([]string, len(choices))
-	for i, c := range choices {
-		names[i] = fmt.Sprint(c)
-	}
+// define makes a setting of a field, which parse and show turn from and to text.
+func define[T any](name string, field func(*Values) *T, parse func(string) (T, error), show func(T) string) *parameter {
 	return &parameter{
 		name: name,
-		show: func(v *Values) string { return fmt.Sprint(*field(v)) },
-		set: func(v *Values, text string) error {
-			i := indexFold(names, text)
-			if b, ok := parseBool(text); ok && i < 0 {
-				i = indexFold(names, showBool(b))
-			}
-			if i < 0 {
-				return invalid(name, text).WithHint("Available values: %s.", strings.Join(names, ", "))
-			}
-			*field(v) = choices[i]
-			return nil
+		show: func(v *Values) string { return show(*field(v)) },
+		set: func(v *Values, text string) (err error) {
+			*field(v), err = parse(text)
+			return err
 		},
 	}
+}
+
+// choose returns the place of text among a setting's words.
+func choose(name, text string, words []string) (int, error) {
+	i := indexFold(words, text)
+	if b, ok := parseBool(text); ok && i < 0 {
+		i = indexFold(words, showBool(b))
+	}
+	if i < 0 {
+		return 0, invalid(name, text).WithHint("Available values: %s.", strings.Join(words, ", "))
+	}
+	return i, nil
+}
+
+func enum[T comparable](name string, field func(*Values) *T, choices []T) *parameter {
+	words := make([]string, len(choices))
+	for i, c := range choices {
+		words[i] = fmt.Sprint(c)
+	}
+	return define(name, field, func(text string) (T, error) {
+		i, err := choose(name, text, words)
+		return choices[i], err
+	}, func(value T) string { return fmt.Sprint(value) })
+}
+
+// either is a choice of two words. The field says whether it is the second.
+func either(name string, field func(*Values) *bool, first, second string) *parameter {
+	return define(name, field, func(text string) (bool, error) {
+		i, err := choose(name, text, []string{first, second})
+		return i == 1, err
+	}, func(b bool) string { return map[bool]string{false: first, true: second}[b] })
 }
 
 func parseBool(text string) (value, ok bool) {
@@ -95,30 +94,19 @@ func parseBool(text string) (value, ok bool) {
 	return i%2 == 1, i >= 0
 }
 
-func showBool(b bool) string {
-	if b {
-		return "on"
-	}
-	return "off"
-}
+func showBool(b bool) string { return map[bool]string{false: "off", true: "on"}[b] }
 
 func boolean(name string, field func(*Values) *bool) *parameter {
-	return &parameter{
-		name: name,
-		show: func(v *Values) string { return showBool(*field(v)) },
-		set: func(v *Values, text string) error {
-			b, ok := parseBool(text)
-			if !ok {
-				return pgerr.New(pgerr.InvalidParameterValue, "parameter %q requires a Boolean value", name)
-			}
-			*field(v) = b
-			return nil
-		},
-	}
+	return define(name, field, func(text string) (bool, error) {
+		if b, ok := parseBool(text); ok {
+			return b, nil
+		}
+		return false, pgerr.New(pgerr.InvalidParameterValue, "parameter %q requires a Boolean value", name)
+	}, showBool)
 }
 
 // constant is a setting with one value, under any of these spellings.
-func constant(name string, spellings ...string) *parameter {
+func constant(name string, spellings []string) *parameter {
 	return &parameter{
 		name: name,
 		show: func(*Values) string { return spellings[0] },
@@ -140,6 +128,9 @@ func remembered(name string) *parameter {
 	}
 }
 
+// auto is the value of a number that was set to that word.
+const auto = -1
+
 const (
 	kB = 1 << (10 * (iota + 1))
 	mB
@@ -157,14 +148,16 @@ type scale struct {
 	bare  unit // of a number written without one
 	units []unit
 	plain bool // shown without a unit
+	auto  bool // that word is a value too
 }
 
 var (
 	memoryUnits = []unit{{"TB", tB}, {"GB", gB}, {"MB", mB}, {"kB", kB}, {"B", 1}}
 
-	count      = scale{bare: unit{"", 1}, plain: true}
-	plainBytes = scale{bare: unit{"B", 1}, units: memoryUnits, plain: true}
-	duration   = scale{bare: unit{"ms", int64(time.Millisecond)}, units: []unit{
+	count       = scale{bare: unit{"", 1}, plain: true}
+	countOrAuto = scale{bare: unit{"", 1}, plain: true, auto: true}
+	plainBytes  = scale{bare: unit{"B", 1}, units: memoryUnits, plain: true}
+	duration    = scale{bare: unit{"ms", int64(time.Millisecond)}, units: []unit{
 		{"d", int64(24 * time.Hour)}, {"h", int64(time.Hour)}, {"min", int64(time.Minute)},
 		{"s", int64(time.Second)}, {"ms", int64(time.Millisecond)}, {"us", int64(time.Microsecond)},
 	}}
@@ -192,6 +185,9 @@ func (s scale) parse(text string) (float64, bool) {
 }
 
 func (s scale) format(n int64) string {
+	if s.auto && n == auto {
+		return "auto"
+	}
 	for _, u := range s.units {
 		if n != 0 && n%u.size == 0 && !s.plain {
 			return strconv.FormatInt(n/u.size, 10) + u.name
@@ -206,26 +202,23 @@ func (s scale) quantity(bare float64) string {
 
 func number[T ~int | ~int64](name string, field func(*Values) *T, s scale, least, most T) *parameter {
 	low, high := float64(int64(least)/s.bare.size), float64(int64(most)/s.bare.size)
-	return &parameter{
-		name: name,
-		show: func(v *Values) string { return s.format(int64(*field(v))) },
-		set: func(v *Values, text string) error {
-			n, ok := s.parse(text)
-			switch {
-			case !ok && len(s.units) > 0:
-				var names []string
-				for _, u := range slices.Backward(s.units) {
-					names = append(names, u.name)
-				}
-				return invalid(name, text).WithHint("Valid units for this parameter are %s.", strings.Join(names, ", "))
-			case !ok:
-				return invalid(name, text)
-			case n < low || n > high:
-				return pgerr.New(pgerr.InvalidParameterValue, "%s is outside the valid range for parameter %q (%s .. %s)",
-					s.quantity(n), name, s.quantity(low), s.quantity(high))
+	return define(name, field, func(text string) (T, error) {
+		switch n, ok := s.parse(text); {
+		case s.auto && strings.EqualFold(text, "auto"):
+			return auto, nil
+		case !ok && len(s.units) > 0:
+			var names []string
+			for _, u := range slices.Backward(s.units) {
+				names = append(names, u.name)
 			}
-			*field(v) = T(n) * T(s.bare.size)
-			return nil
-		},
-	}
+			return 0, invalid(name, text).WithHint("Valid units for this parameter are %s.", strings.Join(names, ", "))
+		case !ok:
+			return 0, invalid(name, text)
+		case n < low || n > high:
+			return 0, pgerr.New(pgerr.InvalidParameterValue, "%s is outside the valid range for parameter %q (%s .. %s)",
+				s.quantity(n), name, s.quantity(low), s.quantity(high))
+		default:
+			return T(n) * T(s.bare.size), nil
+		}
+	}, func(n T) string { return s.format(int64(n)) })
 }

@@ -48,57 +48,6 @@ type Switch string
 // On reports whether the switch is on for a statement where PostgreSQL's is.
 func (s Switch) On(inPostgreSQL bool) bool { return s == "on" || s == "auto" && inPostgreSQL }
 
-// IndexInsert is how a batch of rows enters the indexes.
-type IndexInsert string
-
-// The ways into an index.
-const (
-	Row  IndexInsert = "row"
-	Leaf IndexInsert = "leaf"
-)
-
-// KeyCheck is how foreign keys are checked.
-type KeyCheck string
-
-// The ways to check a foreign key.
-const (
-	KeysByRow   KeyCheck = "row"
-	KeysInBatch KeyCheck = "batch"
-)
-
-// Handoff is how many rows the executor passes to the access method at a call.
-type Handoff string
-
-// The handoffs.
-const (
-	ByRow   Handoff = "row"
-	ByBatch Handoff = "batch"
-)
-
-// PartitionFlush says whose rows count toward the limits of a batch.
-type PartitionFlush string
-
-// The ways to flush the buffers of partitions.
-const (
-	Shared PartitionFlush = "shared" // those of all partitions, which are flushed together
-	Each   PartitionFlush = "each"
-)
-
-// PageFill is how a multi-insert's tuples reach their page and its WAL record.
-type PageFill string
-
-// The ways to fill a page.
-const (
-	PlainFill PageFill = "plain" // first the page, and then the record
-	FusedFill PageFill = "fused"
-)
-
-// Checksum names a kernel of the page checksum.
-type Checksum string
-
-// PglzSearch names a way to look for matches in a value that is being compressed.
-type PglzSearch string
-
 // Batching is how a kind of statement inserts.
 type Batching struct {
 	Setting string // that chooses the Method
@@ -118,14 +67,14 @@ type Values struct {
 	Buffer      string
 	BulkState   Switch
 	UseFSM      Switch
-	Handoff     Handoff
-	IndexInsert IndexInsert
-	KeyCheck    KeyCheck
-	PageFill    PageFill
+	ByBatch     bool // the executor passes many rows at a call
+	ByLeaf      bool // the entries of one leaf enter an index together
+	KeysInBatch bool // foreign keys are sorted, and checked together
+	FusedFill   bool // tuples reach the page and its WAL record in one pass
 	WriteBehind bool
 	RingSize    int
-	Checksum    Checksum
-	PglzSearch  PglzSearch
+	Checksum    string // the kernel
+	FastPglz    bool
 	Convert     pgcopy.Conversion
 	CopyWorkers int // or auto
 	Scanner     pgcopy.Scanner
@@ -134,12 +83,11 @@ type Values struct {
 	SIMD        simd.Level
 	MaxRowBytes int
 
-	PartitionFlush   PartitionFlush
+	FlushEach        bool // a partition has the limits of a batch to itself
 	PartitionBuffers int
 
 	DefaultAM          string
-	SearchPath         string
-	Schemas            []string // those in SearchPath that exist, in its order
+	Schemas            []string // those in search_path that exist, in its order
 	MaintenanceWorkMem int
 	WorkMem            int
 	WALSkipThreshold   int64

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -24,8 +25,7 @@ func defaults() Values {
 		synchronousCommit: "on", CheckFunctionBodies: true, Zone: time.UTC,
 		SharedBuffers: 128 * mB, Fsync: true, FullPageWrites: true, DataChecksums: true,
 		WALLevel: Replica, WALSkipThreshold: 2 * mB, MaxWALSize: 1 * gB, WALKeepSize: 64 * mB, WALSegmentSize: 16 * mB,
-		SearchPath: sql.Public, Schemas: []string{sql.Public},
-		other: map[string]string{},
+		Schemas: []string{sql.Public}, other: map[string]string{"search_path": sql.Public},
 	}
 }
 
@@ -34,7 +34,7 @@ type table map[string]*parameter
 
 func newTable(choices Choices) (table, error) {
 	t := table{}
-	for _, p := range slices.Concat(ours(choices), postgres(choices), atStart(), assumed(), idle()) {
+	for _, p := range slices.Concat(ours(choices), postgres(choices), atStart(), assumed()) {
 		t[strings.ToLower(p.name)] = p
 	}
 	for _, def := range choices.Settings {
@@ -42,7 +42,7 @@ func newTable(choices Choices) (table, error) {
 			return nil, err
 		}
 	}
-	return t, t.addDesigns(slices.Concat(builtInDesigns, choices.Designs))
+	return t, t.addDesigns(slices.Concat(builtInDesigns(), choices.Designs))
 }
 
 func ours(choices Choices) []*parameter {
@@ -60,18 +60,17 @@ func ours(choices Choices) []*parameter {
 		number("tamsim.batch_bytes", func(v *Values) *int { return &v.Query.Bytes }, plainBytes, 0, math.MaxInt32).
 			then(func(v *Values) { v.Copy.Bytes = v.Query.Bytes }),
 		number("tamsim.copy_batch_bytes", func(v *Values) *int { return &v.Copy.Bytes }, plainBytes, 0, math.MaxInt32),
-		enum("tamsim.handoff", func(v *Values) *Handoff { return &v.Handoff }, []Handoff{ByRow, ByBatch}),
-		enum("tamsim.index_insert", func(v *Values) *IndexInsert { return &v.IndexInsert }, []IndexInsert{Row, Leaf}),
-		enum("tamsim.key_check", func(v *Values) *KeyCheck { return &v.KeyCheck }, []KeyCheck{KeysByRow, KeysInBatch}),
-		enum("tamsim.partition_flush", func(v *Values) *PartitionFlush { return &v.PartitionFlush }, []PartitionFlush{Shared, Each}),
+		either("tamsim.handoff", func(v *Values) *bool { return &v.ByBatch }, "row", "batch"),
+		either("tamsim.index_insert", func(v *Values) *bool { return &v.ByLeaf }, "row", "leaf"),
+		either("tamsim.key_check", func(v *Values) *bool { return &v.KeysInBatch }, "row", "batch"),
+		either("tamsim.partition_flush", func(v *Values) *bool { return &v.FlushEach }, "shared", "each"),
 		number("tamsim.partition_buffers", func(v *Values) *int { return &v.PartitionBuffers }, count, 1, math.MaxInt32),
-		enum("tamsim.page_fill", func(v *Values) *PageFill { return &v.PageFill }, []PageFill{PlainFill, FusedFill}),
+		either("tamsim.page_fill", func(v *Values) *bool { return &v.FusedFill }, "plain", "fused"),
 		boolean("tamsim.write_behind", func(v *Values) *bool { return &v.WriteBehind }),
-		enum("tamsim.page_checksum", func(v *Values) *Checksum { return &v.Checksum }, []Checksum{"plain", "pg18", "auto"}),
-		enum("tamsim.pglz_search", func(v *Values) *PglzSearch { return &v.PglzSearch }, []PglzSearch{"pg18", "fast"}),
+		enum("tamsim.page_checksum", func(v *Values) *string { return &v.Checksum }, []string{"plain", "pg18", "auto"}),
+		either("tamsim.pglz_search", func(v *Values) *bool { return &v.FastPglz }, "pg18", "fast"),
 		enum("tamsim.copy_convert", func(v *Values) *pgcopy.Conversion { return &v.Convert }, pgcopy.Conversions()),
-		number("tamsim.copy_workers", func(v *Values) *int { return &v.CopyWorkers }, count, 0, 64).
-			orAuto(func(v *Values) *int { return &v.CopyWorkers }),
+		number("tamsim.copy_workers", func(v *Values) *int { return &v.CopyWorkers }, countOrAuto, 0, 64),
 		enum("tamsim.bulk_state", func(v *Values) *Switch { return &v.BulkState }, switches),
 		number("tamsim.ring_size", func(v *Values) *int { return &v.RingSize }, memory(8*kB, "8kB"), 0, gB),
 		enum("tamsim.use_fsm", func(v *Values) *Switch { return &v.UseFSM }, switches),
@@ -101,23 +100,24 @@ func postgres(choices Choices) []*parameter {
 		enum("synchronous_commit", func(v *Values) *string { return &v.synchronousCommit },
 			[]string{"local", "remote_write", "remote_apply", "on", "off"}),
 		boolean("check_function_bodies", func(v *Values) *bool { return &v.CheckFunctionBodies }),
-		remembered("application_name"), searchPath(),
-		{
-			name: "TimeZone",
-			show: func(v *Values) string { return v.Zone.String() },
-			set: func(v *Values, text string) (err error) {
-				v.Zone, err = datetime.LoadZone(text)
-				return err
-			},
-		},
+		remembered("application_name"),
+		remembered("search_path").then(findSchemas),
+		define("TimeZone", func(v *Values) **time.Location { return &v.Zone }, datetime.LoadZone, (*time.Location).String),
+	}
+}
+
+// findSchemas passes over those in search_path that do not exist, as PostgreSQL does.
+func findSchemas(v *Values) {
+	v.Schemas = nil
+	for entry := range strings.SplitSeq(v.other["search_path"], ",") {
+		name, err := sql.ParseName(entry)
+		if err == nil && name.Schema == "" && (name.Text == sql.Public || name.Text == sql.Temp) {
+			v.Schemas = append(v.Schemas, name.Text)
+		}
 	}
 }
 
 func atStart() []*parameter {
-	var segmentSizes []int
-	for size := mB; size <= gB; size *= 2 {
-		segmentSizes = append(segmentSizes, size)
-	}
 	ps := []*parameter{
 		number("shared_buffers", func(v *Values) *int64 { return &v.SharedBuffers }, memory(8*kB, "8kB"), 128*kB, tB),
 		boolean("fsync", func(v *Values) *bool { return &v.Fsync }),
@@ -127,7 +127,7 @@ func atStart() []*parameter {
 		number("max_wal_size", func(v *Values) *int64 { return &v.MaxWALSize }, memory(mB, "MB"), 2*mB, tB),
 		number("wal_keep_size", func(v *Values) *int64 { return &v.WALKeepSize }, memory(mB, "MB"), 0, tB),
 		number("wal_segment_size", func(v *Values) *int { return &v.WALSegmentSize }, memory(1, "B"), mB, gB).
-			only(func(v *Values) bool { return slices.Contains(segmentSizes, v.WALSegmentSize) }, "It must be a power of two."),
+			only(func(v *Values) bool { return bits.OnesCount(uint(v.WALSegmentSize)) == 1 }, "It must be a power of two."),
 	}
 	for _, p := range ps {
 		p.fixed = true
@@ -135,46 +135,30 @@ func atStart() []*parameter {
 	return ps
 }
 
-// assumed lists PostgreSQL's settings of which tamsim models one behaviour.
-// Drivers and dumps set them, mostly to that very value.
-func assumed() []*parameter {
-	on, off := []string{"on", "true", "yes", "1"}, []string{"off", "false", "no", "0"}
-	return []*parameter{
-		constant("client_encoding", "UTF8", "UTF-8", "UNICODE", "'utf-8'"), // asyncpg sends the quotes,
-		constant("DateStyle", "ISO, MDY", "ISO,MDY", "ISO", "MDY"),
-		constant("default_with_oids", off...),
-		constant("extra_float_digits", "1", "2", "3"),
-		constant("bytea_output", "hex"),
-		constant("default_toast_compression", "pglz"),
-		constant("default_tablespace", "", "pg_default"),
-		constant("wal_compression", off...),
-		constant("idle_in_transaction_session_timeout", "0"),
-		constant("transaction_timeout", "0"),
-		constant("standard_conforming_strings", on...),
-		constant("IntervalStyle", "postgres"),
-		constant("default_transaction_read_only", off...),
-		constant("transaction_read_only", off...),
-		constant("in_hot_standby", off...),
-		constant("is_superuser", on...),
-		constant("scram_iterations", "4096"),
-		constant("integer_datetimes", on...),
-		constant("server_encoding", "UTF8"),
-		constant("server_version", "18.0 (tamsim)"),
-		constant("server_version_num", "180000"),
-		constant("block_size", "8192"),
-		constant("transaction_isolation", "read committed"),
-		constant("max_parallel_workers_per_gather", "0"),
-		constant("jit", off...),
+//go:embed assumed.conf
+var assumedFile string
+
+// assumed returns the settings that are there only for drivers and dumps.
+func assumed() (all []*parameter) {
+	for _, line := range confLines(assumedFile) {
+		if name, spellings, ok := strings.Cut(line, " = "); ok {
+			all = append(all, constant(name, strings.Split(spellings, "|")))
+		} else {
+			all = append(all, remembered(name))
+		}
 	}
+	return all
 }
 
-// idle lists settings that dumps and load scripts set, and that govern nothing
-// which tamsim has.
-func idle() []*parameter {
-	return []*parameter{
-		remembered("xmloption"), remembered("row_security"),
-		remembered("escape_string_warning"), remembered("ssl_renegotiation_limit"),
+// confLines returns a file's lines, without comments and blanks.
+func confLines(file string) (lines []string) {
+	for line := range strings.Lines(file) {
+		line, _, _ = strings.Cut(line, "#")
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
 	}
+	return lines
 }
 
 // postgresNames tells a setting that tamsim lacks from one that is misspelt.

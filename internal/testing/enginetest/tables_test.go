@@ -57,7 +57,7 @@ func TestWhatStopsBatching(t *testing.T) {
 		"COPY t (a) FROM STDIN (ON_ERROR ignore)":        "Workers: 0, because the reader calls nextval",
 		"INSERT INTO u TABLE t":                          "Handoff: row, because a CHECK constraint",
 	} {
-		if got := s.text("SET tamsim.copy_workers = 1; EXPLAIN " + statement); !strings.Contains(got, want) {
+		if got := s.text("SET tamsim.batch_when = safe; SET tamsim.copy_workers = 1; EXPLAIN " + statement); !strings.Contains(got, want) {
 			t.Errorf("%s: no %q in\n%s", statement, want, got)
 		}
 	}

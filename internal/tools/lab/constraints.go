@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
-	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 )
 
 //go:embed constraints.sql
@@ -50,9 +49,9 @@ func constraints(s *session) []plan {
 // of each duel is known to differ from the second.
 func worthUnderRules(duels [][2]string) answer {
 	gains := func(r record, all bool) (list []string) {
-		for i, c := range r.results {
-			if all || c.Verdict == stats.Faster || c.Verdict == stats.Slower {
-				list = append(list, report.Ratio(c.Ratio)+" on "+r.cases[i])
+		for i, p := range r.points {
+			if all || p.Verdict.Decided() {
+				list = append(list, r.gainOn(i))
 			}
 		}
 		return list
