@@ -80,7 +80,7 @@ func (a *app) benchVerb() *cobra.Command {
 
 func (b *bench) run(cmd *cobra.Command, names []string) error {
 	if b.list {
-		for _, e := range b.known() {
+		for _, e := range b.experiments {
 			fmt.Fprintln(b.stdout, report.Terminal.Wrap(fmt.Sprintf("%-16s ", e.Name), cmp.Or(e.Question, "-")))
 		}
 		return nil
@@ -115,25 +115,12 @@ func (b *bench) run(cmd *cobra.Command, names []string) error {
 	return err
 }
 
-// known returns the built-in experiments and the program's own.
-func (b *bench) known() []lab.Experiment {
-	all := lab.Builtin()
-	for _, e := range b.experiments {
-		if i := indexOfExperiment(all, e.Name); i >= 0 {
-			all[i] = e
-		} else {
-			all = append(all, e)
-		}
-	}
-	return all
-}
-
-func indexOfExperiment(all []lab.Experiment, name string) int {
-	return slices.IndexFunc(all, func(e lab.Experiment) bool { return e.Name == name })
+func named(name string) func(lab.Experiment) bool {
+	return func(e lab.Experiment) bool { return e.Name == name }
 }
 
 func (b *bench) names() (names []string) {
-	for _, e := range b.known() {
+	for _, e := range b.experiments {
 		names = append(names, e.Name)
 	}
 	return names
@@ -141,16 +128,15 @@ func (b *bench) names() (names []string) {
 
 // choose returns the experiments that the call asks for.
 func (b *bench) choose(names []string) (chosen []lab.Experiment, err error) {
-	known := b.known()
 	for _, name := range names {
-		i := indexOfExperiment(known, name)
+		i := slices.IndexFunc(b.experiments, named(name))
 		switch {
 		case i < 0 && strings.HasSuffix(name, ".sql"):
 			return nil, usagef("to time a script, use --script %s", name)
 		case i < 0:
 			return nil, usagef("there is no experiment %q; --list shows them%s", name, perhaps("", name, b.names()))
 		}
-		chosen = append(chosen, known[i])
+		chosen = append(chosen, b.experiments[i])
 	}
 	if b.dump.Path != "" {
 		chosen = append(chosen, b.dump.Experiment())
@@ -173,7 +159,10 @@ func (b *bench) choose(names []string) (chosen []lab.Experiment, err error) {
 		if err := b.dialect.Check(); err != nil {
 			return nil, usageError{err}
 		}
-		file = &lab.File{Path: b.file, Options: *b.dialect, Found: b.say}
+		file = &lab.File{Path: b.file, Options: *b.dialect, Found: func(finding string) {
+			b.config.Progress("")
+			fmt.Fprintln(b.stderr, finding)
+		}}
 		chosen = append(chosen, file.Experiment())
 	}
 	// With a named experiment, the server runs the twins and there is no race.
@@ -268,10 +257,4 @@ func (b *bench) measure(ctx context.Context, experiments []lab.Experiment) (*rep
 		err = pgerr.From(err).WithHint("Choose another --dir, or a smaller --scale.")
 	}
 	return r, err
-}
-
-// say prints a line in place of the progress.
-func (b *bench) say(line string) {
-	b.config.Progress("")
-	fmt.Fprintln(b.stderr, line)
 }

@@ -96,7 +96,7 @@ func WithWALCodec(open func(tam.Settings) (wal.Codec, error)) Option {
 
 // Main runs the command line of the process, and exits.
 func Main(options ...Option) {
-	a := new(app)
+	a := &app{experiments: lab.Builtin()}
 	for _, option := range options {
 		option(a)
 	}

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/tamsim/tamsim/internal/tools/lab"
+import (
+	"slices"
+
+	"github.com/tamsim/tamsim/internal/tools/lab"
+)
 
 // Experiment is a comparison that `tamsim bench NAME` runs, with the rounds,
 // statistics, profiles and reports of the built-in ones.
@@ -48,5 +52,7 @@ func WithExperiment(e Experiment) Option {
 	for _, c := range e.Contenders {
 		script.Contenders = append(script.Contenders, lab.ScriptContender(c))
 	}
-	return func(a *app) { a.experiments = append(a.experiments, script.Experiment()) }
+	return func(a *app) {
+		a.experiments = append(slices.DeleteFunc(a.experiments, named(e.Name)), script.Experiment())
+	}
 }

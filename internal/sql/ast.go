@@ -39,20 +39,10 @@ type Insert struct {
 	Table      Name
 	Alias      string
 	Columns    []Name
-	Overriding Overriding
+	Overriding string  // whose value is set aside in an identity column: "system", "user" or ""
 	Source     *Select // nil for DEFAULT VALUES
 	Returning  []Target
 }
-
-// Overriding says whose value an INSERT sets aside in an identity column.
-type Overriding uint8
-
-// The forms of OVERRIDING.
-const (
-	OverridingNothing Overriding = iota
-	OverridingSystemValue
-	OverridingUserValue
-)
 
 // Select is SELECT, TABLE or VALUES.
 type Select struct {

@@ -33,9 +33,7 @@ func (p *parser) copy() *Copy {
 	}
 	if pos := p.pos(); c.Query == nil && p.accept("where") {
 		c.Where = p.expr()
-		if !c.From {
-			failAt(pos, pgerr.New(pgerr.SyntaxError, "WHERE clause not allowed with COPY TO"))
-		}
+		failIf(!c.From, pos, pgerr.SyntaxError, "WHERE clause not allowed with COPY TO")
 	}
 	return c
 }
@@ -54,7 +52,7 @@ func (p *parser) option() Option {
 	case p.accept("default"):
 		o.Kind, o.Value = OptionString, "default"
 	case p.seesNumber():
-		o.Kind, o.Value = OptionNumber, p.settingValue()
+		o.Kind, o.Value = OptionNumber, p.signedNumber()
 	default:
 		o.Kind, o.Value = OptionString, p.settingValue()
 	}
@@ -88,14 +86,9 @@ func (p *parser) oldCopyOption() Option {
 }
 
 func (p *parser) oldForceOption(o *Option) {
-	switch {
-	case p.accept("quote"):
-		o.Name = "force_quote"
-	case p.phrase("not", "null"):
-		o.Name = "force_not_null"
-	default:
-		p.expect("null")
-		o.Name = "force_null"
+	o.Name = "force_not_null"
+	if !p.phrase("not", "null") {
+		o.Name = "force_" + p.takeAny("quote", "null").text
 	}
 	o.Kind = OptionStar
 	if !p.accept("*") {

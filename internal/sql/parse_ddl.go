@@ -43,7 +43,7 @@ func (p *parser) createRelation() Statement {
 	p.refuse(features{"of": "a typed table"})
 	// Names without types can only be for the columns of a query.
 	onlyNames := p.peek(1).isName() && (p.peek(2).is(",") || p.peek(2).is(")"))
-	if kind == Table && (p.seesAny("partition", "(") && !onlyNames) {
+	if kind == Table && p.seesAny("partition", "(") && !onlyNames {
 		return p.createTable(rel)
 	}
 	return p.createTableAs(rel, kind)
@@ -81,9 +81,7 @@ func (p *parser) createTableAs(rel NewRelation, kind RelationKind) *CreateTableA
 	as.Query = p.query()
 	as.QueryText = p.sourceFrom(start)
 	as.NoData = p.withNoData()
-	if as.MatView && as.Unlogged {
-		failAt(0, pgerr.New(pgerr.FeatureNotSupported, "materialized views cannot be unlogged"))
-	}
+	failIf(as.MatView && as.Unlogged, 0, pgerr.FeatureNotSupported, "materialized views cannot be unlogged")
 	return as
 }
 

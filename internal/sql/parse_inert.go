@@ -56,9 +56,7 @@ func (p *parser) comment() *Inert {
 	c := &Inert{Tag: "COMMENT"}
 	switch {
 	case p.accept("column"):
-		if !p.peek(1).is(".") {
-			failAt(0, pgerr.New(pgerr.SyntaxError, "column name must be qualified"))
-		}
+		failIf(!p.peek(1).is("."), 0, pgerr.SyntaxError, "column name must be qualified")
 		table, column := p.columnOfTable()
 		c.Relations, c.Column = []Name{table}, column
 	case p.accept("constraint"):

@@ -47,9 +47,7 @@ func (p *parser) partitionBy() *PartitionBy {
 	p.refuse(features{"hash": "hash partitioning"})
 	word := p.name()
 	by := &PartitionBy{Strategy(word.Text), parenList(p, p.keyColumn)}
-	if by.Strategy != ByRange && by.Strategy != ByList {
-		failAt(word.Pos, pgerr.New(pgerr.InvalidParameterValue, `unrecognized partitioning strategy "%s"`, word.Text))
-	}
+	failIf(by.Strategy != ByRange && by.Strategy != ByList, word.Pos, pgerr.InvalidParameterValue, `unrecognized partitioning strategy "%s"`, word.Text)
 	return by
 }
 

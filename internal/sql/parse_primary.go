@@ -76,7 +76,7 @@ func (p *parser) columnRef() Expr {
 	first := p.name()
 	at, table, column := first.Pos, "", first.Text
 	for p.accept(".") {
-		if table != "" && table != "public" {
+		if table != "" && table != Public {
 			failAt(first.Pos, pgerr.Unsupported("a schema other than public"))
 		}
 		table = column

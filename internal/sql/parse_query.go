@@ -14,13 +14,11 @@ func (p *parser) insert() *Insert {
 	if p.sees("(") && !p.peek(1).is("(") && (!p.peek(1).startsQuery() || p.peek(1).is("values") && !p.peek(2).is("(")) {
 		ins.Columns = p.optionalNames()
 	}
-	switch {
-	case p.accept("overriding", "user", "value"):
-		ins.Overriding = OverridingUserValue
-	case p.phrase("overriding", "system", "value"):
-		ins.Overriding = OverridingSystemValue
+	if p.accept("overriding") {
+		ins.Overriding = p.takeAny("system", "user").text
+		p.expect("value")
 	}
-	if ins.Columns != nil || ins.Overriding != OverridingNothing || !p.phrase("default", "values") {
+	if ins.Columns != nil || ins.Overriding != "" || !p.phrase("default", "values") {
 		ins.Source = p.query()
 	}
 	p.refuseIf(p.sees("on", "conflict"), "ON CONFLICT")
@@ -76,16 +74,18 @@ func (p *parser) selectBody() *Select {
 // limits parses LIMIT and OFFSET, in either order.
 func (p *parser) limits(s *Select) {
 	set := func(clause *Expr, name string, pos Pos, e Expr) {
-		if *clause != nil {
-			failAt(pos, pgerr.New(pgerr.SyntaxError, "multiple %s clauses not allowed", name))
-		}
+		failIf(*clause != nil, pos, pgerr.SyntaxError, "multiple %s clauses not allowed", name)
 		*clause = e
 	}
 	for limited, offset := false, false; ; {
 		switch pos := p.pos(); {
 		case !limited && p.accept("limit"):
 			limited = true
-			set(&s.Limit, "LIMIT", pos, p.limitCount())
+			if at := p.pos(); p.accept("all") {
+				set(&s.Limit, "LIMIT", pos, &Literal{Pos: at, Kind: Null})
+			} else {
+				set(&s.Limit, "LIMIT", pos, p.expr())
+			}
 		case !offset && p.accept("offset"):
 			offset = true
 			set(&s.Offset, "OFFSET", p.pos(), p.expr())
@@ -94,13 +94,6 @@ func (p *parser) limits(s *Select) {
 			return
 		}
 	}
-}
-
-func (p *parser) limitCount() Expr {
-	if pos := p.pos(); p.accept("all") {
-		return &Literal{Pos: pos, Kind: Null}
-	}
-	return p.expr()
 }
 
 func (p *parser) target() Target {

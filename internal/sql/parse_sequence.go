@@ -53,9 +53,7 @@ func (p *parser) sequenceOptions() SequenceOptions {
 }
 
 func setOnce[T any](option **T, pos Pos, value T) {
-	if *option != nil {
-		failAt(pos, pgerr.New(pgerr.SyntaxError, "conflicting or redundant options"))
-	}
+	failIf(*option != nil, pos, pgerr.SyntaxError, "conflicting or redundant options")
 	*option = &value
 }
 

@@ -87,9 +87,7 @@ func (p *parser) constraintBody(c *Constraint, column []Name) bool {
 
 	seen := make(map[string]bool)
 	for _, name := range c.Columns {
-		if seen[name.Text] {
-			failAt(c.Pos, pgerr.New(pgerr.DuplicateColumn, `column "%s" appears twice in %s constraint`, name.Text, c.Kind))
-		}
+		failIf(seen[name.Text], c.Pos, pgerr.DuplicateColumn, `column "%s" appears twice in %s constraint`, name.Text, c.Kind)
 		seen[name.Text] = true
 	}
 	return true
@@ -99,9 +97,7 @@ func (p *parser) constraintBody(c *Constraint, column []Name) bool {
 func (p *parser) references(c *Constraint) {
 	p.expect("references")
 	r := &References{Table: p.tableName(), Columns: p.optionalNames()}
-	if p.sees("match", "partial") {
-		failAt(p.pos(), pgerr.New(pgerr.FeatureNotSupported, "MATCH PARTIAL not yet implemented"))
-	}
+	failIf(p.sees("match", "partial"), p.pos(), pgerr.FeatureNotSupported, "MATCH PARTIAL not yet implemented")
 	r.MatchFull = !p.accept("match", "simple") && p.phrase("match", "full")
 	for p.accept("on") {
 		p.takeAny("delete", "update")
@@ -125,9 +121,7 @@ func (p *parser) keyAttributes(c *Constraint) {
 			notDeferrable = true
 		case p.accept("initially", "deferred"):
 			c.References.Deferred = true
-			if notDeferrable {
-				failAt(pos, pgerr.New(pgerr.SyntaxError, "constraint declared INITIALLY DEFERRED must be DEFERRABLE"))
-			}
+			failIf(notDeferrable, pos, pgerr.SyntaxError, "constraint declared INITIALLY DEFERRED must be DEFERRABLE")
 		case p.accept("not", "valid"):
 			c.NotValid = true
 		case p.sees("not", "enforced"):
@@ -179,9 +173,7 @@ func (p *parser) columnDef(t *CreateTable) ColumnDef {
 		p.phrase("with", "options")
 	}
 	conflictIf := func(conflict bool, pos Pos, what string) {
-		if conflict {
-			failAt(pos, pgerr.New(pgerr.SyntaxError, `%s for column "%s" of table "%s"`, what, c.Name.Text, t.Name.Text))
-		}
+		failIf(conflict, pos, pgerr.SyntaxError, `%s for column "%s" of table "%s"`, what, c.Name.Text, t.Name.Text)
 	}
 	const (
 		twoDefaults        = "multiple default values specified"

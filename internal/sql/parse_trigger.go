@@ -186,12 +186,10 @@ func (p *parser) createFunction() *CreateFunction {
 		}
 		options[option] = value
 	}
-	switch _, hasBody := options["as"]; {
-	case options["language"] == "":
-		failAt(0, pgerr.New(pgerr.InvalidFunctionDefinition, "no language specified"))
-	case !hasBody:
-		failAt(0, pgerr.New(pgerr.InvalidFunctionDefinition, "no function body specified"))
-	case options["language"] != wanted:
+	_, hasBody := options["as"]
+	failIf(options["language"] == "", 0, pgerr.InvalidFunctionDefinition, "no language specified")
+	failIf(!hasBody, 0, pgerr.InvalidFunctionDefinition, "no function body specified")
+	if options["language"] != wanted {
 		failAt(0, pgerr.Unsupported("this function in language "+options["language"]).
 			WithHint("Write a trigger function in plpgsql, and any other in sql."))
 	}

@@ -152,9 +152,7 @@ func (p *parser) set() *Set {
 	s.Default = s.Default || p.accept("default")
 	if !s.Default {
 		values := list(p, p.settingValue)
-		if len(values) > 1 && !listSettings[s.Name] {
-			failAt(0, pgerr.New(pgerr.InvalidParameterValue, "SET %s takes only one argument", s.Name))
-		}
+		failIf(len(values) > 1 && !listSettings[s.Name], 0, pgerr.InvalidParameterValue, "SET %s takes only one argument", s.Name)
 		s.Value = strings.Join(values, ", ")
 	}
 	return s
@@ -246,12 +244,9 @@ func (e *Explain) apply(o Option) {
 }
 
 func (o Option) boolean() bool {
-	switch value := lowerASCII(o.Value); {
-	case o.Kind == OptionNone, value == "true", value == "on", o.Kind == OptionNumber && value == "1":
-		return true
-	case value == "false", value == "off", o.Kind == OptionNumber && value == "0":
-	default:
-		failAt(0, pgerr.New(pgerr.SyntaxError, "%s requires a Boolean value", o.Name))
-	}
-	return false
+	value := lowerASCII(o.Value)
+	on := o.Kind == OptionNone || value == "true" || value == "on" || o.Kind == OptionNumber && value == "1"
+	off := value == "false" || value == "off" || o.Kind == OptionNumber && value == "0"
+	failIf(!on && !off, 0, pgerr.SyntaxError, "%s requires a Boolean value", o.Name)
+	return on
 }

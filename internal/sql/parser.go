@@ -75,6 +75,13 @@ func failAt(pos Pos, err *pgerr.Error) {
 	panic(failure{err})
 }
 
+// failIf refuses what the grammar allows, and PostgreSQL does not.
+func failIf(wrong bool, pos Pos, code pgerr.Code, format string, args ...any) {
+	if wrong {
+		failAt(pos, pgerr.New(code, format, args...))
+	}
+}
+
 // checkEncoding refuses what no PostgreSQL string can hold.
 func checkEncoding(s string) {
 	if !utf8.ValidString(s) || strings.Contains(s, "\x00") { // which spares a copy

@@ -72,12 +72,12 @@ func (s *Splitter) scan(text []byte) (n int, ends bool) {
 	switch {
 	case s.closer != nil:
 		return s.scanQuoted(text), false
-	case s.inLineComment, s.comments == 0 && hasPrefix(text, "--"):
+	case s.inLineComment, s.comments == 0 && bytes.HasPrefix(text, []byte("--")):
 		s.inLineComment = isInLine(text[0])
-	case hasPrefix(text, "/*"):
+	case bytes.HasPrefix(text, []byte("/*")):
 		s.comments++
 		return 2, false
-	case s.comments > 0 && hasPrefix(text, "*/"):
+	case s.comments > 0 && bytes.HasPrefix(text, []byte("*/")):
 		s.comments--
 		return 2, false
 	case s.comments == 0 && !isSpace(text[0]):
@@ -111,7 +111,7 @@ func (s *Splitter) scanCode(text []byte) int {
 
 func (s *Splitter) scanQuoted(text []byte) int {
 	switch {
-	case s.escapes && (text[0] == '\\' || hasPrefix(text, "''")):
+	case s.escapes && (text[0] == '\\' || bytes.HasPrefix(text, []byte("''"))):
 		return 2
 	case text[0] == s.closer[0] && bytes.HasPrefix(text, s.closer):
 		n := len(s.closer)
@@ -119,10 +119,6 @@ func (s *Splitter) scanQuoted(text []byte) int {
 		return n
 	}
 	return 1
-}
-
-func hasPrefix(text []byte, mark string) bool {
-	return len(text) >= len(mark) && string(text[:len(mark)]) == mark
 }
 
 // span returns how many bytes at the start of text match.

@@ -33,7 +33,6 @@ const (
 	UniqueViolation               Code = "23505"
 	CheckViolation                Code = "23514"
 	ActiveSQLTransaction          Code = "25001"
-	ReadOnlySQLTransaction        Code = "25006"
 	NoActiveSQLTransaction        Code = "25P01"
 	InFailedSQLTransaction        Code = "25P02"
 	InvalidSQLStatementName       Code = "26000"

@@ -149,11 +149,11 @@ func (in *insertion) assignAll(given []expr) []expr {
 // generated reports whether a column gets its default, whatever the source says.
 func (in *insertion) generated(column int) bool {
 	rule := in.rules[column]
-	return rule.Always && in.ins.Overriding == sql.OverridingNothing || rule.Identity && in.ins.Overriding == sql.OverridingUserValue
+	return rule.Always && in.ins.Overriding == "" || rule.Identity && in.ins.Overriding == "user"
 }
 
 func (in *insertion) checkTakesValue(column int) {
-	if in.rules[column].Always && in.ins.Overriding == sql.OverridingNothing {
+	if in.rules[column].Always && in.ins.Overriding == "" {
 		name := in.desc.Column(column).Name
 		in.fail(0, pgerr.New(pgerr.GeneratedAlways, `cannot insert a non-DEFAULT value into column "%s"`, name).
 			WithDetail(`Column "%s" is an identity column defined as GENERATED ALWAYS.`, name).

@@ -3,6 +3,7 @@ package settings
 import (
 	"fmt"
 	"math"
+	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,25 +17,14 @@ type parameter struct {
 	name   string
 	set    func(v *Values, text string) error
 	show   func(v *Values) string
-	fixed  bool // at start
-	custom bool // a program's own
+	after  func(v *Values) // follows set; may be nil
+	fixed  bool            // at start
+	custom bool            // a program's own
 }
 
 // then adds a consequence to setting p.
 func (p *parameter) then(after func(*Values)) *parameter {
-	return p.only(func(v *Values) bool { after(v); return true }, "")
-}
-
-// only adds a condition on p's value.
-func (p *parameter) only(valid func(*Values) bool, hint string) *parameter {
-	set := p.set
-	p.set = func(v *Values, text string) error {
-		err := set(v, text)
-		if err == nil && !valid(v) {
-			return invalid(p.name, text).WithHint("%s", hint)
-		}
-		return err
-	}
+	p.after = after
 	return p
 }
 
@@ -145,19 +135,21 @@ type unit struct {
 
 // scale is the units in which a number may be written, largest first.
 type scale struct {
-	bare  unit // of a number written without one
-	units []unit
-	plain bool // shown without a unit
-	auto  bool // that word is a value too
+	bare       unit // of a number written without one
+	units      []unit
+	plain      bool // shown without a unit
+	powerOfTwo bool
+	auto       bool // that word is a value too
 }
 
 var (
 	memoryUnits = []unit{{"TB", tB}, {"GB", gB}, {"MB", mB}, {"kB", kB}, {"B", 1}}
 
-	count       = scale{bare: unit{"", 1}, plain: true}
-	countOrAuto = scale{bare: unit{"", 1}, plain: true, auto: true}
-	plainBytes  = scale{bare: unit{"B", 1}, units: memoryUnits, plain: true}
-	duration    = scale{bare: unit{"ms", int64(time.Millisecond)}, units: []unit{
+	count        = scale{bare: unit{"", 1}, plain: true}
+	countOrAuto  = scale{bare: unit{"", 1}, plain: true, auto: true}
+	segmentBytes = scale{bare: unit{"B", 1}, units: memoryUnits, powerOfTwo: true}
+	plainBytes   = scale{bare: unit{"B", 1}, units: memoryUnits, plain: true}
+	duration     = scale{bare: unit{"ms", int64(time.Millisecond)}, units: []unit{
 		{"d", int64(24 * time.Hour)}, {"h", int64(time.Hour)}, {"min", int64(time.Minute)},
 		{"s", int64(time.Second)}, {"ms", int64(time.Millisecond)}, {"us", int64(time.Microsecond)},
 	}}
@@ -217,6 +209,8 @@ func number[T ~int | ~int64](name string, field func(*Values) *T, s scale, least
 		case n < low || n > high:
 			return 0, pgerr.New(pgerr.InvalidParameterValue, "%s is outside the valid range for parameter %q (%s .. %s)",
 				s.quantity(n), name, s.quantity(low), s.quantity(high))
+		case s.powerOfTwo && bits.OnesCount(uint(n)) != 1:
+			return 0, invalid(name, text).WithHint("It must be a power of two.")
 		default:
 			return T(n) * T(s.bare.size), nil
 		}

@@ -4,7 +4,6 @@ import (
 	_ "embed"
 	"maps"
 	"math"
-	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -126,8 +125,7 @@ func atStart() []*parameter {
 		boolean("data_checksums", func(v *Values) *bool { return &v.DataChecksums }),
 		number("max_wal_size", func(v *Values) *int64 { return &v.MaxWALSize }, memory(mB, "MB"), 2*mB, tB),
 		number("wal_keep_size", func(v *Values) *int64 { return &v.WALKeepSize }, memory(mB, "MB"), 0, tB),
-		number("wal_segment_size", func(v *Values) *int { return &v.WALSegmentSize }, memory(1, "B"), mB, gB).
-			only(func(v *Values) bool { return bits.OnesCount(uint(v.WALSegmentSize)) == 1 }, "It must be a power of two."),
+		number("wal_segment_size", func(v *Values) *int { return &v.WALSegmentSize }, segmentBytes, mB, gB),
 	}
 	for _, p := range ps {
 		p.fixed = true
@@ -192,7 +190,11 @@ func (t table) set(v *Values, name, value string) error {
 	if err != nil {
 		return err
 	}
-	return p.set(v, value)
+	if err := p.set(v, value); err != nil || p.after == nil {
+		return err
+	}
+	p.after(v)
+	return nil
 }
 
 const showAllHint = "SHOW ALL lists the settings that tamsim has."
