@@ -68,7 +68,7 @@ func (a *alteration) defineCheck(written sql.Constraint) error {
 		return err
 	}
 	if c.Name == "" {
-		c.Name = a.chooseConstraintName(condition.OnlyColumn(), "check")
+		c.Name = a.chooseConstraintName(condition.OnlyColumn, "check")
 	}
 	c.Expr = sql.ReplaceStrings(written.Check.Text, written.Check.Pos, env.Fixed)
 	return a.addCheck(c)

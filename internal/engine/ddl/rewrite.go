@@ -22,7 +22,7 @@ func (st *statement) planFill(verb string, t *catalog.Table, q *query.Plan, froz
 	path := modify.NewPath(st.Settings, st.Settings.Query, tam.InsertOptions{Bulk: true, SkipFSM: true, Frozen: frozen})
 	path.NewStorage = true
 	if q != nil {
-		path.Evaluates(q.Uses())
+		path.Evaluates(q.Uses)
 	}
 	return exec.Plan{
 		Writes: true,
@@ -60,10 +60,10 @@ func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (exec.Plan, error) 
 	if t == nil {
 		return exec.Done(emptyTag), unplaced(err)
 	}
-	if len(n.Columns) > q.Desc().Len() {
+	if len(n.Columns) > q.Desc.Len() {
 		return exec.Plan{}, pgerr.New(pgerr.SyntaxError, "too many column names were specified")
 	}
-	for i, c := range q.Desc().Columns() {
+	for i, c := range q.Desc.Columns() {
 		if i < len(n.Columns) {
 			c.Name = n.Columns[i].Text
 		}

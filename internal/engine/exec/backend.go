@@ -37,7 +37,19 @@ func (b *Backend) Now() time.Time {
 }
 
 // ForgetSequences drops the numbers that the session has cached, and its currvals.
-func (b *Backend) ForgetSequences() { clear(b.sequences) }
+func (b *Backend) ForgetSequences() {
+	for _, m := range b.sequences {
+		*m = sequence.Memory{} // in place, since plans refer to it
+	}
+}
+
+// assignXID lets the transaction write.
+func (b *Backend) assignXID() (tam.XID, error) {
+	if err := b.Engine.FS.Err(); err != nil {
+		return 0, err
+	}
+	return b.Tx.AssignXID()
+}
 
 // HoldsNothing reports whether there is neither a transaction nor a temporary table.
 func (b *Backend) HoldsNothing() bool { return b.Tx == nil && b.temp.Empty() }

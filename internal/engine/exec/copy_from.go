@@ -14,6 +14,7 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/modify"
+	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
@@ -71,8 +72,8 @@ func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
 	path.IsCopy = true
 	path.HazardIf(exprs.volatileDefault, modify.WhyVolatile)
 	if exprs.where != nil {
-		path.HazardIf(exprs.where.Volatile(), modify.WhyVolatileWhere)
-		path.Evaluates(exprs.where.Uses())
+		path.HazardIf(exprs.where.Volatile, modify.WhyVolatileWhere)
+		path.Evaluates(exprs.where.Uses)
 	}
 	from := &modify.Copy{Table: t.Name, Desc: t.Desc(), Reader: reader, Complete: exprs.completer(), Workers: workers}
 
@@ -101,7 +102,7 @@ func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
 		},
 		Explain: func() []string {
 			source := append(st.explainReader(options.Format, reader), "  Workers: "+st.explainWorkers(reader, exprs.whyInTurn))
-			return under(st.explainInsert("Copy into", t, path, nil, from), source)
+			return query.Under(st.explainInsert("Copy into", t, path, nil, from), source)
 		},
 	}, nil
 }

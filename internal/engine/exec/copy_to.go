@@ -9,6 +9,7 @@ import (
 
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -39,7 +40,7 @@ func (st *State) planCopyTo(n *sql.Copy) (Plan, error) {
 	}
 	dst := &stream{ctx: st.Context}
 	writer, err := pgcopy.NewWriter(dst, pgcopy.WriterConfig{
-		Table: n.Table.Text, Desc: q.Desc(), Columns: sql.Texts(n.Columns), Options: options, Zone: st.Settings.Zone,
+		Table: n.Table.Text, Desc: q.Desc, Columns: sql.Texts(n.Columns), Options: options, Zone: st.Settings.Zone,
 		Writer: st.Settings.Writer, Convert: st.Settings.Convert, Serial: st.Settings.Workers() == 0,
 		SIMD: st.SIMD, Counters: st.Counters, RowPerWrite: n.Stdio && st.Client.CopyRowPerWrite,
 	})
@@ -49,14 +50,14 @@ func (st *State) planCopyTo(n *sql.Copy) (Plan, error) {
 
 	dump := func(w io.Writer) error {
 		dst.w = w
-		if err := st.writeRows(writer, q.Rows()); err != nil {
+		if err := st.writeRows(writer, q.Rows); err != nil {
 			return cmp.Or(writer.Flush(), err) // an earlier row may have failed too
 		}
 		return writer.Close()
 	}
 	return Plan{
 		Run: func() (string, error) {
-			err := st.withDestination(n, options, cmp.Or(len(n.Columns), q.Desc().Len()), dump)
+			err := st.withDestination(n, options, cmp.Or(len(n.Columns), q.Desc.Len()), dump)
 			return CountTag("COPY", st.Counters.Rows), err
 		},
 		Explain: func() []string {
@@ -65,7 +66,7 @@ func (st *State) planCopyTo(n *sql.Copy) (Plan, error) {
 				lines[0] += fmt.Sprintf(" with the %s writer", st.Settings.Writer)
 				lines = append(lines, fmt.Sprintf("  Convert: by %s", st.Settings.Convert))
 			}
-			return under(append(lines, "  Workers: "+st.Settings.Text("tamsim.copy_workers")), q.Explain())
+			return query.Under(append(lines, "  Workers: "+st.Settings.Text("tamsim.copy_workers")), q.Explain)
 		},
 	}, nil
 }

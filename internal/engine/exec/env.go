@@ -3,6 +3,8 @@ package exec
 import (
 	"errors"
 	"iter"
+	"slices"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
@@ -17,35 +19,49 @@ import (
 // Env is what the statement lends its queries and expressions.
 func (st *State) Env() *query.Env {
 	return &query.Env{
-		Ctx: st.Context, Counters: st.Counters, Now: st.Backend.Now(), Stored: st.RunsStoredQuery, Params: st.Params,
-		Table: st.source, RelationFilePath: st.relationFilePath, RelationSize: st.relationSize,
-		Sequence: st.useSequence, SerialSequence: st.serialSequence, RelationOID: st.relationOID,
-		Function: st.function, Variables: st.variables,
-		WALInsertLSN: func() uint64 { return uint64(st.Engine.WAL.InsertLSN()) },
+		Host: host{st}, Counters: st.Counters, Params: st.Params, Variables: st.variables,
+		Stored: st.RunsStoredQuery, Generic: st.generic.planning,
 	}
 }
 
-func (st *State) source(name sql.Name) (query.Table, error) {
-	if st.isPGClass(name) {
-		return query.Table{Desc: pgClassDesc, Open: st.openPGClass, IsPGClass: true}, nil
+// host is a statement as a [query.Host].
+type host struct{ *State }
+
+func (h host) Err() error           { return h.Context.Err() }
+func (h host) Now() time.Time       { return h.Backend.Now() }
+func (h host) WALInsertLSN() uint64 { return uint64(h.Engine.WAL.InsertLSN()) }
+
+func (h host) TemporaryName(name sql.Name) string {
+	if t := h.Peek(name); t != nil && t.Temporary {
+		return Spell(t.QualifiedName())
 	}
-	t, err := st.Table(name, xact.Share)
+	return ""
+}
+
+func (h host) Table(name sql.Name) (query.Table, error) {
+	if h.isPGClass(name) {
+		return query.Table{Desc: pgClassDesc, Open: h.openPGClass, IsPGClass: true}, nil
+	}
+	t, err := h.State.Table(name, xact.Share)
 	if err != nil {
 		return query.Table{}, err
 	}
-	st.noteRead(t)
-	if t.PartitionKey != nil {
-		return st.partitionedSource(t, name.Only)
+	h.noteRead(t)
+	members := []*catalog.Table{t}
+	if t.PartitionKey != nil && !name.Only {
+		members, err = h.Family(t, xact.Share)
 	}
 	return query.Table{Desc: t.Desc(), Open: func() query.Scanner {
-		if t.Sequence != nil {
-			return sequenceRow{st.OpenSequence(t)}
+		switch {
+		case t.PartitionKey != nil:
+			return h.appended(members, t.Desc())
+		case t.Sequence != nil:
+			return h.sequenceRow(t)
+		case t.View != nil && !t.View.Populated:
+			return scan(query.Failing(notPopulated(t)))
 		}
-		if err := checkPopulated(t); err != nil {
-			return unscannable{err}
-		}
-		return st.OpenToScan(t)
-	}}, nil
+		return h.OpenToScan(t)
+	}}, err
 }
 
 func (st *State) noteRead(t *catalog.Table) {
@@ -55,20 +71,24 @@ func (st *State) noteRead(t *catalog.Table) {
 	st.Reads[t] = true
 }
 
-// checkPopulated keeps a view that was never filled from passing for an empty one.
-func checkPopulated(t *catalog.Table) error {
-	if t.View == nil || t.View.Populated {
-		return nil
-	}
+const refreshHint = "Use the REFRESH MATERIALIZED VIEW command."
+
+// notPopulated keeps a view that was never filled from passing for an empty one.
+func notPopulated(t *catalog.Table) error {
 	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `materialized view "%s" has not been populated`, t.Name).WithHint(refreshHint)
 }
 
+// scan is a [query.Scanner] of rows that no access method holds.
+type scan iter.Seq2[*slot.Slot, error]
+
+func (s scan) Scan() iter.Seq2[*slot.Slot, error] { return iter.Seq2[*slot.Slot, error](s) }
+
 // OpenToScan returns the AM's own table, so that nothing of ours runs for each
-// row. It stays open until [State.CloseScans].
+// row. It stays open until [State.CloseScans]. If it fails to open, its scan says why.
 func (st *State) OpenToScan(t *catalog.Table) query.Scanner {
 	table, err := st.open(t, tam.InsertOptions{})
 	if err != nil {
-		return unscannable{err}
+		return scan(query.Failing(err))
 	}
 	st.scanned = append(st.scanned, table)
 	return table
@@ -83,57 +103,60 @@ func (st *State) CloseScans() (err error) {
 	return err
 }
 
-// unscannable is a table that failed to open. Its scan says why.
-type unscannable struct{ err error }
-
-func (u unscannable) Scan() iter.Seq2[*slot.Slot, error] {
-	return func(yield func(*slot.Slot, error) bool) { yield(nil, u.err) }
-}
-
-// pageFile returns the file of an index or a sequence, which is all pages. It
-// returns 0 for a table, whose files only its access method knows.
-func pageFile(r Relation, function string) (tam.FileNumber, error) {
+// pageFile returns the file of a B-tree or a sequence, which is all pages, or else 0.
+func (r Relation) pageFile() tam.FileNumber {
 	switch {
-	case r.Index != nil && r.Index.InStore:
-		return 0, pgerr.Unsupported(function + " of a primary key that is not a B-tree")
-	case r.Index != nil:
-		return r.Index.File, nil
+	case r.Index != nil && !r.Index.InStore:
+		return r.Index.File
 	case r.Table.Sequence != nil:
-		return r.Table.Storage.File, nil
+		return r.Table.Storage.File
 	}
-	return 0, nil
+	return 0
 }
 
-// ability returns a table's AM as the optional interface that a function needs.
-func ability[Optional any](st *State, t *catalog.Table, function string) (Optional, error) {
-	able, ok := st.Engine.AMs[t.Storage.AM].(Optional)
-	if !ok {
-		return able, pgerr.Unsupported(function + " of a table that uses access method " + t.Storage.AM)
+// lacks is the error for a function that a relation's access method does not have.
+func (r Relation) lacks(function string) *pgerr.Error {
+	if r.Index != nil {
+		return pgerr.Unsupported(function + " of a primary key that is not a B-tree")
 	}
-	return able, nil
+	return pgerr.Unsupported(function + " of a table that uses access method " + r.Table.Storage.AM)
 }
 
-func (st *State) relationFilePath(name sql.Name) (string, error) {
-	const function = "pg_relation_filepath"
-	r, err := st.Relation(name, xact.Share)
+// textOrNull returns NULL for "".
+func textOrNull(text string) (d slot.Datum) {
+	if text != "" {
+		d = slot.BytesDatum([]byte(text))
+	}
+	return d
+}
+
+func (h host) RelationFilePath(name sql.Name, _ ...slot.Datum) (null slot.Datum, _ error) {
+	r, err := h.Relation(name, xact.Share)
 	if err != nil || r.Table.PartitionKey != nil {
-		return "", err
+		return null, err
 	}
-	switch file, err := pageFile(r, function); {
-	case err != nil:
-		return "", err
-	case file != 0:
-		return bufmgr.Path(file), nil
+	if file := r.pageFile(); file != 0 {
+		return textOrNull(bufmgr.Path(file)), nil
 	}
-	locator, err := ability[tam.Locator](st, r.Table, function)
-	if err != nil {
-		return "", err
+	if locator, ok := h.Engine.AMs[r.Table.Storage.AM].(tam.Locator); ok && r.Index == nil {
+		return textOrNull(locator.Path(r.Table.Relation())), nil
 	}
-	return locator.Path(r.Table.Relation()), nil
+	return null, r.lacks("pg_relation_filepath")
+}
+
+func (h host) RelationSize(name sql.Name, forks ...slot.Datum) (slot.Datum, error) {
+	fork := "main"
+	if len(forks) > 0 {
+		fork = string(forks[0].Bytes())
+	}
+	size, err := h.relationSize(name, fork)
+	return slot.IntDatum(size), err
 }
 
 func (st *State) relationSize(name sql.Name, fork string) (int64, error) {
-	const function = "pg_relation_size"
+	if !slices.Contains([]string{"main", "fsm", "vm", "init"}, fork) {
+		return 0, pgerr.New(pgerr.InvalidParameterValue, "invalid fork name").WithHint(`Valid fork names are "main", "fsm", "vm", and "init".`)
+	}
 	r, err := st.Relation(name, xact.Share)
 	if err != nil || r.Table.PartitionKey != nil {
 		return 0, err
@@ -141,19 +164,13 @@ func (st *State) relationSize(name sql.Name, fork string) (int64, error) {
 	if err := st.touch(r.Table, true); err != nil {
 		return 0, err
 	}
-	switch file, err := pageFile(r, function); {
-	case err != nil:
-		return 0, err
-	case fork != "" && fork != "main":
-		return 0, pgerr.Unsupported(function + " of a fork other than main")
-	case file != 0:
-		return st.Engine.Pool.Size(file)
+	switch sizer, ok := st.Engine.AMs[r.Table.Storage.AM].(tam.Sizer); {
+	case fork != "main":
+		return 0, pgerr.Unsupported("pg_relation_size of a fork other than main")
+	case r.pageFile() != 0:
+		return st.Engine.Pool.Size(r.pageFile())
+	case ok && r.Index == nil:
+		return sizer.Size(r.Table.Relation())
 	}
-	sizer, err := ability[tam.Sizer](st, r.Table, function)
-	if err != nil {
-		return 0, err
-	}
-	return sizer.Size(r.Table.Relation())
+	return 0, r.lacks("pg_relation_size")
 }
-
-const refreshHint = "Use the REFRESH MATERIALIZED VIEW command."

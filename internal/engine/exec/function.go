@@ -97,9 +97,9 @@ func (st *State) FindFunction(name string, mode xact.Mode) (*catalog.Function, e
 	return st.Schema(false).Function(name), err
 }
 
-// function is [query.Env.Function].
-func (st *State) function(name string) (*query.Function, error) {
-	def, err := st.FindFunction(name, xact.Share)
+func (h host) Function(name string) (*query.Function, error) {
+	h.generic.callsFunction = h.generic.callsFunction || h.generic.planning
+	def, err := h.FindFunction(name, xact.Share)
 	if def == nil || err != nil {
 		return nil, err
 	}
@@ -107,14 +107,14 @@ func (st *State) function(name string) (*query.Function, error) {
 		return nil, pgerr.New(pgerr.FeatureNotSupported, "trigger functions can only be called as triggers")
 	}
 	fn := &query.Function{Name: name, Params: def.Params, Result: def.Result, Volatility: def.Volatility}
-	fn.Call = (&invocation{caller: st, fn: fn}).call
+	fn.Call = (&invocation{caller: h.State, fn: fn}).call
 	fn.Body, err = sql.ParseFunction(def.Body)
 	return fn, err
 }
 
 // CheckFunction binds the body of a function in the language sql.
 func (st *State) CheckFunction(name string) error {
-	fn, err := st.function(name)
+	fn, err := host{st}.Function(name)
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (in *invocation) call(args []slot.Datum) (result slot.Datum, err error) {
 }
 
 func (in *invocation) firstValue() (value slot.Datum, err error) {
-	for row, err := range in.plan.Rows() {
+	for row, err := range in.plan.Rows {
 		if err == nil {
 			value, err = row.Value(0)
 		}

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -34,58 +33,48 @@ func (st *State) PlanInsert(n *sql.Insert) (Plan, error) {
 		return Plan{}, err
 	}
 	path := modify.NewPath(st.Settings, st.Settings.Query, tam.InsertOptions{})
+	p := Plan{Writes: true, Explain: func() []string { return st.ExplainQuery("Insert into", t, path, q) }}
 	insert := func() error { return st.InsertQuery(t, path, q) }
 	if len(n.Returning) > 0 {
-		insert, err = st.withReturning(n, t, path, insert)
-		if err != nil {
-			return Plan{}, err
-		}
+		p.Desc, insert, err = st.withReturning(n, t, path, insert)
 	}
-	path.HazardIf(q.VolatileDefault(), modify.WhyVolatile)
-	path.Evaluates(q.Uses())
-	path.SingleIf(q.OneRow() && st.Settings.Query.Method == settings.Auto, modify.WhyOneRow)
-	return Plan{
-		Writes: true,
-		Run: func() (string, error) {
-			err := insert()
-			return CountTag("INSERT 0", st.Counters.Rows), err
-		},
-		Explain: func() []string { return st.ExplainQuery("Insert into", t, path, q) },
-	}, nil
+	path.HazardIf(q.VolatileDefault, modify.WhyVolatile)
+	path.Evaluates(q.Uses)
+	path.SingleIf(q.OneRow && st.Settings.Query.Method == settings.Auto, modify.WhyOneRow)
+	p.Run = func() (string, error) {
+		err := insert()
+		return CountTag("INSERT 0", st.Counters.Rows), err
+	}
+	return p, err
 }
 
 // withReturning makes an insert send its RETURNING list. As in PostgreSQL's portal, the
 // rows are kept until the statement has succeeded, AFTER triggers and all.
-func (st *State) withReturning(n *sql.Insert, t *catalog.Table, path *modify.Path, insert func() error) (func() error, error) {
+func (st *State) withReturning(n *sql.Insert, t *catalog.Table, path *modify.Path, insert func() error) (*slot.Desc, func() error, error) {
 	env := st.Env()
-	list, err := query.Returning(n, t.Desc(), env)
-	if err != nil {
-		return nil, err
-	}
-	kept := &tuplestore.Store{Counters: st.Counters, WorkMem: st.Settings.WorkMem, CreateTemp: st.createTemp}
+	desc, list, err := query.Returning(n, t.Desc(), env)
+	var kept *tuplestore.Store
 	path.Return(env.Uses, func(inserted *slot.Slot) error {
-		row, err := list.Row(inserted)
+		row, err := list(inserted)
 		if err != nil {
 			return err
 		}
 		return kept.Put(row)
 	})
-	return func() error {
-		err := insert()
+	rows := func(yield func(*slot.Slot, error) bool) {
+		for row := slot.New(desc, st.Counters); ; kept.Release() {
+			more, err := kept.Next(row)
+			if !more && err == nil || !yield(row, err) || err != nil {
+				return
+			}
+		}
+	}
+	return desc, func() error {
+		kept = &tuplestore.Store{Counters: st.Counters, WorkMem: st.Settings.WorkMem, CreateTemp: st.createTemp}
+		err := errors.Join(insert(), st.EndCommand())
 		if err == nil {
-			err = st.sendKept(list.Desc(), kept)
+			_, err = st.Send(desc, rows)
 		}
 		return errors.Join(err, kept.Close())
-	}, nil
-}
-
-func (st *State) sendKept(desc *slot.Desc, kept *tuplestore.Store) error {
-	out, err := st.beginResult(desc)
-	for row := slot.New(desc, st.Counters); err == nil; kept.Release() {
-		if more, err := kept.Next(row); !more {
-			return err
-		}
-		err = cmp.Or(out.send(row), st.Context.Err())
-	}
-	return err
+	}, err
 }

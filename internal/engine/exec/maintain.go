@@ -1,12 +1,10 @@
 package exec
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 
-	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/partition"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -18,7 +16,10 @@ func (st *State) Export(t *catalog.Table, w io.Writer) error {
 	if t.Sequence != nil {
 		return WrongKind(Relation{Table: t}, sql.Table)
 	}
-	if err := cmp.Or(checkPopulated(t), t.CheckStored()); err != nil {
+	if t.View != nil && !t.View.Populated {
+		return notPopulated(t)
+	}
+	if err := t.CheckStored(); err != nil {
 		return err
 	}
 	am, err := st.Engine.AM(t.Storage.AM)
@@ -27,7 +28,7 @@ func (st *State) Export(t *catalog.Table, w io.Writer) error {
 	}
 	exporter, ok := am.(tam.Exporter)
 	if !ok {
-		return pgerr.Unsupported("export of a table that uses access method "+t.Storage.AM).
+		return Relation{Table: t}.lacks("export").
 			WithHint("ALTER TABLE %s SET ACCESS METHOD heap makes it one that can be exported.", sql.QuoteIdent(t.Name))
 	}
 	return exporter.Export(&st.Statement, t.Relation(), w)

@@ -63,7 +63,7 @@ func (st *State) explainInsert(verb string, t *catalog.Table, p *modify.Path, q 
 
 // ExplainQuery returns EXPLAIN's lines for [State.InsertQuery].
 func (st *State) ExplainQuery(verb string, t *catalog.Table, p *modify.Path, q *query.Plan) []string {
-	return under(st.explainInsert(verb, t, p, q, nil), q.Explain())
+	return query.Under(st.explainInsert(verb, t, p, q, nil), q.Explain)
 }
 
 func (st *State) open(t *catalog.Table, opts tam.InsertOptions) (tam.Table, error) {
@@ -162,15 +162,3 @@ func (st *State) NewBuffer(kind string, desc *slot.Desc) tam.Buffer {
 }
 
 func (st *State) createTemp() (slot.SpillFile, error) { return st.Engine.Temp.Create() }
-
-// under returns a plan's lines followed by those of its source.
-func under(lines, source []string) []string {
-	for i, line := range source {
-		if i == 0 {
-			lines = append(lines, "  ->  "+line)
-		} else {
-			lines = append(lines, "      "+line)
-		}
-	}
-	return lines
-}

@@ -145,6 +145,9 @@ func (st *State) Find(name sql.Name, mode xact.Mode) (Relation, error) {
 			break
 		}
 	}
+	if st.generic.planning {
+		st.generic.found = append(st.generic.found, lookup{name, r})
+	}
 	return r, nil
 }
 

@@ -2,12 +2,10 @@ package exec
 
 import (
 	"cmp"
-	"iter"
 
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/modify"
 	"github.com/tamsim/tamsim/internal/engine/partition"
-	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -54,63 +52,36 @@ func (st *State) Family(t *catalog.Table, mode xact.Mode) ([]*catalog.Table, err
 	return family, err
 }
 
-// appendScan is PostgreSQL's Append: it scans partitions in turn, and yields their
-// rows with the columns of desc.
-type appendScan struct {
-	st     *State
-	desc   *slot.Desc
-	tables []*catalog.Table
-}
-
-func (st *State) partitionedSource(t *catalog.Table, only bool) (_ query.Table, err error) {
-	scan := appendScan{st: st, desc: t.Desc()}
-	if !only {
-		scan.tables, err = st.Family(t, xact.Share)
-	}
-	return query.Table{Desc: t.Desc(), Open: func() query.Scanner { return scan }}, err
-}
-
-func (a appendScan) Scan() iter.Seq2[*slot.Slot, error] {
+// appended is PostgreSQL's Append: it scans in turn those of the tables that store
+// rows, and yields their rows with the columns of desc.
+func (st *State) appended(tables []*catalog.Table, desc *slot.Desc) scan {
 	return func(yield func(*slot.Slot, error) bool) {
-		more := true
-		for i := 0; more && i < len(a.tables); i++ {
-			err := a.st.scanPartition(a.tables[i], a.desc, func(row *slot.Slot) bool {
-				more = yield(row, nil)
-				return more
-			})
-			if err != nil && more {
-				yield(nil, err)
-				return
+		for _, t := range tables {
+			if t.PartitionKey != nil {
+				continue
+			}
+			conversion := partition.NewConversion(t.Desc(), desc)
+			for row, err := range st.OpenToScan(t).Scan() {
+				if err == nil {
+					row, err = conversion.Convert(row)
+				}
+				if !yield(row, err) || err != nil {
+					return
+				}
 			}
 		}
 	}
 }
 
-// scanPartition passes the rows that t itself stores to visit, until that returns false.
-func (st *State) scanPartition(t *catalog.Table, desc *slot.Desc, visit func(*slot.Slot) bool) error {
-	if t.PartitionKey != nil {
-		return nil
-	}
-	conversion := partition.NewConversion(t.Desc(), desc)
-	for row, err := range st.OpenToScan(t).Scan() {
-		if err == nil {
-			row, err = conversion.Convert(row)
-		}
-		if err != nil || !visit(row) {
-			return err
-		}
-	}
-	return st.Context.Err()
-}
-
 // FindStray scans t or a partition below it for a row that breaks t's constraint.
 func (st *State) FindStray(member, t *catalog.Table, constraint *partition.Constraint) (stray slot.TID, found bool, err error) {
-	holds, fault := true, error(nil)
-	err = st.scanPartition(member, t.Desc(), func(row *slot.Slot) bool {
-		stray = row.TID()
-		holds, fault = constraint.Holds(row)
-		return holds && st.Context.Err() == nil
-	})
-	err = cmp.Or(err, fault, st.Context.Err())
-	return stray, !holds && err == nil, err
+	for row, err := range st.appended([]*catalog.Table{member}, t.Desc()) {
+		if err := cmp.Or(err, st.Context.Err()); err != nil {
+			return stray, false, err
+		}
+		if holds, err := constraint.Holds(row); !holds || err != nil {
+			return row.TID(), err == nil, err
+		}
+	}
+	return stray, false, nil
 }

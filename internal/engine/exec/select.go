@@ -2,7 +2,7 @@ package exec
 
 import (
 	"cmp"
-	"time"
+	"iter"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/query"
@@ -19,66 +19,82 @@ func (st *State) PlanSelect(n *sql.Select) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{Explain: q.Explain, Run: func() (string, error) {
-		out, err := st.beginResult(q.Desc())
-		if err != nil {
-			return "", err
-		}
-		for row, err := range q.Rows() {
-			if err := cmp.Or(err, st.Context.Err()); err != nil {
-				return "", err
-			}
-			if err := out.send(row); err != nil {
-				return "", err
-			}
-			st.Counters.Rows++
-		}
-		return CountTag("SELECT", st.Counters.Rows), nil
+	return Plan{Desc: q.Desc, Explain: func() []string { return q.Explain }, Run: func() (string, error) {
+		sent, err := st.Send(q.Desc, q.Rows)
+		st.Counters.Rows += sent
+		return CountTag("SELECT", sent), err
 	}}, nil
 }
 
 const maxResultRowBytes = 1 << 30
 
-// result sends rows to the client.
-type result struct {
-	client  *Client
-	columns []slot.Column
-	binary  []bool // of each column, or nil if all are text
-	zone    *time.Location
-	fields  [][]byte
-	text    []byte
+// Send sends the client a result, and returns how many rows it had.
+func (st *State) Send(desc *slot.Desc, rows iter.Seq2[*slot.Slot, error]) (sent int64, err error) {
+	if err := st.Client.Columns(desc.Columns()); err != nil {
+		return 0, err
+	}
+	fields, text := make([][]byte, desc.Len()), []byte{} // not nil, or an empty string would pass for NULL
+	for row, err := range rows {
+		if err := cmp.Or(err, st.Context.Err()); err != nil {
+			return sent, err
+		}
+		text, err = st.encode(fields, text[:0], desc, row)
+		if err == nil {
+			err = st.Client.Row(fields)
+		}
+		if err != nil {
+			return sent, err
+		}
+		sent++
+	}
+	return sent, nil
 }
 
-func (st *State) beginResult(desc *slot.Desc) (*result, error) {
-	// The text is never nil, or an empty string would pass for NULL.
-	r := &result{client: st.Client, columns: desc.Columns(), binary: st.Binary, zone: st.Settings.Zone, fields: make([][]byte, desc.Len()), text: []byte{}}
-	return r, st.Client.Columns(desc.Columns())
-}
-
-func (r *result) send(row *slot.Slot) error {
+// encode appends a row's values to text, and points fields at them.
+func (st *State) encode(fields [][]byte, text []byte, desc *slot.Desc, row *slot.Slot) ([]byte, error) {
 	values, err := row.Values()
-	if err != nil {
-		return err
-	}
-	r.text = r.text[:0]
+	clear(fields)
 	for i, v := range values {
-		r.fields[i] = nil
-		if start := len(r.text); !v.IsNull() {
-			r.text = r.appendField(i, v)
-			r.fields[i] = r.text[start:len(r.text):len(r.text)]
+		start := len(text)
+		switch t := desc.Column(i).Type; {
+		case v.IsNull():
+			continue
+		case st.Binary != nil && st.Binary[i]:
+			text = t.AppendBinary(text, v)
+		default:
+			text = t.AppendTextIn(text, v, st.Settings.Zone)
 		}
-		if len(r.text) > maxResultRowBytes {
-			return pgerr.New(pgerr.ProgramLimitExceeded, "result row is longer than the limit of 1 GB")
+		if len(text) > maxResultRowBytes {
+			return nil, pgerr.New(pgerr.ProgramLimitExceeded, "result row is longer than the limit of 1 GB")
 		}
+		fields[i] = text[start:len(text):len(text)]
 	}
-	return r.client.Row(r.fields)
+	return text, err
 }
 
-func (r *result) appendField(i int, v slot.Datum) []byte {
-	if r.binary != nil && r.binary[i] {
-		return r.columns[i].Type.AppendBinary(r.text, v)
+// TextDesc describes rows that are all text.
+func TextDesc(titles ...string) *slot.Desc {
+	columns := make([]slot.Column, len(titles))
+	for i, title := range titles {
+		columns[i] = slot.Column{Name: title, Type: slot.Text}
 	}
-	return r.columns[i].Type.AppendTextIn(r.text, v, r.zone)
+	return slot.NewDesc(columns...)
+}
+
+// TextRows yields such rows.
+func TextRows(desc *slot.Desc, rows ...[]string) iter.Seq2[*slot.Slot, error] {
+	return func(yield func(*slot.Slot, error) bool) {
+		out, values := slot.New(desc, nil), make([]slot.Datum, desc.Len())
+		for _, row := range rows {
+			for i, text := range row {
+				values[i] = slot.BytesDatum([]byte(text))
+			}
+			out.StoreVirtual(values)
+			if !yield(out, nil) {
+				return
+			}
+		}
+	}
 }
 
 // SelectAll returns SELECT * FROM table.

@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -27,14 +26,8 @@ func (st *State) OpenSequence(t *catalog.Table) *sequence.Sequence {
 	if open := st.sequences[t.Sequence.ID]; open != nil && open.File == t.Storage.File {
 		return open
 	}
-	s, backend, tx := st.Engine.SequenceOf(&st.Statement, t), st.Backend, st.Backend.Tx
-	s.AssignXID = func() (tam.XID, error) {
-		if err := st.Engine.FS.Err(); err != nil {
-			return 0, err
-		}
-		err := tx.AssignXID()
-		return tx.XID(), err
-	}
+	s, backend := st.Engine.SequenceOf(&st.Statement, t), st.Backend
+	s.AssignXID = backend.assignXID
 	if backend.sequences[t.Sequence.ID] == nil {
 		backend.sequences[t.Sequence.ID] = new(sequence.Memory)
 	}
@@ -56,45 +49,39 @@ func (b *Backend) SequenceMoved(t *catalog.Table) {
 	}
 }
 
-func (st *State) sequenceNamed(name sql.Name) (*catalog.Table, error) {
-	r, err := st.Relation(name, xact.Share)
-	if err == nil && r.Kind() != sql.Sequence {
-		return nil, NotFor(r, `cannot open relation "%s"`)
-	}
-	return r.Table, err
-}
-
-func (st *State) useSequence(name sql.Name, stored bool) (query.Sequence, error) {
+func (h host) Sequence(name sql.Name, stored bool) (query.Sequence, error) {
 	if stored {
 		name = qualifyStored(name)
 	}
-	t, err := st.sequenceNamed(name)
+	r, err := h.Relation(name, xact.Share)
 	if err != nil {
 		return nil, err
 	}
-	st.noteRead(t)
-	return st.OpenSequence(t), nil
+	if r.Kind() != sql.Sequence {
+		return nil, NotFor(r, `cannot open relation "%s"`)
+	}
+	h.noteRead(r.Table)
+	return h.OpenSequence(r.Table), nil
 }
 
-// DefiningEnv is Env for an expression that a table is about to store. It lists the
-// sequences that the expression needs.
-func (st *State) DefiningEnv(needs *[]string) *query.Env {
+// definingHost lists the sequences that an expression needs. Their names are not stored yet.
+type definingHost struct {
+	host
+	needs *[]string
+}
+
+func (h definingHost) Sequence(name sql.Name, _ bool) (query.Sequence, error) {
+	s, err := h.host.Sequence(name, false)
+	if err == nil {
+		*h.needs = append(*h.needs, h.Peek(name).Ref())
+	}
+	return s, err
+}
+
+// DefiningEnv is Env for an expression that a table is about to store.
+func (st *State) DefiningEnv(sequences *[]string) *query.Env {
 	env := st.Env()
-	env.Fixed = map[sql.Pos]string{}
-	env.Sequence = func(name sql.Name, _ bool) (query.Sequence, error) {
-		s, err := st.sequenceNamed(name)
-		if err != nil {
-			return nil, err
-		}
-		*needs = append(*needs, s.Ref())
-		return st.OpenSequence(s), nil
-	}
-	env.TemporaryName = func(name sql.Name) string {
-		if t := st.Peek(name); t != nil && t.Temporary {
-			return Spell(t.QualifiedName())
-		}
-		return ""
-	}
+	env.Host, env.Fixed = definingHost{host{st}, sequences}, map[sql.Pos]string{}
 	return env
 }
 
@@ -114,12 +101,10 @@ func (st *State) TemporaryUsers(s *catalog.Table) (users []*catalog.Table, err e
 }
 
 // sequenceRow is a sequence as a query scans it.
-type sequenceRow struct{ *sequence.Sequence }
-
-func (s sequenceRow) Scan() iter.Seq2[*slot.Slot, error] {
+func (st *State) sequenceRow(t *catalog.Table) scan {
 	return func(yield func(*slot.Slot, error) bool) {
-		state, err := s.State()
-		row := slot.New(sequence.Desc, s.Pool.Counters)
+		state, err := st.OpenSequence(t).State()
+		row := slot.New(sequence.Desc, st.Counters)
 		row.StoreVirtual(state.Values())
 		row.SetTID(slot.TID{Offset: 1})
 		yield(row, err)
@@ -129,19 +114,19 @@ func (s sequenceRow) Scan() iter.Seq2[*slot.Slot, error] {
 // Spell writes a qualified name as SQL.
 func Spell(name sql.Name) string { return name.Schema + "." + sql.QuoteIdent(name.Text) }
 
-// serialSequence is pg_get_serial_sequence. It returns "" for NULL.
-func (st *State) serialSequence(table sql.Name, column string) (string, error) {
-	t, err := st.Table(table, xact.Share)
+func (h host) SerialSequence(table sql.Name, args ...slot.Datum) (null slot.Datum, _ error) {
+	t, err := h.State.Table(table, xact.Share)
 	if err != nil {
-		return "", err
+		return null, err
 	}
+	column := string(args[0].Bytes())
 	if t.ColumnNumber(column) < 0 {
-		return "", ColumnError(pgerr.UndefinedColumn, t, column, "does not exist")
+		return null, ColumnError(pgerr.UndefinedColumn, t, column, "does not exist")
 	}
-	for _, d := range st.Schema(t.Temporary).Dependents(t.Name) {
+	for _, d := range h.Schema(t.Temporary).Dependents(t.Name) {
 		if d.Sequence != nil && d.Sequence.OwnerColumn == column {
-			return Spell(d.QualifiedName()), nil
+			return textOrNull(Spell(d.QualifiedName())), nil
 		}
 	}
-	return "", nil
+	return null, nil
 }

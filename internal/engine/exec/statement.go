@@ -3,7 +3,7 @@ package exec
 import (
 	"context"
 	"errors"
-	"fmt"
+	"strconv"
 
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -12,6 +12,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/sequence"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -34,6 +35,7 @@ type State struct {
 	depth     int           // how many callers it has
 	inserting *inserting    // or nil
 	variables *query.Variables
+	generic   genericPlan
 
 	scanned   []tam.Table
 	sequences map[tam.FileNumber]*sequence.Sequence
@@ -42,6 +44,7 @@ type State struct {
 // Plan is a statement that has its locks and has changed nothing yet.
 type Plan struct {
 	Writes  bool
+	Desc    *slot.Desc // of the rows that it sends, or nil
 	Run     func() (tag string, err error)
 	Explain func() []string // nil unless the statement can be explained
 }
@@ -68,28 +71,30 @@ func (st *State) Run(p Plan) (tag string, err error) {
 		return "", err
 	}
 	tag, err = p.Run()
-	err = errors.Join(err, st.CloseScans())
-	if err != nil || !p.Writes {
+	if err := errors.Join(err, st.EndCommand()); err != nil || !p.Writes {
 		return tag, err
 	}
-	st.Backend.Tx.NextCommand()
 	return tag, st.CheckForInterrupts()
+}
+
+// EndCommand closes the statement's scans, and lets later ones see what it wrote. One
+// that writes and then sends rows calls it in between, since its portal may stop there.
+func (st *State) EndCommand() error {
+	st.Backend.Tx.NextCommand()
+	return st.CloseScans()
 }
 
 // Done is the plan of a statement that turns out to have nothing to do.
 func Done(tag string) Plan { return Plan{Run: func() (string, error) { return tag, nil }} }
 
 // CountTag returns a command tag such as "COPY 3".
-func CountTag(verb string, rows int64) string { return fmt.Sprintf("%s %d", verb, rows) }
+func CountTag(verb string, rows int64) string { return verb + " " + strconv.FormatInt(rows, 10) }
 
 // Start gives the statement its snapshot and, if it writes, its transaction id.
 func (st *State) Start(writes bool) error {
 	tx := st.Backend.Tx
 	if writes {
-		if err := st.Engine.FS.Err(); err != nil {
-			return err
-		}
-		if err := tx.AssignXID(); err != nil {
+		if _, err := st.Backend.assignXID(); err != nil {
 			return err
 		}
 		tx.UseCID()

@@ -38,7 +38,7 @@ func (p *Path) Fit(to Target, q *query.Plan, from *Copy) {
 		p.queryHandoff(to, q)
 	case to != nil:
 		p.copyHandoff(to, from)
-	case q != nil && q.Copies() == nil && p.byBatch():
+	case q != nil && q.Copies == nil && p.byBatch():
 		p.handoff = "row, because " + whyComputed
 	}
 }

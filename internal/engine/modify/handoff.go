@@ -79,14 +79,14 @@ func (p *Path) queryHandoff(target Target, q *query.Plan) (*handoff, tam.BatchSc
 		return nil, nil
 	}
 	why := h.whyValues()
-	if q.Copies() == nil {
+	if q.Copies == nil {
 		why = whyComputed
 	}
 	if why != "" {
 		p.handoff = "row, because " + why
 		return nil, nil
 	}
-	source, ok := q.Copies().Open().(tam.BatchScanner)
+	source, ok := q.Copies.Open().(tam.BatchScanner)
 	if !ok {
 		p.handoff = "row, because the source is no BatchScanner"
 		return nil, nil

@@ -83,7 +83,7 @@ func Begin(st Statement, t *catalog.Table, p *Path) (*Inserter, error) {
 	}
 	p.HazardIf(hasBefore(t), whyBefore)
 	for _, check := range checks {
-		p.Evaluates(check.Uses())
+		p.Evaluates(check.Uses)
 	}
 	table, err := st.OpenTable(t, p.options)
 	if err != nil {

@@ -26,7 +26,7 @@ func FromQuery(st Statement, to Target, p *Path, q *query.Plan) (err error) {
 // insertEach is ExecModifyTable.
 func insertEach(st Statement, to Target, p *Path, q *query.Plan) error {
 	n := 0
-	for row, err := range q.Rows() {
+	for row, err := range q.Rows {
 		if err != nil {
 			return RowError{err}
 		}

@@ -4,23 +4,32 @@ import (
 	"cmp"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/pg/pgtype/numeric"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
 
 // aggregate folds the values of its argument that are not NULL.
 type aggregate struct {
-	arg expr
-	accumulator
+	arg     expr // of the result's type, except for count
+	combine binary
+	initial slot.Datum // if it is NULL, the first value takes its place
+	state   slot.Datum
+	owned   []byte // the bytes of state
 }
 
-type accumulator struct {
-	typ    slot.Type
-	add    func(slot.Datum) // the datum lasts only for the call
-	result eval
-	reset  func() // a function's query is run many times
+func (a *aggregate) add(d slot.Datum) {
+	if !a.state.IsNull() {
+		d = a.combine(a.state, d)
+	}
+	if d != a.state && len(d.Bytes()) > 0 {
+		a.owned = append(a.owned[:0], d.Bytes()...)
+		d = slot.BytesDatum(a.owned)
+	}
+	a.state = d
 }
+
+// sumTypes widens a sum of integers, so that it does not overflow.
+var sumTypes = map[slot.Type]slot.Type{slot.Int2: slot.Int8, slot.Int4: slot.Int8, slot.Int8: slot.Numeric}
 
 func (b *binder) aggregateCall(e *sql.Call) expr {
 	pos, nested := e.Position(), b.inAggregate
@@ -35,14 +44,16 @@ func (b *binder) aggregateCall(e *sql.Call) expr {
 	case len(args) != 1:
 		return b.noFunction(e, args)
 	}
-	a := aggregate{arg: args[0]}
-	switch t := a.arg.typ.Base(); {
+	a, t := &aggregate{arg: args[0]}, args[0].typ.Base()
+	switch {
 	case e.Name == "count":
-		a.accumulator = count()
+		t, a.initial = slot.Int8, slot.IntDatum(0)
+		a.combine = func(n, _ slot.Datum) slot.Datum { return slot.IntDatum(n.Int() + 1) }
 	case e.Name == "sum" && t == unknown:
 		return b.ambiguousFunction(e, args)
 	case e.Name == "sum" && isNumber(t):
-		a.accumulator = b.frame.sum(t)
+		t = cmp.Or(sumTypes[t], t)
+		a.arg, a.combine = b.convert(a.arg, t), b.frame.arithmetic("+", t)
 	case t == interval, t == regclass:
 		return b.fail(pos, pgerr.Unsupported("function "+signature(e.Name, args)))
 	case e.Name == "sum", t == slot.Bool, t == slot.UUID, t == slot.JSON:
@@ -51,7 +62,7 @@ func (b *binder) aggregateCall(e *sql.Call) expr {
 		if t == unknown || t == slot.Varchar {
 			t = slot.Text
 		}
-		a.arg, a.accumulator = b.convert(a.arg, t), minOrMax(t, e.Name == "max")
+		a.arg, a.combine = b.convert(a.arg, t), minOrMax(t, e.Name == "max")
 	}
 	switch {
 	case b.clause != "":
@@ -60,104 +71,42 @@ func (b *binder) aggregateCall(e *sql.Call) expr {
 		return b.failf(pos, pgerr.GroupingError, "aggregate function calls cannot be nested")
 	}
 	b.aggregates = append(b.aggregates, a)
-	return expr{typ: a.typ, eval: a.result, traits: traits{varies: true, failed: a.arg.failed}}
+	return expr{typ: t, eval: func() slot.Datum { return a.state }, traits: traits{varies: true, failed: a.arg.failed}}
 }
 
-func count() accumulator {
-	var n int64
-	return accumulator{slot.Int8, func(slot.Datum) { n++ }, func() slot.Datum { return slot.IntDatum(n) }, func() { n = 0 }}
-}
-
-// running returns an accumulator that starts from its first value, and keeps
-// what combine makes of that and each later one.
-func running(t slot.Type, combine binary) accumulator {
-	var state slot.Datum
-	var owned []byte
-	return accumulator{t, func(d slot.Datum) {
-		if !state.IsNull() {
-			d = combine(state, d)
-		}
-		if d != state && len(d.Bytes()) > 0 {
-			owned = append(owned[:0], d.Bytes()...)
-			d = slot.BytesDatum(owned)
-		}
-		state = d
-	}, func() slot.Datum { return state }, func() { state = null }}
-}
-
-func minOrMax(t slot.Type, isMax bool) accumulator {
+func minOrMax(t slot.Type, isMax bool) binary {
 	compare, keep := comparer(t), -1
 	if isMax {
 		keep = 1
 	}
 	// Equal values may print differently, as 1.0 and 1.00 do. PostgreSQL keeps
 	// the first of equal char(n) values, and the last of any other type.
-	return running(t, func(best, d slot.Datum) slot.Datum {
+	return func(best, d slot.Datum) slot.Datum {
 		if order := cmp.Compare(compare(best, d), 0); order == keep || order == 0 && t == slot.Char {
 			return best
 		}
 		return d
-	})
-}
-
-// sum widens its result so that no sum of integers overflows.
-func (f *frame) sum(t slot.Type) accumulator {
-	switch t {
-	case slot.Int2, slot.Int4:
-		t = slot.Int8
-	case slot.Int8:
-		return f.sumInt8()
 	}
-	return running(t, f.arithmetic("+", t))
-}
-
-// sumInt8 adds in 64 bits, and carries into a numeric only when those are full.
-func (f *frame) sumInt8() accumulator {
-	total := f.sum(slot.Numeric)
-	var partial slot.Datum
-	carry := func() {
-		if !partial.IsNull() {
-			total.add(slot.BytesDatum(numeric.FromInt(partial.Int(), &f.arena)))
-		}
-		partial = null
-	}
-	return accumulator{slot.Numeric, func(d slot.Datum) {
-		if sum, ok := add(partial.Int(), d.Int()); ok {
-			d = slot.IntDatum(sum)
-		} else {
-			carry()
-		}
-		partial = d
-	}, func() slot.Datum {
-		carry()
-		return total.result()
-	}, func() {
-		total.reset()
-		partial = null
-	}}
 }
 
 // aggregated feeds all of source to the aggregates, and then yields one row
 // with no columns: the select list reads their results directly.
-func (f *frame) aggregated(source rows, aggregates []aggregate) rows {
-	return func(yield func(*slot.Slot, error) bool) {
+func (f *frame) aggregated(source rows, aggregates []*aggregate) rows {
+	failures := f.each(source, func() *slot.Slot {
 		for _, a := range aggregates {
-			a.reset()
+			if d := a.arg.eval(); !d.IsNull() {
+				a.add(d)
+			}
 		}
-		for row, err := range source {
-			if err == nil {
-				f.advance(row)
-				for i := range aggregates {
-					if d := aggregates[i].arg.eval(); !d.IsNull() {
-						aggregates[i].add(d)
-					}
-				}
-				err = f.err
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
+		return nil
+	})
+	return func(yield func(*slot.Slot, error) bool) {
+		for _, a := range aggregates { // a function's query is run many times
+			a.state = a.initial
+		}
+		for _, err := range failures {
+			yield(nil, err)
+			return
 		}
 		oneEmptyRow(yield)
 	}

@@ -23,7 +23,6 @@ type function struct {
 // callSite is what a function runs with.
 type callSite struct {
 	*frame
-	env  *Env
 	args []slot.Datum
 }
 
@@ -98,18 +97,17 @@ func (b *binder) invoke(fn function, args []expr) expr {
 		t.varies, t.volatile = true, true
 	}
 	if fn.onSequence != nil {
-		b.env.Uses.Sequence = true
 		fn.run, t.varies = b.bindSequence(fn, args[0]), true
 		t.volatile = t.volatile || b.clause != inDefault
 	}
-	list, site := evals(args), &callSite{b.frame, b.env, make([]slot.Datum, len(args))}
+	list, site := evals(args), &callSite{b.frame, make([]slot.Datum, len(args))}
 	return b.derive(fn.result, t, func() slot.Datum {
 		anyNull := false
 		for i, arg := range list {
 			site.args[i] = arg()
 			anyNull = anyNull || site.args[i].IsNull()
 		}
-		if anyNull {
+		if anyNull || site.err != nil {
 			return null
 		}
 		return fn.run(site)
@@ -119,7 +117,7 @@ func (b *binder) invoke(fn function, args []expr) expr {
 func signature(name string, args []expr) string {
 	types := make([]string, len(args))
 	for i, x := range args {
-		types[i] = typeName(x.typ)
+		types[i] = TypeName(x.typ)
 	}
 	return name + "(" + strings.Join(types, ", ") + ")"
 }

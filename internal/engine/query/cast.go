@@ -43,7 +43,7 @@ func (b *binder) explicitCast(e *sql.Cast) expr {
 	to := b.lookupType(e.Type)
 	x := b.bind(e.X)
 	if contextOf(x.typ, to) == never {
-		return b.failf(e.Position(), pgerr.CannotCoerce, "cannot cast type %s to %s", typeName(x.typ), typeName(to))
+		return b.failf(e.Position(), pgerr.CannotCoerce, "cannot cast type %s to %s", TypeName(x.typ), TypeName(to))
 	}
 	return b.cast(x, to, explicit)
 }
@@ -76,18 +76,14 @@ func (b *binder) convert(x expr, to slot.Type) expr {
 	case from == unknown:
 		// A literal is read now, so that its error points at it.
 		if d := x.eval(); !d.IsNull() {
-			d, err := b.readLiteral(to, d.Bytes(), x.pos)
-			if err != nil {
-				return b.fail(x.pos, err)
-			}
-			x.eval = constant(to, d).eval
+			x.eval = constant(to, b.readLiteral(to, d.Bytes(), x.pos)).eval
 		}
 	case isInt(from) && isInt(to) && from < to:
 		x.column = 0 // the same datum, but no longer the same bytes in a tuple
 	default:
 		fn := b.frame.conversion(from, to)
 		if fn == nil {
-			return b.fail(x.pos, pgerr.Unsupported("converting "+typeName(from)+" to "+typeName(to)))
+			return b.fail(x.pos, pgerr.Unsupported("converting "+TypeName(from)+" to "+TypeName(to)))
 		}
 		// Only a literal is tied to a relation. Text names one anew each time.
 		x.varies = x.varies || to == regclass && b.inCatalog()
@@ -107,7 +103,7 @@ func (f *frame) conversion(from, to slot.Type) unary {
 	case isString(to):
 		return f.toString(from)
 	case isString(from):
-		return func(d slot.Datum) slot.Datum { return f.result(parseText(to, d.Bytes(), &f.arena, f.now)) }
+		return func(d slot.Datum) slot.Datum { return f.result(parseText(to, d.Bytes(), &f.arena, f.env.Now())) }
 	case isTime(from):
 		return f.timeConversion(from, to)
 	case from == slot.Bool:
@@ -133,11 +129,12 @@ func (f *frame) toString(from slot.Type) unary {
 	case slot.Char:
 		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(pgtype.TrimPadding(d.Bytes())) }
 	}
+	zone := f.env.Now().Location()
 	return func(d slot.Datum) slot.Datum {
 		if from == slot.Bool { // the cast spells out what the output function abbreviates
 			f.scratch = strconv.AppendBool(f.scratch[:0], d.Bool())
 		} else {
-			f.scratch = appendText(f.scratch[:0], from, d, f.now.Location())
+			f.scratch = appendText(f.scratch[:0], from, d, zone)
 		}
 		return f.text(f.scratch)
 	}
@@ -182,7 +179,7 @@ func (f *frame) toFloat(from, to slot.Type) unary {
 func (b *binder) require(x expr, to slot.Type, construct string) expr {
 	if contextOf(x.typ, to) > assignment {
 		return b.failf(x.pos, pgerr.DatatypeMismatch, "argument of %s must be type %s, not type %s",
-			construct, typeName(to), typeName(x.typ))
+			construct, TypeName(to), TypeName(x.typ))
 	}
 	return b.convert(x, to)
 }
@@ -220,10 +217,9 @@ func (b *binder) unify(construct string, list []expr) slot.Type {
 		// PostgreSQL has these in one category, so it fails a step later.
 		if others := []slot.Type{slot.Bytea, slot.UUID, slot.JSON, tid, lsn}; slices.Contains(others, common) && slices.Contains(others, misfit.typ) {
 			b.failf(misfit.pos, pgerr.CannotCoerce, "%s could not convert type %s to %s",
-				strings.Replace(construct, "CASE", "CASE/WHEN", 1), typeName(misfit.typ), typeName(common))
+				strings.Replace(construct, "CASE", "CASE/WHEN", 1), TypeName(misfit.typ), TypeName(common))
 		}
-		b.failf(misfit.pos, pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, typeName(common), typeName(misfit.typ))
-		return common
+		b.failf(misfit.pos, pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, TypeName(common), TypeName(misfit.typ))
 	}
 	if first := list[0].typ; first != unknown && !slices.ContainsFunc(list, func(x expr) bool { return x.typ != first }) {
 		return first

@@ -23,6 +23,7 @@ type expr struct {
 type traits struct {
 	varies   bool // from row to row; if not, it has been folded to a constant
 	volatile bool // even for the same row
+	columns  int  // how many of the source's must be taken out of their tuple
 	// failed is the error of a constant part, such as 1/0. PostgreSQL raises it
 	// when it plans: after every error in binding, but even for no rows.
 	failed error
@@ -31,7 +32,7 @@ type traits struct {
 func merge(operands ...expr) traits {
 	var t traits
 	for _, x := range operands {
-		t = traits{t.varies || x.varies, t.volatile || x.volatile, cmp.Or(t.failed, x.failed)}
+		t = traits{t.varies || x.varies, t.volatile || x.volatile, max(t.columns, x.columns), cmp.Or(t.failed, x.failed)}
 	}
 	return t
 }
@@ -56,12 +57,10 @@ func (x expr) known() (slot.Datum, bool) {
 	return x.eval(), true
 }
 
-// binder binds the expressions of one query. Like evaluation, binding keeps its
-// first error and goes on with a NULL.
+// binder binds the expressions of one query.
 type binder struct {
 	env      *Env
 	frame    *frame
-	err      error
 	scope    scope
 	vars     *Variables // or nil
 	inlining int        // how many functions deep
@@ -71,30 +70,49 @@ type binder struct {
 
 	columnsNamed int
 	onlyColumn   string
-	aggregates   []aggregate
+	aggregates   []*aggregate
 	inAggregate  bool
 	ungrouped    *pgerr.Error // the error for the first column outside any aggregate
 	series       *seriesSet   // nil unless a series may stand in the select list
 }
 
 func newBinder(env *Env) *binder {
-	return &binder{env: env, vars: env.Variables, frame: &frame{ctx: env.Ctx, now: env.Now}}
+	return &binder{env: env, vars: env.Variables, frame: &frame{env: env}}
 }
 
 // nextFrame gives later stages a frame of their own, or they would free the values
 // of the stage before.
 func (b *binder) nextFrame() {
 	b.frame.keepConstants()
-	b.frame = &frame{ctx: b.env.Ctx, now: b.env.Now}
+	b.frame = &frame{env: b.env}
 }
 
-func (b *binder) fail(pos sql.Pos, err error) expr {
-	if b.err == nil {
-		e := *pgerr.From(err) // a copy, in case err is shared
-		e.Position = cmp.Or(e.Position, int(pos))
-		b.err = &e
+// failure carries an error out of binding, as a panic that catch recovers. So, as
+// in the parser, no rule has an error to pass on.
+type failure struct{ err *pgerr.Error }
+
+// catch must be deferred by whatever makes a binder.
+func catch(err *error) {
+	switch r := recover().(type) {
+	case nil:
+	case failure:
+		*err = r.err
+	default:
+		panic(r)
 	}
-	return constant(unknown, null)
+}
+
+// fail ends binding. It has a result only so that a rule can end with it.
+func (b *binder) fail(pos sql.Pos, err error) expr {
+	e := *pgerr.From(err) // a copy, in case err is shared
+	e.Position = cmp.Or(e.Position, int(pos))
+	panic(failure{&e})
+}
+
+func (b *binder) check(pos sql.Pos, err error) {
+	if err != nil {
+		b.fail(pos, err)
+	}
 }
 
 func (b *binder) failf(pos sql.Pos, code pgerr.Code, format string, args ...any) expr {
@@ -103,18 +121,12 @@ func (b *binder) failf(pos sql.Pos, code pgerr.Code, format string, args ...any)
 
 // derive returns the expression that fn computes, folded if it is constant.
 func (b *binder) derive(typ slot.Type, t traits, fn eval) expr {
-	x := constant(typ, null)
-	switch {
-	case b.err != nil: // the operands may not be what fn takes them for
-		return x
-	case t.varies:
-		x.eval = fn
-	case t.failed == nil:
-		x = constant(typ, fn())
-		t.failed, b.frame.err = cmp.Or(b.frame.err, b.env.Ctx.Err()), nil
+	t.varies = t.varies || b.env.Generic
+	if !t.varies && t.failed == nil {
+		fn = constant(typ, fn()).eval
+		t.failed, b.frame.err = cmp.Or(b.frame.err, b.env.Err()), nil
 	}
-	x.traits = t
-	return x
+	return expr{typ: typ, eval: fn, traits: t}
 }
 
 // unary and binary are strict functions: they are not called for a NULL.
@@ -257,7 +269,7 @@ func (b *binder) bindNode(e sql.Expr) expr {
 // literal gives an integer the narrowest type that holds it, from int4 up. A
 // string stays unknown until its use tells its type.
 func (b *binder) literal(e *sql.Literal) expr {
-	text := []byte(e.Text)
+	text := b.frame.copyString(e.Text)
 	switch e.Kind {
 	case sql.Null:
 		return constant(unknown, null)
@@ -273,8 +285,6 @@ func (b *binder) literal(e *sql.Literal) expr {
 		}
 	}
 	d, err := slot.Numeric.Parse(text, &b.frame.arena)
-	if err != nil {
-		return b.fail(e.Position(), err)
-	}
+	b.check(e.Position(), err)
 	return constant(slot.Numeric, d)
 }

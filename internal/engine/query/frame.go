@@ -1,9 +1,6 @@
 package query
 
 import (
-	"context"
-	"time"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -30,9 +27,8 @@ type frame struct {
 	arena   slot.Arena
 	err     error // the first failure
 	work    int
-	ctx     context.Context
-	now     time.Time // see [Env]
-	scratch []byte    // for one output function at a time
+	env     *Env
+	scratch []byte // for one output function at a time
 }
 
 // advance makes row the current one, and frees what was computed for the last.
@@ -47,7 +43,7 @@ func (f *frame) poll(work int) {
 	f.work += work
 	if f.work >= pollWork {
 		f.work = 0
-		f.fail(f.ctx.Err())
+		f.fail(f.env.Err())
 	}
 }
 
@@ -89,3 +85,5 @@ func (f *frame) text(b []byte) slot.Datum {
 	copy(dst, b)
 	return slot.BytesDatum(dst)
 }
+
+func (f *frame) copyString(s string) []byte { return append(f.arena.Alloc(len(s))[:0], s...) }

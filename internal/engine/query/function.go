@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -69,9 +68,9 @@ var functions = map[string][]function{
 
 	"nextval": {nextval}, "currval": {onSequence(currval)},
 	"setval":                 {onSequence(setval, slot.Int8), onSequence(setval, slot.Int8, slot.Bool)},
-	"pg_get_serial_sequence": {pure(slot.Text, serialSequence, slot.Text, slot.Text)},
+	"pg_get_serial_sequence": {pure(slot.Text, onRelation(Host.SerialSequence), slot.Text, slot.Text)},
 
-	"pg_relation_filepath":      {volatile(slot.Text, relationFilePath, regclass)},
+	"pg_relation_filepath":      {volatile(slot.Text, onRelation(Host.RelationFilePath), regclass)},
 	"pg_relation_size":          {volatile(slot.Int8, relationSize, regclass), volatile(slot.Int8, relationSize, regclass, slot.Text)},
 	"pg_size_pretty":            {sizePretty(slot.Int8), sizePretty(slot.Numeric)},
 	"pg_current_wal_insert_lsn": {volatile(lsn, insertLSN)}, "pg_current_wal_lsn": {volatile(lsn, insertLSN)},
@@ -218,45 +217,21 @@ func version(c *callSite) slot.Datum {
 	return c.text([]byte("PostgreSQL 18.0 (tamsim) on " + runtime.GOARCH + "-" + runtime.GOOS))
 }
 
+var relationSize = onRelation(Host.RelationSize)
+
 func insertLSN(c *callSite) slot.Datum { return slot.IntDatum(int64(c.env.WALInsertLSN())) }
 
 func lsnDiff(x, y slot.Datum) slot.Datum {
 	return slot.BytesDatum(numeric.FromInt(x.Int()-y.Int(), pgtype.GoHeap{}))
 }
 
-// relation reads the first argument as the name of a relation.
-func (c *callSite) relation() (sql.Name, bool) {
-	name, err := relationName(c.args[0])
-	if err != nil {
-		c.fail(err)
+// onRelation is a function that the host answers, about the relation that its first argument names.
+func onRelation(ask func(Host, sql.Name, ...slot.Datum) (slot.Datum, error)) func(*callSite) slot.Datum {
+	return func(c *callSite) slot.Datum {
+		name, err := relationName(c.args[0])
+		if err != nil {
+			return c.fail(err)
+		}
+		return c.result(ask(c.env.Host, name, c.args[1:]...))
 	}
-	return name, err == nil
-}
-
-func relationFilePath(c *callSite) slot.Datum {
-	name, ok := c.relation()
-	if !ok {
-		return null
-	}
-	path, err := c.env.RelationFilePath(name)
-	if path == "" { // its access method keeps no file
-		return c.fail(err)
-	}
-	return c.bytes([]byte(path), err)
-}
-
-func relationSize(c *callSite) slot.Datum {
-	name, ok := c.relation()
-	if !ok {
-		return null
-	}
-	fork := "main"
-	if len(c.args) == 2 {
-		fork = string(c.args[1].Bytes())
-	}
-	if !slices.Contains([]string{"main", "fsm", "vm", "init"}, fork) {
-		return c.fail(pgerr.New(pgerr.InvalidParameterValue, "invalid fork name").
-			WithHint(`Valid fork names are "main", "fsm", "vm", and "init".`))
-	}
-	return c.integer(c.env.RelationSize(name, fork))
 }

@@ -1,8 +1,9 @@
 package query
 
 import (
-	"cmp"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -14,9 +15,10 @@ type insertion struct {
 	*binder
 	ins             *sql.Insert
 	desc            *slot.Desc
+	now             time.Time    // for literals
 	columns         []int        // of the table, in the order that the source fills them
 	rules           []ColumnRule // by column of the table
-	defaults        []expr       // bound when first used
+	defaults        map[int]expr // bound when first used
 	volatileDefault bool
 }
 
@@ -27,23 +29,17 @@ type ColumnRule struct {
 	Always   bool // of an identity: it takes no other value, unless told to
 }
 
-// Insert plans the source of an INSERT, with the columns of its table, each of
-// which has a rule unless rules is nil.
-func Insert(ins *sql.Insert, desc *slot.Desc, rules []ColumnRule, env *Env) (*Plan, error) {
-	if rules == nil {
-		rules = make([]ColumnRule, desc.Len())
-	}
-	in := &insertion{binder: newBinder(env), ins: ins, desc: desc, rules: rules, defaults: make([]expr, desc.Len())}
+// Insert plans the source of an INSERT, with the columns of its table, each of which has a rule.
+func Insert(ins *sql.Insert, desc *slot.Desc, rules []ColumnRule, env *Env) (_ *Plan, err error) {
+	defer catch(&err)
+	in := &insertion{binder: newBinder(env), ins: ins, desc: desc, rules: rules, defaults: map[int]expr{}}
+	in.now = in.literalTime()
 	in.resolveColumns()
-	if in.err != nil {
-		return nil, in.err
-	}
 	source := ins.Source
 	if source == nil {
 		source = &sql.Select{Values: [][]sql.Expr{nil}}
 	}
-	q := &selection{source: func() rows { return oneEmptyRow }, explain: []string{"Result"}}
-	oneRow := false
+	q := newSelection()
 	switch {
 	case source.Values == nil || source.Limited():
 		q = in.selection(source)
@@ -54,34 +50,29 @@ func Insert(ins *sql.Insert, desc *slot.Desc, rules []ColumnRule, env *Env) (*Pl
 	case len(source.Values) == 1:
 		in.series = &seriesSet{}
 		q.targets = in.spread(in.valuesRow(source.Values[0]))
-		oneRow = in.series.columns == nil
-		if !oneRow {
+		q.OneRow = in.series.columns == nil
+		if !q.OneRow {
 			in.projectSet(q, in.series)
 		}
 	default:
 		in.valuesList(q, source)
 		q.targets = in.spread(q.targets)
 	}
-	p, err := in.plan(q, desc)
-	if err != nil {
-		return nil, err
-	}
-	p.oneRow, p.volatileDefault = oneRow, in.volatileDefault
-	return p, nil
+	q.VolatileDefault = in.volatileDefault
+	return in.plan(q, desc), nil
 }
 
 func (in *insertion) resolveColumns() {
+	in.columns = make([]int, 0, in.desc.Len())
 	for _, name := range in.ins.Columns {
-		switch i := in.desc.Index(name.Text); {
-		case i < 0:
+		i := in.desc.Index(name.Text)
+		if i < 0 {
 			in.failf(name.Pos, pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name.Text, in.ins.Table.Text)
-			return
-		case slices.Contains(in.columns, i):
-			in.failf(name.Pos, pgerr.DuplicateColumn, `column "%s" specified more than once`, name.Text)
-			return
-		default:
-			in.columns = append(in.columns, i)
 		}
+		if slices.Contains(in.columns, i) {
+			in.failf(name.Pos, pgerr.DuplicateColumn, `column "%s" specified more than once`, name.Text)
+		}
+		in.columns = append(in.columns, i)
 	}
 	for i := 0; in.ins.Columns == nil && i < in.desc.Len(); i++ {
 		in.columns = append(in.columns, i)
@@ -94,11 +85,11 @@ func (in *insertion) valuesList(q *selection, list *sql.Select) {
 	all, first := newCells(list), list.Values[0]
 	for row := range list.AllValues() {
 		in.checkRowLength(row, first)
+		if len(all.values) > 0 && in.addLiterals(all, row) { // the first row has its length checked
+			continue
+		}
 		for _, x := range in.valuesRow(row) {
 			all.add(x)
-		}
-		if in.err != nil {
-			return
 		}
 	}
 	columns := make([]slot.Column, len(first))
@@ -106,6 +97,44 @@ func (in *insertion) valuesList(q *selection, list *sql.Select) {
 		columns[i] = in.desc.Column(in.columns[i])
 	}
 	in.readValues(q, all, slot.NewDesc(columns...))
+}
+
+// addLiterals adds a row that needs no binding, as most of a long list do.
+func (in *insertion) addLiterals(all *cells, row []sql.Expr) bool {
+	values := all.values
+	for i, e := range row {
+		d, ok := in.literalFor(e, in.columns[i])
+		if !ok {
+			return false
+		}
+		values = append(values, d)
+	}
+	all.values = values
+	return true
+}
+
+// literalFor reads a literal with its column's input function, where that gives
+// what a cast would. Any error is left for the cast to report.
+func (in *insertion) literalFor(e sql.Expr, column int) (_ slot.Datum, ok bool) {
+	l, ok := e.(*sql.Literal)
+	if !ok || in.generated(column) {
+		return null, false
+	}
+	t := in.desc.Column(column).Type
+	switch l.Kind {
+	case sql.Null:
+		return null, true
+	case sql.Boolean:
+		ok = t == slot.Bool
+	case sql.Integer, sql.Decimal:
+		ok = isNumber(t)
+	}
+	if !ok {
+		return null, false
+	}
+	d, err := t.ParseAt(in.frame.copyString(l.Text), &in.frame.arena, in.now)
+	minusZero := isFloat(t) && d.Float() == 0 && math.Signbit(d.Float()) // a numeric has none
+	return d, err == nil && !minusZero
 }
 
 func (in *insertion) valuesRow(row []sql.Expr) []expr {
@@ -127,7 +156,6 @@ func (in *insertion) assignAll(given []expr) []expr {
 	switch {
 	case len(given) > len(in.columns):
 		in.failf(given[len(in.columns)].pos, pgerr.SyntaxError, "INSERT has more expressions than target columns")
-		return nil
 	case len(given) < len(in.ins.Columns):
 		in.failf(in.ins.Columns[len(given)].Pos, pgerr.SyntaxError, "INSERT has more target columns than expressions")
 	}
@@ -177,80 +205,22 @@ func (in *insertion) spread(given []expr) []expr {
 }
 
 func (in *insertion) defaultOf(i int) expr {
-	if in.defaults[i].eval == nil {
-		in.defaults[i] = constant(in.desc.Column(i).Type, null)
-		if text := in.rules[i].Default; text != "" {
-			in.defaults[i] = in.bindDefault(text, in.desc.Column(i))
-		}
-		in.volatileDefault = in.volatileDefault || in.defaults[i].volatile
+	x, bound := in.defaults[i]
+	switch text := in.rules[i].Default; {
+	case text == "":
+		return constant(in.desc.Column(i).Type, null)
+	case !bound:
+		x = in.bindDefault(text, in.desc.Column(i))
+		in.defaults[i], in.volatileDefault = x, in.volatileDefault || x.volatile
 	}
-	return in.defaults[i]
+	return x
 }
 
 // assign casts x to be stored in a column.
 func (b *binder) assign(x expr, c slot.Column, what string) expr {
 	if contextOf(x.typ, c.Type) > assignment {
 		return b.fail(x.pos, pgerr.New(pgerr.DatatypeMismatch, `column "%s" is of type %s but %s is of type %s`,
-			c.Name, typeName(c.Type), what, typeName(x.typ)).WithHint("You will need to rewrite or cast the expression."))
+			c.Name, TypeName(c.Type), what, TypeName(x.typ)).WithHint("You will need to rewrite or cast the expression."))
 	}
 	return b.cast(x, c.Type, assignment)
-}
-
-func (b *binder) bindDefault(text string, c slot.Column) expr {
-	e, err := sql.ParseExpr(text)
-	if err != nil {
-		return b.fail(0, err)
-	}
-	outer := b.clause
-	b.clause = inDefault
-	defer func() { b.clause = outer }()
-	x := b.bind(e)
-	if x.typ != unknown {
-		x.pos = 0 // PostgreSQL points only at a bad literal
-	}
-	return b.assign(x, c, "default expression")
-}
-
-// CheckDefault binds a new DEFAULT. As in PostgreSQL, a constant that fails, such
-// as 1/0 or a string too long for its column, is not an error yet.
-func CheckDefault(text string, c slot.Column, env *Env) error {
-	b := newBinder(env)
-	b.bindDefault(text, c)
-	return b.err
-}
-
-// BoundValue computes a value in a partition's bound, for a column of the key.
-func BoundValue(e sql.Expr, c slot.Column, env *Env) (slot.Datum, error) {
-	b := newBinder(env)
-	b.clause = inBound
-	x := b.bind(e)
-	if contextOf(x.typ, c.Type) > assignment {
-		b.failf(e.Position(), pgerr.DatatypeMismatch, `specified value cannot be cast to type %s for column "%s"`, typeName(c.Type), c.Name)
-	}
-	x = b.cast(x, c.Type, assignment)
-	if b.err != nil {
-		return null, b.err
-	}
-	b.frame.keepConstants()
-	b.frame.err = x.failed
-	b.frame.advance(nil)
-	d := x.eval()
-	return d, b.frame.err
-}
-
-// Default binds a column's DEFAULT for a statement that needs it, and fails on
-// such a constant even if no row comes. What value returns lasts until its next call.
-func Default(text string, c slot.Column, env *Env) (value func() (slot.Datum, error), volatile bool, err error) {
-	b := newBinder(env)
-	x := b.bindDefault(text, c)
-	if err := cmp.Or(b.err, x.failed); err != nil {
-		return nil, false, err
-	}
-	f := b.frame
-	f.keepConstants()
-	return func() (slot.Datum, error) {
-		f.advance(nil)
-		d := x.eval()
-		return d, f.err
-	}, x.volatile, nil
 }

@@ -56,10 +56,8 @@ func (b *binder) comparable(name string, pos sql.Pos, x, y expr) (_, _ expr, com
 	switch {
 	case isRegclassAndOID(x.typ, y.typ):
 		b.fail(pos, pgerr.Unsupported("an integer as a regclass"))
-		t = slot.Text
 	case !ok || t == slot.JSON:
-		x = b.noOperator(name, pos, x, y)
-		y, t = x, slot.Text
+		b.noOperator(name, pos, x, y)
 	case t == regclass && (name == "=" || name == "<>"):
 		return b.relationOID(x), b.relationOID(y), slot.Text.Compare
 	case t == regclass:
@@ -75,19 +73,11 @@ func (b *binder) relationOID(x expr) expr {
 	if x.typ == regclass && x.column > 0 { // pg_class's own, which is resolved
 		return x
 	}
-	f := b.frame
-	return b.apply1(regclass, func(text slot.Datum) slot.Datum {
-		name, err := relationName(text)
-		if err != nil {
-			return f.fail(err)
-		}
-		oid, err := b.env.RelationOID(name)
-		return f.bytes([]byte(oid), err)
-	}, b.convert(x, regclass))
+	return b.invoke(pure(regclass, onRelation(Host.RelationOID), regclass), []expr{x})
 }
 
 func (b *binder) noOperator(name string, pos sql.Pos, x, y expr) expr {
-	return b.fail(pos, pgerr.New(pgerr.UndefinedFunction, "operator does not exist: %s %s %s", typeName(x.typ), name, typeName(y.typ)).
+	return b.fail(pos, pgerr.New(pgerr.UndefinedFunction, "operator does not exist: %s %s %s", TypeName(x.typ), name, TypeName(y.typ)).
 		WithHint("No operator matches the given name and argument types. You might need to add explicit type casts."))
 }
 
@@ -144,6 +134,6 @@ func (b *binder) prefix(name string, pos sql.Pos, x expr) expr {
 	case name == "-" && (isNumber(t) || t == interval):
 		return b.apply1(t, b.frame.negation(t), x)
 	}
-	return b.fail(pos, pgerr.New(pgerr.UndefinedFunction, "operator does not exist: %s %s", name, typeName(t)).
+	return b.fail(pos, pgerr.New(pgerr.UndefinedFunction, "operator does not exist: %s %s", name, TypeName(t)).
 		WithHint("No operator matches the given name and argument type. You might need to add an explicit type cast."))
 }

@@ -15,11 +15,12 @@ const maxParams = 1<<16 - 1
 // Params are a statement's $1, $2 and so on.
 //
 // A prepared statement is bound once without values, to learn the types: a
-// parameter is then like a NULL, whose use tells its type. It is bound again for
-// each execution, where each parameter is a constant.
+// parameter is then like a NULL, whose use tells its type. When it is bound
+// again, each parameter is a constant, unless the plan is [Env.Generic].
 type Params struct {
-	types  []slot.Type
-	values []slot.Datum // nil while the types are being learnt
+	types    []slot.Type
+	values   []slot.Datum // nil while the types are being learnt
+	prepared time.Time
 }
 
 // otherOIDs are the numbers in pg_type of the types that no column has.
@@ -43,8 +44,8 @@ func typeOf(oid uint32) (slot.Type, bool) {
 
 // DeclareParams returns parameters of the types that a client names. Binding a
 // statement gives a type to each that is named 0, or is left out.
-func DeclareParams(oids []uint32) (*Params, error) {
-	p := &Params{types: make([]slot.Type, len(oids))}
+func DeclareParams(oids []uint32, now time.Time) (*Params, error) {
+	p := &Params{prepared: now, types: make([]slot.Type, len(oids))}
 	for i, oid := range oids {
 		t, ok := typeOf(oid)
 		if !ok {
@@ -76,7 +77,7 @@ type Argument struct {
 // With returns the parameters with values, one argument for each. It keeps none
 // of the arguments' bytes.
 func (p *Params) With(args []Argument, now time.Time) (*Params, error) {
-	bound := &Params{types: p.types, values: make([]slot.Datum, len(args))}
+	bound := &Params{prepared: p.prepared, types: p.types, values: make([]slot.Datum, len(args))}
 	var arena slot.Arena
 	for i, arg := range args {
 		value, err := arg.read(p.types[i], &arena, now)
@@ -117,7 +118,7 @@ func receive(t slot.Type, data []byte, a *slot.Arena) (slot.Datum, error) {
 	case t == interval:
 		return receiveInterval(data)
 	}
-	return null, pgerr.Unsupported("a binary parameter of type " + typeName(t))
+	return null, pgerr.Unsupported("a binary parameter of type " + TypeName(t))
 }
 
 func (b *binder) param(e *sql.Param) expr {
@@ -130,6 +131,9 @@ func (b *binder) param(e *sql.Param) expr {
 	}
 	if p == nil || n < 1 || n > maxParams {
 		return b.failf(e.Position(), pgerr.UndefinedParameter, "there is no parameter $%d", n)
+	}
+	if b.env.Generic {
+		return expr{typ: p.types[n-1], traits: traits{varies: true}, eval: func() slot.Datum { return p.values[n-1] }}
 	}
 	if p.values != nil {
 		return constant(p.types[n-1], p.values[n-1])
@@ -147,7 +151,7 @@ func (b *binder) inferParam(x expr, t slot.Type) {
 	types := b.env.Params.types
 	if before := types[x.param-1]; before != unknown && before != t {
 		b.fail(x.pos, pgerr.New(pgerr.AmbiguousParameter, "inconsistent types deduced for parameter $%d", x.param).
-			WithDetail("%s versus %s", typeName(before), typeName(t)))
+			WithDetail("%s versus %s", TypeName(before), TypeName(t)))
 	}
 	types[x.param-1] = t
 }

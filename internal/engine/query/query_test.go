@@ -25,22 +25,32 @@ func (o oneRow) Scan() iter.Seq2[*slot.Slot, error] {
 	return func(yield func(*slot.Slot, error) bool) { yield(o.row, nil) }
 }
 
+// host is a database with no function or sequence.
+type host struct {
+	context.Context
+	row oneRow
+}
+
+func (host) Now() time.Time                                               { return time.Time{} }
+func (host) WALInsertLSN() uint64                                         { return 1 }
+func (host) Function(string) (*Function, error)                           { return nil, nil }
+func (host) TemporaryName(sql.Name) string                                { return "" }
+func (host) Sequence(sql.Name, bool) (Sequence, error)                    { return nil, pgerr.Unsupported("a sequence") }
+func (host) RelationSize(sql.Name, ...slot.Datum) (slot.Datum, error)     { return null, nil }
+func (host) RelationFilePath(sql.Name, ...slot.Datum) (slot.Datum, error) { return null, nil }
+func (host) SerialSequence(sql.Name, ...slot.Datum) (slot.Datum, error)   { return null, nil }
+func (host) RelationOID(sql.Name, ...slot.Datum) (slot.Datum, error)      { return null, nil }
+
+func (h host) Table(sql.Name) (Table, error) {
+	return Table{Desc: pair, Open: func() Scanner { return h.row }}, nil
+}
+
 // tryPlan plans a SELECT, or an INSERT into a pair whose b has a volatile default.
 // Every table is a pair too, whose scan yields the returned slot once.
 func tryPlan(ctx context.Context, text string) (p *Plan, scanned *slot.Slot, err error) {
 	scanned = slot.New(pair, nil)
 	scanned.StoreVirtual([]slot.Datum{slot.IntDatum(7), slot.BytesDatum([]byte("x"))})
-	env := &Env{
-		Function: func(string) (*Function, error) { return nil, nil },
-		Ctx:      ctx, Counters: new(counter.Set),
-		Table: func(sql.Name) (Table, error) {
-			return Table{Desc: pair, Open: func() Scanner { return oneRow{scanned} }}, nil
-		},
-		RelationFilePath: func(sql.Name) (string, error) { return "base/1", nil },
-		RelationSize:     func(sql.Name, string) (int64, error) { return 8192, nil },
-		RelationOID:      func(name sql.Name) (string, error) { return name.Text, nil },
-		WALInsertLSN:     func() uint64 { return 1 },
-	}
+	env := &Env{Host: host{Context: ctx, row: oneRow{scanned}}, Counters: new(counter.Set)}
 	statements, err := sql.Parse(text)
 	for _, s := range statements {
 		switch s := s.(type) {
@@ -63,7 +73,7 @@ func plan(ctx context.Context, t testing.TB, text string) (*Plan, *slot.Slot) {
 }
 
 func drain(p *Plan) (last *slot.Slot, err error) {
-	for last, err = range p.Rows() {
+	for last, err = range p.Rows {
 	}
 	return last, err
 }
@@ -98,7 +108,7 @@ func TestOnlyABareScanCopiesItsTable(t *testing.T) {
 		"select count(*) from t":                    false,
 		"values (1, 'a')":                           false,
 	} {
-		if p, _ := plan(t.Context(), t, text); (p.Copies() != nil) != want {
+		if p, _ := plan(t.Context(), t, text); (p.Copies != nil) != want {
 			t.Errorf("%s: copies its table: %t, want %t", text, !want, want)
 		}
 	}
@@ -114,7 +124,7 @@ func TestInsertTellsWhyItCannotBatch(t *testing.T) {
 		"insert into t (a) select 1":                  {false, true},
 	} {
 		p, _ := plan(t.Context(), t, text)
-		if got := [2]bool{p.OneRow(), p.VolatileDefault()}; got != want {
+		if got := [2]bool{p.OneRow, p.VolatileDefault}; got != want {
 			t.Errorf("%s: one row and volatile default are %v, want %v", text, got, want)
 		}
 	}
@@ -123,7 +133,7 @@ func TestInsertTellsWhyItCannotBatch(t *testing.T) {
 func TestExplain(t *testing.T) {
 	p, _ := plan(t.Context(), t, `select count(*) from "T" x where a > 1`)
 	const want = "Aggregate\n  ->  Filter\n        ->  Seq Scan on \"T\" x"
-	if got := strings.Join(p.Explain(), "\n"); got != want {
+	if got := strings.Join(p.Explain, "\n"); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
@@ -206,8 +216,8 @@ func FuzzQuery(f *testing.F) {
 		if err != nil && pgerr.From(err).Code == pgerr.InternalError {
 			t.Fatal(err)
 		}
-		for i := 0; row != nil && i < p.Desc().Len(); i++ {
-			typ := p.Desc().Column(i).Type
+		for i := 0; row != nil && i < p.Desc.Len(); i++ {
+			typ := p.Desc.Column(i).Type
 			if d, _ := row.Value(i); !d.IsNull() {
 				if _, err := typ.Parse(typ.AppendText(nil, d), new(slot.Arena)); err != nil {
 					t.Errorf("column %d is no %v: %v", i, typ, err)

@@ -17,24 +17,24 @@ type scope struct {
 	table   string // the real name
 	columns []slot.Column
 	hasTID  bool
-	present bool
 	partial bool // PostgreSQL has more columns
 	direct  eval // reads the only column without going through its slot, or nil
 }
 
 func newScope(table, alias string, desc *slot.Desc) scope {
-	return scope{name: cmp.Or(alias, table), table: table, columns: desc.Columns(), present: true}
+	return scope{name: cmp.Or(alias, table), table: table, columns: desc.Columns()}
 }
 
+// The places outside a query where an expression may stand, as messages name them.
 const (
-	inDefault = "DEFAULT expressions"
-	inBound   = "partition bound"
+	inDefault   = "DEFAULT expressions"
+	inBound     = "partition bound"
+	inCheck     = "check constraints"
+	inCopyWhere = "COPY FROM WHERE conditions"
 )
 
 // inCatalog reports whether what is being bound is part of a table's definition.
 func (b *binder) inCatalog() bool { return b.clause == inDefault || b.clause == inCheck }
-
-var systemColumns = []string{"xmin", "xmax", "cmin", "cmax", "tableoid"}
 
 // rowFunctions take a whole row, so PostgreSQL reads t.count as count(t).
 var rowFunctions = strings.Fields(`any_value array_agg concat count json_agg json_build_array jsonb_agg
@@ -58,14 +58,17 @@ func (b *binder) columnRef(e *sql.ColumnRef) expr {
 		return b.failf(pos, pgerr.FeatureNotSupported, "cannot use column reference in partition bound expression")
 	}
 	b.checkQualifier(e.Table, pos)
+	isSystem := slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}, e.Column)
 	named := func(c slot.Column) bool { return c.Name == e.Column }
 	switch i := slices.IndexFunc(s.columns, named); {
 	case i >= 0 && slices.ContainsFunc(s.columns[i+1:], named):
 		return b.failf(pos, pgerr.AmbiguousColumn, `column reference "%s" is ambiguous`, e.Column)
 	case i >= 0:
 		return b.column(i, pos)
-	case (b.clause == inCheck || b.clause == inCopyWhere) && (e.Column == "ctid" || slices.Contains(systemColumns, e.Column)):
-		return b.systemColumnError(e.Column, pos)
+	case isSystem && b.clause == inCheck: // the row has no place yet
+		return b.failf(pos, pgerr.InvalidColumnReference, `system column "%s" reference in check constraint is invalid`, e.Column)
+	case isSystem && b.clause == inCopyWhere:
+		return b.fail(pos, pgerr.Unsupported("system column "+e.Column+" in COPY FROM WHERE"))
 	case s.partial:
 		return b.fail(pos, pgerr.Unsupported("column "+e.Column+" of "+s.table))
 	case s.hasTID && e.Column == "ctid":
@@ -73,14 +76,12 @@ func (b *binder) columnRef(e *sql.ColumnRef) expr {
 		b.env.Uses.Address = true
 		b.noteColumn(e.Column, pos)
 		return expr{typ: tid, traits: traits{varies: true}, eval: func() slot.Datum { return tidDatum(f.row.TID()) }}
-	case s.hasTID && slices.Contains(systemColumns, e.Column):
+	case s.hasTID && isSystem:
 		return b.fail(pos, pgerr.Unsupported("system column "+e.Column))
-	case e.Table != "" && slices.Contains(rowFunctions, e.Column), e.Table == "" && b.isOldOrNew(e.Column):
+	case e.Table != "" && slices.Contains(rowFunctions, e.Column), e.Table == "" && (e.Column == s.name || b.isOldOrNew(e.Column)):
 		return b.fail(pos, pgerr.Unsupported("a whole row as a value"))
 	case e.Table != "":
 		return b.failf(pos, pgerr.UndefinedColumn, "column %s.%s does not exist", e.Table, e.Column)
-	case e.Column == s.name:
-		return b.fail(pos, pgerr.Unsupported("a whole row as a value"))
 	}
 	return b.failf(pos, pgerr.UndefinedColumn, `column "%s" does not exist`, e.Column)
 }
@@ -104,21 +105,25 @@ func (b *binder) column(i int, pos sql.Pos) expr {
 	x := b.frame.column(i, b.scope.columns[i].Type)
 	x.pos = pos
 	if b.scope.direct != nil {
-		x.eval = b.scope.direct
+		x.eval, x.columns = b.scope.direct, 0
 	}
 	return x
 }
 
 // column returns the expression for column i of the current row.
 func (f *frame) column(i int, typ slot.Type) expr {
-	return expr{typ: typ, column: i + 1, traits: traits{varies: true}, eval: func() slot.Datum {
+	return expr{typ: typ, column: i + 1, traits: traits{varies: true, columns: i + 1}, eval: func() slot.Datum {
 		return f.result(f.row.Value(i))
 	}}
 }
 
 // noteColumn checks that a column may be used where it is.
 func (b *binder) noteColumn(name string, pos sql.Pos) {
-	b.noteOnlyColumn(name)
+	if b.columnsNamed == 0 {
+		b.onlyColumn = name
+	} else if b.onlyColumn != name {
+		b.onlyColumn = ""
+	}
 	b.columnsNamed++
 	switch {
 	case b.clause == "LIMIT" || b.clause == "OFFSET":
@@ -142,7 +147,7 @@ func (b *binder) targetList(list []sql.Target) (targets []expr, names []string) 
 			}
 		} else if ok {
 			b.checkQualifier(star.Table, star.Position())
-			if !b.scope.present {
+			if b.scope.name == "" {
 				b.failf(star.Position(), pgerr.SyntaxError, "SELECT * with no tables specified is not valid")
 			}
 			for i, c := range b.scope.columns {
@@ -154,7 +159,6 @@ func (b *binder) targetList(list []sql.Target) (targets []expr, names []string) 
 		}
 		if len(targets) > maxTargets {
 			b.failf(0, pgerr.TooManyColumns, "target lists can have at most %d entries", maxTargets)
-			break
 		}
 	}
 	return targets, names
@@ -189,8 +193,7 @@ func innerName(e sql.Expr) string {
 	return ""
 }
 
-// outputs turns targets of a type that no slot holds into text, and describes
-// them, unless binding has failed.
+// outputs turns targets of a type that no slot holds into text, and describes them.
 func (b *binder) outputs(targets []expr, names []string) *slot.Desc {
 	columns := make([]slot.Column, len(targets))
 	for i, x := range targets {
@@ -198,9 +201,6 @@ func (b *binder) outputs(targets []expr, names []string) *slot.Desc {
 			targets[i] = b.convert(x, slot.Text)
 		}
 		columns[i] = slot.Column{Name: names[i], Type: targets[i].typ}
-	}
-	if b.err != nil {
-		return nil
 	}
 	return slot.NewDesc(columns...)
 }

@@ -9,35 +9,35 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-// selection is a bound query whose select list may still be cast or reordered.
+// selection is a plan whose select list may still be cast or reordered. Until
+// then, its Rows are the source of that list.
 type selection struct {
-	source  func() rows
-	width   int      // columns of source
-	explain []string // of source
-	table   *Table   // that source scans, if it does nothing else
-	failed  error    // of a constant outside the select list
-
+	Plan
+	width   int   // columns of the source
+	failed  error // of a constant outside the select list
 	targets []expr
 	names   []string
 }
 
-// wrap puts a stage above the source.
-func (q *selection) wrap(stage func(rows) rows) {
-	source := q.source
-	q.source, q.table = func() rows { return stage(source()) }, nil
+func newSelection() *selection {
+	return &selection{Plan: Plan{Rows: oneEmptyRow, Explain: []string{"Result"}}}
 }
 
-// above returns the EXPLAIN lines of a node whose child has these.
-func above(node string, child []string) []string {
-	lines := []string{node, "  ->  " + child[0]}
-	for _, line := range child[1:] {
-		lines = append(lines, "      "+line)
+// wrap puts a stage above the source. EXPLAIN shows it if it has a name.
+func (q *selection) wrap(stage rows, name ...string) {
+	q.Rows, q.Copies = stage, nil
+	if name != nil {
+		q.Explain = Under(name, q.Explain)
 	}
-	return lines
+}
+
+func (b *binder) query(sel *sql.Select) *Plan {
+	q := b.selection(sel)
+	return b.plan(q, b.outputs(q.targets, q.names))
 }
 
 func (b *binder) selection(sel *sql.Select) *selection {
-	q := &selection{source: func() rows { return oneEmptyRow }, explain: []string{"Result"}}
+	q := newSelection()
 	if sel.Values != nil {
 		b.values(q, sel)
 	} else {
@@ -49,9 +49,7 @@ func (b *binder) selection(sel *sql.Select) *selection {
 	if sel.Limited() {
 		offset, limit := b.rowCount(sel.Offset, "OFFSET"), b.rowCount(sel.Limit, "LIMIT")
 		q.failed = cmp.Or(q.failed, offset.failed, limit.failed)
-		f := b.frame
-		q.wrap(func(source rows) rows { return f.limited(source, offset.eval, limit.eval) })
-		q.explain = above("Limit", q.explain)
+		q.wrap(b.frame.limited(q.Rows, offset.eval, limit.eval), "Limit")
 	}
 	if b.aggregates != nil && b.ungrouped != nil {
 		b.fail(0, b.ungrouped)
@@ -85,12 +83,11 @@ func (b *binder) selectBody(q *selection, sel *sql.Select) {
 			b.fail(sql.Start(sel.Where), pgerr.Unsupported("a sequence function in a WHERE with AND, or in a subquery under WHERE,"))
 		}
 		q.failed = cmp.Or(q.failed, where.failed)
-		q.wrap(func(source rows) rows { return f.filtered(source, where) })
-		q.explain = above("Filter", q.explain)
+		q.wrap(f.filtered(q.Rows, where), "Filter")
 	}
 	if b.aggregates != nil {
-		q.wrap(func(source rows) rows { return f.aggregated(source, b.aggregates) })
-		q.width, q.explain = 0, above("Aggregate", q.explain)
+		q.wrap(f.aggregated(q.Rows, b.aggregates), "Aggregate")
+		q.width = 0
 	}
 }
 
@@ -104,27 +101,6 @@ func (b *binder) projectSet(q *selection, set *seriesSet) {
 	}
 }
 
-// computeEarly has the select list computed here, in its own order, and not with
-// whatever later stages make of it.
-func (b *binder) computeEarly(q *selection, onceMore bool) {
-	if b.err != nil || !slices.ContainsFunc(q.targets, func(x expr) bool { return x.varies && x.column == 0 }) {
-		return
-	}
-	f, list, values := b.frame, evals(q.targets), make([]slot.Datum, len(q.targets))
-	for i, x := range q.targets {
-		if x.varies {
-			q.targets[i].eval = func() slot.Datum { return values[i] }
-		}
-	}
-	q.wrap(func(source rows) rows { return f.computed(source, list, values, onceMore) })
-	b.nextFrame()
-}
-
-func (b *binder) readSeries(q *selection, set *seriesSet, node string) {
-	source := b.seriesRows(set)
-	q.source, q.width, q.explain = func() rows { return source }, len(set.columns), []string{node}
-}
-
 func (b *binder) from(q *selection, from *sql.From) {
 	alias := ""
 	if from.Alias != "" {
@@ -136,42 +112,31 @@ func (b *binder) from(q *selection, from *sql.From) {
 		if from.Func.Name != "generate_series" {
 			b.bind(from.Func)
 			b.fail(from.Func.Position(), pgerr.Unsupported("a function other than generate_series in FROM"))
-			return
 		}
 		set := &seriesSet{}
 		x := b.addSeries(set, from.Func)
-		if b.err != nil {
-			return
-		}
 		b.readSeries(q, set, "Function Scan on generate_series"+alias)
 		b.scope = newScope(from.Func.Name, from.Alias, slot.NewDesc(slot.Column{Name: cmp.Or(from.Alias, from.Func.Name), Type: x.typ}))
 		b.scope.direct, q.failed = x.eval, x.failed
 	case from.Query != nil:
-		sub, err := Select(from.Query, b.env)
-		if err != nil {
-			b.fail(0, err)
-			return
-		}
-		b.scope = newScope("unnamed_subquery", from.Alias, sub.desc)
-		q.source, q.width, q.explain = sub.rows, sub.desc.Len(), sub.explain
+		sub := newBinder(b.env).query(from.Query)
+		b.scope = newScope("unnamed_subquery", from.Alias, sub.Desc)
+		q.Rows, q.width, q.Explain = sub.Rows, sub.Desc.Len(), sub.Explain
 	default:
 		table, err := b.env.Table(from.Table)
-		if err != nil {
-			b.fail(from.Table.Pos, err)
-			return
-		}
+		b.check(from.Table.Pos, err)
 		b.scope = newScope(from.Table.Text, from.Alias, table.Desc)
 		b.scope.hasTID, b.scope.partial = !table.IsPGClass, table.IsPGClass
 		if table.IsPGClass {
 			b.scope.columns[0].Type = regclass
 		}
-		q.source, q.table, q.width = func() rows { return table.Open().Scan() }, &table, table.Desc.Len()
-		q.explain = []string{"Seq Scan on " + sql.QuoteIdent(from.Table.Text) + alias}
+		q.Rows = func(yield func(*slot.Slot, error) bool) { table.Open().Scan()(yield) }
+		q.Copies, q.width = &table, table.Desc.Len()
+		q.Explain = []string{"Seq Scan on " + sql.QuoteIdent(from.Table.Text) + alias}
 	}
 	if len(from.Columns) > q.width {
 		b.failf(0, pgerr.InvalidColumnReference, `table "%s" has %d columns available but %d columns specified`,
 			from.Alias, q.width, len(from.Columns))
-		return
 	}
 	for i, name := range from.Columns {
 		b.scope.columns[i].Name = name.Text
@@ -188,17 +153,15 @@ func (b *binder) rowCount(e sql.Expr, clause string) expr {
 }
 
 // plan finishes a query whose targets have the types in desc.
-func (b *binder) plan(q *selection, desc *slot.Desc) (*Plan, error) {
-	if b.err != nil {
-		return nil, b.err
-	}
+func (b *binder) plan(q *selection, desc *slot.Desc) *Plan {
 	b.frame.keepConstants()
 	if err := cmp.Or(merge(q.targets...).failed, q.failed); err != nil {
-		q.source, q.table = func() rows { return func(yield func(*slot.Slot, error) bool) { yield(nil, err) } }, nil
+		q.wrap(Failing(err))
 	} else if !q.passesThrough() {
-		q.wrap(b.projection(q.targets, desc).over)
+		q.wrap(b.frame.each(q.Rows, b.projection(q.targets, desc)))
 	}
-	return &Plan{desc: desc, rows: q.source, explain: q.explain, copies: q.table, uses: b.env.Uses}, nil
+	q.Desc, q.Uses = desc, b.env.Uses
+	return &q.Plan
 }
 
 // passesThrough reports whether the select list is the source's row as it is.
@@ -208,5 +171,5 @@ func (q *selection) passesThrough() bool {
 			return false
 		}
 	}
-	return len(q.targets) == q.width
+	return len(q.targets) == q.width && q.width > 0
 }

@@ -35,6 +35,7 @@ func setval(s Sequence, args []slot.Datum) (int64, error) {
 // bindSequence returns what runs a function of a sequence. A constant name is
 // looked up once, now, so that the sequence is locked before the statement runs.
 func (b *binder) bindSequence(fn function, name expr) func(*callSite) slot.Datum {
+	b.env.Uses.Sequence = true
 	b.env.sequenceCalls++
 	open := func(text slot.Datum, stored bool) (Sequence, error) {
 		name, err := relationName(text)
@@ -43,14 +44,12 @@ func (b *binder) bindSequence(fn function, name expr) func(*callSite) slot.Datum
 		}
 		return b.env.Sequence(name, stored)
 	}
-	if text, known := name.known(); known && b.err == nil {
+	if text, known := name.known(); known {
 		s, err := open(text, b.inCatalog())
-		if err != nil {
-			if pgerr.From(err).Code == pgerr.WrongObjectType {
-				name.pos = 0 // PostgreSQL finds that out only when it runs
-			}
-			b.fail(name.pos, err)
+		if err != nil && pgerr.From(err).Code == pgerr.WrongObjectType {
+			name.pos = 0 // PostgreSQL finds that out only when it runs
 		}
+		b.check(name.pos, err)
 		return func(c *callSite) slot.Datum { return c.integer(fn.onSequence(s, c.args)) }
 	}
 	return func(c *callSite) slot.Datum {
@@ -65,23 +64,8 @@ func (b *binder) bindSequence(fn function, name expr) func(*callSite) slot.Datum
 // relationName reads the name of a relation, which is quoted as in SQL.
 func relationName(text slot.Datum) (sql.Name, error) {
 	name, err := sql.ParseName(string(text.Bytes()))
-	if err == nil {
-		return name, nil
-	}
-	if pgerr.From(err).Code == pgerr.FeatureNotSupported {
+	if err == nil || pgerr.From(err).Code == pgerr.FeatureNotSupported {
 		return name, err
 	}
 	return name, pgerr.New(pgerr.InvalidName, "invalid name syntax")
-}
-
-func serialSequence(c *callSite) slot.Datum {
-	table, ok := c.relation()
-	if !ok {
-		return null
-	}
-	name, err := c.env.SerialSequence(table, string(c.args[1].Bytes()))
-	if name == "" {
-		return c.fail(err)
-	}
-	return c.text([]byte(name))
 }

@@ -88,11 +88,12 @@ func (s *stepper) take() slot.Datum {
 	return slot.IntDatum(v)
 }
 
-// seriesRows yields rows until the longest series ends. Unlike PostgreSQL's
-// FunctionScan, it does not first store them all.
-func (b *binder) seriesRows(set *seriesSet) rows {
+// readSeries makes set the source of q, until its longest series ends. Unlike
+// PostgreSQL's FunctionScan, it does not first store the rows.
+func (b *binder) readSeries(q *selection, set *seriesSet, node string) {
 	f, out := b.frame, slot.New(slot.NewDesc(set.columns...), b.env.Counters)
-	return func(yield func(*slot.Slot, error) bool) {
+	q.width, q.Explain = len(set.columns), []string{node}
+	q.Rows = func(yield func(*slot.Slot, error) bool) {
 		steppers := make([]stepper, len(set.args))
 		for i, args := range set.args {
 			steppers[i] = f.newStepper(args)

@@ -10,37 +10,47 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
-func now(c *callSite) slot.Datum { return slot.IntDatum(datetime.FromTime(c.now)) }
+func now(c *callSite) slot.Datum { return slot.IntDatum(datetime.FromTime(c.env.Now())) }
 
 func localNow(c *callSite) slot.Datum {
 	return c.timeConversion(slot.TimestampTZ, slot.Timestamp)(now(c))
 }
 func today(c *callSite) slot.Datum { return c.timeConversion(slot.TimestampTZ, slot.Date)(now(c)) }
 
-// readLiteral reads a string constant as a value of type t. See [Env.Fixed].
-func (b *binder) readLiteral(t slot.Type, text []byte, pos sql.Pos) (slot.Datum, error) {
-	now, defining := b.env.Now, b.env.Fixed != nil
-	if !defining && (b.env.Stored || b.inCatalog()) {
-		now = now.UTC()
+// literalTime returns what the literal 'now' means: when the statement was parsed.
+func (b *binder) literalTime() time.Time {
+	now := b.env.Now()
+	switch {
+	case b.env.Fixed == nil && (b.env.Stored || b.inCatalog()):
+		return now.UTC()
+	case b.env.Params != nil && b.vars == nil:
+		return b.env.Params.prepared.In(now.Location())
 	}
+	return now
+}
+
+// readLiteral reads a string constant as a value of type t. See [Env.Fixed].
+func (b *binder) readLiteral(t slot.Type, text []byte, pos sql.Pos) slot.Datum {
+	now := b.literalTime()
 	d, err := parseText(t, text, &b.frame.arena, now)
-	if err == nil && defining && isTime(t) {
+	b.check(pos, err)
+	switch defining := b.env.Fixed != nil; {
+	case defining && isTime(t):
 		if later, _ := t.ParseAt(text, nil, now.UTC().AddDate(1, 0, 0)); later != d {
 			b.env.Fixed[pos] = string(t.AppendText(nil, d))
 		}
-	}
-	if err == nil && t == regclass && b.env.TemporaryName != nil {
+	case defining && t == regclass:
 		name, _ := relationName(d) // whoever uses it reports a bad one
 		if qualified := b.env.TemporaryName(name); qualified != "" {
 			b.env.Fixed[pos] = qualified
 		}
 	}
-	return d, err
+	return d
 }
 
 // timeConversion goes by way of the timestamp that the session's clocks show.
 func (f *frame) timeConversion(from, to slot.Type) unary {
-	zone := f.now.Location()
+	zone := f.env.Now().Location()
 	return func(d slot.Datum) slot.Datum {
 		local, err := d.Int(), error(nil)
 		switch from {
@@ -72,12 +82,12 @@ func (b *binder) timeArithmetic(name string, pos sql.Pos, x, y expr) expr {
 	s, t := x.typ.Base(), y.typ.Base()
 	switch {
 	case name == "+" && (s == slot.Date && t == unknown || s == unknown && t == slot.Date):
-		return b.ambiguousOperator(pos, typeName(s)+" + "+typeName(t))
+		return b.ambiguousOperator(pos, TypeName(s)+" + "+TypeName(t))
 	case name == "-" && (isTime(s) || s == unknown) && (isTime(t) || t == unknown):
 		return b.fail(pos, pgerr.Unsupported("subtracting timestamps"))
 	case s == interval && (t == interval || t == unknown || name == "/"), s == lsn, t == lsn,
 		s == unknown && (t == interval || name == "-" && isString(t)): // the last is jsonb's
-		return b.fail(pos, pgerr.Unsupported("operator "+typeName(s)+" "+name+" "+typeName(t)))
+		return b.fail(pos, pgerr.Unsupported("operator "+TypeName(s)+" "+name+" "+TypeName(t)))
 	}
 	return b.noOperator(name, pos, x, y)
 }
@@ -102,7 +112,7 @@ func (b *binder) timeOperator(name string, x, y expr) (_ expr, ok bool) {
 		s, _ = wider(s, slot.Timestamp)
 		zone := time.UTC
 		if s == slot.TimestampTZ {
-			zone = f.now.Location()
+			zone = f.env.Now().Location()
 		}
 		return b.apply2(s, func(v, w slot.Datum) slot.Datum { return f.integer(shift(v.Int(), sign, spanOf(w), zone)) },
 			b.convert(x, s), b.convert(y, interval)), true

@@ -32,8 +32,8 @@ var catalogNames = map[slot.Type]string{
 	unknown: "unknown", regclass: "regclass", tid: "tid", lsn: "pg_lsn", interval: "interval",
 }
 
-// typeName returns a type's name as messages give it, without modifiers.
-func typeName(t slot.Type) string {
+// TypeName returns a type's name as messages give it, without modifiers.
+func TypeName(t slot.Type) string {
 	t = t.Base()
 	switch {
 	case t >= unknown:
@@ -43,9 +43,6 @@ func typeName(t slot.Type) string {
 	}
 	return t.String()
 }
-
-// TypeName is typeName, for the messages of DDL.
-func TypeName(t slot.Type) string { return typeName(t) }
 
 // ComparesAs reports whether PostgreSQL can look for a value among those of an
 // indexed column: by a cast, or by an operator of the index's family.
@@ -157,5 +154,5 @@ func parsePair(t slot.Type, match [][]byte, text []byte, base, lowBits int) (slo
 			return slot.IntDatum(int64(high<<lowBits | low)), nil
 		}
 	}
-	return null, pgtype.SyntaxError(typeName(t), text)
+	return null, pgtype.SyntaxError(TypeName(t), text)
 }

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -40,9 +39,7 @@ const maxInlined = 4
 func (b *binder) userCall(e *sql.Call) expr {
 	args := b.bindAll(e.Args)
 	fn, err := b.env.Function(e.Name)
-	if err != nil {
-		return b.fail(e.Position(), err)
-	}
+	b.check(e.Position(), err)
 	if fn == nil && e.Public {
 		return b.failf(e.Position(), pgerr.UndefinedFunction, "function public.%s does not exist", signature(e.Name, args))
 	}
@@ -88,26 +85,28 @@ func (b *binder) inline(fn *Function, args []expr) (x expr, ok bool) {
 	if b.clause == inDefault {
 		body.clause = inDefault
 	}
+	defer catch(new(error)) // a body that does not bind here is called instead
 	x = body.returned(fn, []expr{body.bind(q.Targets[0].Expr)})
 	for i, arg := range args {
 		if vars.uses[i] > 1 && arg.varies && arg.column == 0 {
 			return x, false // the argument must be computed only once
 		}
 	}
-	return x, body.err == nil && (fn.Volatility == sql.Volatile || !x.volatile)
+	return x, fn.Volatility == sql.Volatile || !x.volatile
 }
 
 // Body plans a function's query, whose one column is its result.
-func Body(fn *Function, env *Env) (*Plan, error) {
+func Body(fn *Function, env *Env) (_ *Plan, err error) {
+	defer catch(&err)
 	b := newBinder(env)
 	q := b.selection(fn.Body)
 	q.targets = []expr{b.returned(fn, q.targets)}
-	return b.plan(q, slot.NewDesc(slot.Column{Name: fn.Name, Type: fn.Result}))
+	return b.plan(q, slot.NewDesc(slot.Column{Name: fn.Name, Type: fn.Result})), nil
 }
 
 // returned is check_sql_fn_retval: it casts a select list to the function's result.
 func (b *binder) returned(fn *Function, targets []expr) expr {
-	mismatch := pgerr.New(pgerr.InvalidFunctionDefinition, "return type mismatch in function declared to return %s", typeName(fn.Result))
+	mismatch := pgerr.New(pgerr.InvalidFunctionDefinition, "return type mismatch in function declared to return %s", TypeName(fn.Result))
 	if len(targets) != 1 {
 		return b.fail(0, mismatch.WithDetail("Final statement must return exactly one column."))
 	}
@@ -116,13 +115,14 @@ func (b *binder) returned(fn *Function, targets []expr) expr {
 		x = b.convert(x, slot.Text)
 	}
 	if contextOf(x.typ, fn.Result) > assignment {
-		return b.fail(0, mismatch.WithDetail("Actual return type is %s.", typeName(x.typ)))
+		return b.fail(0, mismatch.WithDetail("Actual return type is %s.", TypeName(x.typ)))
 	}
 	return b.cast(x, fn.Result, assignment)
 }
 
 // Assignment binds NEW.column := e. Where there is no cast, PL/pgSQL goes by way of text.
 func Assignment(column string, e sql.Expr, env *Env) (assign func() error, err error) {
+	defer catch(&err)
 	b, vars := newBinder(env), env.Variables
 	i := vars.index(column)
 	if i < 0 {
@@ -134,15 +134,14 @@ func Assignment(column string, e sql.Expr, env *Env) (assign func() error, err e
 	}
 	if contextOf(x.typ, to) > assignment {
 		from, f := x.typ, b.frame
-		x = b.convert(b.apply1(slot.Text, func(d slot.Datum) slot.Datum { return f.text(appendText(nil, from, d, f.now.Location())) }, x), to.Base())
+		x = b.convert(b.apply1(slot.Text, func(d slot.Datum) slot.Datum { return f.text(appendText(nil, from, d, env.Now().Location())) }, x), to.Base())
 	}
 	x = b.cast(x, to, assignment)
-	b.frame.keepConstants()
-	return func() error {
-		b.frame.advance(nil)
-		vars.Values[i] = x.eval()
-		return b.frame.err
-	}, cmp.Or(b.err, x.failed)
+	compute := b.standalone(x)
+	return func() (err error) {
+		vars.Values[i], err = compute(nil)
+		return err
+	}, x.failed
 }
 
 func noField(name string) error {

@@ -35,28 +35,6 @@ func (c *cells) add(x expr) {
 	c.values, c.failed = append(c.values, value), cmp.Or(c.failed, x.failed)
 }
 
-// rows yields the cells through out, and computes those of each row in turn.
-func (c *cells) rows(f *frame, out *slot.Slot) rows {
-	return func(yield func(*slot.Slot, error) bool) {
-		computed, width := c.computed, out.Desc().Len()
-		for end := width; end <= len(c.values); end += width {
-			f.advance(nil)
-			for len(computed) > 0 && computed[0].index < end {
-				c.values[computed[0].index] = computed[0].eval()
-				computed = computed[1:]
-			}
-			if f.err != nil {
-				yield(nil, f.err)
-				return
-			}
-			out.StoreVirtual(c.values[end-width : end])
-			if !yield(out, nil) {
-				return
-			}
-		}
-	}
-}
-
 func (b *binder) checkRowLength(row, first []sql.Expr) {
 	if len(row) != len(first) {
 		b.failf(sql.Start(row[0]), pgerr.SyntaxError, "VALUES lists must all be the same length")
@@ -70,31 +48,22 @@ func (b *binder) values(q *selection, list *sql.Select) {
 	columns := b.valuesColumns(list)
 	all := newCells(list)
 	for row := range list.AllValues() {
-		if b.err != nil {
-			return
-		}
 		for i, e := range row {
 			all.add(b.convert(b.bind(e), columns[i].Type.Base()))
 		}
 	}
-	if b.err == nil {
-		b.readValues(q, all, slot.NewDesc(columns...))
-	}
+	b.readValues(q, all, slot.NewDesc(columns...))
 }
 
 func (b *binder) valuesColumns(list *sql.Select) []slot.Column {
 	first := list.Values[0]
 	if len(first) > maxTargets {
 		b.failf(0, pgerr.TooManyColumns, "VALUES lists can have at most %d entries", maxTargets)
-		return nil
 	}
 	samples := make([][]expr, len(first)) // of each column, the first entry of each type
 	for row := range list.AllValues() {
 		bound := b.bindAll(row)
 		b.checkRowLength(row, first)
-		if b.err != nil {
-			return nil
-		}
 		for i, x := range bound {
 			if !slices.ContainsFunc(samples[i], func(sample expr) bool { return sample.typ == x.typ }) {
 				samples[i] = append(samples[i], x)
@@ -105,18 +74,33 @@ func (b *binder) valuesColumns(list *sql.Select) []slot.Column {
 	for i, column := range samples {
 		columns[i] = slot.Column{Name: fmt.Sprint("column", i+1), Type: b.unify("VALUES", column)}
 		if t := columns[i].Type; t.Base() >= unknown {
-			b.fail(column[0].pos, pgerr.Unsupported("a VALUES column of type "+typeName(t)))
+			b.fail(column[0].pos, pgerr.Unsupported("a VALUES column of type "+TypeName(t)))
 		}
 	}
 	return columns
 }
 
-// readValues makes q return the cells, a row of desc at a time.
+// readValues makes q return the cells, a row of desc at a time, and compute those
+// of each row in its turn.
 func (b *binder) readValues(q *selection, all *cells, desc *slot.Desc) {
-	f, out := b.frame, slot.New(desc, b.env.Counters)
-	q.source, q.width, q.failed = func() rows { return all.rows(f, out) }, desc.Len(), all.failed
-	if len(all.values) > q.width {
-		q.explain = []string{`Values Scan on "*VALUES*"`}
+	f, out, width := b.frame, slot.New(desc, b.env.Counters), desc.Len()
+	q.width, q.failed = width, all.failed
+	q.Rows = func(yield func(*slot.Slot, error) bool) {
+		computed := all.computed
+		for end := width; end <= len(all.values); end += width {
+			f.advance(nil)
+			for len(computed) > 0 && computed[0].index < end {
+				all.values[computed[0].index] = computed[0].eval()
+				computed = computed[1:]
+			}
+			out.StoreVirtual(all.values[end-width : end])
+			if !yield(out, f.err) || f.err != nil {
+				return
+			}
+		}
+	}
+	if len(all.values) > width {
+		q.Explain = []string{`Values Scan on "*VALUES*"`}
 	}
 	b.nextFrame()
 	for i, c := range desc.Columns() {

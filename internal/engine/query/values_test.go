@@ -26,11 +26,11 @@ func TestLongValuesKeepsEveryRow(t *testing.T) {
 	list := longList(fmt.Sprintf("(%d.0, 'row ' || random(%[1]d, %[1]d))", longListRows-1))
 	for head, numberType := range map[string]string{"INSERT INTO t ": "integer", "": "numeric"} {
 		p, _ := plan(t.Context(), t, head+list)
-		if got := p.Desc().Column(0).Type.String(); got != numberType {
+		if got := p.Desc.Column(0).Type.String(); got != numberType {
 			t.Errorf("%sVALUES: the first column is %s, want %s", head, got, numberType)
 		}
 		rows := 0
-		for row, err := range p.Rows() {
+		for row, err := range p.Rows {
 			if err != nil {
 				t.Fatal(err)
 			}

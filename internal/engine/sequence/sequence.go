@@ -21,9 +21,9 @@ type Sequence struct {
 	// AssignXID gives the transaction an id, so that its commit flushes the WAL.
 	// It is called before the first change.
 	AssignXID func() (wal.XID, error)
+	XID       wal.XID // that it returned, or 0
 
 	fork   *bufmgr.Fork
-	xid    wal.XID
 	record []byte // the main data of the last
 }
 
@@ -176,8 +176,8 @@ func (s *Sequence) SkipSpare() error {
 }
 
 func (s *Sequence) willChange() (err error) {
-	if s.xid == 0 {
-		s.xid, err = s.AssignXID()
+	if s.XID == 0 {
+		s.XID, err = s.AssignXID()
 	}
 	return err
 }
@@ -217,5 +217,5 @@ func (s *Sequence) store(b *bufmgr.Buffer, state, resume State) error {
 		s.record = newRecord(s.File)
 	}
 	resume.storeIn(s.record[locatorSize:])
-	return s.Pool.Log(s.xid, Rmgr, 0, s.record)
+	return s.Pool.Log(s.XID, Rmgr, 0, s.record)
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -34,18 +35,16 @@ type Description struct {
 func (s *Session) look(ctx context.Context, work func(*statement) error) error {
 	var failure error
 	err := s.do(ctx, func(ctx context.Context) error {
-		st := s.newStatement(ctx, new(exec.Client))
-		if s.backend.Tx == nil {
-			s.backend.Begin()
-			defer s.abort(st.Counters)
+		st := s.newStatement(ctx, &exec.Client{Notice: func(*pgerr.Error) {}})
+		if s.backend.Tx != nil {
+			failure = work(st)
+			return nil
 		}
-		failure = work(st)
-		return nil
+		s.backend.Begin()
+		defer s.abort(st.Counters)
+		return work(st)
 	})
-	if err != nil {
-		return err
-	}
-	return failure
+	return cmp.Or(err, failure)
 }
 
 // Relations lists the relations that the session sees.

@@ -21,7 +21,7 @@ func (s *Session) closeCursor(name string) (tag string, err error) {
 	return "CLOSE CURSOR", nil
 }
 
-// discard runs DISCARD. There are no plans to forget.
+// discard runs DISCARD. A plan checks for itself whether it still holds.
 func (st *statement) discard(what string) error {
 	s := st.session
 	if what == "ALL" {

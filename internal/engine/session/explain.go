@@ -1,14 +1,25 @@
 package session
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
+
+func explainDesc(n *sql.Explain) *slot.Desc {
+	if n.JSON {
+		return slot.NewDesc(slot.Column{Name: "QUERY PLAN", Type: slot.JSON})
+	}
+	return exec.TextDesc("QUERY PLAN")
+}
 
 func (st *statement) planExplain(n *sql.Explain) (exec.Plan, error) {
 	client, muted := st.Client, *st.Client
@@ -18,70 +29,89 @@ func (st *statement) planExplain(n *sql.Explain) (exec.Plan, error) {
 	st.Client = &muted
 
 	inner, err := st.plan(n.Statement)
-	if err != nil {
-		return exec.Plan{}, err
-	}
 	return exec.Plan{Writes: inner.Writes && n.Analyze, Run: func() (string, error) {
-		report := explanation{plan: []string{"Nothing to do"}}
-		if n.Analyze {
-			if err := st.analyze(inner, !n.NoTiming, &report); err != nil {
-				return "", err
-			}
-		}
-		if inner.Explain != nil {
-			report.plan = inner.Explain()
+		rows, err := st.explain(n, inner)
+		if err := errors.Join(err, st.EndCommand()); err != nil {
+			return "", err
 		}
 		st.Client = client
-		if n.JSON {
-			return "EXPLAIN", st.sendJSON(report)
+		return "EXPLAIN", st.sendText(explainDesc(n), rows...)
+	}}, err
+}
+
+// explain returns EXPLAIN's rows. ANALYZE counts up to the commit, but without it. In
+// JSON there is one row, which is an array of one object, as in PostgreSQL.
+func (st *statement) explain(n *sql.Explain, p exec.Plan) (rows [][]string, err error) {
+	report := struct {
+		Plan     planNode
+		Counters map[string]int64 `json:",omitempty"`
+		Time     *float64         `json:"Execution Time,omitempty"`
+	}{Counters: map[string]int64{}}
+	plan, results := []string{"Nothing to do"}, []string(nil)
+	if n.Analyze {
+		began := time.Now()
+		if _, err := p.Run(); err != nil {
+			return nil, err
 		}
-		var rows [][]string
-		for _, line := range report.lines() {
-			rows = append(rows, []string{line})
+		milliseconds := float64(time.Since(began).Microseconds()) / 1000
+		results = append(results, "Counters:")
+		for name, count := range st.Counters.All() {
+			if count != 0 || name == "rows" {
+				report.Counters[name], results = count, append(results, fmt.Sprintf("  %s: %d", name, count))
+			}
 		}
-		return "EXPLAIN", st.sendText([]string{"QUERY PLAN"}, rows)
-	}}, nil
-}
-
-// explanation is what EXPLAIN says, in either format.
-type explanation struct {
-	plan         []string
-	counters     []namedCount // nil without ANALYZE
-	milliseconds *float64     // nil without TIMING
-}
-
-type namedCount struct {
-	name string
-	n    int64
-}
-
-// analyze runs a plan and notes its counters, up to but without the commit.
-func (st *statement) analyze(p exec.Plan, timing bool, report *explanation) error {
-	began := time.Now()
-	if _, err := p.Run(); err != nil {
-		return err
-	}
-	if timing {
-		report.milliseconds = new(float64(time.Since(began).Microseconds()) / 1000)
-	}
-	for name, n := range st.Counters.All() {
-		if n != 0 || name == "rows" {
-			report.counters = append(report.counters, namedCount{name, n})
+		if !n.NoTiming {
+			report.Time, results = &milliseconds, append(results, fmt.Sprintf("Execution Time: %.3f ms", milliseconds))
 		}
 	}
-	return nil
+	if p.Explain != nil {
+		plan = p.Explain()
+	}
+	if n.JSON {
+		report.Plan = planTree(plan)
+		text, err := json.MarshalIndent([]any{report}, "", "  ")
+		return [][]string{{string(text)}}, err
+	}
+	for _, line := range append(plan, results...) {
+		rows = append(rows, []string{line})
+	}
+	return rows, nil
 }
 
-func (r explanation) lines() []string {
-	lines := r.plan
-	if r.counters != nil {
-		lines = append(lines, "Counters:")
+// planNode is a node of EXPLAIN (FORMAT JSON). Beside Node Type, Description and
+// Plans, it has a string for each "Key: value" line of the text.
+type planNode map[string]any
+
+// target matches what follows a node's type, as in "Seq Scan on t".
+var target = regexp.MustCompile(`(?s) (on|into|from|to|using) .*`)
+
+// planTree reads the lines of a plan back as a tree, so that the two formats
+// cannot disagree. A node's source follows an arrow, and is indented.
+func planTree(lines []string) planNode {
+	const arrow, indent = "  ->  ", "      "
+	node := planNode{"Node Type": target.ReplaceAllString(lines[0], ""), "Description": lines[0]}
+	var children [][]string
+	for _, line := range lines[1:] {
+		if child, ok := strings.CutPrefix(line, arrow); ok {
+			children = append(children, []string{child})
+			continue
+		}
+		if rest, ok := strings.CutPrefix(line, indent); ok && children != nil {
+			children[len(children)-1] = append(children[len(children)-1], rest)
+			continue
+		}
+		key, value, _ := strings.Cut(strings.TrimLeft(line, " "), ": ")
+		if earlier, ok := node[key].(string); ok {
+			value = earlier + "; " + value
+		}
+		node[key] = value
 	}
-	for _, c := range r.counters {
-		lines = append(lines, fmt.Sprintf("  %s: %d", c.name, c.n))
+	var plans []planNode
+	for _, child := range children {
+		plans = append(plans, planTree(child))
 	}
-	if r.milliseconds != nil {
-		lines = append(lines, fmt.Sprintf("Execution Time: %.3f ms", *r.milliseconds))
+	if plans != nil {
+		node["Plans"] = plans
 	}
-	return lines
+	return node
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -12,22 +13,14 @@ import (
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
-// visit runs work on one table, in a transaction of its own that only reads.
+// visit is look, with one table locked and a snapshot.
 func (s *Session) visit(ctx context.Context, name string, mode xact.Mode, work func(*statement, *catalog.Table) error) error {
-	return s.do(ctx, func(ctx context.Context) error {
-		st := s.newStatement(ctx, &exec.Client{Notice: func(*pgerr.Error) {}})
-		s.backend.Begin()
+	return s.look(ctx, func(st *statement) error {
 		t, err := st.Table(sql.Name{Schema: sql.Public, Text: name}, mode)
-		if err != nil {
+		if err := cmp.Or(err, st.Start(false)); err != nil {
 			return err
 		}
-		if err := st.Start(false); err != nil {
-			return err
-		}
-		if err := errors.Join(work(st, t), st.CloseScans()); err != nil {
-			return err
-		}
-		return st.commit()
+		return errors.Join(work(st, t), st.CloseScans())
 	})
 }
 

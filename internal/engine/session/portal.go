@@ -1,7 +1,6 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -24,14 +23,16 @@ type Portal struct {
 
 	params  *query.Params
 	started bool
-	tag     string      // once the statement has ended
-	cursor  *cursor     // nil unless the statement has begun, and has rows left
-	state   *exec.State // of the cursor's statement, until the portal closes
+	tag     string  // once the statement has ended
+	cursor  *cursor // nil unless the statement has been run in steps
 }
 
-// cursor is a statement that has stopped before a row.
+// cursor is a statement that has stopped before a row. It outlives the message that
+// started it, and so has a context of its own.
 type cursor struct {
-	next   func() (fields [][]byte, err error, ok bool)
+	*statement
+	next   func() (fields [][]byte, ok bool)
+	err    error // once next has no more
 	stop   func()
 	cancel context.CancelFunc // interrupts next
 }
@@ -60,7 +61,7 @@ func (s *Session) Bind(ctx context.Context, name string, from *Prepared, args []
 		if err != nil || !isQuery(p.node) {
 			return err
 		}
-		st := p.newStatement(ctx, s, *client)
+		st := s.newStatement(ctx, client)
 		defer st.limitTime()()
 		return p.open(st)
 	})
@@ -102,34 +103,55 @@ func (s *Session) Execute(ctx context.Context, name string, limit int, client *e
 		if p.started && !p.ReturnsRows {
 			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, name)
 		}
-		st := p.newStatement(ctx, s, *client)
-		var tag string
 		if !p.started && (limit <= 0 || !p.ReturnsRows) {
-			p.started = true
-			p.tag, err = st.execute(p.node)
-			tag = p.tag
-		} else {
-			tag, suspended, err = p.fetch(st, limit)
+			return p.runWhole(ctx, s, client)
 		}
-		if err != nil || suspended {
-			return err
-		}
-		return client.Done(tag, *st.Counters)
+		suspended, err = p.fetch(s.newStatement(ctx, client), int64(limit))
+		return err
 	})
 	return suspended, err
 }
 
-func (p *Portal) newStatement(ctx context.Context, s *Session, client exec.Client) *statement {
+// customPlans is how often a statement is planned with its parameters as constants,
+// before it gets a generic plan. The number is PostgreSQL's.
+const customPlans = 5
+
+// runWhole runs the portal in one step. Only an INSERT of VALUES gets a generic plan,
+// since it computes each expression just once in any case.
+func (p *Portal) runWhole(ctx context.Context, s *Session, client *exec.Client) (err error) {
+	st := p.kept
+	if st != nil && st.Settings == s.backend.Settings {
+		st.Context, st.Client, *st.Params = ctx, client, *p.params
+	} else {
+		st = s.newStatement(ctx, client)
+		st.Params = p.params
+	}
+	p.take(st)
+	p.executions++
+	insert, _ := p.node.(*sql.Insert)
+	st.generic = p.executions > customPlans && insert != nil && (insert.Source == nil || insert.Source.Values != nil)
+	p.kept = nil
+	p.tag, err = st.execute(p.node)
+	if err != nil {
+		return err
+	}
+	if st.generic {
+		p.kept = st
+	}
+	return client.Done(p.tag, *st.Counters)
+}
+
+// take starts the portal, with st as its statement.
+func (p *Portal) take(st *statement) {
+	client := *st.Client
 	client.Columns = p.checkColumns
-	st := s.newStatement(ctx, &client)
-	st.Params, st.Binary = p.params, p.Binary
-	st.alone = s.backend.Tx == nil || !s.backend.Tx.HasRun
-	return st
+	p.started, st.Client, st.Binary = true, &client, p.Binary
+	st.alone = st.Backend.Tx == nil || !st.Backend.Tx.HasRun
 }
 
 // checkColumns keeps a client from reading rows by a description that DDL has
 // made false.
-func (p *Portal) checkColumns(columns []slot.Column) error {
+func (p *Prepared) checkColumns(columns []slot.Column) error {
 	same := func(a, b slot.Column) bool { return a.Name == b.Name && a.Type == b.Type }
 	if !slices.EqualFunc(columns, p.Columns, same) {
 		return pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
@@ -138,117 +160,71 @@ func (p *Portal) checkColumns(columns []slot.Column) error {
 }
 
 // fetch sends the portal's next rows.
-func (p *Portal) fetch(st *statement, limit int) (tag string, suspended bool, err error) {
+func (p *Portal) fetch(st *statement, limit int64) (suspended bool, err error) {
 	defer st.limitTime()()
 	if !p.started {
 		if err := p.open(st); err != nil {
-			return "", false, err
+			return false, err
 		}
-	}
-	if p.cursor != nil {
-		defer context.AfterFunc(st.Context, p.cursor.cancel)()
 	}
 	var sent int64
-	for p.cursor != nil {
-		fields, err, ok := p.cursor.next()
-		if !ok {
-			p.close()
-			break
+	if c := p.cursor; c != nil {
+		defer context.AfterFunc(st.Context, c.cancel)()
+		for fields, ok := c.next(); ok; fields, ok = c.next() {
+			if err := st.Client.Row(fields); err != nil {
+				return false, err
+			}
+			sent++
+			if sent == limit {
+				return true, st.Context.Err()
+			}
 		}
 		// The cursor's own error does not tell a timeout from a cancel request.
-		if err := cmp.Or(st.Context.Err(), err); err != nil {
-			return "", false, err
-		}
-		if err := st.Client.Row(fields); err != nil {
-			return "", false, err
-		}
-		sent++
-		if sent == int64(limit) {
-			return "", true, st.Context.Err()
+		if err := cmp.Or(st.Context.Err(), c.err); err != nil {
+			return false, err
 		}
 	}
-	if count := strings.LastIndexByte(p.tag, ' '); count >= 0 {
-		return exec.CountTag(p.tag[:count], sent), false, nil // only this execution's rows count
+	tag := p.tag
+	if count := strings.LastIndexByte(tag, ' '); count >= 0 {
+		tag = exec.CountTag(tag[:count], sent) // only this execution's rows count
 	}
-	return p.tag, false, nil
+	return false, st.Client.Done(tag, *st.Counters)
 }
 
 var errPortalClosed = errors.New("the portal was closed")
 
-// open gives the portal a cursor, with a statement of its own that outlives the
-// message that started it. A query runs as far as its first row, exclusive.
+// open runs the portal until it describes its rows. A query then has its snapshot, and
+// any other statement has done all its work.
 func (p *Portal) open(first *statement) error {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(first.Context))
-	st := p.newStatement(ctx, first.session, *first.Client)
-	p.started, p.state = true, st.State
-	rows := func(yield func([][]byte, error) bool) {
-		wanted := true
-		st.Client.Row = func(fields [][]byte) error {
-			wanted = yield(fields, nil)
-			if !wanted {
+	c := &cursor{statement: &statement{State: first.Backend.NewState(ctx, first.Client), session: first.session}, cancel: cancel}
+	c.Params, p.cursor = p.params, c
+	p.take(c.statement)
+	c.next, c.stop = iter.Pull(func(yield func([][]byte) bool) {
+		c.Client.Row = func(fields [][]byte) error {
+			if !yield(fields) {
 				return errPortalClosed
 			}
 			return nil
 		}
-		st.Client.Columns = func(columns []slot.Column) error {
-			if err := p.checkColumns(columns); err != nil || !isQuery(p.node) {
+		c.Client.Columns = func(columns []slot.Column) error {
+			if err := p.checkColumns(columns); err != nil {
 				return err
 			}
-			st.Backend.Portals[st.State] = true
-			return st.Client.Row(nil) // no row, but the place at which Bind stops
+			if isQuery(p.node) {
+				c.Backend.Portals[c.State] = true
+			}
+			return c.Client.Row(nil) // no row, but the place at which open stops
 		}
 		// A panic is caught here, where its stack is, and also as the portal closes.
-		err := st.Engine.CatchPanic(func() (err error) {
-			p.tag, err = st.run(p.node)
+		c.err = c.Engine.CatchPanic(func() (err error) {
+			p.tag, err = c.run(p.node)
 			return err
 		})
-		if err != nil && wanted {
-			yield(nil, err)
-		}
-	}
-	if !isQuery(p.node) {
-		rows = stored(rows)
-	}
-	next, stop := iter.Pull2(rows)
-	p.cursor = &cursor{next: next, stop: stop, cancel: cancel}
-	if !isQuery(p.node) {
-		return nil
-	}
+	})
 	defer context.AfterFunc(first.Context, cancel)()
-	_, err, _ := next()
-	return cmp.Or(first.Context.Err(), err)
-}
-
-// stored runs a statement to its end before it yields the first row. An INSERT
-// with RETURNING must be whole, however few rows the client asks for.
-func stored(rows iter.Seq2[[][]byte, error]) iter.Seq2[[][]byte, error] {
-	return func(yield func([][]byte, error) bool) {
-		var all [][][]byte
-		for fields, err := range rows {
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			row := make([][]byte, len(fields))
-			for i, field := range fields {
-				row[i] = bytes.Clone(field)
-			}
-			all = append(all, row)
-		}
-		for _, row := range all {
-			if !yield(row, nil) {
-				return
-			}
-		}
-	}
-}
-
-func (p *Portal) close() {
-	if p.cursor != nil {
-		p.cursor.stop()
-		p.cursor.cancel()
-		p.cursor = nil
-	}
+	c.next()
+	return cmp.Or(first.Context.Err(), c.err)
 }
 
 // ClosePortal closes a portal, if there is one of that name.
@@ -259,11 +235,12 @@ func (s *Session) ClosePortal(name string) {
 }
 
 func (s *Session) closePortal(name string) {
-	if p := s.portals[name]; p != nil {
-		delete(s.portals, name)
-		delete(s.backend.Portals, p.state)
-		p.close()
+	if p := s.portals[name]; p != nil && p.cursor != nil {
+		delete(s.backend.Portals, p.cursor.State)
+		p.cursor.stop()
+		p.cursor.cancel()
 	}
+	delete(s.portals, name)
 }
 
 // closePortals comes before a transaction ends, while its locks still protect

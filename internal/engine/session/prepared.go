@@ -7,13 +7,11 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/query"
-	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
 
-// Prepared is a statement that has been parsed, and whose types are settled. It
-// keeps no plan: each execution makes its own, with the parameters as constants.
+// Prepared is a statement that has been parsed, and whose types are settled.
 type Prepared struct {
 	ParamOIDs   []uint32
 	ReturnsRows bool
@@ -21,6 +19,9 @@ type Prepared struct {
 
 	node   sql.Statement // nil for an empty query
 	params *query.Params // nil for a kind of statement that takes none
+
+	executions int
+	kept       *statement // with a generic plan, or nil
 }
 
 // Prepare parses one statement and keeps it under a name. The name "" is free
@@ -30,7 +31,7 @@ func (s *Session) Prepare(ctx context.Context, name, text string, paramOIDs []ui
 		if name == "" {
 			delete(s.prepared, "")
 		}
-		nodes, err := sql.ParseNotices(text, func(n *pgerr.Error) { s.backend.Notify(client, n) })
+		nodes, err := s.parse(text, client)
 		if err != nil {
 			return err
 		}
@@ -57,20 +58,22 @@ func (st *statement) prepare(p *Prepared) (err error) {
 	if err := st.session.admit(p.node); err != nil {
 		return err
 	}
-	if !takesParams(p.node) {
-		return st.describe(p, p.node)
-	}
-	p.params, err = query.DeclareParams(p.ParamOIDs)
-	if err != nil {
-		return err
-	}
 	defer st.limitTime()()
-	st.Backend.Begin() // for the locks
-	st.Params = p.params
-	if err := st.describe(p, p.node); err != nil {
-		return err
+	if takesParams(p.node) {
+		st.Backend.Begin() // for the locks
+		p.params, err = query.DeclareParams(p.ParamOIDs, st.Backend.Now())
+		if err != nil {
+			return err
+		}
 	}
-	p.ParamOIDs, err = p.params.OIDs()
+	st.Params = p.params
+	desc, err := st.describe(p.node)
+	if err == nil && desc != nil {
+		p.ReturnsRows, p.Columns = true, desc.Columns()
+	}
+	if err == nil && p.params != nil {
+		p.ParamOIDs, err = p.params.OIDs()
+	}
 	return err
 }
 
@@ -84,70 +87,26 @@ func takesParams(node sql.Statement) bool {
 	return false
 }
 
-// describe binds the queries in a statement, and notes in p what rows it returns.
-func (st *statement) describe(p *Prepared, node sql.Statement) error {
+// describe binds the queries in a statement, and describes its rows if it returns any.
+func (st *statement) describe(node sql.Statement) (*slot.Desc, error) {
 	switch n := node.(type) {
-	case *sql.Select:
-		return st.describeSelect(p, n)
-	case *sql.Insert:
-		return st.describeInsert(p, n)
-	case *sql.CreateTableAs:
-		return st.describeCreateTableAs(n)
+	case *sql.Select, *sql.Insert, *sql.Show:
+		p, err := st.plan(n)
+		return p.Desc, err
 	case *sql.Explain:
-		p.returns(explainColumns(n.JSON))
-		return st.describe(new(Prepared), n.Statement)
-	case *sql.Show:
-		// Showing changes nothing, so the way to learn the columns is to do it.
-		st.Client = &exec.Client{
-			Columns: func(columns []slot.Column) error { p.returns(columns); return nil },
-			Row:     func([][]byte) error { return nil },
+		_, err := st.describe(n.Statement)
+		return explainDesc(n), err
+	case *sql.CreateTableAs:
+		if n.MatView {
+			st.Params = nil // REFRESH would have no values for them
 		}
-		return st.show(n.Name)
+		_, err := st.PlanQuery(n.Query)
+		if n.MatView && err != nil && pgerr.From(err).Code == pgerr.UndefinedParameter {
+			err = pgerr.New(pgerr.FeatureNotSupported, "materialized views may not be defined using bound parameters")
+		}
+		return nil, err
 	}
-	return nil
-}
-
-func (p *Prepared) returns(columns []slot.Column) { p.ReturnsRows, p.Columns = true, columns }
-
-func textColumns(title string) []slot.Column { return []slot.Column{{Name: title, Type: slot.Text}} }
-
-func (st *statement) describeSelect(p *Prepared, n *sql.Select) error {
-	if _, ok := asSetConfig(n); ok {
-		p.returns(textColumns("set_config"))
-		return nil
-	}
-	q, err := st.PlanQuery(n)
-	if err == nil {
-		p.returns(q.Desc().Columns())
-	}
-	return err
-}
-
-func (st *statement) describeInsert(p *Prepared, n *sql.Insert) error {
-	t, err := st.Table(n.Table, xact.Share)
-	if err != nil {
-		return err
-	}
-	// Defaults have no parameters, and so no say in the types.
-	if _, err := query.Insert(n, t.Desc(), nil, st.Env()); err != nil || n.Returning == nil {
-		return err
-	}
-	list, err := query.Returning(n, t.Desc(), st.Env())
-	if err == nil {
-		p.returns(list.Desc().Columns())
-	}
-	return err
-}
-
-func (st *statement) describeCreateTableAs(n *sql.CreateTableAs) error {
-	if n.MatView {
-		st.Params = nil // REFRESH would have no values for them
-	}
-	_, err := st.PlanQuery(n.Query)
-	if n.MatView && err != nil && pgerr.From(err).Code == pgerr.UndefinedParameter {
-		return pgerr.New(pgerr.FeatureNotSupported, "materialized views may not be defined using bound parameters")
-	}
-	return err
+	return nil, nil
 }
 
 // Prepared returns a prepared statement.

@@ -77,7 +77,7 @@ func (s *Session) Close() {
 // Run runs the statements in text. Outside a block they are one transaction.
 func (s *Session) Run(ctx context.Context, text string, client *exec.Client) error {
 	return s.do(ctx, func(ctx context.Context) error {
-		nodes, err := sql.ParseNotices(text, func(n *pgerr.Error) { s.backend.Notify(client, n) })
+		nodes, err := s.parse(text, client)
 		if err != nil {
 			return err
 		}
@@ -97,6 +97,10 @@ func (s *Session) Run(ctx context.Context, text string, client *exec.Client) err
 		}
 		return nil
 	})
+}
+
+func (s *Session) parse(text string, client *exec.Client) ([]sql.Statement, error) {
+	return sql.ParseNotices(text, func(n *pgerr.Error) { s.backend.Notify(client, n) })
 }
 
 // do runs work as the session's one current activity. Any error aborts the

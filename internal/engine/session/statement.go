@@ -14,6 +14,7 @@ type statement struct {
 	*exec.State
 	session *Session
 	alone   bool // the only statement of its query
+	generic bool // it is kept, with its plan, for later executions
 }
 
 func (s *Session) newStatement(ctx context.Context, client *exec.Client) *statement {
@@ -65,11 +66,16 @@ func (st *statement) plan(node sql.Statement) (exec.Plan, error) {
 	switch n := node.(type) {
 	case *sql.Select:
 		if a, ok := asSetConfig(n); ok {
-			return exec.Plan{Run: func() (string, error) { return "SELECT 1", st.setConfig(a) }}, nil
+			return st.planSetConfig(a), nil
 		}
 		return st.PlanSelect(n)
 	case *sql.Insert:
+		if st.generic {
+			return st.PlanGeneric(n)
+		}
 		return st.PlanInsert(n)
+	case *sql.Show:
+		return st.planShow(n.Name)
 	case *sql.Copy:
 		return st.PlanCopy(n)
 	case *sql.Vacuum:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
@@ -34,8 +35,6 @@ func (st *statement) utility(node sql.Statement) (tag string, err error) {
 			return "RESET", nil
 		}
 		return "RESET", st.assign(settings.Assignment{Name: n.Name, Reset: true})
-	case *sql.Show:
-		return "SHOW", st.show(n.Name)
 	}
 	return "", pgerr.Unsupported(fmt.Sprintf("statement %T", node))
 }
@@ -69,53 +68,31 @@ func asSetConfig(n *sql.Select) (a settings.Assignment, ok bool) {
 	return settings.Assignment{Name: strings.ToLower(args[0]), Value: args[1], Local: args[2] == "true"}, true
 }
 
-func (st *statement) setConfig(a settings.Assignment) error {
-	if err := st.assign(a); err != nil {
-		return err
-	}
-	_, value, err := st.Backend.Settings.Show(a.Name)
-	if err != nil {
-		return err
-	}
-	return st.sendText([]string{"set_config"}, [][]string{{value}})
+func (st *statement) planSetConfig(a settings.Assignment) exec.Plan {
+	desc := exec.TextDesc("set_config")
+	return exec.Plan{Desc: desc, Run: func() (string, error) {
+		if err := st.assign(a); err != nil {
+			return "", err
+		}
+		return "SELECT 1", st.sendText(desc, []string{st.Backend.Settings.Text(a.Name)})
+	}}
 }
 
-func (st *statement) show(name string) error {
-	if name != "" {
-		title, value, err := st.Settings.Show(name)
-		if err != nil {
-			return err
+// planShow plans to show one setting, or all for the name "".
+func (st *statement) planShow(name string) (exec.Plan, error) {
+	title, value, err := st.Settings.Show(name)
+	desc, rows := exec.TextDesc(title), [][]string{{value}}
+	if name == "" {
+		desc, rows, err = exec.TextDesc("name", "setting"), nil, nil
+		for _, name := range st.Settings.Names() {
+			title, value, _ := st.Settings.Show(name) // they all exist
+			rows = append(rows, []string{title, value})
 		}
-		return st.sendText([]string{title}, [][]string{{value}})
 	}
-	var rows [][]string
-	for _, name := range st.Settings.Names() {
-		title, value, err := st.Settings.Show(name)
-		if err != nil {
-			return err
-		}
-		rows = append(rows, []string{title, value})
-	}
-	return st.sendText([]string{"name", "setting"}, rows)
+	return exec.Plan{Desc: desc, Run: func() (string, error) { return "SHOW", st.sendText(desc, rows...) }}, err
 }
 
-// sendText sends the client a result that is all text.
-func (st *statement) sendText(titles []string, rows [][]string) error {
-	columns := make([]slot.Column, len(titles))
-	for i, title := range titles {
-		columns[i] = slot.Column{Name: title, Type: slot.Text}
-	}
-	if err := st.Client.Columns(columns); err != nil {
-		return err
-	}
-	fields := make([][]byte, len(titles))
-	for _, row := range rows {
-		for i, text := range row {
-			fields[i] = append([]byte{}, text...)
-		}
-		if err := st.Client.Row(fields); err != nil {
-			return err
-		}
-	}
-	return nil
+func (st *statement) sendText(desc *slot.Desc, rows ...[]string) error {
+	_, err := st.Send(desc, exec.TextRows(desc, rows...))
+	return err
 }

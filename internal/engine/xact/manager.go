@@ -113,19 +113,23 @@ func (m *Manager) Save(state State) error {
 	return nil
 }
 
-// assign gives tx the next id.
-func (m *Manager) assign(tx *Tx) error {
+// AssignXID gives the transaction the next id if it has none, and returns its id.
+func (tx *Tx) AssignXID() (tam.XID, error) {
+	if tx.xid != 0 {
+		return tx.xid, nil
+	}
+	m := tx.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.next == m.reserved {
 		if err := m.reserve(); err != nil {
-			return err
+			return 0, err
 		}
 	}
 	tx.xid = m.next
 	m.running[tx.xid] = tx
 	m.next++
-	return nil
+	return tx.xid, nil
 }
 
 func (m *Manager) reserve() error {

@@ -44,14 +44,6 @@ func (tx *Tx) NextCommand() {
 	}
 }
 
-// AssignXID gives the transaction an id if it has none.
-func (tx *Tx) AssignXID() error {
-	if tx.xid != 0 {
-		return nil
-	}
-	return tx.m.assign(tx)
-}
-
 // LogCommit inserts the commit record. The transaction is committed from the
 // moment that the WAL is flushed to end; then the caller must call End.
 func (tx *Tx) LogCommit(c *tam.Counters, logical bool) (end wal.LSN, err error) {
