@@ -3,6 +3,7 @@ package sql
 import (
 	"math/big"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
@@ -31,12 +32,15 @@ type token struct {
 // A lexer is a small value, so that a copy of it can look ahead.
 type lexer struct {
 	src   string
-	start int // of the token in hand
-	off   int // of the first byte not yet taken
-	pos   Pos // of start
+	start int  // of the token in hand
+	off   int  // of the first byte not yet taken
+	pos   Pos  // of start
+	ascii bool // all of src, so that each byte is a character
 }
 
-func newLexer(src string) lexer { return lexer{src: src, pos: 1} }
+func newLexer(src string) lexer {
+	return lexer{src: src, pos: 1, ascii: utf8.RuneCountInString(src) == len(src)}
+}
 
 func isSpace(c byte) bool     { return c == ' ' || '\t' <= c && c <= '\r' }
 func isDigit(c byte) bool     { return '0' <= c && c <= '9' }
@@ -204,6 +208,10 @@ func (l *lexer) scanNumber() (tokenKind, string) {
 		return tokInteger, l.scanRadix()
 	}
 	kind := tokInteger
+	l.skipWhile(isDigit) // which is quicker, and all that most numbers need
+	if c := l.at(0); c == ',' || c == ')' {
+		return kind, l.taken()
+	}
 	l.skipDigits(isDigit)
 	if l.sees(".") && !l.sees("..") {
 		kind = tokDecimal

@@ -57,25 +57,27 @@ func (l *lexer) scanString(escapes bool) string {
 	if escapes {
 		specials = `'\`
 	}
-	var value []byte
+	var value []byte // nil while the string is one plain piece of the source
 	for l.off++; ; {
 		n := strings.IndexAny(l.src[l.off:], specials)
 		if n < 0 {
 			l.failUnterminated("quoted string")
 		}
-		value = append(value, l.src[l.off:l.off+n]...)
+		piece := l.src[l.off : l.off+n]
 		l.off += n
 		switch {
 		case l.sees(`\`):
-			value = l.appendEscape(value)
+			value = l.appendEscape(append(value, piece...))
 		case l.sees("''"):
-			value = append(value, '\'')
+			value = append(append(value, piece...), '\'')
 			l.off += 2
-		case !l.closeOrContinue():
-			text := string(value)
-			if escapes {
-				checkEncoding(text)
-			}
+		case l.closeOrContinue():
+			value = append(value, piece...)
+		case value == nil:
+			return piece
+		default:
+			text := string(value) + piece
+			checkEncoding(text)
 			return text
 		}
 	}
@@ -172,6 +174,9 @@ func (l *lexer) scanUnicodeEscape() rune {
 
 // narrow makes the token in hand begin at from, where an error will then point.
 func (l *lexer) narrow(from int) {
-	l.pos += Pos(utf8.RuneCountInString(l.src[l.start:from]))
-	l.start = from
+	characters := from - l.start
+	if !l.ascii {
+		characters = utf8.RuneCountInString(l.src[l.start:from])
+	}
+	l.start, l.pos = from, l.pos+Pos(characters)
 }

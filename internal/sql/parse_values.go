@@ -13,13 +13,28 @@ type LaterValues struct {
 	entries int
 }
 
-func (p *parser) valuesRow() []Expr { return parenList(p, p.expr) }
+// valuesRow parses a row, which is likely to have so many entries.
+func (p *parser) valuesRow(width int) []Expr {
+	p.expect("(")
+	row := make([]Expr, 0, width)
+	for more := true; more; more = p.accept(",") {
+		if t, next := &p.tok, p.lex.at(0); (next == ',' || next == ')') && (t.kind == tokString || t.isNumber()) {
+			row = append(row, &Literal{t.pos, literalKinds[t.kind], t.text}) // no operator can follow
+			p.advance()
+		} else {
+			row = append(row, p.expr())
+		}
+	}
+	p.expect(")")
+	return row
+}
 
 func (p *parser) values() *Select {
 	start := p.tok.start
-	s := &Select{Values: [][]Expr{p.valuesRow()}}
+	s := &Select{Values: [][]Expr{p.valuesRow(8)}}
+	width := len(s.Values[0])
 	for (len(s.Values) < 2 || p.tok.start-start < keptValuesBytes) && p.accept(",") {
-		s.Values = append(s.Values, p.valuesRow())
+		s.Values = append(s.Values, p.valuesRow(width))
 	}
 	if !p.sees(",") {
 		return s
@@ -27,7 +42,7 @@ func (p *parser) values() *Select {
 	s.Later = &LaterValues{from: *p}
 	s.Later.from.notice = nil // the client is told once
 	for p.accept(",") {
-		s.Later.entries += len(p.valuesRow())
+		s.Later.entries += len(p.valuesRow(width))
 	}
 	return s
 }
@@ -45,7 +60,7 @@ func (s *Select) AllValues() iter.Seq[[]Expr] {
 		}
 		p := s.Later.from
 		for p.accept(",") {
-			if !yield(p.valuesRow()) { // it cannot fail, having passed once
+			if !yield(p.valuesRow(len(s.Values[0]))) { // it cannot fail, having passed once
 				return
 			}
 		}

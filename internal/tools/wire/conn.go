@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -26,7 +27,8 @@ type conn struct {
 	session     *session.Session
 	answer      *answer
 	reported    reported
-	skipping    bool // after an error, the extended protocol drops all until Sync
+	skipping    bool            // after an error, the extended protocol drops all until Sync
+	queryCtx    context.Context // serves one message after another, until it is canceled
 	cancelQuery atomic.Pointer[context.CancelFunc]
 }
 
@@ -34,15 +36,12 @@ type conn struct {
 func (s *server) serve(ctx context.Context, socket net.Conn) {
 	c := &conn{out: outbox{socket: socket}}
 	c.ctx, c.end = context.WithCancelCause(ctx)
-	c.in = newInbox(c.ctx)
+	c.in = &inbox{socket: socket, buffer: bufio.NewReaderSize(socket, 2*chunkBytes), lost: func() { c.end(errClientLost) }}
 	c.watch(c.ctx)
 	c.answer = newAnswer(c)
 	c.decoder = pgproto3.NewBackend(&splitter{in: c.in}, nil)
 	c.decoder.SetMaxBodyLen(MaxMessageBytes)
-	go func() {
-		c.in.fill(c.ctx, socket)
-		c.end(errClientLost)
-	}()
+	go c.in.checkClient(c.ctx)
 
 	err := s.converse(c)
 	c.end(err)
@@ -124,12 +123,14 @@ func (c *conn) handle(msg pgproto3.FrontendMessage) error {
 
 // cancelable runs work with a context that a cancel request ends.
 func (c *conn) cancelable(work func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	c.cancelQuery.Store(&cancel)
-	c.watch(ctx)
+	if c.queryCtx == nil || c.queryCtx.Err() != nil {
+		ctx, cancel := context.WithCancel(c.ctx)
+		c.queryCtx = ctx
+		c.cancelQuery.Store(&cancel)
+	}
+	c.watch(c.queryCtx)
 	defer c.watch(c.ctx)
-	return work(ctx)
+	return work(c.queryCtx)
 }
 
 // receive returns the next message, which is valid until the one after it.

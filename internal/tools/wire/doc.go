@@ -29,8 +29,8 @@
 // The invariant is that a client cannot keep a statement's locks by going quiet.
 // Every read and write ends with the statement's context, and loses no byte by
 // it. A connection's session is closed, and so rolled back, however the connection
-// ends. To notice an end in the middle of a long statement, a second goroutine is
-// always reading the socket.
+// ends. To notice an end in the middle of a long statement, a second goroutine
+// looks at the socket five times a second.
 //
 // There is no authentication: the socket's permissions admit only its owner.
 //

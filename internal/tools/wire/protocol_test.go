@@ -91,7 +91,7 @@ func TestReportedSettings(t *testing.T) {
 }
 
 func TestClientThatStopsReadingLosesItsLock(t *testing.T) {
-	const query = "INSERT INTO t SELECT g FROM " + endless + " RETURNING repeat('x', 3000000)"
+	const query = "INSERT INTO t SELECT generate_series(1, 2) RETURNING repeat('x', 3000000)"
 	f := serve(t)
 	other := f.connect()
 	f.want(other, "INSERT INTO t VALUES (0)", "INSERT 0 1")

@@ -1,9 +1,9 @@
 package wire
 
 import (
+	"bufio"
 	"context"
 	"errors"
-	"io"
 	"net"
 	"os"
 	"slices"
@@ -17,70 +17,65 @@ import (
 
 const (
 	chunkBytes = 64 << 10
-	readAhead  = 4 // chunks
+	// checkInterval is how soon a statement learns that its client has hung up.
+	checkInterval = 200 * time.Millisecond
 )
 
 var errClientLost = pgerr.New(pgerr.ConnectionFailure, "connection to client lost")
 
-// inbox is the reading side of a socket. Since another goroutine does the
-// waiting, a Read can be called off without losing a byte.
+// inbox is the reading side of a socket. A Read can be called off without losing a byte.
 type inbox struct {
-	ctx        context.Context // ends a Read; may be replaced between reads
-	full, free chan []byte
-	chunk      []byte
-	unread     []byte // the rest of chunk
-}
+	socket net.Conn
+	ctx    context.Context // ends a Read; may be replaced between reads
+	lost   func()          // is called when the client has hung up
 
-func newInbox(ctx context.Context) *inbox {
-	in := &inbox{ctx: ctx, full: make(chan []byte, readAhead), free: make(chan []byte, readAhead)}
-	for range readAhead {
-		in.free <- nil // allocated when first used
-	}
-	return in
-}
-
-// fill reads the socket until that fails or ctx ends.
-func (in *inbox) fill(ctx context.Context, socket io.Reader) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case chunk := <-in.free:
-			if chunk == nil {
-				chunk = make([]byte, chunkBytes)
-			}
-			n, err := socket.Read(chunk[:chunkBytes])
-			in.full <- chunk[:n]
-			if err != nil {
-				return
-			}
-		}
-	}
+	mu     sync.Mutex
+	buffer *bufio.Reader
 }
 
 // ready reports whether a Read would find bytes without waiting.
-func (in *inbox) ready() bool { return len(in.unread) > 0 || len(in.full) > 0 }
+func (in *inbox) ready() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.buffer.Buffered() > 0
+}
 
 func (in *inbox) Read(p []byte) (int, error) {
-	for len(in.unread) == 0 {
-		if in.chunk != nil {
-			in.free <- in.chunk
-			in.chunk = nil
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.buffer.Buffered() == 0 {
+		if err := in.readMore(in.ctx); err != nil {
+			return 0, err
 		}
-		select {
-		case in.chunk = <-in.full:
-		case <-in.ctx.Done():
-			// A client may say its piece and hang up, as for a cancel request.
-			if len(in.full) == 0 {
-				return 0, context.Cause(in.ctx)
-			}
-			in.chunk = <-in.full
-		}
-		in.unread = in.chunk
 	}
-	n := copy(p, in.unread)
-	in.unread = in.unread[n:]
-	return n, nil
+	return in.buffer.Read(p)
+}
+
+func (in *inbox) readMore(ctx context.Context) error {
+	defer interruptible(ctx, in.socket, net.Conn.SetReadDeadline)()
+	switch _, err := in.buffer.Peek(in.buffer.Buffered() + 1); {
+	case err == nil, errors.Is(err, bufio.ErrBufferFull):
+		return nil
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return context.Cause(ctx)
+	}
+	in.lost()
+	return errClientLost
+}
+
+// checkClient reads now and then, unless the session is reading, until ctx ends. A
+// goroutine that read all the time would have to hand each message over, which costs
+// more than a short statement does. PostgreSQL: client_connection_check_interval.
+func (in *inbox) checkClient(ctx context.Context) {
+	for ctx.Err() == nil {
+		time.Sleep(checkInterval)
+		if in.mu.TryLock() {
+			briefly, cancel := context.WithTimeout(ctx, time.Millisecond)
+			_ = in.readMore(briefly) // only a hang-up matters
+			cancel()
+			in.mu.Unlock()
+		}
+	}
 }
 
 // outbox is the writing side. A write can be called off without losing a byte:
@@ -139,7 +134,8 @@ func (out *outbox) writeAtLeast(size int) error {
 	if out.err != nil || len(out.pending) < size {
 		return out.err
 	}
-	n, err := writeUntil(out.ctx, out.socket, out.pending)
+	defer interruptible(out.ctx, out.socket, net.Conn.SetWriteDeadline)()
+	n, err := out.socket.Write(out.pending)
 	out.pending = slices.Delete(out.pending, 0, n)
 	if len(out.pending) == 0 && cap(out.pending) > 4*chunkBytes {
 		out.pending = nil // one huge row's
@@ -153,17 +149,17 @@ func (out *outbox) writeAtLeast(size int) error {
 	return out.err
 }
 
-// writeUntil is a Write that gives up when ctx ends.
-func writeUntil(ctx context.Context, socket net.Conn, data []byte) (int, error) {
+// interruptible makes reads or writes give up when ctx ends, until done is called.
+func interruptible(ctx context.Context, socket net.Conn, setDeadline func(net.Conn, time.Time) error) (done func()) {
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
-		_ = socket.SetWriteDeadline(time.Now()) // it fails only on a closed socket, as Write then does
+		_ = setDeadline(socket, time.Now()) // it fails only on a closed socket, as all else then does
 		close(interrupted)
 	})
-	n, err := socket.Write(data)
-	if !stop() {
-		<-interrupted
-		_ = socket.SetWriteDeadline(time.Time{})
+	return func() {
+		if !stop() {
+			<-interrupted
+			_ = setDeadline(socket, time.Time{})
+		}
 	}
-	return n, err
 }
