@@ -1,26 +1,37 @@
 package heap
 
 import (
-	"errors"
-	"io/fs"
 	"sync"
 
 	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
-	"github.com/tamsim/tamsim/wal"
 )
 
 // Open starts the heap for one database. It is a [tam.OpenAM].
-func Open(env tam.Env) (tam.AM, error) { return start(env), nil }
+func Open(env tam.Env) (tam.AM, error) { return Wrap(env, nil) }
 
-func start(env tam.Env) *am {
-	return &am{env: env, pool: env.Pool, lastValue: map[tam.FileNumber]uint32{}}
+// Wrap starts a heap that passes each table through wrap as it opens it. The AM
+// has the heap's optional interfaces, and can run under any name beside the stock heap.
+func Wrap(env tam.Env, wrap func(Table) (tam.Table, error)) (tam.AM, error) {
+	return &am{env: env, pool: env.Pool, wrap: wrap, lastValue: map[tam.FileNumber]uint32{}}, nil
+}
+
+// Table is a heap table as one statement has it open: a [tam.Table] with each of
+// the optional interfaces. A type that embeds it keeps all that it does not replace.
+//
+// It also has the field Options, its [tam.InsertOptions]. The heap reads them anew
+// for each page, so a change in mid-statement takes effect.
+type Table struct {
+	*table
+	Statement *tam.Statement
+	Relation  tam.Relation
 }
 
 type am struct {
 	env  tam.Env
 	pool *bufmgr.Pool
+	wrap func(Table) (tam.Table, error) // or nil
 
 	mu        sync.Mutex
 	lastValue map[tam.FileNumber]uint32 // the newest value id in each TOAST relation
@@ -47,15 +58,6 @@ const (
 	dataCorrupted        = "XX001"
 )
 
-// openIfExists returns nil for a fork that is not there.
-func (h *am) openIfExists(file tam.FileNumber, fork wal.Fork) (*bufmgr.Fork, error) {
-	f, err := h.pool.Open(file, fork)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return f, err
-}
-
 // Create needs no record, since the new file's name is synced before the commit.
 func (h *am) Create(_ *tam.Statement, rel tam.Relation) error { return h.pool.Create(rel.File) }
 
@@ -64,7 +66,14 @@ func (h *am) Open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (
 	if err != nil {
 		return nil, err
 	}
-	return t, nil
+	if h.wrap == nil {
+		return t, nil
+	}
+	outer, err := h.wrap(Table{t, st, rel})
+	if err != nil {
+		t.close()
+	}
+	return outer, err
 }
 
 func (h *am) Drop(file tam.FileNumber) error {
@@ -78,8 +87,9 @@ func (h *am) Sync(st *tam.Statement) error { return st.Use(h.pool, tam.Relation{
 
 func (*am) Pooled() bool { return true }
 
-func (*am) Traits() tam.Traits {
-	return tam.Traits{Batcher: true, Pages: true, FusedFill: true, Compresses: true}
+// Traits leaves open when a wrapper flushes.
+func (h *am) Traits() tam.Traits {
+	return tam.Traits{Batcher: h.wrap == nil, Pages: true, FusedFill: true, Compresses: true}
 }
 
 func (*am) Durable() bool { return true }

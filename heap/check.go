@@ -47,13 +47,13 @@ type checker struct {
 	page, mapPage page.Page // copies, so that no lock is held while following a pointer
 }
 
-func (h *am) checkRelation(st *tam.Statement, rel tam.Relation, report func(string)) (err error) {
+func (h *am) checkRelation(st *tam.Statement, rel tam.Relation, report func(string)) error {
 	t, err := h.open(st, rel, tam.InsertOptions{})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, t.Close()) }()
-	vm, err := h.openIfExists(rel.File, bufmgr.VisibilityMap)
+	defer t.close()
+	vm, err := h.pool.OpenIfExists(rel.File, bufmgr.VisibilityMap)
 	if err != nil {
 		return err
 	}

@@ -175,22 +175,17 @@ func (t *table) Detoast(pointer slot.Datum, a *slot.Arena) (slot.Datum, error) {
 
 // readChunk fills dst from the chunk at tid in t, a TOAST relation.
 func (t *table) readChunk(dst []byte, tid slot.TID, id uint32, seq int) error {
-	if tid.Block >= t.heap.Blocks() {
+	found := false
+	err := t.withTuple(tid, func(chunk slot.Tuple) {
+		found = len(chunk) == chunkDataAt+len(dst) && le.Uint32(chunk[chunkIDAt:]) == id && le.Uint32(chunk[chunkSeqAt:]) == uint32(seq)
+		if found {
+			t.st.Counters.BytesCopied += int64(copy(dst, chunk[chunkDataAt:]))
+		}
+	})
+	if err == nil && !found {
 		return t.missingChunk(id, seq)
 	}
-	b, err := t.pool.Pin(t.heap, tid.Block, nil)
-	if err != nil {
-		return err
-	}
-	t.pool.RLock(b)
-	defer b.Unpin()
-	defer b.RUnlock()
-	chunk := tupleAt(pageOf(b), int(tid.Offset))
-	if len(chunk) != chunkDataAt+len(dst) || le.Uint32(chunk[chunkIDAt:]) != id || le.Uint32(chunk[chunkSeqAt:]) != uint32(seq) {
-		return t.missingChunk(id, seq)
-	}
-	t.st.Counters.BytesCopied += int64(copy(dst, chunk[chunkDataAt:]))
-	return nil
+	return err
 }
 
 func (t *table) missingChunk(id uint32, seq int) error {

@@ -3,7 +3,6 @@ package heap
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"io"
 
 	"github.com/tamsim/tamsim/checksum"
@@ -19,12 +18,12 @@ const frozenXID = 2
 // Export packs the live rows into new pages that owe nothing to this database:
 // no LSN, which another cluster's WAL would not reach, and no transaction, which
 // it would not know.
-func (h *am) Export(st *tam.Statement, rel tam.Relation, w io.Writer) (err error) {
+func (h *am) Export(st *tam.Statement, rel tam.Relation, w io.Writer) error {
 	t, err := h.open(st, rel, tam.InsertOptions{})
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, t.Close()) }()
+	defer t.close()
 	if err := t.refuseOutOfLine(); err != nil {
 		return err
 	}
@@ -34,27 +33,27 @@ func (h *am) Export(st *tam.Statement, rel tam.Relation, w io.Writer) (err error
 		return err
 	}
 	if e.page.Items() > 0 {
-		if err := e.emit(); err != nil {
-			return err
-		}
+		err = e.emit()
 	}
-	return e.out.Flush()
+	return cmp.Or(err, e.out.Flush())
 }
 
 // eachTuple calls do for each visible tuple, up to its first error.
-func (t *table) eachTuple(do func(slot.Tuple) error) (err error) {
-	scanErr := t.scanPages(func(b *bufmgr.Buffer, visible []visibleItem) bool {
-		for i := 0; i < len(visible) && err == nil; i++ {
-			err = do(visible[i].tuple(pageOf(b)))
+func (t *table) eachTuple(do func(slot.Tuple) error) error {
+	for rows, err := range t.ScanBatches() {
+		for i := 0; err == nil && i < rows.Len(); i++ {
+			err = do(rows.Tuples[i])
 		}
-		return err == nil
-	})
-	return cmp.Or(err, scanErr)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // refuseOutOfLine looks for a TOAST pointer before anything is written.
 func (t *table) refuseOutOfLine() error {
-	if chunks, err := t.am.openIfExists(toastFile(t.rel.File), bufmgr.Main); chunks == nil {
+	if chunks, err := t.pool.OpenIfExists(toastFile(t.rel.File), bufmgr.Main); chunks == nil {
 		return err
 	}
 	return t.eachTuple(func(tuple slot.Tuple) error {

@@ -10,42 +10,33 @@ func (*am) Indexable() bool { return true }
 
 // Fetch is heap_fetch, without the test of visibility.
 func (t *table) Fetch(tid slot.TID) (*slot.Slot, tam.XID, error) {
-	tuple, err := t.fetchTuple(tid)
-	if tuple == nil {
+	t.fetched = t.fetched[:0]
+	err := t.withTuple(tid, func(tuple slot.Tuple) { t.fetched = append(t.fetched, tuple...) })
+	if len(t.fetched) == 0 {
 		return nil, 0, err
 	}
-	if t.fetched.row == nil {
-		t.fetched.row = t.newSlot()
+	if t.fetchedRow == nil {
+		t.fetchedRow = t.newSlot()
 	}
-	t.fetched.row.StoreHeap(tuple)
-	t.fetched.row.SetTID(tid)
-	return t.fetched.row, tam.XID(tuple.Xmin()), nil
+	t.fetchedRow.StoreHeap(t.fetched)
+	t.fetchedRow.SetTID(tid)
+	return t.fetchedRow, tam.XID(t.fetched.Xmin()), nil
 }
 
-// fetched is a copy of the row that was last fetched, so that no pin is kept.
-type fetched struct {
-	tuple slot.Tuple
-	row   *slot.Slot
-}
-
-// fetchTuple returns a copy of a tuple, valid until the next call, or nil.
-func (t *table) fetchTuple(tid slot.TID) (slot.Tuple, error) {
+// withTuple calls read under a page's lock, with the tuple or nil, if there is such a page.
+func (t *table) withTuple(tid slot.TID, read func(slot.Tuple)) error {
 	if tid.Block >= t.heap.Blocks() {
-		return nil, nil
+		return nil
 	}
 	b, err := t.pool.Pin(t.heap, tid.Block, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer b.Unpin()
 	t.pool.RLock(b)
 	defer b.RUnlock()
-	tuple := tupleAt(pageOf(b), int(tid.Offset))
-	if tuple == nil {
-		return nil, nil
-	}
-	t.fetched.tuple = append(t.fetched.tuple[:0], tuple...)
-	return t.fetched.tuple, nil
+	read(tupleAt(pageOf(b), int(tid.Offset)))
+	return nil
 }
 
 func tupleAt(p *page.Page, item int) slot.Tuple {

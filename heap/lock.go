@@ -16,17 +16,11 @@ import (
 // puts both in a multixact. Here the second takes the first's place, since there
 // is no UPDATE or DELETE to wait for either.
 func (t *table) LockKeyShare(tid slot.TID) error {
-	b, err := t.pool.Pin(t.heap, tid.Block, nil)
+	b, err := t.lockPage(tid.Block)
 	if err != nil {
 		return err
 	}
-	t.pool.Lock(b)
-	if t.lacksMapPage(b) {
-		if err := t.relockWithMapPage(b); err != nil {
-			return err
-		}
-	}
-	defer t.pool.Release(b)
+	defer t.release(b)
 	tuple := tupleAt(pageOf(b), int(tid.Offset))
 	if tuple.Xmax() == uint32(t.st.XID) {
 		return nil
@@ -35,7 +29,7 @@ func (t *table) LockKeyShare(tid slot.TID) error {
 	t.pool.Save(tuple[:slot.TupleHeaderSize])
 	tuple.LockKeyShare(uint32(t.st.XID))
 	t.main = heapwal.AppendLock(t.main[:0], t.st.XID, int(tid.Offset), t.clearAllFrozen(b))
-	return t.pool.Log(t.st.XID, heapwal.Heap, heapwal.Lock, t.main)
+	return t.log(heapwal.Lock)
 }
 
 // clearAllFrozen notes that a page now names a transaction, though everyone still

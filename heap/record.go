@@ -4,7 +4,6 @@ import (
 	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
-	"github.com/tamsim/tamsim/wal"
 )
 
 // register makes a locked page block 0 of the next record, and ready for tuples.
@@ -25,7 +24,7 @@ func (t *table) logInsert(b *bufmgr.Buffer, placed placement) error {
 	item := int(placed.first.Offset)
 	t.pool.SetData(0, pageOf(b).Tuple(item)[heapwal.BodyAt:])
 	t.main = heapwal.AppendInsert(t.main[:0], item, t.levelFlags|t.clearAllVisible(b))
-	return t.log(heapwal.Heap, heapwal.Insert, placed)
+	return t.logPlaced(heapwal.Insert, placed)
 }
 
 // copyToRecord gathers the tuples of a MULTI_INSERT, if there is going to be one.
@@ -43,20 +42,25 @@ func (t *table) logMultiInsert(b *bufmgr.Buffer, placed placement, last bool) er
 	}
 	t.pool.SetData(0, t.data)
 	t.main = heapwal.AppendMultiInsert(t.main[:0], int(placed.first.Offset), placed.count, flags)
-	if err := t.log(heapwal.Heap2, heapwal.MultiInsert, placed); err != nil {
+	if err := t.logPlaced(heapwal.MultiInsert, placed); err != nil {
 		return err
 	}
 	return t.markIfFrozen(b, flags)
 }
 
-func (t *table) log(rmgr wal.RmgrID, info uint8, placed placement) error {
+func (t *table) logPlaced(kind heapwal.Kind, placed placement) error {
 	if placed.first.Offset == 1 {
-		info |= heapwal.InitPage
+		kind.Info |= heapwal.InitPage
 	}
 	if t.pool.Observer != nil {
 		t.reportChoice(placed)
 	}
-	return t.pool.Log(t.st.XID, rmgr, info, t.main)
+	return t.log(kind)
+}
+
+// log ends a change with a record, whose main data is t.main.
+func (t *table) log(kind heapwal.Kind) error {
+	return t.pool.Log(t.st.XID, kind.Rmgr, kind.Info, t.main)
 }
 
 func (t *table) reportChoice(placed placement) {

@@ -20,35 +20,34 @@ func (h *am) Redo(rec *wal.Record) error {
 	if err := c.Decode(rec); err != nil {
 		return err
 	}
-	if c.Kind == heapwal.Other {
-		return tam.Errorf(dataCorrupted, "cannot redo the heap %s record at %v", heapwal.Name(rec), rec.LSN)
-	}
-	if c.Kind == heapwal.KindVisible {
-		if err := h.redoBits(rec, &rec.Blocks[0], rec.Blocks[1].Block, c.Flags&allVisibleAndFrozen); err != nil {
-			return err
-		}
-		return h.pool.Redo(rec, &rec.Blocks[1], func(b *bufmgr.Buffer) error {
-			pageOf(b).SetAllVisible(true)
+	switch c.Kind {
+	case heapwal.Insert, heapwal.MultiInsert:
+		return h.redoPages(rec, 0, 0, func(p *page.Page) error { return redoInsert(p, rec, c) })
+	case heapwal.Lock:
+		return h.redoPages(rec, 0, allVisible, func(p *page.Page) error { return redoLock(p, c) })
+	case heapwal.Visible:
+		return h.redoPages(rec, 1, c.Flags&allVisibleAndFrozen, func(p *page.Page) error {
+			p.SetAllVisible(true)
 			return nil
 		})
 	}
-	bits, apply := uint8(0), func(b *bufmgr.Buffer) error { return redoInsert(pageOf(b), rec, c) }
-	if c.Kind == heapwal.KindLock {
-		bits, apply = allVisible, func(b *bufmgr.Buffer) error { return redoLock(pageOf(b), c) }
-	}
+	return tam.Errorf(dataCorrupted, "cannot redo the heap %s record at %v", heapwal.Name(rec), rec.LSN)
+}
+
+// redoPages applies a change to the heap page, which is the record's block 0 or 1. If
+// the record has the other, that is the visibility map, where the page gets these bits.
+func (h *am) redoPages(rec *wal.Record, heapAt int, bits uint8, apply func(*page.Page) error) error {
+	ref := &rec.Blocks[heapAt]
 	if len(rec.Blocks) > 1 {
-		if err := h.redoBits(rec, &rec.Blocks[1], rec.Blocks[0].Block, bits); err != nil {
+		err := h.pool.Redo(rec, &rec.Blocks[1-heapAt], func(b *bufmgr.Buffer) error {
+			setBits(pageOf(b), ref.Block, bits)
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}
-	return h.pool.Redo(rec, &rec.Blocks[0], apply)
-}
-
-func (h *am) redoBits(rec *wal.Record, ref *wal.BlockRef, heapBlock uint32, bits uint8) error {
-	return h.pool.Redo(rec, ref, func(b *bufmgr.Buffer) error {
-		setBits(pageOf(b), heapBlock, bits)
-		return nil
-	})
+	return h.pool.Redo(rec, ref, func(b *bufmgr.Buffer) error { return apply(pageOf(b)) })
 }
 
 // firstCommand stands in for the command id, which is not logged.

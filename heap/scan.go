@@ -4,7 +4,6 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
@@ -14,22 +13,26 @@ import (
 func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 	return func(yield func(*slot.Slot, error) bool) {
 		row := t.newSlot()
-		err := t.scanPages(func(b *bufmgr.Buffer, visible []visibleItem) bool {
-			p, block := pageOf(b), b.Block()
-			for _, s := range visible {
-				row.StoreHeap(s.tuple(p))
-				row.SetTID(slot.TID{Block: block, Offset: s.item})
+		for rows, err := range t.scanRuns(1) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, tuple := range rows.Tuples {
+				row.StoreHeap(tuple)
+				row.SetTID(tuple.TID()) // without UPDATE, a tuple's ctid is its own address
 				if !yield(row, nil) {
-					return false
+					return
 				}
 			}
-			return true
-		})
-		if err != nil {
-			yield(nil, err)
 		}
 	}
 }
+
+// ScanBatches implements [tam.BatchScanner], a shortcut of tamsim.handoff = batch.
+// It keeps a whole run of pages pinned, so that most batches can be flushed
+// straight from them.
+func (t *table) ScanBatches() iter.Seq2[*slot.Batch, error] { return t.scanRuns(t.pool.RunLength()) }
 
 func (t *table) newSlot() *slot.Slot {
 	row := slot.New(t.rel.Desc, t.st.Counters)
@@ -37,52 +40,63 @@ func (t *table) newSlot() *slot.Slot {
 	return row
 }
 
-// visibleItem is a visible tuple's place on its page.
-type visibleItem struct{ item, start, end uint16 }
-
-func (s visibleItem) tuple(p *page.Page) slot.Tuple { return p[s.start:s.end:s.end] }
-
-// scanPages calls visit for each page, pinned but not locked, until it returns
-// false. Pages added meanwhile hold nothing that the snapshot sees.
-func (t *table) scanPages(visit func(*bufmgr.Buffer, []visibleItem) bool) error {
-	end := t.heap.Blocks()
-	s := scanner{table: t, reader: t.pool.NewReader(t.heap, end)}
-	defer s.reader.Wait()
-	for block := range end {
-		if more, err := s.scanPage(block, visit); !more {
-			return err
+// scanRuns yields the visible tuples of so many pages at a time, which are then pinned
+// but not locked. Pages added meanwhile hold nothing that the snapshot sees.
+func (t *table) scanRuns(pages uint32) iter.Seq2[*slot.Batch, error] {
+	return func(yield func(*slot.Batch, error) bool) {
+		end := t.heap.Blocks()
+		s := scanner{table: t, reader: t.pool.NewReader(t.heap, end), rows: slot.Batch{Desc: t.rel.Desc, Shape: slot.AsTuples}}
+		defer s.reader.Wait()
+		defer s.unpin()
+		for first := uint32(0); first < end; first += pages {
+			err := s.readRun(first, min(first+pages, end))
+			if !yield(&s.rows, nil) { // those before a damaged page too
+				return
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
 		}
 	}
-	return nil
 }
 
+// scanner holds the visible tuples of some pages, and their pins.
 type scanner struct {
 	*table
-	reader  *bufmgr.Reader
-	visible []visibleItem
+	reader *bufmgr.Reader
+	pinned []*bufmgr.Buffer
+	rows   slot.Batch
 
 	// Neighbours mostly come from one command, so the last verdict is kept.
 	xmin, cid uint32
 	verdict   bool
 }
 
-func (s *scanner) scanPage(block uint32, visit func(*bufmgr.Buffer, []visibleItem) bool) (more bool, err error) {
-	b, err := s.pin(block)
-	if err != nil {
-		return false, err
+func (s *scanner) unpin() {
+	for _, b := range s.pinned {
+		b.Unpin()
 	}
-	defer b.Unpin()
-	if err := s.collect(b); err != nil {
-		return false, err
-	}
-	return visit(b, s.visible), nil
+	s.pinned, s.rows = s.pinned[:0], s.rows.Slice(0, 0)
+	s.rows.Detoaster = nil
 }
 
-func (s *scanner) pin(block uint32) (*bufmgr.Buffer, error) {
+func (s *scanner) readRun(first, end uint32) error {
+	s.unpin()
 	if err := s.st.Context.Err(); err != nil {
-		return nil, err
+		return err
 	}
-	return s.reader.Pin(block)
+	for block := first; block < end; block++ {
+		b, err := s.reader.Pin(block)
+		if err != nil {
+			return err
+		}
+		s.pinned = append(s.pinned, b)
+		if err := s.collect(b); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // collect is heap_prepare_pagescan: it judges all of a page's tuples under one
@@ -90,27 +104,29 @@ func (s *scanner) pin(block uint32) (*bufmgr.Buffer, error) {
 func (s *scanner) collect(b *bufmgr.Buffer) error {
 	s.pool.RLock(b)
 	defer b.RUnlock()
-	p := pageOf(b)
-	visible, count := slices.Grow(s.visible[:0], p.Items())[:p.Items()], 0
-	for i := range visible {
-		item := p.Item(i + 1)
+	p, count := pageOf(b), s.rows.Len()
+	items := p.Items()
+	tuples := slices.Grow(s.rows.Tuples, items)[:count+items]
+	sizes := slices.Grow(s.rows.Sizes, items)[:count+items]
+	var flags uint16
+	for n := 1; n <= items; n++ {
+		item := p.Item(n)
 		if !item.HasTuple() {
-			return s.errLinePointer(b, i+1)
+			return tam.Errorf(dataCorrupted, "corrupted line pointer %d in block %d of relation %q", n, b.Block(), s.heap.Place(b.Block()))
 		}
-		start := item.Offset()
-		header := slot.Tuple(p[start : start+slot.TupleHeaderSize])
-		if !s.sawLike(header) && !s.sees(header) {
-			continue
+		end := item.Offset() + item.Length()
+		tuple := slot.Tuple(p[item.Offset():end:end])
+		if s.sawLike(tuple) || s.sees(tuple) {
+			tuples[count], sizes[count] = tuple, int32(len(tuple))
+			flags |= tuple.Infomask()
+			count++
 		}
-		visible[count] = visibleItem{uint16(i + 1), uint16(start), uint16(start + item.Length())}
-		count++
 	}
-	s.visible = visible[:count]
+	s.rows.Tuples, s.rows.Sizes = tuples[:count], sizes[:count]
+	if flags&slot.HasExternal != 0 {
+		s.rows.Detoaster = s.table
+	}
 	return nil
-}
-
-func (s *scanner) errLinePointer(b *bufmgr.Buffer, n int) error {
-	return tam.Errorf(dataCorrupted, "corrupted line pointer %d in block %d of relation %q", n, b.Block(), s.heap.Place(b.Block()))
 }
 
 // sawLike reports whether the tuple comes from the command last found visible.

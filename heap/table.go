@@ -35,7 +35,8 @@ type table struct {
 	arena      slot.Arena   // tuples on their way to a page
 	main, data []byte       // of a record
 	shrunk     []slot.Tuple // a batch, if any of it needed TOAST
-	fetched    fetched
+	fetched    slot.Tuple   // a copy of the last row fetched, so that no pin is kept
+	fetchedRow *slot.Slot
 
 	toaster *toaster    // made for the first long row
 	chunks  *toastTable // the TOAST relation, once it is needed
@@ -62,15 +63,16 @@ func (h *am) open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (
 func pageOf(b *bufmgr.Buffer) *page.Page { return (*page.Page)(b.Page[:]) }
 
 func (t *table) Close() error {
+	t.close()
+	return nil
+}
+
+func (t *table) close() {
 	if t.target != fsm.NoBlock && t.st.TargetBlocks != nil {
 		t.st.TargetBlocks[t.rel.File] = t.target
 	}
-	if t.bulk != nil {
-		t.bulk.hold(nil)
-	}
-	t.vm.unpin()
+	t.Pause()
 	if t.chunks != nil {
-		return t.chunks.Close()
+		t.chunks.close()
 	}
-	return nil
 }

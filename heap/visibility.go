@@ -136,5 +136,5 @@ func (t *table) markIfFrozen(b *bufmgr.Buffer, flags uint8) error {
 	t.vm.change(0, b.Block(), allVisibleAndFrozen)
 	t.pool.Register(1, b, 0)
 	t.main = heapwal.AppendVisible(t.main[:0], allVisibleAndFrozen)
-	return t.pool.Log(t.st.XID, heapwal.Heap2, heapwal.Visible, t.main)
+	return t.log(heapwal.Visible)
 }

@@ -58,14 +58,3 @@ func (p *Page) Add(length int) []byte {
 	le.PutUint32(p[lowerAt:], uint32(upper<<16|(lower+ItemSize)))
 	return p[upper : upper+length]
 }
-
-// Truncate takes back every Add but the first n.
-func (p *Page) Truncate(n int) {
-	lower, upper := itemAt(n+1), p.Special()
-	if n > 0 {
-		upper = p.Item(n).Offset()
-	}
-	clear(p[lower:upper])
-	p.set(lowerAt, lower)
-	p.set(upperAt, upper)
-}

@@ -21,24 +21,18 @@ func Example() {
 	// Output: 226 rows; the second is at 8128
 }
 
-func TestTruncateUndoesAdd(t *testing.T) {
+func TestAddKeepsThePageSound(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var p page.Page
 		p.Init()
-		var before []page.Page
 		for i, length := range rapid.SliceOfN(rapid.IntRange(24, 2000), 1, 40).Draw(t, "lengths") {
 			if page.Align(length) > p.FreeSpace() {
 				break
 			}
-			before = append(before, p)
 			tuple := bytes.Repeat([]byte{byte(i + 1)}, length)
 			if copy(p.Add(length), tuple); !bytes.Equal(p.Tuple(i+1), tuple) || p.Verify() != nil {
 				t.Fatalf("after item %d: %v", i+1, p.Verify())
 			}
-		}
-		n := rapid.IntRange(0, len(before)-1).Draw(t, "kept")
-		if p.Truncate(n); p != before[n] {
-			t.Fatal("the page is not as it was")
 		}
 	})
 }

@@ -11,8 +11,8 @@ import (
 // Buffer is one frame of the pool and the page that it holds.
 type Buffer struct {
 	// Page may be read under either content lock, and changed under the
-	// exclusive one. A tuple never changes, so a pin is enough to go on
-	// reading one that was found under the lock.
+	// exclusive one. A tuple never moves and its values never change, so a pin
+	// is enough to go on reading one that was found under the lock.
 	Page *page.Page
 	// Verified is false when the page has just been loaded. Whoever holds its
 	// fork's Structure may set it, having looked the page over.

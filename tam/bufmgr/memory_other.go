@@ -2,10 +2,8 @@
 
 package bufmgr
 
-// arena is the pool's memory. Here it comes from the Go heap, which does not
-// touch a block this large until it is used, but does count it.
-type arena struct{ bytes []byte }
+// Here the pool's memory comes from the Go heap, which does not touch a block this
+// large until it is used, but does count it.
+func reserve(size int) ([]byte, error) { return make([]byte, size), nil }
 
-func reserve(size int) (arena, error) { return arena{make([]byte, size)}, nil }
-
-func (arena) release() error { return nil }
+func release([]byte) error { return nil }

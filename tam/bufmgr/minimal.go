@@ -16,16 +16,16 @@ import (
 
 // SkipWAL says whether changes to some relations go without records. The database
 // turns that on before their files are made, and off when their transaction ends.
-func (p *Pool) SkipWAL(numbers []wal.FileNumber, skip bool) {
-	p.opening.Lock()
-	defer p.opening.Unlock()
+func (o Owner) SkipWAL(numbers []wal.FileNumber, skip bool) {
+	o.opening.Lock()
+	defer o.opening.Unlock()
 	for _, number := range numbers {
 		if skip {
-			p.skipping[number] = true
+			o.skipping[number] = true
 		} else {
-			delete(p.skipping, number)
+			delete(o.skipping, number)
 		}
-		for _, f := range p.forksOf(number) {
+		for _, f := range o.forksOf(number) {
 			f.skipsWAL.Store(skip)
 		}
 	}
@@ -53,7 +53,7 @@ func (p *Pool) forksOf(number wal.FileNumber) (forks []*Fork) {
 // Persist readies relations for their commit, once they have ceased to skip the WAL.
 // Each that has threshold bytes, over all its forks, is written and synced. For a smaller
 // one it is cheaper to log its pages, since the commit flushes the log anyway.
-func (c *Client) Persist(xid wal.XID, numbers []wal.FileNumber, threshold int64) error {
+func (Owner) Persist(c *Client, xid wal.XID, numbers []wal.FileNumber, threshold int64) error {
 	var large []*Fork
 	for _, number := range numbers {
 		c.opening.Lock()

@@ -1,6 +1,7 @@
 package bufmgr
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -9,32 +10,13 @@ import (
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/counter"
-	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
-	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
-// minFrames is PostgreSQL's least shared_buffers.
-const minFrames = 16
-
 // goldenRatio scatters small numbers over 32 bits.
 const goldenRatio = 0x9E3779B9
-
-// Config is what a pool needs.
-type Config struct {
-	FS        vfs.FS
-	Dir       string // the data directory
-	Bytes     int64
-	Checksums bool
-	Logical   bool // wal_level is logical
-	WAL       WAL
-	Inventory Inventory // as of the last checkpoint
-
-	Observer   event.Observer           // of writes and of redo; or nil
-	NameRecord func(*wal.Record) string // for the observers of clients; or nil
-}
 
 // WAL is the part of the write-ahead log that changes need. See [wal.Log].
 type WAL interface {
@@ -43,14 +25,14 @@ type WAL interface {
 }
 
 // Pool caches the pages of every relation in base/. It is safe for concurrent use.
-// A database has one, which it opens, syncs and closes itself.
+// A database has one, and is its [Owner].
 type Pool struct {
 	WAL WAL // may be replaced before the pool is in use
 
 	cfg      Config
 	dir      *smgr.Dir
 	capacity int // in frames
-	memory   arena
+	memory   []byte
 	faulting sync.WaitGroup // the goroutines that touch it ahead of use
 
 	opening  sync.Mutex // held across the file operations on forks; taken before mu
@@ -68,19 +50,6 @@ type Pool struct {
 
 	syncing  sync.Mutex
 	recovery recovery
-}
-
-// New returns an empty pool. Its memory is reserved, but not touched.
-func New(cfg Config) (*Pool, error) {
-	p := &Pool{WAL: cfg.WAL, cfg: cfg, dir: smgr.NewDir(cfg.FS, cfg.Dir), capacity: max(int(cfg.Bytes/page.Size), minFrames), forks: map[smgr.ID]*Fork{}}
-	p.skipping = map[wal.FileNumber]bool{}
-	p.dir.Expect(cfg.Inventory)
-	p.writer.finished.L = &p.mu
-	p.directory = newDirectory(p.capacity)
-	var err error
-	p.memory, err = reserve(p.capacity * page.Size)
-	adviseHugePages(p.memory.bytes)
-	return p, err
 }
 
 // Path returns the name of a relation's first file, within the data directory.
@@ -103,24 +72,23 @@ func (p *Pool) Open(number wal.FileNumber, fork wal.Fork) (*Fork, error) {
 	return p.open(smgr.ID{Number: number, Fork: fork}, false)
 }
 
-// OpenOrCreate returns a fork, which it makes if need be. Redo will find it.
-func (p *Pool) OpenOrCreate(number wal.FileNumber, fork wal.Fork) (*Fork, error) {
-	f, err := p.open(smgr.ID{Number: number, Fork: fork}, true)
-	if err == nil && fork == Main {
-		err = p.SyncNames()
+// OpenIfExists is Open, but returns nil for a fork that is not there.
+func (p *Pool) OpenIfExists(number wal.FileNumber, fork wal.Fork) (*Fork, error) {
+	f, err := p.Open(number, fork)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
 	}
 	return f, err
 }
 
-// SyncNames makes the names of new relations durable, which a commit needs.
-func (p *Pool) SyncNames() error { return p.dir.SyncNames() }
-
-// Inventory is what the files are known to hold, by which the pool tells one that
-// has lost its end or a page.
-type Inventory = smgr.Inventory
-
-// Inventory returns what a checkpoint must remember.
-func (p *Pool) Inventory() Inventory { return p.dir.Inventory() }
+// OpenOrCreate returns a fork, which it makes if need be. Redo will find it.
+func (p *Pool) OpenOrCreate(number wal.FileNumber, fork wal.Fork) (*Fork, error) {
+	f, err := p.open(smgr.ID{Number: number, Fork: fork}, true)
+	if err == nil && fork == Main {
+		err = p.dir.SyncNames()
+	}
+	return f, err
+}
 
 // Create makes the main fork of storage that is new in a transaction. A crash
 // before the commit may lose it, so one sync then serves any number of tables.
@@ -156,7 +124,7 @@ func (p *Pool) openForks() []*Fork {
 	p.opening.Lock()
 	defer p.opening.Unlock()
 	return slices.SortedFunc(maps.Values(p.forks), func(a, b *Fork) int {
-		return (int(a.file.ID().Number)-int(b.file.ID().Number))*int(smgr.Forks) + int(a.file.ID().Fork) - int(b.file.ID().Fork)
+		return cmp.Or(cmp.Compare(a.file.ID().Number, b.file.ID().Number), cmp.Compare(a.file.ID().Fork, b.file.ID().Fork))
 	})
 }
 
@@ -172,9 +140,6 @@ func (p *Pool) Drop(number wal.FileNumber) (err error) {
 	}
 	return errors.Join(err, p.dir.Remove(number))
 }
-
-// DropFrom removes the files of every relation from a number on. None may be open.
-func (p *Pool) DropFrom(first wal.FileNumber) error { return p.dir.RemoveFrom(first) }
 
 func (p *Pool) forget(f *Fork) {
 	p.mu.Lock()
@@ -202,26 +167,4 @@ func (p *Pool) cached(f *Fork) (frames []*Buffer) {
 	}
 	slices.SortFunc(frames, func(a, b *Buffer) int { return a.frame - b.frame })
 	return frames
-}
-
-// Close waits for the writer and closes every file. It writes nothing more.
-func (p *Pool) Close() (err error) {
-	forks := p.openForks()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, f := range forks {
-		f.dropped.Store(true)
-	}
-	p.drain()
-	p.faulting.Wait()
-	clear(p.directory)
-	for _, f := range forks {
-		err = errors.Join(err, f.file.Close())
-	}
-	// If someone still holds a page, a leak is better than a fault.
-	if !slices.ContainsFunc(p.frames, func(b *Buffer) bool { return b.pins.Load() > 0 }) {
-		err = errors.Join(err, p.memory.release())
-	}
-	p.frames, p.free, p.memory = nil, nil, arena{}
-	return err
 }

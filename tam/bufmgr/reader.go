@@ -33,9 +33,9 @@ func (c *Client) NewReader(f *Fork, end uint32) *Reader {
 	return r
 }
 
-// RunLength returns how many blocks are loaded together. The owner may keep one
-// such run pinned.
-func (r *Reader) RunLength() uint32 { return uint32(min(maxRun, r.client.capacity/32+1)) }
+// RunLength returns how many blocks are loaded together. A reader's owner may keep
+// one such run pinned.
+func (p *Pool) RunLength() uint32 { return uint32(min(maxRun, p.capacity/32+1)) }
 
 // Pin returns a block.
 func (r *Reader) Pin(block uint32) (*Buffer, error) {
@@ -65,7 +65,7 @@ func (r *Reader) Wait() {
 func (r *Reader) orderRun() {
 	c := r.client
 	first := r.ordered
-	r.ordered += min(r.RunLength(), r.end-first)
+	r.ordered += min(c.RunLength(), r.end-first)
 	for block := first; block < r.ordered; block++ {
 		b, mine, err := c.lookup(r.fork, block, r.ring)
 		switch {

@@ -100,7 +100,7 @@ const hugePage = 2 << 20
 func (p *Pool) newFrame() *Buffer {
 	if len(p.spare) == 0 {
 		p.spare = make([]Buffer, min(hugePage/page.Size, p.capacity-len(p.frames)))
-		ahead := p.memory.bytes[(len(p.frames)+len(p.spare))*page.Size:]
+		ahead := p.memory[(len(p.frames)+len(p.spare))*page.Size:]
 		if len(p.frames) > 0 && len(ahead) > 0 {
 			p.faulting.Go(func() { prefault(ahead[:min(len(ahead), hugePage)]) })
 		}
@@ -114,7 +114,7 @@ func (p *Pool) newFrame() *Buffer {
 
 // bytes returns the memory of n frames, from b's on.
 func (p *Pool) bytes(b *Buffer, n int) []byte {
-	return p.memory.bytes[b.frame*page.Size:][:n*page.Size]
+	return p.memory[b.frame*page.Size:][:n*page.Size]
 }
 
 // sweep is the clock: the hand takes one from each page's usage as it passes,

@@ -21,8 +21,6 @@
 package fsm
 
 import (
-	"errors"
-	"io/fs"
 	"math"
 
 	"github.com/tamsim/tamsim/heap/page"
@@ -215,8 +213,13 @@ func (m *Map) publishLeaf(a address) error {
 
 // lock returns a map page, pinned and locked. Unless told to create it, it
 // returns nil for one that does not exist.
-func (m *Map) lock(a address, create bool) (*bufmgr.Buffer, error) {
-	if err := m.open(create); m.fork == nil {
+func (m *Map) lock(a address, create bool) (_ *bufmgr.Buffer, err error) {
+	if m.fork == nil && create {
+		m.fork, err = m.pool.OpenOrCreate(m.file, bufmgr.FreeSpaceMap)
+	} else if m.fork == nil {
+		m.fork, err = m.pool.OpenIfExists(m.file, bufmgr.FreeSpaceMap)
+	}
+	if m.fork == nil {
 		return nil, err
 	}
 	block := a.block()
@@ -235,18 +238,4 @@ func (m *Map) lock(a address, create bool) (*bufmgr.Buffer, error) {
 		b.Page.Init()
 	}
 	return b, nil
-}
-
-func (m *Map) open(create bool) (err error) {
-	switch {
-	case m.fork != nil:
-	case create:
-		m.fork, err = m.pool.OpenOrCreate(m.file, bufmgr.FreeSpaceMap)
-	default:
-		m.fork, err = m.pool.Open(m.file, bufmgr.FreeSpaceMap)
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil
-		}
-	}
-	return err
 }

@@ -16,16 +16,22 @@ const (
 	Heap  wal.RmgrID = 10
 )
 
-// A record's info byte.
-const (
-	Insert      = 0x00 // of Heap
-	Lock        = 0x60 // of Heap
-	Visible     = 0x40 // of Heap2
-	MultiInsert = 0x50 // of Heap2
-	InitPage    = 0x80 // added to an insert
+// Kind is a resource manager, and one of its kinds of record.
+type Kind struct {
+	Rmgr wal.RmgrID
+	Info uint8
+}
 
-	kindBits = 0x70
+// The kinds that a heap without UPDATE and DELETE writes.
+var (
+	Insert      = Kind{Heap, 0x00}
+	Lock        = Kind{Heap, 0x60}
+	Visible     = Kind{Heap2, 0x40}
+	MultiInsert = Kind{Heap2, 0x50}
 )
+
+// InitPage is added to the info of an insert that starts its page.
+const InitPage = 0x80
 
 // The flags of an insert.
 const (

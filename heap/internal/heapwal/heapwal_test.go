@@ -37,7 +37,7 @@ func TestPutTuplesAtEveryShortLength(t *testing.T) {
 
 func TestMultiInsertRoundTrip(t *testing.T) {
 	data, bodies := blockData(24, 25, 31)
-	for first, info := range map[int]uint8{1: MultiInsert | InitPage, 9: MultiInsert} {
+	for first, info := range map[int]uint8{1: MultiInsert.Info | InitPage, 9: MultiInsert.Info} {
 		rec := wal.Record{Rmgr: Heap2, Info: info, Main: AppendMultiInsert(nil, first, 3, LastInMulti), Blocks: []wal.BlockRef{{Data: data}}}
 		var c Change
 		if err := c.Decode(&rec); err != nil {
@@ -55,9 +55,9 @@ func TestMultiInsertRoundTrip(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	data, bodies := blockData(32)
-	f.Add(uint8(Heap), uint8(Insert), AppendInsert(nil, 3, 0), bodies[0])
-	f.Add(uint8(Heap2), uint8(MultiInsert), AppendMultiInsert(nil, 2, 1, 0), data)
-	f.Add(uint8(Heap2), uint8(Visible), AppendVisible(nil, 3), []byte(nil))
+	f.Add(uint8(Heap), Insert.Info, AppendInsert(nil, 3, 0), bodies[0])
+	f.Add(uint8(Heap2), MultiInsert.Info, AppendMultiInsert(nil, 2, 1, 0), data)
+	f.Add(uint8(Heap2), Visible.Info, AppendVisible(nil, 3), []byte(nil))
 	f.Fuzz(func(t *testing.T, rmgr, info uint8, main, data []byte) {
 		rec := wal.Record{Rmgr: wal.RmgrID(rmgr), Info: info, Main: main, Blocks: []wal.BlockRef{{Data: data}, {}}}
 		var c Change

@@ -10,11 +10,10 @@ import (
 )
 
 const (
-	pageSize   = 8192
-	vectorSize = 32
-	rowSize    = 4 * vectorSize // 32 lanes of 4 bytes
-	prime      = 16777619
-	shift      = 17
+	pageSize = 8192
+	rowSize  = 128 // 32 lanes of 4 bytes
+	prime    = 16777619
+	shift    = 17
 )
 
 func main() {
@@ -24,76 +23,110 @@ func main() {
 	build.Generate()
 }
 
-const signature = "func(sums *[32]uint32, page *[8192]byte) uint32"
+// begin opens a kernel, and returns the memory of its two parameters.
+func begin(name string) (seeds, page operand.Mem) {
+	build.TEXT(name, build.NOSPLIT, "func(sums *[32]uint32, page *[8192]byte) uint32")
+	seeds.Base = build.Load(build.Param("sums"), build.GP64())
+	page.Base = build.Load(build.Param("page"), build.GP64())
+	return seeds, page
+}
 
-func avx2() {
-	build.TEXT("mixAVX2", build.NOSPLIT, signature)
-	seeds := operand.Mem{Base: build.Load(build.Param("sums"), build.GP64())}
-	row := operand.Mem{Base: build.Load(build.Param("page"), build.GP64())}
-
-	var sums [rowSize / vectorSize]reg.VecVirtual
-	for i := range sums {
-		sums[i] = build.YMM()
-		build.VMOVDQU(seeds.Offset(i*vectorSize), sums[i])
-		build.VPXOR(row.Offset(i*vectorSize), sums[i], sums[i])
-	}
-	primes, end := broadcast(prime), build.GP64()
-	build.LEAQ(row.Offset(pageSize-rowSize), end)
-
+// mix emits the run of the page through the sums, and then that of two rows of zeros.
+// Xor emits sum ^= words, and stir emits sum = sum*prime ^ sum>>shift.
+func mix(row operand.Mem, sums []reg.VecVirtual, xor func(words operand.Mem, sum reg.VecVirtual), stir func(sum reg.VecVirtual)) {
+	end := build.GP64()
+	build.LEAQ(row.Offset(pageSize), end)
 	build.Label("row")
 	for i, sum := range sums {
-		stir(sum, primes, row.Offset(rowSize+i*vectorSize))
+		xor(row.Offset(i*rowSize/len(sums)), sum)
+		stir(sum)
 	}
 	build.ADDQ(operand.U32(rowSize), row.Base)
 	build.CMPQ(row.Base, end)
 	build.JB(operand.LabelRef("row"))
 
-	build.Comment("The last row, and two of zeros")
-	for range 3 {
-		for _, sum := range sums {
-			stir(sum, primes, nil)
-		}
+	build.Comment("Two rows of zeros")
+	left := build.GP32()
+	build.MOVL(operand.U32(2), left)
+	build.Label("zeros")
+	for _, sum := range sums {
+		stir(sum)
 	}
+	build.DECL(left)
+	build.JNZ(operand.LabelRef("zeros"))
+}
 
+// finish emits the return of the exclusive or of all lanes, in vectors of 16 bytes.
+func finish(first reg.Register, rest ...reg.VecVirtual) {
 	build.Comment("Fold the lanes")
-	build.Store(fold(sums[:]), build.ReturnIndex(0))
-	build.VZEROUPPER()
+	for _, sum := range rest {
+		build.PXOR(sum, first)
+	}
+	for _, bytes := range []operand.U8{8, 4} {
+		high := build.XMM()
+		build.MOVO(first, high)
+		build.PSRLDQ(bytes, high)
+		build.PXOR(high, first)
+	}
+	result := build.GP32()
+	build.MOVD(first, result)
+	build.Store(result, build.ReturnIndex(0))
 	build.RET()
 }
 
-func broadcast(value uint32) reg.VecVirtual {
-	scalar, vector := build.GP32(), build.YMM()
-	build.MOVL(operand.U32(value), scalar)
-	build.VMOVD(scalar, vector.AsX())
-	build.VPBROADCASTD(vector.AsX(), vector)
-	return vector
-}
-
-// stir emits sum = sum*prime ^ sum>>shift ^ next, where next may be nil. A lane
-// is one long chain of steps, so the next row joins the shift, while the slower
-// multiplication is still under way.
-func stir(sum, primes reg.VecVirtual, next operand.Op) {
-	high := build.YMM()
-	build.VPSRLD(operand.U8(shift), sum, high)
-	build.VPMULLD(primes, sum, sum)
-	if next != nil {
-		build.VPXOR(next, high, high)
+func avx2() {
+	seeds, page := begin("mixAVX2")
+	sums := make([]reg.VecVirtual, rowSize/32)
+	for i := range sums {
+		sums[i] = build.YMM()
+		build.VMOVDQU(seeds.Offset(i*32), sums[i])
 	}
-	build.VPXOR(high, sum, sum)
-}
+	scalar, primes, high := build.GP32(), build.YMM(), build.YMM()
+	build.MOVL(operand.U32(prime), scalar)
+	build.VMOVD(scalar, primes.AsX())
+	build.VPBROADCASTD(primes.AsX(), primes)
 
-// fold emits the exclusive or of all lanes.
-func fold(sums []reg.VecVirtual) reg.GPVirtual {
+	mix(page, sums, func(words operand.Mem, sum reg.VecVirtual) { build.VPXOR(words, sum, sum) }, func(sum reg.VecVirtual) {
+		build.VPSRLD(operand.U8(shift), sum, high)
+		build.VPMULLD(primes, sum, sum)
+		build.VPXOR(high, sum, sum)
+	})
 	for _, sum := range sums[1:] {
 		build.VPXOR(sum, sums[0], sums[0])
 	}
-	low, high, result := sums[0].AsX(), build.XMM(), build.GP32()
-	build.VEXTRACTI128(operand.U8(1), sums[0], high)
-	build.VPXOR(high, low, low)
-	for _, bytes := range []operand.U8{8, 4} {
-		build.VPSRLDQ(bytes, low, high)
-		build.VPXOR(high, low, low)
+	upper := build.XMM()
+	build.VEXTRACTI128(operand.U8(1), sums[0], upper)
+	build.VZEROUPPER()
+	finish(sums[0].AsX(), upper)
+}
+
+func sse2() {
+	seeds, page := begin("mixSSE2")
+	sums := make([]reg.VecVirtual, rowSize/16)
+	for i := range sums {
+		sums[i] = build.XMM()
+		build.MOVOU(seeds.Offset(i*16), sums[i])
 	}
-	build.VMOVD(low, result)
-	return result
+	mix(page, sums, func(words operand.Mem, sum reg.VecVirtual) {
+		loaded := build.XMM() // since PXOR would want them aligned
+		build.MOVOU(words, loaded)
+		build.PXOR(loaded, sum)
+	}, stirByShifts)
+	finish(sums[0], sums[1:]...)
+}
+
+// stirByShifts is for SSE2, which cannot multiply 32-bit lanes. The product is made of
+// shifts and sums, as compilers make it: prime = ((((2^15+1)*4-1)*8+1)*4+1)*4-1.
+func stirByShifts(sum reg.VecVirtual) {
+	product := build.XMM()
+	build.MOVO(sum, product)
+	for _, step := range []struct {
+		bits    operand.U8
+		combine func(from, to operand.Op)
+	}{{15, build.PADDL}, {2, build.PSUBL}, {3, build.PADDL}, {2, build.PADDL}, {2, build.PSUBL}} {
+		build.PSLLL(step.bits, product)
+		step.combine(sum, product)
+	}
+	build.PSRLL(operand.U8(shift), sum)
+	build.PXOR(product, sum)
 }

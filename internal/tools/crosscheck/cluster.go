@@ -3,101 +3,108 @@ package crosscheck
 import (
 	"bufio"
 	"cmp"
-	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
+	"strings"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/internal/storage/walrec"
-	"github.com/tamsim/tamsim/tam/vfs"
+	"github.com/tamsim/tamsim/internal/tools/inspect"
 	"github.com/tamsim/tamsim/wal"
 )
 
 // cluster is one side. Both answer the same SQL and keep the same files, so one
 // piece of code reads either.
+//
+// Like a bufio.Scanner it keeps its first error, and what it returns after one is of
+// no worth. So a comparison needs to look for an error only at its end.
 type cluster struct {
-	dir        string
-	session    session
-	describer  wal.Describer
-	start, end wal.LSN // of the script's WAL
+	run func(copyOut io.Writer, statement string) error
+	log inspect.Log // the data directory, and the script's stretch of its WAL
+	err error
 }
 
-type session interface {
-	// value runs a statement, and returns its first field if it has one.
-	value(ctx context.Context, query string) (string, error)
-	copyTo(ctx context.Context, w io.Writer, statement string) error
+// ok notes an error, and reports whether there has been none.
+func (c *cluster) ok(err error) bool {
+	c.err = cmp.Or(c.err, err)
+	return c.err == nil
 }
 
-type (
-	sessionOf struct{ session *tamsim.Session }
-	connOf    struct{ conn *pgconn.PgConn }
-)
+func (c *cluster) exec(statement string) { c.ok(c.run(io.Discard, statement)) }
 
-func (s sessionOf) value(ctx context.Context, query string) (string, error) {
-	result, err := s.session.Exec(ctx, query)
-	if len(result.Rows) == 0 {
-		return "", err
-	}
-	return result.Rows[0][0], err
+// value returns the value of an expression.
+func (c *cluster) value(expression string) string {
+	var text strings.Builder
+	c.ok(c.run(&text, "COPY (SELECT "+expression+") TO STDOUT"))
+	return strings.TrimSpace(text.String())
 }
 
-func (s sessionOf) copyTo(ctx context.Context, w io.Writer, statement string) error {
-	return s.session.Run(ctx, statement, tamsim.Client{CopyOut: func(tamsim.CopyInfo) (io.Writer, error) { return w, nil }})
-}
-
-func (c connOf) value(ctx context.Context, query string) (string, error) {
-	results, err := c.conn.Exec(ctx, query).ReadAll()
-	if err != nil || len(results[0].Rows) == 0 {
-		return "", err
-	}
-	return string(results[0].Rows[0][0]), nil
-}
-
-func (c connOf) copyTo(ctx context.Context, w io.Writer, statement string) error {
-	_, err := c.conn.CopyTo(ctx, w, statement)
-	return err
-}
-
-func (c *cluster) insertLSN(ctx context.Context) (wal.LSN, error) {
-	text, err := c.session.value(ctx, "SELECT pg_current_wal_insert_lsn()")
-	if err != nil {
-		return 0, err
-	}
-	var high, low uint64
-	_, err = fmt.Sscanf(text, "%X/%X", &high, &low)
-	return wal.LSN(high<<32 | low), err
+func (c *cluster) insertLSN() wal.LSN {
+	lsn, err := inspect.ParseLSN(c.value("pg_current_wal_insert_lsn()"))
+	c.ok(err)
+	return lsn
 }
 
 // finish puts all that the script did on disk.
-func (c *cluster) finish(ctx context.Context) (err error) {
-	_, err = c.session.value(ctx, "CHECKPOINT")
-	if err == nil {
-		c.end, err = c.insertLSN(ctx)
-	}
-	return err
+func (c *cluster) finish() {
+	c.exec("RESET ALL") // a dump empties search_path, which would hide its tables from us
+	c.log.End = c.insertLSN()
+	c.exec("CHECKPOINT")
 }
 
-// evidence is what one side has stored for one table.
-type evidence struct {
-	path    string // of the main fork's first segment
-	records iter.Seq2[record, error]
+// rows yields a table's rows as COPY prints them.
+func (c *cluster) rows(table string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		r, w := io.Pipe()
+		go func() { w.CloseWithError(c.run(w, "COPY (SELECT * FROM "+sql.QuoteIdent(table)+") TO STDOUT")) }()
+		for in := bufio.NewReader(r); ; {
+			if line, err := in.ReadString('\n'); err != nil || !yield(line) {
+				break
+			}
+		}
+		_, err := io.Copy(io.Discard, r) // the session must be idle again
+		c.ok(err)
+	}
+}
+
+// regclass returns the literal that names a relation.
+func regclass(relation string) string { return sql.QuoteLiteral(sql.QuoteIdent(relation)) }
+
+// path returns where a relation's first file is.
+func (c *cluster) path(relation string) string {
+	return filepath.Join(c.log.Dir, c.value("pg_relation_filepath("+regclass(relation)+")"))
+}
+
+// pages yields the pages of a fork, each valid until the next. Only a map may be missing.
+func (c *cluster) pages(path string, f fork) iter.Seq[*page.Page] {
+	return func(yield func(*page.Page) bool) {
+		var segments []io.Reader
+		for name := path + f.suffix; ; name = path + f.suffix + "." + strconv.Itoa(len(segments)) {
+			file, err := os.Open(name)
+			if name != path && errors.Is(err, fs.ErrNotExist) || !c.ok(err) {
+				break
+			}
+			defer func() { c.ok(file.Close()) }()
+			segments = append(segments, file)
+		}
+		var p page.Page
+		for in := io.MultiReader(segments...); ; {
+			if _, err := io.ReadFull(in, p[:]); errors.Is(err, io.EOF) || !c.ok(err) || !yield(&p) {
+				return
+			}
+		}
+	}
 }
 
 // record is a WAL record, valid until the next.
 type record struct {
 	*wal.Record
-	// Part is the index or sequence of the table that it is about, or "".
+	// Part is the index, sequence or partition of the table that it is about, or "".
 	Part string `json:",omitempty"`
 	// Hinted says that a reader's hint bits cost the page its image already.
 	Hinted bool `json:",omitempty"`
@@ -105,183 +112,48 @@ type record struct {
 	describer wal.Describer
 }
 
-// evidence returns a relation's pages, and its records mixed with those of its parts.
-func (c *cluster) evidence(ctx context.Context, relation string, parts ...string) (evidence, error) {
-	names, last, err := c.locate(ctx, append(parts, relation))
-	if err != nil {
-		return evidence{}, err
-	}
-	names[last.number] = ""
-	return evidence{last.path, c.records(names)}, nil
-}
-
-type file struct {
-	number wal.FileNumber
-	path   string
-}
-
-// locate returns the names of some relations by their files, and the file of the last.
-func (c *cluster) locate(ctx context.Context, relations []string) (names map[wal.FileNumber]string, last file, err error) {
-	names = map[wal.FileNumber]string{}
-	for _, name := range relations {
-		path, err := c.session.value(ctx, "SELECT pg_relation_filepath("+sql.QuoteLiteral(sql.QuoteIdent(name))+")")
-		if err != nil {
-			return nil, last, err
-		}
-		number, err := strconv.ParseUint(filepath.Base(path), 10, 32)
-		if err != nil {
-			return nil, last, errors.New("it is not stored in a heap file")
-		}
-		last = file{wal.FileNumber(number), filepath.Join(c.dir, path)}
-		names[last.number] = name
-	}
-	return names, last, nil
-}
-
-func (t *twins) evidence(ctx context.Context, relation string, parts ...string) (ours, theirs evidence, err error) {
-	ours, err = t.ours.evidence(ctx, relation, parts...)
-	if err == nil {
-		theirs, err = t.theirs.evidence(ctx, relation, parts...)
-	}
-	return ours, theirs, err
-}
-
-// records yields the records that the script wrote for some files, each with the
-// name of its part.
-func (c *cluster) records(parts map[wal.FileNumber]string) iter.Seq2[record, error] {
+// records yields the script's records about a table and its parts. The table may be "".
+func (c *cluster) records(table string, parts ...string) iter.Seq[record] {
 	const xlogRmgr, fpiForHint = 0, 0xA0
 	const initFork = 3 // the empty copy of an unlogged relation, which we do not keep
-	return sortCommitImages(func(yield func(record, error) bool) {
+	files := map[wal.FileNumber]string{}
+	for _, part := range parts {
+		files[c.fileNumber(part)] = part
+	}
+	if table != "" {
+		files[c.fileNumber(table)] = ""
+	}
+	return func(yield func(record) bool) {
 		hinted := map[uint32]bool{}
-		err := c.readWAL(func(rec *wal.Record) bool {
+		for rec, err := range c.log.All() {
+			if !c.ok(err) {
+				return
+			}
 			if len(rec.Blocks) == 0 {
-				return true
+				continue
 			}
 			first := rec.Blocks[0]
-			part, wanted := parts[first.File]
-			switch {
+			part, wanted := files[first.File]
+			switch r := (record{rec, part, false, c.log.Records}); {
 			case !wanted, first.Fork == initFork:
 			case rec.Rmgr == xlogRmgr && rec.Info&0xF0 == fpiForHint:
 				hinted[first.Block] = hinted[first.Block] || first.Fork == 0 && part == ""
-			case part != "":
-				return yield(record{rec, part, false, c.describer}, nil)
 			default:
-				defer delete(hinted, first.Block)
-				return yield(record{rec, "", hinted[first.Block], c.describer}, nil)
-			}
-			return true
-		})
-		if err != nil {
-			yield(record{}, err)
-		}
-	})
-}
-
-// sortCommitImages orders by relation the images that a commit logs under wal_level =
-// minimal. The server takes its relations in the order of a hash table.
-func sortCommitImages(records iter.Seq2[record, error]) iter.Seq2[record, error] {
-	return func(yield func(record, error) bool) {
-		var held []record
-		release := func() bool {
-			slices.SortStableFunc(held, func(a, b record) int { return cmp.Or(cmp.Compare(a.XID, b.XID), cmp.Compare(a.Part, b.Part)) })
-			stopped := slices.ContainsFunc(held, func(r record) bool { return !yield(r, nil) })
-			held = nil
-			return !stopped
-		}
-		for r, err := range records {
-			if err == nil && walrec.KindOf(r.Record) == walrec.PageImages && !r.Blocks[0].Standard {
-				held = append(held, r.cloneImages())
-			} else if !release() || !yield(r, err) {
-				return
-			}
-		}
-		release()
-	}
-}
-
-func (r record) cloneImages() record {
-	rec := *r.Record
-	rec.Blocks = slices.Clone(rec.Blocks)
-	for i := range rec.Blocks {
-		rec.Blocks[i].Page = slices.Clone(rec.Blocks[i].Page)
-	}
-	r.Record = &rec
-	return r
-}
-
-func (c *cluster) readWAL(visit func(*wal.Record) bool) error {
-	codec, _ := c.describer.(wal.Codec)
-	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: filepath.Join(c.dir, "pg_wal"), Codec: codec}, c.start)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = reader.Close() }() // it only read
-	for {
-		// The end may not be flushed, but the checkpoint's record before it is.
-		rec, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil || !visit(rec) || rec.End >= c.end {
-			return err
-		}
-	}
-}
-
-// pages yields the pages of a fork, each valid until the next; none if there is
-// no such fork.
-func (e evidence) pages(suffix string) iter.Seq2[*page.Page, error] {
-	return func(yield func(*page.Page, error) bool) {
-		var p page.Page
-		for segment, more := 0, true; more; segment++ {
-			name := e.path + suffix
-			if segment > 0 {
-				name += "." + strconv.Itoa(segment)
-			}
-			f, err := os.Open(name)
-			if errors.Is(err, fs.ErrNotExist) && (segment > 0 || suffix != "") {
-				return
-			}
-			for in := bufio.NewReaderSize(f, 32*page.Size); err == nil && more; {
-				_, err = io.ReadFull(in, p[:])
-				if err == nil {
-					more = yield(&p, nil)
+				if part == "" {
+					r.Hinted, hinted[first.Block] = hinted[first.Block], false
+				}
+				if !yield(r) {
+					return
 				}
 			}
-			_ = f.Close() // it was only read
-			if more && !errors.Is(err, io.EOF) {
-				yield(nil, err)
-				return
-			}
 		}
 	}
 }
 
-// lines yields the lines of a file.
-func lines(path string) iter.Seq2[string, error] {
-	return func(yield func(string, error) bool) {
-		f, err := os.Open(path)
-		if err != nil {
-			yield("", err)
-			return
-		}
-		defer func() { _ = f.Close() }() // it was only read
-		for in := bufio.NewReader(f); ; {
-			line, err := in.ReadString('\n')
-			if errors.Is(err, io.EOF) || !yield(line, err) || err != nil {
-				return
-			}
-		}
-	}
-}
-
-// dump writes a table's rows to a file.
-func (c *cluster) dump(ctx context.Context, table, path string) error {
-	f, err := os.Create(path)
+func (c *cluster) fileNumber(relation string) wal.FileNumber {
+	number, err := strconv.ParseUint(filepath.Base(c.path(relation)), 10, 32)
 	if err != nil {
-		return err
+		c.ok(errors.New("it is not stored in a heap file"))
 	}
-	out := bufio.NewWriter(f)
-	err = c.session.copyTo(ctx, out, "COPY (SELECT * FROM "+sql.QuoteIdent(table)+") TO STDOUT")
-	return errors.Join(err, out.Flush(), f.Close())
+	return wal.FileNumber(number)
 }

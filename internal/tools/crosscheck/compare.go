@@ -1,95 +1,174 @@
 package crosscheck
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
 	"iter"
-	"path/filepath"
+	"slices"
 
-	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/btree"
+	"github.com/tamsim/tamsim/internal/engine/sequence"
+	"github.com/tamsim/tamsim/slot"
 )
 
-func (t *twins) compareTable(ctx context.Context, info tamsim.TableInfo) (Table, error) {
-	c := comparison{Table: Table{Name: info.Name}, masker: newMasker(info.Desc)}
-	parts, err := t.compareParts(ctx, &c)
-	if err != nil {
-		return Table{}, err
+// The server's catalog says what there is to compare.
+const (
+	partsQuery = `SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indrelid = %[1]s::regclass AND relkind = 'i'
+		UNION ALL SELECT relname FROM pg_depend JOIN pg_class c ON c.oid = objid
+		WHERE classid = 'pg_class'::regclass AND relkind = 'S' AND refobjid = %[1]s::regclass ORDER BY 1`
+	looseSequencesQuery = `SELECT relname FROM pg_class c WHERE relkind = 'S' AND relnamespace = 'public'::regnamespace
+		AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype IN ('a', 'i')) ORDER BY 1`
+	leavesQuery = `SELECT relname FROM pg_partition_tree(%s) JOIN pg_class ON oid = relid WHERE isleaf`
+)
+
+// names returns the answer to one of those queries.
+func (t *twins) names(query string) (names []string) {
+	result := t.conn.ExecParams(t.ctx, query, nil, nil, nil, nil).Read()
+	t.theirs.ok(result.Err)
+	for _, row := range result.Rows {
+		names = append(names, string(row[0]))
 	}
-	ours, theirs, err := t.evidence(ctx, info.Name, parts...)
-	if err != nil {
-		return Table{}, err
-	}
-	// Files first: the server may rewrite a page once it has read it.
-	if err := c.compareStorage(ours, theirs); err != nil {
-		return Table{}, err
-	}
-	err = t.compareScans(ctx, &c)
-	return c.Table, err
+	return names
 }
 
-func (t *twins) compareScans(ctx context.Context, c *comparison) (err error) {
-	ourRows, theirRows := filepath.Join(t.scratch, "ours"), filepath.Join(t.scratch, "theirs")
-	if err := errors.Join(t.ours.dump(ctx, c.Name, ourRows), t.theirs.dump(ctx, c.Name, theirRows)); err != nil {
-		return err
+// compareAll compares the tables that store rows, then the partitioned ones, and then
+// each sequence that no table owns, as a table of one row.
+func (t *twins) compareAll() (tables []Table, err error) {
+	compare := func(name string, desc *slot.Desc, partitioned bool) {
+		c := comparison{Table{Name: name, Partitioned: partitioned}, newMasker(desc), &t.ours, &t.theirs}
+		c.compareParts(t.names(fmt.Sprintf(partsQuery, regclass(name))))
+		if partitioned {
+			c.compareOrder(t.names(fmt.Sprintf(leavesQuery, regclass(name))), tables)
+		} else {
+			c.compareStorage(t.ours.path(name), t.theirs.path(name))
+			c.compareWAL(t.ours.records(name, c.comparable()...), t.theirs.records(name, c.comparable()...))
+		}
+		// Rows come last: the server may rewrite a page once it has read it.
+		c.Rows = inStep(&c, "rows", t.ours.rows(name), t.theirs.rows(name), compareRows)
+		if failure := t.err(); err == nil && failure != nil {
+			err = fmt.Errorf("comparing table %q: %w", name, failure)
+		}
+		tables = append(tables, c.Table)
 	}
-	c.Rows, err = inStep(c, "rows", lines(ourRows), lines(theirRows), compareRows)
-	return err
+	for _, partitioned := range []bool{false, true} {
+		for _, info := range t.db.Tables() {
+			if info.Partitioned == partitioned {
+				compare(info.Name, info.Desc, partitioned)
+			}
+		}
+	}
+	for _, name := range t.names(looseSequencesQuery) {
+		compare(name, sequence.Desc, false)
+	}
+	return tables, cmp.Or(err, t.err())
 }
 
 // comparison is a Table in the making.
 type comparison struct {
 	Table
 	*masker
+	ours, theirs *cluster
 }
 
-func (c *comparison) compareStorage(ours, theirs evidence) (err error) {
+// compareStorage compares the forks of the table, given its first file on each side.
+func (c *comparison) compareStorage(ours, theirs string) {
 	for _, f := range forks {
-		n, err := inStep(c, f.name+" pages", ours.pages(f.suffix), theirs.pages(f.suffix), func(block int, a, b *page.Page) *Difference {
-			return within(fmt.Sprintf("%s block %d", f.name, block), c.comparePages(f, uint32(block), a, b))
-		})
-		c.Pages += n
-		if err != nil {
-			return err
+		c.Pages += c.compareFork(f.name, f, ours, theirs)
+	}
+}
+
+func (c *comparison) compareFork(name string, f fork, ours, theirs string) (equal int) {
+	return inStep(c, name+" pages", c.ours.pages(ours, f), c.theirs.pages(theirs, f), func(block int, a, b *page.Page) *Difference {
+		return within(fmt.Sprintf("%s block %d", name, block), c.comparePages(f, uint32(block), a, b))
+	})
+}
+
+// compareWAL compares the records of the table and its parts, whose order matters.
+func (c *comparison) compareWAL(ours, theirs iter.Seq[record]) {
+	c.Records += inStep(c, "WAL records", only(ours, record.hasPlace), only(theirs, record.hasPlace), c.compareRecords)
+}
+
+// compareParts compares the pages of the table's indexes and sequences, and those
+// of their records that have no place among the table's.
+func (c *comparison) compareParts(names []string) {
+	clears := func(r record) bool { return r.Rmgr == btree.Rmgr && btree.KindOf(r.Record) == btree.Delete }
+	placeless := func(r record) bool { return !r.hasPlace() }
+	for _, name := range names {
+		part, ours, theirs := Part{Name: name}, c.ours.records("", name), c.theirs.records("", name)
+		if !isEmpty(only(ours, clears)) || !isEmpty(only(theirs, clears)) {
+			part.Skipped = "entries of aborted rows were cleared"
+		} else {
+			part.Pages = c.compareFork(name, partFork, c.ours.path(name), c.theirs.path(name))
+			c.Records += inStep(c, "WAL records of "+name, only(ours, placeless), only(theirs, placeless), c.compareRecords)
+		}
+		c.Parts = append(c.Parts, part)
+	}
+}
+
+// comparable returns the names of the parts that are not skipped.
+func (t Table) comparable() (names []string) {
+	for _, part := range t.Parts {
+		if part.Skipped == "" {
+			names = append(names, part.Name)
 		}
 	}
-	c.Records, err = inStep(c, "WAL records", ours.records, theirs.records, c.compareRecords)
-	return err
+	return names
+}
+
+// compareOrder compares what a table's partitions, which have been compared, cannot
+// show one by one: the order of their records.
+func (c *comparison) compareOrder(leaves []string, compared []Table) {
+	parts := c.comparable()
+	for _, table := range compared {
+		if slices.Contains(leaves, table.Name) {
+			parts = slices.Concat(parts, []string{table.Name}, table.comparable())
+		}
+	}
+	ours, theirs := only(c.ours.records("", parts...), record.hasPlace), only(c.theirs.records("", parts...), record.hasPlace)
+	c.Records += inStep(c, "WAL records", ours, theirs, func(n int, a, b record) *Difference {
+		return differ(fmt.Sprintf("WAL record %d over all partitions", n+1), a.place(), b.place())
+	})
+}
+
+// only yields the records that pass a test.
+func only(records iter.Seq[record], test func(record) bool) iter.Seq[record] {
+	return func(yield func(record) bool) { records(func(r record) bool { return !test(r) || yield(r) }) }
+}
+
+func isEmpty(records iter.Seq[record]) bool {
+	for range records {
+		return false
+	}
+	return true
 }
 
 // inStep walks two sequences together, notes their first difference, and returns
 // how many elements came before it.
-func inStep[T any](c *comparison, what string, ours, theirs iter.Seq2[T, error], compare func(int, T, T) *Difference) (n int, err error) {
-	next, stop := iter.Pull2(theirs)
-	defer stop()
-	var d *Difference
-	for a, ourErr := range ours {
-		b, theirErr, ok := next()
-		if err := errors.Join(ourErr, theirErr); err != nil {
-			return n, err
-		}
-		if !ok {
-			d = &Difference{"number of " + what, fmt.Sprint("more than ", n), fmt.Sprint(n)}
-		} else {
+func inStep[T any](c *comparison, what string, ours, theirs iter.Seq[T], compare func(int, T, T) *Difference) (n int) {
+	nextOfOurs, stopOurs := iter.Pull(ours)
+	defer stopOurs()
+	nextOfTheirs, stopTheirs := iter.Pull(theirs)
+	defer stopTheirs()
+	for ; ; n++ {
+		a, weHave := nextOfOurs()
+		b, theyHave := nextOfTheirs()
+		var d *Difference
+		switch {
+		case weHave && theyHave:
 			d = compare(n, a, b)
+		case weHave:
+			d = &Difference{"number of " + what, fmt.Sprint("more than ", n), fmt.Sprint(n)}
+		case theyHave:
+			d = &Difference{"number of " + what, fmt.Sprint(n), fmt.Sprint("more than ", n)}
+		default:
+			return n
 		}
 		if d != nil {
-			break
-		}
-		n++
-	}
-	if d == nil {
-		var more bool
-		_, err, more = next()
-		if more && err == nil {
-			d = &Difference{"number of " + what, fmt.Sprint(n), fmt.Sprint("more than ", n)}
+			c.Differences = append(c.Differences, *d)
+			return n
 		}
 	}
-	if d != nil {
-		c.Differences = append(c.Differences, *d)
-	}
-	return n, err
 }
 
 // within puts a wider place before that of d, which may be nil.

@@ -1,6 +1,7 @@
 package crosscheck
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/tools/decode"
+	"github.com/tamsim/tamsim/internal/tools/inspect"
 	"github.com/tamsim/tamsim/internal/tools/pgserver"
 	"github.com/tamsim/tamsim/internal/tools/psql"
 )
@@ -86,6 +88,15 @@ type Table struct {
 	Differences []Difference // the first in its rows, in each fork and part, and in its WAL
 }
 
+// Part is the outcome for one of a table's indexes or sequences. Its records are
+// counted among the table's.
+type Part struct {
+	Name  string
+	Pages int // how many were found equal
+	// Skipped says why its pages and records were not compared, or is "".
+	Skipped string
+}
+
 // Difference is one place where the two disagree.
 type Difference struct {
 	Where            string
@@ -108,110 +119,85 @@ func (j *Judge) Run(ctx context.Context, script io.Reader, options ...tamsim.Opt
 	if err != nil {
 		return v, err
 	}
-	defer func() { err = errors.Join(err, t.close(ctx)) }()
-	if err := t.play(ctx, script); err != nil || t.stopped != nil {
-		return Verdict{Refused: t.refused, Stopped: t.stopped}, err
+	defer func() { err = errors.Join(err, t.close()) }()
+	if err := t.play(script); err != nil || t.Stopped != nil {
+		return t.Verdict, err
 	}
-	v.Refused = t.refused
 	if slices.ContainsFunc(t.db.Tables(), func(info tamsim.TableInfo) bool { return info.Unlogged }) {
-		if err := j.restart(ctx, t); err != nil {
+		// Only a shutdown makes the server write its unlogged tables.
+		if err := errors.Join(t.conn.Close(ctx), j.Restart(ctx)); err != nil {
+			return v, err
+		}
+		if t.conn, err = j.Connect(ctx); err != nil {
 			return v, err
 		}
 	}
-	v.Tables, err = t.compareTables(ctx)
-	if err != nil {
-		return v, err
+	t.Tables, err = t.compareAll()
+	if err == nil && len(t.Tables) == 0 {
+		err = errors.New("the script left no table to compare")
 	}
-	sequences, err := t.compareLooseSequences(ctx)
-	if err != nil {
-		return v, err
-	}
-	v.Tables = append(v.Tables, sequences...)
-	if len(v.Tables) == 0 {
-		return v, errors.New("the script left no table to compare")
-	}
-	return v, nil
+	return t.Verdict, err
 }
 
-// compareTables compares the tables that store rows, and then the partitioned ones.
-func (t *twins) compareTables(ctx context.Context) (tables []Table, err error) {
-	for _, partitioned := range []bool{false, true} {
-		for _, info := range t.db.Tables() {
-			var table Table
-			switch {
-			case info.Partitioned != partitioned:
-				continue
-			case partitioned:
-				table, err = t.comparePartitioned(ctx, info, tables)
-			default:
-				table, err = t.compareTable(ctx, info)
-			}
-			if err != nil {
-				return nil, fmt.Errorf("comparing table %q: %w", info.Name, err)
-			}
-			tables = append(tables, table)
-		}
-	}
-	return tables, nil
-}
-
-// restart makes the server write its unlogged tables, which no checkpoint does.
-func (j *Judge) restart(ctx context.Context, t *twins) (err error) {
-	err = errors.Join(t.conn.Close(ctx), j.Restart(ctx))
-	if err == nil {
-		t.conn, err = j.Connect(ctx)
-		t.theirs.session = connOf{t.conn}
-	}
-	return err
-}
-
-// twins is a session on each side.
+// twins is a session on each side, for one script.
 type twins struct {
+	Verdict
+	ctx     context.Context
 	scratch string
 	db      *tamsim.DB
 	session *tamsim.Session
 	conn    *pgconn.PgConn
 
 	ours, theirs cluster
-
-	refused []string
-	stopped *Difference
-	failure error // that ended the script, and is neither side's verdict
 }
+
+// err returns what went wrong that is neither side's verdict.
+func (t *twins) err() error { return cmp.Or(t.ours.err, t.theirs.err) }
 
 func (j *Judge) openTwins(ctx context.Context, options []tamsim.Option) (*twins, error) {
 	scratch, err := os.MkdirTemp("", "tamsim-crosscheck")
 	if err != nil {
 		return nil, err
 	}
-	t := &twins{scratch: scratch}
-	t.ours.dir, t.theirs.dir = filepath.Join(scratch, "data"), j.DataDir()
+	t := &twins{ctx: ctx, scratch: scratch}
 	defaults := []tamsim.Option{tamsim.WithSetting("tamsim.design", "pg18")}
 	for _, setting := range j.shared {
 		name, value, _ := strings.Cut(setting, "=")
 		defaults = append(defaults, tamsim.WithSetting(name, value))
 	}
-	t.db, err = tamsim.Open(t.ours.dir, append(defaults, options...)...)
+	t.db, err = tamsim.Open(filepath.Join(scratch, "data"), append(defaults, options...)...)
 	if err == nil {
-		t.session, t.ours.describer = t.db.Session(), t.db.Records()
-		t.theirs.describer, err = decode.Records() // the options may have replaced the heap
+		t.session = t.db.Session()
+		t.ours = ourCluster(ctx, t.db, t.session, filepath.Join(scratch, "data"))
+		t.theirs.log.Records, err = decode.Records() // the options may have replaced the heap
 	}
 	if err == nil {
 		t.conn, err = j.Connect(ctx)
 	}
-	if err == nil {
-		t.ours.session, t.theirs.session = sessionOf{t.session}, connOf{t.conn}
-		err = t.conn.Exec(ctx, "DROP SCHEMA public CASCADE; CREATE SCHEMA public").Close()
-	}
 	if err != nil {
-		return nil, errors.Join(err, t.close(ctx))
+		return nil, errors.Join(err, t.close())
 	}
+	t.theirs.log.Dir, t.theirs.log.Exact = j.DataDir(), true
+	t.theirs.run = func(copyOut io.Writer, statement string) error {
+		_, err := t.conn.CopyTo(ctx, copyOut, statement)
+		return err
+	}
+	t.theirs.exec("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
 	return t, nil
 }
 
-func (t *twins) close(ctx context.Context) (err error) {
+func ourCluster(ctx context.Context, db *tamsim.DB, session *tamsim.Session, dir string) cluster {
+	return cluster{
+		log: inspect.Log{Dir: dir, Exact: true, Records: db.Records()},
+		run: func(copyOut io.Writer, statement string) error {
+			return session.Run(ctx, statement, tamsim.Client{CopyOut: func(tamsim.CopyInfo) (io.Writer, error) { return copyOut, nil }})
+		},
+	}
+}
+
+func (t *twins) close() (err error) {
 	if t.conn != nil {
-		_ = t.conn.Close(ctx) // the server is scratch, and a cancelled context fails this
+		_ = t.conn.Close(t.ctx) // the server is scratch, and a cancelled context fails this
 	}
 	if t.db != nil {
 		t.session.Close()
@@ -221,18 +207,13 @@ func (t *twins) close(ctx context.Context) (err error) {
 }
 
 // play runs the script, and leaves both sides' files complete.
-func (t *twins) play(ctx context.Context, script io.Reader) (err error) {
-	for _, c := range []*cluster{&t.ours, &t.theirs} {
-		c.start, err = c.insertLSN(ctx)
-		if err != nil {
-			return err
-		}
-	}
+func (t *twins) play(script io.Reader) error {
+	t.ours.log.Start, t.theirs.log.Start = t.ours.insertLSN(), t.theirs.insertLSN()
 	var complaint strings.Builder
-	err = psql.New(t, psql.Options{}, io.Discard, &complaint).Script(ctx, "", script)
+	err := psql.New(t, psql.Options{}, io.Discard, &complaint).Script(t.ctx, "", script)
 	switch {
-	case t.failure != nil || t.stopped != nil:
-		return t.failure
+	case t.err() != nil || t.Stopped != nil:
+		return t.err()
 	case errors.Is(err, psql.ErrFailed):
 		return errors.New(strings.TrimSpace(strings.TrimPrefix(complaint.String(), "ERROR:")))
 	case err != nil && !errors.Is(err, psql.ErrQuit):
@@ -240,12 +221,7 @@ func (t *twins) play(ctx context.Context, script io.Reader) (err error) {
 	case t.Status() != tamsim.TxIdle:
 		return errors.New("the script ends inside a transaction")
 	}
-	// A dump empties search_path, which would hide its tables from us.
-	if _, err := t.session.Exec(ctx, "RESET ALL"); err != nil {
-		return err
-	}
-	if err := t.conn.Exec(ctx, "RESET ALL").Close(); err != nil {
-		return err
-	}
-	return errors.Join(t.ours.finish(ctx), t.theirs.finish(ctx))
+	t.ours.finish()
+	t.theirs.finish()
+	return t.err()
 }

@@ -100,7 +100,7 @@ func mixtures() (loads []Load) {
 			case 1, 2, 3:
 				script += fmt.Sprintf("INSERT INTO notes SELECT g, repeat('x', g * 7919 %% %d) FROM generate_series(1, %d) g;\n", longest, rows)
 			default:
-				script += "COPY notes FROM STDIN;\n" + g.rows(rows, func() string { return g.note(longest) })
+				script += "COPY notes FROM STDIN;\n" + g.notes(rows, longest)
 			}
 		}
 		loads = append(loads, Load{fmt.Sprint("mixture ", seed), script})
@@ -113,17 +113,17 @@ func testExport(t *testing.T, judge *Judge) {
 	g := generator{rand.New(rand.NewPCG(1, 2))}
 	twins, err := judge.openTwins(t.Context(), nil)
 	must(t, err)
-	defer func() { must(t, twins.close(t.Context())) }()
-	must(t, twins.play(t.Context(), strings.NewReader("CREATE TABLE typed ("+everyType+");\n"+
+	defer func() { must(t, twins.close()) }()
+	must(t, twins.play(strings.NewReader("CREATE TABLE typed ("+everyType+");\n"+
 		"BEGIN; INSERT INTO typed (id) SELECT g FROM generate_series(1, 500) g; ROLLBACK;\n"+
-		"COPY typed FROM STDIN;\n"+g.rows(1000, g.everyType)+
+		"COPY typed FROM STDIN;\n"+g.typed(1000)+
 		"INSERT INTO typed (id, d, l) SELECT -g, repeat(md5(g::text), g), repeat('x', 2100 - 9 * g)::bytea FROM generate_series(1, 200) g;\n"+
 		"CREATE TABLE attached (LIKE typed);\n")))
-	target, err := twins.theirs.evidence(t.Context(), "attached")
-	must(t, err)
+	target := twins.theirs.path("attached")
+	must(t, twins.err())
 
 	must(t, judge.Stop())
-	file, err := os.OpenFile(target.path, os.O_WRONLY, 0)
+	file, err := os.OpenFile(target, os.O_WRONLY, 0)
 	must(t, err)
 	must(t, twins.db.Export(t.Context(), "typed", file))
 	must(t, file.Close())

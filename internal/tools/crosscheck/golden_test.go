@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"flag"
 	"io"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,25 +36,29 @@ func goldenScript(t *testing.T) io.Reader {
 func recordGolden(t *testing.T) {
 	twins, err := startJudge(t).openTwins(t.Context(), nil)
 	must(t, err)
-	defer func() { must(t, twins.close(t.Context())) }()
-	must(t, twins.play(t.Context(), goldenScript(t)))
+	defer func() { must(t, twins.close()) }()
+	must(t, twins.play(goldenScript(t)))
 	for _, table := range twins.db.Tables() {
-		e, err := twins.theirs.evidence(t.Context(), table.Name)
-		must(t, err)
 		path := filepath.Join("testdata", table.Name)
 		for _, f := range forks {
-			if data, err := os.ReadFile(e.path + f.suffix); !os.IsNotExist(err) {
+			if data, err := os.ReadFile(twins.theirs.path(table.Name) + f.suffix); !os.IsNotExist(err) {
 				must(t, err)
 				must(t, os.WriteFile(path+f.suffix, data, 0o644))
 			}
 		}
 		var records bytes.Buffer
-		for r, err := range e.records {
-			must(t, err)
+		for r := range twins.theirs.records(table.Name) {
 			must(t, json.NewEncoder(&records).Encode(r))
 		}
 		must(t, os.WriteFile(path+".jsonl", records.Bytes(), 0o644))
 	}
+	must(t, twins.err())
+}
+
+// evidence is what the server has stored for one table.
+type evidence struct {
+	path    string
+	records iter.Seq[record]
 }
 
 // golden returns what the server stored for a table, with its records edited.
@@ -61,16 +66,17 @@ func golden(t *testing.T, table string, edit func(n int, r record)) evidence {
 	path := filepath.Join("testdata", table)
 	describer, err := decode.Records()
 	must(t, err)
-	return evidence{path, func(yield func(record, error) bool) {
+	lines, err := os.ReadFile(path + ".jsonl")
+	must(t, err)
+	return evidence{path, func(yield func(record) bool) {
 		n := 0
-		for line, err := range lines(path + ".jsonl") {
+		for line := range bytes.Lines(lines) {
 			r := record{describer: describer}
-			must(t, err)
-			must(t, json.Unmarshal([]byte(line), &r))
+			must(t, json.Unmarshal(line, &r))
 			if n++; edit != nil {
 				edit(n, r)
 			}
-			if !yield(r, nil) {
+			if !yield(r) {
 				return
 			}
 		}
@@ -80,26 +86,25 @@ func golden(t *testing.T, table string, edit func(n int, r record)) evidence {
 // replayGolden runs the script on tamsim alone. It returns a function that
 // compares one of its tables with other evidence.
 func replayGolden(t *testing.T) func(table string, theirs evidence) Table {
-	ours := cluster{dir: t.TempDir()}
-	db, err := tamsim.Open(ours.dir, tamsim.WithSetting("tamsim.design", "pg18"), tamsim.WithSetting("fsync", "off"))
+	dir := t.TempDir()
+	db, err := tamsim.Open(dir, tamsim.WithSetting("tamsim.design", "pg18"), tamsim.WithSetting("fsync", "off"))
 	must(t, err)
 	session := db.Session()
 	t.Cleanup(func() {
 		session.Close()
 		must(t, db.Close())
 	})
-	ours.session, ours.describer = sessionOf{session}, db.Records()
-	ours.start, err = ours.insertLSN(t.Context())
-	must(t, err)
+	ours := ourCluster(t.Context(), db, session, dir)
+	ours.log.Start = ours.insertLSN()
 	must(t, psql.New(session, psql.Options{}, io.Discard, t.Output()).Script(t.Context(), "", goldenScript(t)))
-	must(t, ours.finish(t.Context()))
+	ours.finish()
 	return func(table string, theirs evidence) Table {
 		info, err := db.Table(table)
 		must(t, err)
-		e, err := ours.evidence(t.Context(), table)
-		must(t, err)
-		c := comparison{masker: newMasker(info.Desc)}
-		must(t, c.compareStorage(e, theirs))
+		c := comparison{masker: newMasker(info.Desc), ours: &ours, theirs: &ours} // which reads the files of both
+		c.compareStorage(ours.path(table), theirs.path)
+		c.compareWAL(ours.records(table), theirs.records)
+		must(t, ours.err)
 		return c.Table
 	}
 }

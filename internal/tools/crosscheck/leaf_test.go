@@ -2,9 +2,9 @@ package crosscheck
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,17 +17,19 @@ import (
 func testLeaf(t *testing.T, judge *Judge) {
 	twins, err := judge.openTwins(t.Context(), []tamsim.Option{tamsim.WithSetting("tamsim.index_insert", "leaf"), tamsim.WithSetting("work_mem", "512kB")})
 	must(t, err)
-	defer func() { must(t, twins.close(t.Context())) }()
-	loads := generator{rand.New(rand.NewPCG(3, 4))}.indexLoads()
-	must(t, twins.play(t.Context(), strings.NewReader(loads[0].Script+loads[1].Script+loads[4].Script)))
-	indexes, err := twins.listParts(t.Context(), `SELECT relname, '' FROM pg_class WHERE relkind = 'i' AND relnamespace = 'public'::regnamespace`)
-	must(t, err)
-	files := map[string]string{}
-	for _, index := range indexes {
-		ours, theirs, err := twins.evidence(t.Context(), index.Name)
-		must(t, err)
-		files[theirs.path] = ours.path
+	defer func() { must(t, twins.close()) }()
+	script := ""
+	for _, load := range Loads(3) {
+		if slices.Contains([]string{"serial key, and indexes", "indexes of every type", "deep tree"}, load.Name) {
+			script += load.Script
+		}
 	}
+	must(t, twins.play(strings.NewReader(script)))
+	files := map[string]string{}
+	for _, index := range twins.names(`SELECT relname FROM pg_class WHERE relkind = 'i' AND relnamespace = 'public'::regnamespace`) {
+		files[twins.theirs.path(index)] = twins.ours.path(index)
+	}
+	must(t, twins.err())
 
 	must(t, judge.Stop())
 	for theirs, ours := range files {
@@ -43,8 +45,8 @@ func testLeaf(t *testing.T, judge *Judge) {
 		t.Errorf("%v indexes were checked, want %s", got, want)
 	}
 
-	dump := judge.Command(t.Context(), "pg_waldump", "--rmgr=Btree", "--path", filepath.Join(twins.ours.dir, "pg_wal"),
-		"--start", twins.ours.start.String(), "--end", twins.ours.end.String())
+	dump := judge.Command(t.Context(), "pg_waldump", "--rmgr=Btree", "--path", filepath.Join(twins.ours.log.Dir, "pg_wal"),
+		"--start", twins.ours.log.Start.String(), "--end", twins.ours.log.End.String())
 	dump.SysProcAttr = nil // it must be able to read our files
 	out, err := dump.CombinedOutput()
 	for _, kind := range []string{"INSERT_LEAF", "SPLIT_L", "SPLIT_R", "DEDUP", "NEWROOT", "UNKNOWN (f0)"} {

@@ -1,9 +1,12 @@
 package crosscheck
 
 import (
+	_ "embed"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"text/template"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
@@ -14,80 +17,77 @@ type Load struct {
 	Script string
 }
 
+//go:embed loads.sql
+var loadsTemplate string
+
 // Loads returns the standard loads. The seed picks their rows.
-func Loads(seed uint64) []Load {
+func Loads(seed uint64) (loads []Load) {
 	g := generator{rand.New(rand.NewPCG(seed, 0))}
-	typed := func(rows int) string { return g.rows(rows, g.everyType) }
-	notes := func(rows, longest int) string { return g.rows(rows, func() string { return g.note(longest) }) }
-	const (
-		makeTyped = "CREATE TABLE typed (" + everyType + ");\n"
-		makeNotes = "CREATE TABLE notes (id int4, body text);\n"
-	)
-	loads := []Load{
-		{"COPY workloads", copyOf(workload.Narrow(), 60000) + copyOf(workload.Mixed(), 20000) + copyOf(workload.Wide(), 2000) + copyOf(workload.JSON(), 3000)},
+	var scripts strings.Builder
+	err := template.Must(template.New("loads.sql").Funcs(template.FuncMap{
+		"fields": strings.Fields, "everyType": func() string { return everyType }, "partitions": func() int { return partitions },
+		"workload": copyOf, "note": g.note, "notes": g.notes, "typed": g.typed, "events": g.events,
+		"children": g.children, "routed": g.routed, "longValues": g.longValues,
+	}).Parse(loadsTemplate)).Execute(&scripts, nil)
+	if err != nil {
+		panic(err) // the template is part of the program
 	}
-	for _, design := range []string{"pg18", "v25", "tuplestore", "tuned"} {
-		loads = append(loads, Load{"COPY under " + design, "SET tamsim.design = '" + design + "';\n" +
-			makeTyped + "COPY typed FROM STDIN;\n" + typed(3000) +
-			makeNotes + "COPY notes FROM STDIN;\n" + notes(5000, 1200) + "COPY notes FROM STDIN;\n" + notes(1500, 100)})
+	for _, section := range strings.Split(scripts.String(), "-- load: ")[1:] {
+		name, script, _ := strings.Cut(section, "\n")
+		loads = append(loads, Load{name, script})
 	}
-	loads = append(loads, g.indexLoads()...)
-	loads = append(loads, g.partitionLoads()...)
-	loads = append(loads, g.newStorageLoads()...)
-	return append(loads,
-		Load{"COPY FREEZE", "BEGIN;\n" + makeNotes + "COPY notes FROM STDIN (FREEZE);\n" + notes(6000, 300) + "COMMIT;\n" +
-			"BEGIN;\nCREATE TABLE thawed (LIKE notes);\nCOPY thawed FROM STDIN (FREEZE);\n" + notes(20, 100) + "COMMIT;\n" +
-			"INSERT INTO thawed VALUES (1, 'one');\n" +
-			"BEGIN;\nCREATE TABLE thawed_later (LIKE notes);\nCOPY thawed_later FROM STDIN (FREEZE);\n" + notes(20, 100) + "COMMIT;\n" +
-			"CHECKPOINT;\nCOPY thawed_later FROM STDIN;\n" + notes(200, 100)},
-		Load{"COPY after TRUNCATE", makeNotes + "INSERT INTO notes VALUES (1, 'gone');\nBEGIN;\nTRUNCATE notes;\n" +
-			"COPY notes FROM STDIN;\n" + notes(3000, 600) + "INSERT INTO notes VALUES (1, 'same transaction');\nCOMMIT;\n" +
-			"INSERT INTO notes VALUES (2, 'next transaction');\nCOPY notes FROM STDIN;\n" + notes(500, 600)},
-		Load{"COPY row by row", "CREATE TABLE notes (id int4, body text, volatile float8 DEFAULT random() * 0);\n" +
-			"COPY notes (id, body) FROM STDIN;\n" + notes(5000, 600)},
-		Load{"INSERT ... SELECT", makeTyped + "COPY typed FROM STDIN;\n" + typed(3000) +
-			"CREATE TABLE copied (LIKE typed);\nINSERT INTO copied SELECT * FROM typed;\nINSERT INTO copied SELECT * FROM copied;\n" +
-			"CREATE TABLE series (a int4, b int4);\nINSERT INTO series SELECT g, g % 1000 FROM generate_series(1, 10000) g;\n" +
-			makeNotes + "INSERT INTO notes SELECT g, repeat('x', g * 7919 % 1500) FROM generate_series(1, 5000) g;\n"},
-		Load{"CREATE TABLE AS", makeTyped + "COPY typed FROM STDIN;\n" + typed(3000) +
-			"CREATE TABLE copied AS SELECT * FROM typed;\n" +
-			"CREATE TABLE notes AS SELECT g, repeat('x', g * 7919 % 1500) AS body FROM generate_series(1, 5000) g;\n" +
-			"INSERT INTO notes VALUES (0, 'later');\n" +
-			"CREATE MATERIALIZED VIEW created AS SELECT * FROM typed;\n" +
-			"CREATE MATERIALIZED VIEW refreshed AS SELECT g FROM notes;\nREFRESH MATERIALIZED VIEW refreshed;\n"},
-		Load{"fillfactor", "CREATE TABLE notes (id int4, body text) WITH (fillfactor = 70);\nCOPY notes FROM STDIN;\n" + notes(2000, 300) +
-			"INSERT INTO notes SELECT g, repeat('x', g * 7919 % 1500) FROM generate_series(1, 300) g;\n" +
-			"CREATE TABLE sparse (LIKE notes) WITH (fillfactor = 10);\nCOPY sparse FROM STDIN;\n" + notes(300, 1500)},
-		Load{"checkpoints", makeNotes + "COPY notes FROM STDIN;\n" + notes(1500, 400) +
-			"CHECKPOINT;\nINSERT INTO notes VALUES (1, 'imaged'), (2, 'not');\nCHECKPOINT;\nCOPY notes FROM STDIN;\n" + notes(1500, 100)},
-		Load{"failures", "CREATE TABLE notes (id int4, body text);\nCOPY notes FROM STDIN;\n" +
-			strings.TrimSuffix(notes(2500, 100), endOfData) + "x\tnot a number\n" + endOfData +
-			"BEGIN;\nINSERT INTO notes VALUES (1, 'rolled back');\nROLLBACK;\nCOPY notes FROM STDIN;\n" + notes(300, 100)},
-		Load{"unlogged, with a key", "CREATE UNLOGGED TABLE keyed (id int4 PRIMARY KEY, body text);\n" +
-			"INSERT INTO keyed SELECT -g, md5(g::text) FROM generate_series(1, 1000) g;\nCOPY keyed FROM STDIN;\n" + notes(3000, 300)},
-		Load{"long values", "CREATE TABLE out_of_line (id int4, body text);\nCOPY out_of_line FROM STDIN;\n" + notes(300, 9000) +
-			"CREATE TABLE several (id int4, a text, b numeric, c varchar, d text);\nCOPY several FROM STDIN;\n" + g.rows(300, g.longValues) +
-			copyOf(workload.LongSpecial(), 300)},
-	)
+	return loads
 }
 
 const endOfData = "\\.\n"
 
-func copyOf(w workload.Workload, rows int) string {
-	name := strings.ReplaceAll(w.Name, "-", "_")
-	return fmt.Sprintf("%s;\nCOPY %s FROM STDIN (FORMAT csv);\n%s%s", w.CreateTable(name), name, w.WithRows(rows).Bytes(workload.CSV), endOfData)
+// copyOf creates and fills the table of one of bench's workloads.
+func copyOf(name string, rows int) string {
+	all := workload.All()
+	w := all[slices.IndexFunc(all, func(w workload.Workload) bool { return w.Name == name })]
+	table := strings.ReplaceAll(name, "-", "_")
+	return fmt.Sprintf("%s;\nCOPY %s FROM STDIN (FORMAT csv);\n%s%s", w.CreateTable(table), table, w.WithRows(rows).Bytes(workload.CSV), endOfData)
 }
 
 // generator makes rows in COPY's text format.
 type generator struct{ *rand.Rand }
 
 // rows returns n rows, numbered in their first column, and the end of the data.
-func (g generator) rows(n int, rest func() string) string {
+func rows(n int, rest func(id int) []string) string {
 	var b strings.Builder
 	for id := range n {
-		fmt.Fprintf(&b, "%d\t%s\n", id, rest())
+		fmt.Fprintf(&b, "%d\t%s\n", id, strings.Join(rest(id), "\t"))
 	}
 	return b.String() + endOfData
+}
+
+func (g generator) notes(n, longest int) string {
+	return rows(n, func(int) []string { return []string{g.note(longest)} })
+}
+
+// events have many duplicates, among names of every length and among kinds.
+func (g generator) events(n int) string {
+	return rows(n, func(int) []string { return []string{g.note(1 << g.IntN(9)), g.orNull(fmt.Sprint(g.IntN(7)))} })
+}
+
+// children refer to two parents with so many keys, and sometimes to none of the first.
+func (g generator) children(n, first, second int) string {
+	return rows(n, func(int) []string {
+		return []string{g.orNull(fmt.Sprint(1 + g.IntN(first))), fmt.Sprint(1 + g.IntN(second))}
+	})
+}
+
+const partitions = 40
+
+// routed rows reach the partitions in some order.
+func (g generator) routed(order string, n, longest int) string {
+	key := map[string]func(id int) int{
+		"interleaved": func(id int) int { return id * 7 % partitions },
+		"random":      func(int) int { return g.IntN(partitions) },
+		"clustered":   func(id int) int { return id / 330 % partitions },
+		"skewed":      func(int) int { return g.IntN(1 + g.IntN(1+g.IntN(partitions))) },
+	}[order]
+	return rows(n, func(id int) []string { return []string{fmt.Sprint(key(id)), g.note(longest)} })
 }
 
 // text returns letters and digits too random to compress.
@@ -103,12 +103,14 @@ func (g generator) text(length int) string {
 func (g generator) note(longest int) string { return g.orNull(g.text(g.IntN(longest))) }
 
 // longValues makes TOAST choose among three strings and a number.
-func (g generator) longValues() string {
-	digits := make([]byte, 1+g.IntN(20<<g.IntN(11)))
-	for i := range digits {
-		digits[i] = '1' + byte(g.IntN(9))
-	}
-	return strings.Join([]string{g.note(2500), string(digits), g.note(1500), g.note(200)}, "\t")
+func (g generator) longValues(n int) string {
+	return rows(n, func(int) []string {
+		digits := make([]byte, 1+g.IntN(20<<g.IntN(11)))
+		for i := range digits {
+			digits[i] = '1' + byte(g.IntN(9))
+		}
+		return []string{g.note(2500), string(digits), g.note(1500), g.note(200)}
+	})
 }
 
 func (g generator) orNull(field string) string {
@@ -122,7 +124,9 @@ func (g generator) orNull(field string) string {
 const everyType = `id int4, a bool, b int8, c int2, d text, e float8, f varchar(40), g float4, h numeric, i uuid,
 	j char(5), k timestamp, l bytea, m date, n json, o timestamptz, p numeric(12, 2)`
 
-func (g generator) everyType() string {
+func (g generator) typed(n int) string { return rows(n, g.everyType) }
+
+func (g generator) everyType(int) []string {
 	date := fmt.Sprintf("%d-%02d-%02d", 1900+g.IntN(200), 1+g.IntN(12), 1+g.IntN(28))
 	moment := fmt.Sprintf("%s %02d:%02d:%02d.%06d", date, g.IntN(24), g.IntN(60), g.IntN(60), g.IntN(1e6))
 	fields := []string{
@@ -135,5 +139,5 @@ func (g generator) everyType() string {
 	for i := range fields {
 		fields[i] = g.orNull(fields[i])
 	}
-	return strings.Join(fields, "\t")
+	return fields
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/storage/walrec"
 	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/wal"
@@ -21,6 +22,19 @@ func (r record) kind() string {
 	}
 	_, kind, _ := strings.Cut(name, "/")
 	return kind
+}
+
+// place names a record and its first page.
+func (r record) place() string {
+	_, kind, _ := strings.Cut(r.describer.Kind(r.Record), "/")
+	return fmt.Sprintf("%s on block %d of %s", kind, r.Blocks[0].Block, r.Part)
+}
+
+// hasPlace reports whether a record has a fixed place among those of other relations.
+// The images that a commit logs under wal_level = minimal do not: the server takes
+// their relations in the order of a hash table. Only they keep their pages' holes.
+func (r record) hasPlace() bool {
+	return r.Part == "" || walrec.KindOf(r.Record) != walrec.PageImages || r.Blocks[0].Standard
 }
 
 func (r record) blocks() string {

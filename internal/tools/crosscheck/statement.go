@@ -1,6 +1,7 @@
 package crosscheck
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,20 +38,17 @@ func (t *twins) Status() tamsim.TxStatus { return t.session.Status() }
 // the script, since what it leaves on the pages is worth comparing too.
 func (t *twins) Run(ctx context.Context, text string, client tamsim.Client) error {
 	ours, theirs, err := t.runBoth(ctx, text, client)
-	switch {
-	case ctx.Err() != nil:
-		t.failure = ctx.Err()
-	case err != nil:
-		t.failure = err
-	case ours.tag != theirs.tag:
-		t.stopped = &Difference{"statement " + excerpt(text), ours.String(), theirs.String()}
-	case ours.message != "":
-		t.refused = append(t.refused, ours.String())
-		return nil
-	default:
-		return nil
+	if !t.ours.ok(cmp.Or(ctx.Err(), err)) {
+		return t.err()
 	}
-	return errors.New("the script is stopped")
+	if ours.tag != theirs.tag {
+		t.Stopped = &Difference{"statement " + excerpt(text), ours.String(), theirs.String()}
+		return errors.New("the script is stopped")
+	}
+	if ours.message != "" {
+		t.Refused = append(t.Refused, ours.String())
+	}
+	return nil
 }
 
 func (t *twins) runBoth(ctx context.Context, text string, client tamsim.Client) (ours, theirs outcome, err error) {
@@ -76,7 +74,7 @@ func (t *twins) runBoth(ctx context.Context, text string, client tamsim.Client) 
 	})
 	if err != nil {
 		e := pgerr.From(err)
-		ours = (outcome{string(e.Code), e.Message})
+		ours = outcome{string(e.Code), e.Message}
 		if e.Code == pgerr.FeatureNotSupported {
 			e.Context = "statement " + excerpt(text)
 			return ours, theirs, e
@@ -126,15 +124,8 @@ func asCopy(text string) *sql.Copy {
 }
 
 func (t *twins) send(ctx context.Context, text string, c *sql.Copy, input string) (tag pgconn.CommandTag, err error) {
-	switch {
-	case c == nil:
-		results := t.conn.Exec(ctx, text)
-		for results.NextResult() {
-			tag, _ = results.ResultReader().Close() // Close below has the error
-		}
-		return tag, results.Close()
-	case !c.From:
-		return t.conn.CopyTo(ctx, io.Discard, text)
+	if c == nil || !c.From {
+		return t.conn.CopyTo(ctx, io.Discard, text) // which runs any statement
 	}
 	f, err := os.Open(input)
 	if err != nil {

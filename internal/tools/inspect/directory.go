@@ -40,15 +40,8 @@ func ReadDirectory(ctx context.Context, path string, records wal.Describer) (*Di
 		return nil, err
 	}
 	d := &Directory{catalog: catalog.New(nil, last.Catalog), Closed: last.Shutdown, path: path, fates: map[tam.XID]tam.Status{}}
-	codec, _ := records.(wal.Codec)
-	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: filepath.Join(path, "pg_wal"), Codec: codec}, last.Redo)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = reader.Close() }() // it was only read
-	for ctx.Err() == nil {
-		r, err := reader.Next()
-		if err != nil || d.catalog.Redo(r) != nil {
+	for r, err := range (Log{Dir: path, Start: last.Redo, Exact: true, Records: records}).All() {
+		if cmp.Or(err, ctx.Err()) != nil || d.catalog.Redo(r) != nil {
 			break
 		}
 		d.Closed = d.Closed && r.LSN < last.End

@@ -2,10 +2,10 @@ package inspect
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/heap/page"
@@ -29,18 +29,13 @@ func (b *Block) PrintHex(w io.Writer) error {
 			starts[line] = append(starts[line], fmt.Sprintf("item %d at %d", n, item.Offset()))
 		}
 	}
-	out, starred := bufio.NewWriter(w), false
-	fmt.Fprintln(out)
-	for at := 0; at < page.Size; at += width {
-		line, labels := b.Page[at:at+width], strings.Join(starts[at/width], ", ")
-		repeated := labels == "" && at+width < page.Size && bytes.Equal(line, b.Page[at-width:at])
-		if !repeated {
-			dump := strings.TrimSpace(strings.TrimPrefix(hex.Dump(line), "00000000"))
-			fmt.Fprintln(out, strings.TrimRight(fmt.Sprintf("%4d  %s  %s", at, dump, labels), " "))
-		} else if !starred {
-			fmt.Fprintln(out, "   *")
-		}
-		starred = repeated
+	var rows []string
+	for line := range slices.Chunk(b.Page[:], width) {
+		dump := strings.TrimSpace(strings.TrimPrefix(hex.Dump(line), "00000000"))
+		rows = append(rows, strings.TrimSpace(dump+"  "+strings.Join(starts[len(rows)], ", ")))
 	}
+	out := bufio.NewWriter(w)
+	fmt.Fprintln(out)
+	printFolded(out, rows)
 	return out.Flush()
 }

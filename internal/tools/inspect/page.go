@@ -1,9 +1,9 @@
 package inspect
 
 import (
-	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -52,7 +52,7 @@ func (b *Block) printHeader(w io.Writer) {
 	p := &b.Page
 	fmt.Fprintf(w, "lsn\t%v\tend of the last WAL record that changed the page\n", wal.LSN(p.LSN()))
 	fmt.Fprintf(w, "checksum\t0x%04X\t%s\n", p.Checksum(), b.checksumVerdict())
-	fmt.Fprintf(w, "flags\t0x%04X\t%s\n", p.Flags(), flagNames(p.Flags()))
+	fmt.Fprintf(w, "flags\t0x%04X\t%s\n", p.Flags(), bitNames(p.Flags(), "has free line pointers", "full", "all visible"))
 	if b.isMetapage() {
 		fmt.Fprintf(w, "lower\t%d\tend of the metadata\n", p.Lower())
 	} else {
@@ -76,10 +76,6 @@ func (b *Block) checksumVerdict() string {
 	default:
 		return fmt.Sprintf("WRONG: the page's bytes give 0x%04X", want)
 	}
-}
-
-func flagNames(flags uint16) string {
-	return bitNames(flags, "has free line pointers", "full", "all visible")
 }
 
 // bitNames lists the flags that are set, given the name of each from the lowest.
@@ -128,21 +124,29 @@ func (b *Block) cells() (cells []byte) {
 	return cells
 }
 
-// printMap draws the page. As in a hex dump, a star stands for repeated rows.
+// printMap draws the page.
 func (b *Block) printMap(w io.Writer) {
-	cells := b.cells()
-	var previous []byte
-	for at, starred := 0, false; at < len(cells); at += cellsPerRow {
-		row := cells[at : at+cellsPerRow]
-		repeated := bytes.Equal(row, previous) && at+cellsPerRow < len(cells)
+	var rows []string
+	for row := range slices.Chunk(b.cells(), cellsPerRow) {
+		rows = append(rows, string(row))
+	}
+	printFolded(w, rows)
+	fmt.Fprintf(w, "      A character is %d bytes.\n      %s\n", cellSize, legend)
+}
+
+// printFolded writes rows that share a page's bytes evenly, each after its offset. As
+// in a hex dump, a star stands for repeated rows.
+func printFolded(w io.Writer, rows []string) {
+	starred := false
+	for i, row := range rows {
+		repeated := i > 0 && i < len(rows)-1 && row == rows[i-1]
 		if !repeated {
-			fmt.Fprintf(w, "%4d  %s\n", at*cellSize, row)
+			fmt.Fprintf(w, "%4d  %s\n", i*page.Size/len(rows), row)
 		} else if !starred {
 			fmt.Fprintln(w, "   *")
 		}
-		previous, starred = row, repeated
+		starred = repeated
 	}
-	fmt.Fprintf(w, "      A character is %d bytes.\n      %s\n", cellSize, legend)
 }
 
 func (b *Block) printItems(w io.Writer, desc *slot.Desc) {

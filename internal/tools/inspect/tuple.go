@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,7 @@ import (
 // as "int, numeric(10,2), text".
 func ParseTypes(list string) (*slot.Desc, error) {
 	var columns []slot.Column
-	for i, name := range splitTypes(list) {
+	for i, name := range typeInList.FindAllString(list, -1) {
 		t, err := parseType(name)
 		if err != nil {
 			return nil, err
@@ -25,19 +26,8 @@ func ParseTypes(list string) (*slot.Desc, error) {
 	return slot.NewDesc(columns...), nil
 }
 
-// splitTypes splits at the commas that are outside parentheses.
-func splitTypes(list string) []string {
-	depth := 0
-	return strings.FieldsFunc(list, func(r rune) bool {
-		switch r {
-		case '(':
-			depth++
-		case ')':
-			depth--
-		}
-		return r == ',' && depth == 0
-	})
-}
+// typeInList matches up to a comma that is outside parentheses.
+var typeInList = regexp.MustCompile(`(?:\([^)]*\)|[^,])+`)
 
 func parseType(name string) (slot.Type, error) {
 	expr, err := sql.ParseExpr("NULL::" + name)

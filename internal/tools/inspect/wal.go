@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,6 +24,7 @@ import (
 type Log struct {
 	Dir        string  // a data directory, or its pg_wal
 	Start, End wal.LSN // of the records that start from here, and before here; 0 is no bound
+	Exact      bool    // Start is where a record starts, or the one before it ends
 	Limit      int     // at most so many records; 0 is no limit
 	Records    wal.Describer
 }
@@ -38,33 +40,49 @@ func ParseLSN(text string) (wal.LSN, error) {
 	return wal.LSN(high<<32 | low), nil
 }
 
-// each visits the records. It reads from the oldest, so that Start need not be
-// exactly where one begins.
-func (l Log) each(ctx context.Context, visit func(*wal.Record) error) (err error) {
-	dir := l.Dir
-	if _, err := os.Stat(filepath.Join(dir, "pg_wal")); err == nil {
-		dir = filepath.Join(dir, "pg_wal")
-	}
-	codec, _ := l.Records.(wal.Codec)
-	reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: dir, Codec: codec}, 0)
-	if err != nil {
-		return err
-	}
-	defer func() { err = cmp.Or(err, reader.Close()) }()
-	for count := 0; l.Limit == 0 || count < l.Limit; {
-		r, err := reader.Next()
-		if errors.Is(err, io.EOF) || err == nil && l.End != 0 && r.LSN >= l.End {
-			break
+// All yields the records, each valid until the next. Unless Exact, it reads from the
+// oldest, so that Start need not be just where one begins.
+func (l Log) All() iter.Seq2[*wal.Record, error] {
+	return func(yield func(*wal.Record, error) bool) {
+		dir, from := l.Dir, wal.LSN(0)
+		if _, err := os.Stat(filepath.Join(dir, "pg_wal")); err == nil {
+			dir = filepath.Join(dir, "pg_wal")
 		}
-		err = cmp.Or(err, ctx.Err())
+		if l.Exact {
+			from = l.Start
+		}
+		codec, _ := l.Records.(wal.Codec)
+		reader, err := wal.NewReader(wal.Config{FS: vfs.OS, Dir: dir, Codec: codec}, from)
 		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer func() { _ = reader.Close() }() // it was only read
+		for {
+			r, err := reader.Next()
+			if errors.Is(err, io.EOF) || err == nil && l.End != 0 && r.LSN >= l.End {
+				return
+			}
+			if err == nil && r.LSN < l.Start {
+				continue
+			}
+			if !yield(r, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// each visits the records, up to the limit.
+func (l Log) each(ctx context.Context, visit func(*wal.Record) error) error {
+	count := 0
+	for r, err := range l.All() {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return pgerr.From(err)
 		}
-		if r.LSN >= l.Start {
-			count++
-			if err := visit(r); err != nil {
-				return err
-			}
+		count++
+		if err := visit(r); err != nil || count == l.Limit {
+			return err
 		}
 	}
 	return nil
