@@ -106,7 +106,7 @@ func (c *checkpointer) run(st *tam.Statement, shutdown bool) error {
 	if err := st.Use(e.Pool, tam.Relation{}).Sync(); err != nil {
 		return err
 	}
-	next.Inventory = e.Pool.Inventory()
+	next.Inventory = e.Files.Inventory()
 	if err := e.SyncStores(); err != nil {
 		return err
 	}

@@ -123,7 +123,7 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	db.onClose(stores.Close)
 	e.SyncStores = stores.Sync
 
-	e.Pool, err = bufmgr.New(bufmgr.Config{
+	e.Files, err = bufmgr.New(bufmgr.Config{
 		FS: e.FS, Dir: db.dir, WAL: e.WAL, Bytes: e.Settings.SharedBuffers, Checksums: last.DataChecksums, Inventory: last.Inventory,
 		Logical:  e.Settings.WALLevel == settings.Logical,
 		Observer: e.Observer, NameRecord: func(rec *wal.Record) string { return db.managers.Label(rec) },
@@ -131,7 +131,8 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 	if err != nil {
 		return err
 	}
-	db.onClose(e.Pool.Close)
+	e.Pool = e.Files.Pool
+	db.onClose(e.Files.Close)
 	db.listManagers()
 
 	env := tam.Env{

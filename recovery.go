@@ -71,7 +71,7 @@ func (db *DB) recover(last control.File) error {
 		return err
 	}
 	if crashed {
-		if err := e.Pool.DropFrom(state.NextFile); err != nil {
+		if err := e.Files.DropFrom(state.NextFile); err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,7 @@ func (db *DB) recover(last control.File) error {
 
 	// 5. Start from a checkpoint. For a directory of an older format, that is also
 	// what marks it as ours, before a session writes what its release cannot read.
-	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Pool.Inventory().Lengths) {
+	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Files.Inventory().Lengths) {
 		return nil
 	}
 	return db.checkpointer.run(st, true)

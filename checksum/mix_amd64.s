@@ -5,95 +5,74 @@
 #include "textflag.h"
 
 // func mixAVX2(sums *[32]uint32, page *[8192]byte) uint32
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, SSE2
 TEXT ·mixAVX2(SB), NOSPLIT, $0-20
 	MOVQ         sums+0(FP), AX
 	MOVQ         page+8(FP), CX
 	VMOVDQU      (AX), Y0
-	VPXOR        (CX), Y0, Y0
 	VMOVDQU      32(AX), Y1
-	VPXOR        32(CX), Y1, Y1
 	VMOVDQU      64(AX), Y2
-	VPXOR        64(CX), Y2, Y2
 	VMOVDQU      96(AX), Y3
-	VPXOR        96(CX), Y3, Y3
 	MOVL         $0x01000193, AX
 	VMOVD        AX, X4
 	VPBROADCASTD X4, Y4
-	LEAQ         8064(CX), AX
+	LEAQ         8192(CX), AX
 
 row:
+	VPXOR   (CX), Y0, Y0
 	VPSRLD  $0x11, Y0, Y5
 	VPMULLD Y4, Y0, Y0
-	VPXOR   128(CX), Y5, Y5
 	VPXOR   Y5, Y0, Y0
+	VPXOR   32(CX), Y1, Y1
 	VPSRLD  $0x11, Y1, Y5
 	VPMULLD Y4, Y1, Y1
-	VPXOR   160(CX), Y5, Y5
 	VPXOR   Y5, Y1, Y1
+	VPXOR   64(CX), Y2, Y2
 	VPSRLD  $0x11, Y2, Y5
 	VPMULLD Y4, Y2, Y2
-	VPXOR   192(CX), Y5, Y5
 	VPXOR   Y5, Y2, Y2
+	VPXOR   96(CX), Y3, Y3
 	VPSRLD  $0x11, Y3, Y5
 	VPMULLD Y4, Y3, Y3
-	VPXOR   224(CX), Y5, Y5
 	VPXOR   Y5, Y3, Y3
 	ADDQ    $0x00000080, CX
 	CMPQ    CX, AX
 	JB      row
 
-	// The last row, and two of zeros
-	VPSRLD  $0x11, Y0, Y5
-	VPMULLD Y4, Y0, Y0
-	VPXOR   Y5, Y0, Y0
-	VPSRLD  $0x11, Y1, Y5
-	VPMULLD Y4, Y1, Y1
-	VPXOR   Y5, Y1, Y1
-	VPSRLD  $0x11, Y2, Y5
-	VPMULLD Y4, Y2, Y2
-	VPXOR   Y5, Y2, Y2
-	VPSRLD  $0x11, Y3, Y5
-	VPMULLD Y4, Y3, Y3
-	VPXOR   Y5, Y3, Y3
-	VPSRLD  $0x11, Y0, Y5
-	VPMULLD Y4, Y0, Y0
-	VPXOR   Y5, Y0, Y0
-	VPSRLD  $0x11, Y1, Y5
-	VPMULLD Y4, Y1, Y1
-	VPXOR   Y5, Y1, Y1
-	VPSRLD  $0x11, Y2, Y5
-	VPMULLD Y4, Y2, Y2
-	VPXOR   Y5, Y2, Y2
-	VPSRLD  $0x11, Y3, Y5
-	VPMULLD Y4, Y3, Y3
-	VPXOR   Y5, Y3, Y3
-	VPSRLD  $0x11, Y0, Y5
-	VPMULLD Y4, Y0, Y0
-	VPXOR   Y5, Y0, Y0
-	VPSRLD  $0x11, Y1, Y5
-	VPMULLD Y4, Y1, Y1
-	VPXOR   Y5, Y1, Y1
-	VPSRLD  $0x11, Y2, Y5
-	VPMULLD Y4, Y2, Y2
-	VPXOR   Y5, Y2, Y2
-	VPSRLD  $0x11, Y3, Y5
-	VPMULLD Y4, Y3, Y3
-	VPXOR   Y5, Y3, Y3
+	// Two rows of zeros
+	MOVL $0x00000002, AX
 
-	// Fold the lanes
+zeros:
+	VPSRLD       $0x11, Y0, Y5
+	VPMULLD      Y4, Y0, Y0
+	VPXOR        Y5, Y0, Y0
+	VPSRLD       $0x11, Y1, Y5
+	VPMULLD      Y4, Y1, Y1
+	VPXOR        Y5, Y1, Y1
+	VPSRLD       $0x11, Y2, Y5
+	VPMULLD      Y4, Y2, Y2
+	VPXOR        Y5, Y2, Y2
+	VPSRLD       $0x11, Y3, Y5
+	VPMULLD      Y4, Y3, Y3
+	VPXOR        Y5, Y3, Y3
+	DECL         AX
+	JNZ          zeros
 	VPXOR        Y1, Y0, Y0
 	VPXOR        Y2, Y0, Y0
 	VPXOR        Y3, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
-	VPXOR        X1, X0, X0
-	VPSRLDQ      $0x08, X0, X1
-	VPXOR        X1, X0, X0
-	VPSRLDQ      $0x04, X0, X1
-	VPXOR        X1, X0, X0
-	VMOVD        X0, AX
-	MOVL         AX, ret+16(FP)
 	VZEROUPPER
+
+	// Fold the lanes
+	PXOR   X1, X0
+	MOVO   X0, X1
+	PSRLDQ $0x08, X1
+	PXOR   X1, X0
+	MOVO   X0, X1
+	PSRLDQ $0x04, X1
+	PXOR   X1, X0
+	MOVD   X0, AX
+	MOVL   AX, ret+16(FP)
 	RET
 
 // func mixSSE2(sums *[32]uint32, page *[8192]byte) uint32

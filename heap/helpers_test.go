@@ -40,7 +40,7 @@ type world struct {
 	frames int64
 	log    *faultyLog
 	kv     *kv.DB
-	pool   *bufmgr.Pool
+	pool   bufmgr.Owner
 	am     tam.AM
 	redo   wal.LSN
 	*history
@@ -96,7 +96,7 @@ func (w *world) start(open func(wal.Config) (*wal.Log, error)) {
 	w.kv = kv.New(w.fs, "kv", func(error) {})
 	w.pool, err = bufmgr.New(bufmgr.Config{FS: w.fs, Dir: ".", WAL: w.log, Bytes: w.frames * page.Size, Checksums: true, NameRecord: heapwal.Name})
 	w.must(err)
-	w.am, err = heap.Open(tam.Env{WAL: w.log, Store: w.kv.Store, Pool: w.pool, OpenChunkIndex: btree.ChunkIndexes(w.pool)})
+	w.am, err = heap.Open(tam.Env{WAL: w.log, Store: w.kv.Store, Pool: w.pool.Pool, OpenChunkIndex: btree.ChunkIndexes(w.pool.Pool)})
 	w.must(err)
 	w.Cleanup(func() {
 		w.must(w.pool.Close())
@@ -109,7 +109,7 @@ func (w *world) start(open func(wal.Config) (*wal.Log, error)) {
 func (w *world) recoverOn(fs vfs.FS) *world {
 	next := &world{TB: w.TB, fs: fs, frames: w.frames, redo: w.redo, history: w.history}
 	next.start(wal.Open)
-	managers := rmgr.New(next.pool, nil)
+	managers := rmgr.New(next.pool.Pool, nil)
 	w.must(managers.AddAM("heap", next.am))
 	w.must(next.log.Replay(w.redo, w.redo, managers.Redo))
 	return next

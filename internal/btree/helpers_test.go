@@ -129,7 +129,7 @@ func newWorld(t testing.TB, s shape, frames int) *world {
 	t.Cleanup(func() { w.must(pool.Close()) })
 	temp, err := disk.OpenTempDir(fs, "temp")
 	w.must(err)
-	w.env = Env{Pool: pool, Transactions: w, CreateTemp: temp.Create, QuoteName: strings.Clone}
+	w.env = Env{Pool: pool.Pool, Transactions: w, CreateTemp: temp.Create, QuoteName: strings.Clone}
 	return w
 }
 

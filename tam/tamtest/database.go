@@ -26,7 +26,7 @@ type database struct {
 	fs    *vfs.Mem
 	log   *wal.Log
 	store *kv.DB
-	pool  *bufmgr.Pool
+	pool  bufmgr.Owner
 	am    tam.AM
 
 	redo, checkpointEnd wal.LSN
@@ -69,7 +69,7 @@ func (d *database) start(openLog func(wal.Config) (*wal.Log, error)) {
 	must("opening the buffer pool", err)
 	d.am, err = d.open(tam.Env{
 		FS: d.fs, Dir: dataDir, WAL: d.log, Transactions: d, Store: d.store.Store,
-		Pool: d.pool, Pages: tam.Pages{Pool: d.pool}, OpenChunkIndex: btree.ChunkIndexes(d.pool),
+		Pool: d.pool.Pool, Pages: tam.Pages{Pool: d.pool.Pool}, OpenChunkIndex: btree.ChunkIndexes(d.pool.Pool),
 		SharedBuffers: sharedBuffers, DataChecksums: true,
 	})
 	must("opening the AM", err)
@@ -77,12 +77,12 @@ func (d *database) start(openLog func(wal.Config) (*wal.Log, error)) {
 
 func (d *database) close() {
 	am, pool, store, log := d.am, d.pool, d.store, d.log
-	d.am, d.pool, d.store, d.log = nil, nil, nil, nil
+	d.am, d.pool, d.store, d.log = nil, bufmgr.Owner{}, nil, nil
 	var err error
 	if closer, ok := am.(io.Closer); ok {
 		err = closer.Close()
 	}
-	if pool != nil {
+	if pool.Pool != nil {
 		err = errors.Join(err, pool.Close())
 	}
 	if log != nil {
@@ -100,7 +100,7 @@ func (d *database) mark(xid tam.XID) wal.LSN {
 
 func (d *database) checkpoint() {
 	redo := d.log.BeginCheckpoint()
-	must("Sync", errors.Join(d.am.Sync(d.reader()), d.reader().Use(d.pool, tam.Relation{}).Sync(), d.store.Sync()))
+	must("Sync", errors.Join(d.am.Sync(d.reader()), d.reader().Use(d.pool.Pool, tam.Relation{}).Sync(), d.store.Sync()))
 	d.redo, d.checkpointEnd = redo, d.mark(0)
 }
 
@@ -127,7 +127,7 @@ func (d *database) recover() {
 		}
 	}
 	d.start(wal.Open)
-	managers := rmgr.New(d.pool, func(*wal.Record) error { return nil })
+	managers := rmgr.New(d.pool.Pool, func(*wal.Record) error { return nil })
 	must("listing the resource managers", managers.AddAM("under test", d.am))
 	must("recovery", d.log.Replay(d.redo, d.checkpointEnd, managers.Redo))
 }

@@ -23,6 +23,7 @@ type Engine struct {
 	Temp             *disk.TempDir
 	WAL              *wal.Log
 	Pool             *bufmgr.Pool
+	Files            bufmgr.Owner // of that pool
 	Transactions     *xact.Manager
 	Records          wal.Describer
 	Catalog          *catalog.Catalog

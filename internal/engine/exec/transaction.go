@@ -69,7 +69,7 @@ func (b *Backend) Abort(counters *tam.Counters) {
 		tx.LogAbort(counters)
 	}
 	tx.End(tam.Aborted)
-	b.Engine.Pool.SkipWAL(tx.skipsWAL, false)
+	b.Engine.Files.SkipWAL(tx.skipsWAL, false)
 	_ = b.removeStrays(catalog.InOrder(tx.created)) // there is a first error to report, and the next start tries again
 }
 
@@ -112,7 +112,7 @@ func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 			return nil, err
 		}
 	}
-	if err := e.Pool.SyncNames(); err != nil {
+	if err := e.Files.SyncNames(); err != nil {
 		return nil, err
 	}
 	if err := e.SyncStores(); err != nil {
@@ -159,7 +159,7 @@ func (st *State) persistSkipped(tx *Transaction) error {
 	if len(tx.skipsWAL) == 0 {
 		return nil
 	}
-	st.Engine.Pool.SkipWAL(tx.skipsWAL, false)
+	st.Engine.Files.SkipWAL(tx.skipsWAL, false)
 	var files []tam.FileNumber
 	for _, t := range tx.public.Changes() {
 		for _, s := range t.Storages() {
@@ -169,7 +169,7 @@ func (st *State) persistSkipped(tx *Transaction) error {
 		}
 	}
 	slices.Sort(files)
-	return st.Use(st.Engine.Pool, tam.Relation{}).Persist(tx.XID(), files, st.Settings.WALSkipThreshold)
+	return st.Engine.Files.Persist(st.Use(st.Engine.Pool, tam.Relation{}), tx.XID(), files, st.Settings.WALSkipThreshold)
 }
 
 // Allocate numbers new storage, which an abort removes.
@@ -184,7 +184,7 @@ func (st *State) Allocate(am string, indexed bool) (catalog.Storage, error) {
 	tx.created[s.File] = s
 	if st.Settings.WALLevel == settings.Minimal {
 		tx.skipsWAL = append(tx.skipsWAL, s.Files()...)
-		e.Pool.SkipWAL(s.Files(), true)
+		e.Files.SkipWAL(s.Files(), true)
 	}
 	return s, err
 }
