@@ -16,9 +16,10 @@
 // # Layout of a data directory
 //
 //	tamsim_control  format version, last checkpoint, catalog
-//	tamsim.lock     keeps a second process out
-//	base/           heap files, B-trees, sequences
-//	pebble/         lsm tables, keys that are not B-trees, TOAST's chunk index
+//	tamsim.lock     keeps a second Open out
+//	tamsim.reserve  space that is given back when the disk is full
+//	base/           heap files, TOAST, B-trees, sequences
+//	pebble/         lsm tables, and primary keys that are not B-trees
 //	pg_wal/         the log
 //	pg_xact/        the fate of each transaction
 //	pgsql_tmp/      spill files

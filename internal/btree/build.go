@@ -42,6 +42,9 @@ func Build(env *Env, st *tam.Statement, def Def, rows iter.Seq2[*slot.Slot, erro
 	return nil
 }
 
+// NoRows is the scan of an empty table.
+func NoRows(func(*slot.Slot, error) bool) {}
+
 type builder struct {
 	*Tree
 	levels   []*level       // from the leaves up

@@ -58,5 +58,5 @@ func (c *chunks) Check(report func(string)) error {
 	if unborn, err := c.tree.unborn(); unborn || err != nil {
 		return err
 	}
-	return c.tree.Check(func(func(*slot.Slot, error) bool) {}, 0, false, report)
+	return c.tree.Check(NoRows, 0, false, report)
 }

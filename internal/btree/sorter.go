@@ -2,10 +2,10 @@ package btree
 
 import (
 	"bufio"
-	"container/heap"
 	"errors"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
@@ -22,13 +22,13 @@ type sorter struct {
 
 	file    vfs.File
 	ends    []int64 // of the tapes in the file
-	tapes   tapes
+	tapes   []*tape // that have entries left, the one with the least head last
 	current []byte
 }
 
 // sortRows reads all the rows. The caller must close the sorter, even after an error.
 func (t *Tree) sortRows(rows iter.Seq2[*slot.Slot, error], memory int) (*sorter, error) {
-	s := &sorter{tree: t, batch: batch{key: t.key}, tapes: tapes{key: t.key}}
+	s := &sorter{tree: t, batch: batch{key: t.key}}
 	for row, err := range rows {
 		if err == nil {
 			err = s.batch.add(t, row)
@@ -78,11 +78,8 @@ func (s *sorter) startMerge(memory int) error {
 	buffer := min(max(memory/len(s.ends), page.Size/2), tapeBuffer)
 	for i, end := range s.ends[1:] {
 		t := &tape{Reader: bufio.NewReaderSize(io.NewSectionReader(s.file, s.ends[i], end-s.ends[i]), buffer)}
-		if err := t.advance(s.tree.key); err != nil {
+		if err := s.advance(t); err != nil {
 			return err
-		}
-		if t.head.Tuple != nil {
-			heap.Push(&s.tapes, t)
 		}
 	}
 	return nil
@@ -95,20 +92,13 @@ func (s *sorter) next() (Tuple, error) {
 		s.taken++
 		return s.batch.probe(s.taken - 1).Tuple, nil
 	}
-	if s.tapes.Len() == 0 {
+	if len(s.tapes) == 0 {
 		return nil, nil
 	}
-	t := s.tapes.list[0]
+	t := s.tapes[len(s.tapes)-1]
+	s.tapes = s.tapes[:len(s.tapes)-1]
 	s.current = append(s.current[:0], t.head.Tuple...)
-	if err := t.advance(s.tree.key); err != nil {
-		return nil, err
-	}
-	if t.head.Tuple == nil {
-		heap.Pop(&s.tapes)
-	} else {
-		heap.Fix(&s.tapes, 0)
-	}
-	return s.current, nil
+	return s.current, s.advance(t)
 }
 
 func (s *sorter) close() error {
@@ -121,12 +111,12 @@ func (s *sorter) close() error {
 // tape is a sorted stretch of the file.
 type tape struct {
 	*bufio.Reader
-	head probe // lies in the reader's buffer; without a tuple at the end
+	head probe // lies in the reader's buffer
 }
 
-func (t *tape) advance(k *Key) error {
+// advance moves a tape to its next entry, and gives it its place among the others.
+func (s *sorter) advance(t *tape) error {
 	_, _ = t.Discard(len(t.head.Tuple)) // they are buffered
-	t.head = probe{}
 	entry, err := t.Peek(headerSize)
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -134,27 +124,12 @@ func (t *tape) advance(k *Key) error {
 	if err == nil {
 		entry, err = t.Peek(Tuple(entry).size())
 	}
-	if err == nil {
-		t.head = k.probe(entry)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-// tapes is a [heap.Interface] with the tape whose head is least on top.
-type tapes struct {
-	key  *Key
-	list []*tape
-}
-
-func (t *tapes) Len() int      { return len(t.list) }
-func (t *tapes) Swap(i, j int) { t.list[i], t.list[j] = t.list[j], t.list[i] }
-func (t *tapes) Push(x any)    { t.list = append(t.list, x.(*tape)) }
-
-func (t *tapes) Less(i, j int) bool {
-	return t.key.compareProbe(t.list[i].head, t.list[j].head.Tuple) < 0
-}
-
-func (t *tapes) Pop() any {
-	t.list = t.list[:len(t.list)-1]
+	key := s.tree.key
+	t.head = key.probe(entry)
+	place, _ := slices.BinarySearchFunc(s.tapes, t.head, func(other *tape, p probe) int { return key.compareProbe(p, other.head.Tuple) })
+	s.tapes = slices.Insert(s.tapes, place, t)
 	return nil
 }

@@ -40,10 +40,9 @@ func New(cfg Config) (Owner, error) {
 	}
 	adviseHugePages(memory)
 	p := &Pool{
-		WAL: cfg.WAL, cfg: cfg, dir: smgr.NewDir(cfg.FS, cfg.Dir), capacity: frames, memory: memory,
+		WAL: cfg.WAL, cfg: cfg, dir: smgr.NewDir(cfg.FS, cfg.Dir, cfg.Inventory), capacity: frames, memory: memory,
 		forks: map[smgr.ID]*Fork{}, skipping: map[wal.FileNumber]bool{}, directory: newDirectory(frames),
 	}
-	p.dir.Expect(cfg.Inventory)
 	p.writer.finished.L = &p.mu
 	return Owner{p}, nil
 }

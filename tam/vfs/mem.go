@@ -6,11 +6,13 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
 
 // Mem is a file system in memory that can crash, and fail. Relative names start
@@ -26,7 +28,7 @@ type node struct {
 	names, syncedNames map[string]*node // nil in a file
 	data, syncedData   contents
 	allocated          int64 // how far the file has its space
-	locked             bool
+	locked             atomic.Bool
 }
 
 func newDir() *node { return &node{names: map[string]*node{}, syncedNames: map[string]*node{}} }
@@ -106,25 +108,23 @@ func split(name string) []string {
 	return strings.FieldsFunc(path.Clean("/"+filepath.ToSlash(name)), func(r rune) bool { return r == '/' })
 }
 
-func (m *Mem) find(steps []string) (*node, error) {
+// find returns the node at the end of those steps, or nil.
+func (m *Mem) find(steps []string) *node {
 	n := m.root
-	for _, step := range steps {
-		n = n.names[step]
-		if n == nil {
-			return nil, fs.ErrNotExist
-		}
+	for i := 0; i < len(steps) && n != nil; i++ {
+		n = n.names[steps[i]]
 	}
-	return n, nil
+	return n
 }
 
 // at runs an operation on a node that must exist.
 func (m *Mem) at(kind OpKind, name string, op func(*node)) error {
 	return m.do(kind, name, func() error {
-		n, err := m.find(split(name))
-		if err == nil {
+		if n := m.find(split(name)); n != nil {
 			op(n)
+			return nil
 		}
-		return err
+		return fs.ErrNotExist
 	})
 }
 
@@ -134,53 +134,45 @@ func (m *Mem) entry(name string) (names map[string]*node, key string, err error)
 	if len(steps) == 0 {
 		return nil, "", fs.ErrInvalid
 	}
-	dir, err := m.find(steps[:len(steps)-1])
-	if err != nil || dir.names == nil {
+	dir := m.find(steps[:len(steps)-1])
+	if dir == nil || dir.names == nil {
 		return nil, "", fs.ErrNotExist
 	}
 	return dir.names, steps[len(steps)-1], nil
 }
 
-// file returns the named file. It makes a new one if there is none, or to replace it.
-func (m *Mem) file(name string, replace bool) (*node, error) {
-	names, key, err := m.entry(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case names[key] != nil && names[key].names != nil:
-		return nil, fs.ErrInvalid // a directory
-	case names[key] == nil || replace:
-		names[key] = new(node)
-	}
-	return names[key], nil
-}
-
-// Open implements [FS].
-func (m *Mem) Open(name string) (File, error) {
-	f := &memFile{fs: m, name: name}
-	if err := m.at(OpRead, name, func(n *node) { f.node = n }); err != nil {
-		return nil, err
-	}
-	return f, nil
-}
-
-// OpenReadWrite implements [FS].
-func (m *Mem) OpenReadWrite(name string) (File, error) { return m.openWritable(OpRead, name) }
-
-// Create implements [FS].
-func (m *Mem) Create(name string) (File, error) { return m.openWritable(OpCreate, name) }
-
-func (m *Mem) openWritable(kind OpKind, name string) (File, error) {
-	f := &memFile{fs: m, name: name, writable: true}
-	err := m.do(kind, name, func() (err error) {
-		f.node, err = m.file(name, kind == OpCreate)
-		return err
+// open opens a file, which flags may make or replace as they do for [os.OpenFile].
+func (m *Mem) open(kind OpKind, name string, flags int) (File, error) {
+	f := &memFile{fs: m, name: name, writable: flags != os.O_RDONLY}
+	err := m.do(kind, name, func() error {
+		names, key, err := m.entry(name)
+		switch n := names[key]; {
+		case err != nil:
+			return err
+		case n == nil && !f.writable:
+			return fs.ErrNotExist
+		case n != nil && n.names != nil:
+			return fs.ErrInvalid // a directory
+		case n == nil || flags == os.O_TRUNC:
+			names[key] = new(node)
+		}
+		f.node = names[key]
+		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	return f, nil
 }
+
+// Open implements [FS].
+func (m *Mem) Open(name string) (File, error) { return m.open(OpRead, name, os.O_RDONLY) }
+
+// OpenReadWrite implements [FS].
+func (m *Mem) OpenReadWrite(name string) (File, error) { return m.open(OpRead, name, os.O_CREATE) }
+
+// Create implements [FS].
+func (m *Mem) Create(name string) (File, error) { return m.open(OpCreate, name, os.O_TRUNC) }
 
 // Size implements [FS].
 func (m *Mem) Size(name string) (size int64, err error) {
@@ -256,27 +248,15 @@ func (m *Mem) SyncDir(dir string) error {
 
 // Lock implements [FS].
 func (m *Mem) Lock(name string) (io.Closer, error) {
-	var n *node
-	err := m.do(OpCreate, name, func() (err error) {
-		n, err = m.file(name, false)
-		if err != nil {
-			return err
-		}
-		if n.locked {
-			return ErrLocked
-		}
-		n.locked = true
-		return nil
-	})
+	f, err := m.open(OpCreate, name, os.O_CREATE)
 	if err != nil {
 		return nil, err
 	}
-	return closerFunc(func() error {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		n.locked = false
-		return nil
-	}), nil
+	locked := &f.(*memFile).node.locked
+	if locked.Swap(true) {
+		return nil, &fs.PathError{Op: "lock", Path: name, Err: ErrLocked}
+	}
+	return closerFunc(func() error { locked.Store(false); return nil }), nil
 }
 
 // Free implements [FS].

@@ -4,6 +4,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"sync/atomic"
 )
 
 // blockSize is what a crash keeps or loses as a whole.
@@ -50,16 +51,14 @@ type memFile struct {
 	name     string
 	node     *node
 	writable bool
-	closed   bool
+	closed   atomic.Bool
 }
 
 func (f *memFile) do(kind OpKind, op func()) error {
 	return f.fs.do(kind, f.name, func() error {
 		switch {
-		case f.closed:
+		case f.closed.Load():
 			return fs.ErrClosed
-		case f.node.names != nil:
-			return fs.ErrInvalid // a directory
 		case kind != OpRead && !f.writable:
 			return fs.ErrPermission
 		}
@@ -117,8 +116,6 @@ func (f *memFile) Sync() error {
 }
 
 func (f *memFile) Close() error {
-	f.fs.mu.Lock()
-	defer f.fs.mu.Unlock()
-	f.closed = true
+	f.closed.Store(true)
 	return nil
 }

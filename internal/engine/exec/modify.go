@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/modify"
@@ -119,10 +120,10 @@ func indexesOf(t *catalog.Table) []index.Def {
 
 // IndexOf returns an index as package index knows it.
 func IndexOf(t *catalog.Table, ix catalog.Index) index.Def {
-	return index.Def{
+	return index.Def{InStore: ix.InStore, Def: btree.Def{
 		Name: ix.Name, Table: t.Name, File: cmp.Or(ix.File, t.Storage.File), Desc: t.Desc(), Columns: ix.Columns,
-		Unique: ix.Unique, Fillfactor: ix.Fillfactor, Unlogged: t.Unlogged, InStore: ix.InStore,
-	}
+		Unique: ix.Unique, Fillfactor: ix.Fillfactor, Unlogged: t.Unlogged,
+	}}
 }
 
 // BindChecks implements [modify.Executor].

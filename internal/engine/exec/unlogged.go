@@ -24,14 +24,7 @@ func (e *Engine) Empty(st *tam.Statement, t *catalog.Table) error {
 // EmptyIndexes starts the indexes of a table again, once that has lost its rows.
 func (e *Engine) EmptyIndexes(st *tam.Statement, t *catalog.Table) error {
 	for _, def := range indexesOf(t) {
-		drop := e.Indexes.Drop
-		if def.InStore {
-			drop = e.Indexes.DropInStore
-		}
-		if err := drop(def.File); err != nil {
-			return err
-		}
-		if err := e.Indexes.Create(st, def); err != nil {
+		if err := e.Indexes.Empty(st, def); err != nil {
 			return err
 		}
 	}

@@ -10,30 +10,16 @@ import (
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
-	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
 // Def describes an index.
 type Def struct {
-	Name, Table string
-	File        tam.FileNumber // the index's own
-	Desc        *slot.Desc     // the table's
-	Columns     []int          // positions in Desc, at most 32
-	Unique      bool
-	Fillfactor  int // 0 is the default
-	Unlogged    bool
+	btree.Def
 
 	// InStore marks a primary key that is kept in Pebble: that of a table of
 	// format 1, or of an access method that is not [tam.Indexable]. File is then
 	// the table's.
 	InStore bool
-}
-
-func (d *Def) tree() btree.Def {
-	return btree.Def{
-		Name: d.Name, Table: d.Table, File: d.File, Desc: d.Desc, Columns: d.Columns,
-		Unique: d.Unique, Fillfactor: d.Fillfactor, Unlogged: d.Unlogged,
-	}
 }
 
 // Manager holds a database's indexes. Sessions call it concurrently.
@@ -52,9 +38,15 @@ func NewManager(env tam.Env, temp *disk.TempDir) *Manager {
 	}
 }
 
-// Create makes an empty index.
-func (m *Manager) Create(st *tam.Statement, def Def) error {
-	return m.Build(st, def, func(func(*slot.Slot, error) bool) {}, 0)
+// Empty makes an index anew, with no entry.
+func (m *Manager) Empty(st *tam.Statement, def Def) error {
+	if def.InStore {
+		return m.DropInStore(def.File)
+	}
+	if err := m.env.Pool.Drop(def.File); err != nil {
+		return err
+	}
+	return btree.Build(&m.env, st, def.Def, btree.NoRows, 0)
 }
 
 // Build makes an index of a table's rows, and sorts them within so many bytes of
@@ -63,22 +55,8 @@ func (m *Manager) Build(st *tam.Statement, def Def, rows iter.Seq2[*slot.Slot, e
 	if def.InStore {
 		return m.openStored(st, def, nil).build(rows)
 	}
-	return btree.Build(&m.env, st, def.tree(), rows, memory)
+	return btree.Build(&m.env, st, def.Def, rows, memory)
 }
-
-// Drop removes a B-tree, if it is there.
-func (m *Manager) Drop(file tam.FileNumber) error { return m.env.Pool.Drop(file) }
-
-// Size returns the bytes that an index takes on disk.
-func (m *Manager) Size(def Def) (int64, error) {
-	if def.InStore {
-		return m.store(def.File).Size()
-	}
-	return m.env.Pool.Size(def.File)
-}
-
-// Path returns a B-tree's file, within the data directory.
-func (*Manager) Path(def Def) string { return bufmgr.Path(def.File) }
 
 // Check reports each fault of an index, and each way in which it disagrees with
 // the rows that st sees in its table. It returns an error only if it could not look.
@@ -101,7 +79,7 @@ func (m *Manager) openTree(st *tam.Statement, def Def, table tam.Table) (*btree.
 		return nil, pgerr.New(pgerr.FeatureNotSupported, `the access method of table "%s" cannot fetch rows for index "%s"`, def.Table, def.Name).
 			WithHint("Each table of a tam.Indexable must be a tam.Fetcher.")
 	}
-	tree, err := btree.Open(&m.env, st, def.tree())
+	tree, err := btree.Open(&m.env, st, def.Def)
 	if err != nil {
 		return nil, err
 	}

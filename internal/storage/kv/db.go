@@ -29,8 +29,7 @@ type DB struct {
 	mu      sync.Mutex
 	pebble  *pebble.DB
 	options *pebble.Options
-	absent  bool           // dir is known not to exist
-	closed  chan struct{}  // by Close
+	closed  bool
 	users   sync.WaitGroup // of pebble, which panics if closed under them
 
 	syncing         sync.Mutex
@@ -42,7 +41,7 @@ type DB struct {
 // once, on any goroutine, when a write or a sync first fails. That function
 // must not call the DB.
 func New(fs vfs.FS, dir string, fail func(error)) *DB {
-	return &DB{fs: newFuse(fs, dir, fail), dir: dir, closed: make(chan struct{})}
+	return &DB{fs: newFuse(fs, dir, fail), dir: dir}
 }
 
 // Store returns the store that goes with a file number.
@@ -72,13 +71,12 @@ func (db *DB) Sync() error {
 // returns the failure that stopped writes, if one did.
 func (db *DB) Close() error {
 	db.mu.Lock()
-	if db.isClosed() {
-		db.mu.Unlock()
+	again := db.closed
+	db.closed = true
+	db.mu.Unlock()
+	if again {
 		return nil
 	}
-	close(db.closed)
-	db.mu.Unlock()
-
 	db.users.Wait()
 	var err error
 	if db.pebble != nil {
@@ -87,15 +85,6 @@ func (db *DB) Close() error {
 	}
 	db.fs.synced.note.Close()
 	return cmp.Or(db.fs.err(), err)
-}
-
-func (db *DB) isClosed() bool {
-	select {
-	case <-db.closed:
-		return true
-	default:
-		return false
-	}
 }
 
 // read calls f with Pebble, unless there is no database and so nothing to read.
@@ -127,11 +116,11 @@ func (db *DB) change(f func(*pebble.DB) error) error {
 func (db *DB) acquire(create bool) (*pebble.DB, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
-	if db.isClosed() {
+	if db.closed {
 		return nil, pgerr.New(pgerr.AdminShutdown, "the database is closed")
 	}
 	if db.pebble == nil {
-		if !create && !db.exists() {
+		if !create && disk.Missing(db.fs.FS, db.dir) {
 			return nil, nil
 		}
 		if err := db.open(); err != nil {
@@ -142,13 +131,6 @@ func (db *DB) acquire(create bool) (*pebble.DB, error) {
 	return db.pebble, nil
 }
 
-func (db *DB) exists() bool {
-	if !db.absent {
-		db.absent = disk.Missing(db.fs.disk, db.dir)
-	}
-	return !db.absent
-}
-
 func (db *DB) open() error {
 	names, err := db.fs.List(db.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -157,11 +139,14 @@ func (db *DB) open() error {
 	if err := db.fs.synced.verify(); err != nil {
 		return err
 	}
-	if err := checkManifest(db.fs.disk, db.dir, names); err != nil {
+	if err := checkManifest(db.fs, db.dir, names); err != nil {
 		return err
 	}
-	if err := db.removeLeftovers(names); err != nil {
-		return err
+	for _, name := range names {
+		// A crash cut these loads short, and format 2 noted a clean close in the other.
+		if strings.HasPrefix(name, loadPrefix) || name == "closed" {
+			_ = db.fs.Remove(db.fs.PathJoin(db.dir, name)) // a failure blows the fuse
+		}
 	}
 	db.options = db.newOptions()
 	db.pebble, err = pebble.Open(db.dir, db.options)
@@ -171,19 +156,6 @@ func (db *DB) open() error {
 		return pgerr.New(pgerr.DataCorrupted, "invalid file in directory %q: %w", db.dir, err)
 	}
 	return err
-}
-
-// removeLeftovers deletes the files of loads that a crash cut short, and the one in
-// which format 2 noted a clean close.
-func (db *DB) removeLeftovers(names []string) error {
-	for _, name := range names {
-		if strings.HasPrefix(name, loadPrefix) || name == "closed" {
-			if err := db.fs.Remove(db.fs.PathJoin(db.dir, name)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }
 
 // classify gives Pebble's errors a SQLSTATE.

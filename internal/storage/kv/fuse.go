@@ -4,20 +4,22 @@ package kv
 
 import (
 	"errors"
+	"io"
 	"io/fs"
-	"os"
+	"math"
+	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	pebblefs "github.com/cockroachdb/pebble/v2/vfs"
 
+	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
 
-// fuse is the file system that Pebble sees. The first write or sync to fail
-// blows it, and from then on the disk is left alone.
+// fuse is our file system, with the interface that Pebble asks for. The first write
+// or sync to fail blows it, and from then on the disk is left alone.
 //
 // Pebble cannot be told. It answers a failed write to its log or manifest with
 // a panic, with locks held, and retries a failed flush for ever while writers
@@ -31,12 +33,10 @@ import (
 // Pebble stays sound enough to read from and to close, and [DB.change] tells
 // the caller the truth.
 type fuse struct {
-	pebblefs.FS
-	disk   vfs.FS          // what FS adapts
-	memory *pebblefs.MemFS // files made since it blew, by base name
+	vfs.FS
+	memory vfs.FS // files made since it blew
 	synced synced
 
-	once    sync.Once
 	failure atomic.Pointer[error]
 	fail    func(error)
 }
@@ -45,8 +45,9 @@ type fuse struct {
 const flushCategory pebblefs.DiskWriteCategory = "pebble-memtable-flush"
 
 func newFuse(fs vfs.FS, dir string, fail func(error)) *fuse {
-	f := &fuse{FS: adapter{fs}, disk: fs, memory: pebblefs.NewMem(), fail: fail}
-	f.synced.note = disk.Note{FS: fs, Name: f.PathJoin(dir, syncedFile)}
+	f := &fuse{FS: fs, memory: vfs.NewMem(), fail: fail}
+	f.synced.note = disk.Note{FS: fs, Name: filepath.Join(dir, syncedFile)}
+	_ = f.memory.MkdirAll(dir) // nothing is in its way
 	return f
 }
 
@@ -59,11 +60,9 @@ func (f *fuse) err() error {
 }
 
 func (f *fuse) blow(cause error) {
-	f.once.Do(func() {
-		err := classify(cause)
-		f.failure.Store(&err)
+	if err := classify(cause); f.failure.CompareAndSwap(nil, &err) {
 		f.fail(err)
-	})
+	}
 }
 
 // try does op unless the fuse has blown, and reports whether it succeeded.
@@ -80,60 +79,68 @@ func (f *fuse) try(op func() error) bool {
 
 func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }
 
+// holder returns the file system that has a file.
+func (f *fuse) holder(name string) vfs.FS {
+	if disk.Missing(f.memory, name) {
+		return f.FS
+	}
+	return f.memory
+}
+
 func (f *fuse) Create(name string, category pebblefs.DiskWriteCategory) (pebblefs.File, error) {
 	f.try(func() error { return f.synced.forget(name) })
-	return f.create(name, category, func() (pebblefs.File, error) { return f.FS.Create(name, category) })
+	return f.openToWrite(name, category, f.FS.Create)
 }
 
 func (f *fuse) ReuseForWrite(old, name string, category pebblefs.DiskWriteCategory) (pebblefs.File, error) {
 	f.try(func() error { return f.synced.forget(old) })
-	return f.create(name, category, func() (pebblefs.File, error) { return f.FS.ReuseForWrite(old, name, category) })
+	f.try(func() error { return f.FS.Rename(old, name) })
+	return f.OpenReadWrite(name, category)
 }
 
-func (f *fuse) create(name string, category pebblefs.DiskWriteCategory, onDisk func() (pebblefs.File, error)) (pebblefs.File, error) {
-	var file pebblefs.File
+func (f *fuse) OpenReadWrite(name string, category pebblefs.DiskWriteCategory, _ ...pebblefs.OpenOption) (pebblefs.File, error) {
+	return f.openToWrite(name, category, f.FS.OpenReadWrite)
+}
+
+func (f *fuse) openToWrite(name string, category pebblefs.DiskWriteCategory, open func(string) (vfs.File, error)) (_ pebblefs.File, err error) {
+	made := &file{name: name}
 	switch {
-	case f.try(func() (err error) { file, err = onDisk(); return err }):
-		// Neither our note nor Pebble's marker may name a file that a crash can take away.
-		if isLog(name) {
-			f.try(func() error { return f.disk.SyncDir(f.PathDir(name)) })
+	case f.try(func() error { made.File, err = open(name); return err }):
+		made.fuse = f
+		if isLog(name) { // neither our note nor Pebble's marker may name a file that a crash can take away
+			f.try(func() error { return f.SyncDir(filepath.Dir(name)) })
 		}
-		return &fusedFile{File: file, fuse: f, name: name}, nil
 	case isTable(name) && category != flushCategory:
 		return nil, f.err()
+	default:
+		made.File, err = f.memory.Create(name)
 	}
-	return f.memory.Create(f.PathBase(name), category)
+	return made, err
 }
 
-func (f *fuse) Open(name string, opts ...pebblefs.OpenOption) (pebblefs.File, error) {
-	if f.err() != nil {
-		if file, err := f.memory.Open(f.PathBase(name)); err == nil {
-			return file, nil
-		}
-	}
-	return f.FS.Open(name, opts...)
-}
-
-func (f *fuse) Stat(name string) (pebblefs.FileInfo, error) {
-	if f.err() != nil {
-		if info, err := f.memory.Stat(f.PathBase(name)); err == nil {
-			return info, nil
-		}
-	}
-	return f.FS.Stat(name)
-}
-
-func (f *fuse) OpenDir(name string) (pebblefs.File, error) {
-	dir, err := f.FS.OpenDir(name)
+func (f *fuse) Open(name string, _ ...pebblefs.OpenOption) (pebblefs.File, error) {
+	size, err := f.holder(name).Size(name)
 	if err != nil {
 		return nil, err
 	}
-	return &fusedFile{File: dir, fuse: f}, nil
+	opened, err := f.holder(name).Open(name)
+	return &file{File: opened, Reader: io.NewSectionReader(opened, 0, math.MaxInt64), name: name, size: size}, err
 }
 
-// Link comes as an sstable is ingested, when Pebble takes an error calmly.
+func (f *fuse) OpenDir(name string) (pebblefs.File, error) {
+	_, err := f.Size(name)
+	return &file{File: directory{fs: f.FS, name: name}, fuse: f}, err
+}
+
+func (f *fuse) Stat(name string) (pebblefs.FileInfo, error) {
+	size, err := f.holder(name).Size(name)
+	return fileInfo{size: size}, err
+}
+
+// Link moves the file. Pebble links only an sstable that it ingests, when it takes an
+// error calmly, and then removes the old name anyway.
 func (f *fuse) Link(old, name string) error {
-	f.try(func() error { return f.FS.Link(old, name) })
+	f.try(func() error { return f.FS.Rename(old, name) })
 	return f.err()
 }
 
@@ -156,59 +163,91 @@ func (f *fuse) Rename(old, name string) error {
 }
 
 // MkdirAll is called only as Pebble opens, when it can still take an error.
-func (f *fuse) MkdirAll(dir string, _ os.FileMode) error {
-	f.try(func() error { return f.FS.MkdirAll(dir, 0o700) })
+func (f *fuse) MkdirAll(dir string, _ fs.FileMode) error {
+	f.try(func() error { return f.FS.MkdirAll(dir) })
 	return f.err()
 }
 
-// fusedFile is a file or directory on the disk, open for writing.
-type fusedFile struct {
-	pebblefs.File
-	fuse    *fuse
-	name    string
-	written extent // of a log
+func (*fuse) GetDiskUsage(string) (pebblefs.DiskUsage, error) {
+	return pebblefs.DiskUsage{}, pebblefs.ErrUnsupported
 }
 
-// do does op through the fuse, and returns what Pebble may know of the outcome.
-func (f *fusedFile) do(op func() error) error {
-	if f.fuse.try(op) || !isTable(f.name) {
+func (*fuse) PathBase(path string) string     { return filepath.Base(path) }
+func (*fuse) PathDir(path string) string      { return filepath.Dir(path) }
+func (*fuse) PathJoin(parts ...string) string { return filepath.Join(parts...) }
+func (*fuse) Unwrap() pebblefs.FS             { return nil }
+
+// file is one of ours, as Pebble wants it.
+type file struct {
+	vfs.File
+	io.Reader
+	name string
+	fuse *fuse  // nil unless it is on the disk, and open for writing
+	size int64  // when it was opened for reading; or what has been written
+	crc  uint32 // of what has been written to a log
+}
+
+// do does op, and returns what Pebble may know of the outcome.
+func (f *file) do(op func() error) error {
+	switch {
+	case f.fuse == nil:
+		return op()
+	case f.fuse.try(op) || !isTable(f.name):
 		return nil
 	}
 	return f.fuse.err()
 }
 
-func (f *fusedFile) Write(p []byte) (int, error) {
-	if err := f.do(func() error { _, err := f.File.Write(p); return err }); err != nil {
+func (f *file) Write(p []byte) (int, error) {
+	if err := f.do(func() error { _, err := f.WriteAt(p, f.size); return err }); err != nil {
 		return 0, err
 	}
+	f.size += int64(len(p))
 	if isLog(f.name) {
-		f.written.add(p)
+		f.crc = checksum.CRC32C(f.crc, p)
 	}
 	return len(p), nil
 }
 
-func (f *fusedFile) Sync() error {
+func (f *file) Sync() error {
 	return f.do(func() error {
-		if err := f.File.Sync(); err != nil || !isLog(f.name) {
+		if err := f.File.Sync(); err != nil || f.fuse == nil || !isLog(f.name) {
 			return err
 		}
-		return f.fuse.synced.record(f.name, f.written)
+		return f.fuse.synced.record(f.name, extent{int(f.size), f.crc})
 	})
 }
 
-func (f *fusedFile) SyncData() error { return f.Sync() }
-
-func (f *fusedFile) Close() error {
+func (f *file) Close() error {
 	err := f.File.Close()
 	return f.do(func() error { return err })
 }
 
-// Stat is asked of a recycled log, for a size that only feeds a metric.
-func (f *fusedFile) Stat() (pebblefs.FileInfo, error) {
-	info, err := f.File.Stat()
-	if err != nil {
-		f.fuse.blow(err)
-		return f.fuse.memory.Stat("/")
-	}
-	return info, nil
+func (f *file) SyncData() error                  { return f.Sync() }
+func (f *file) Stat() (pebblefs.FileInfo, error) { return fileInfo{size: f.size}, nil }
+
+// The rest are hints, and would be ways around the fuse.
+
+func (*file) Fd() uintptr                    { return pebblefs.InvalidFd }
+func (*file) Preallocate(int64, int64) error { return nil }
+func (*file) Prefetch(int64, int64) error    { return nil }
+func (*file) SyncTo(int64) (bool, error)     { return false, nil }
+
+// directory is the file that Pebble opens only to sync it.
+type directory struct {
+	vfs.File // nil
+	fs       vfs.FS
+	name     string
 }
+
+func (d directory) Sync() error { return d.fs.SyncDir(d.name) }
+func (directory) Close() error  { return nil }
+
+// fileInfo is all that Pebble asks about a file, which is its size.
+type fileInfo struct {
+	fs.FileInfo // nil
+	size        int64
+}
+
+func (i fileInfo) Size() int64               { return i.size }
+func (fileInfo) DeviceID() pebblefs.DeviceID { return pebblefs.DeviceID{} }

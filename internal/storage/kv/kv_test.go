@@ -7,8 +7,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -237,12 +239,24 @@ func TestAFaultAtAnyOperationLosesNothing(t *testing.T) {
 	}
 }
 
+// fullFor leaves no room for the sstables that one of Pebble's functions creates.
+func fullFor(mem *vfs.Mem, function string) vfs.FS {
+	var doomed sync.Map
+	return mem.Watch(func(op vfs.Op) error {
+		if op.Kind == vfs.OpCreate && strings.HasSuffix(op.Path, ".sst") && strings.Contains(string(debug.Stack()), function) {
+			doomed.Store(op.Path, true)
+		} else if _, full := doomed.Load(op.Path); full {
+			return syscall.ENOSPC
+		}
+		return nil
+	})
+}
+
 func TestAFailureInTheBackgroundStopsWritesButNotReads(t *testing.T) {
-	for _, category := range []string{"pebble-memtable-flush", "pebble-compaction"} {
+	for _, category := range []string{"(*DB).flush(", "(*DB).compact("} {
 		var failures atomic.Int64
 		mem := vfs.NewMem()
-		db := kv.New(mem, "kv", func(error) { failures.Add(1) })
-		db.FillDiskFor(category)
+		db := kv.New(fullFor(mem, category), "kv", func(error) { failures.Add(1) })
 		s, written := db.Store(1), 0
 		var err error
 		for err == nil && written < 100_000 {

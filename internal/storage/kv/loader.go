@@ -78,4 +78,4 @@ func (l *loader) Abort() {
 
 // remove deletes the file even past a blown fuse. No manifest lists this name,
 // and a full disk wants the space.
-func (l *loader) remove() { _ = disk.Discard(l.db.fs.disk, l.path) }
+func (l *loader) remove() { _ = disk.Discard(l.db.fs.FS, l.path) }

@@ -14,21 +14,20 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // checkManifest refuses a directory whose list of sstables is damaged or gone.
 // Pebble would take the first bad record for a torn end, or start a new list,
 // and then delete every sstable that it does not know. This needs no note of what
 // was synced, which a power cut may take away.
-func checkManifest(fs vfs.FS, dir string, names []string) error {
+func checkManifest(fs *fuse, dir string, names []string) error {
 	holdsRows := func(name string) bool {
 		return strings.HasSuffix(name, ".log") || isTable(name) && !strings.HasPrefix(name, loadPrefix)
 	}
 	if !slices.ContainsFunc(names, holdsRows) {
 		return nil
 	}
-	current, err := atomicfs.ReadMarker(adapter{fs}, dir, "manifest")
+	current, err := atomicfs.ReadMarker(fs, dir, "manifest")
 	if err != nil {
 		return err
 	}
@@ -36,7 +35,7 @@ func checkManifest(fs vfs.FS, dir string, names []string) error {
 		return pgerr.New(pgerr.DataCorrupted, "directory %q has data, but no file marker.manifest.* to name its manifest", dir)
 	}
 	path := filepath.Join(dir, current)
-	data, err := disk.ReadFile(fs, path)
+	data, err := disk.ReadFile(fs.FS, path)
 	if err != nil {
 		return err
 	}

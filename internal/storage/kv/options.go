@@ -58,10 +58,7 @@ func splitAtStores(start []byte) (pebble.SpanPolicy, []byte, error) {
 
 func (db *DB) backgroundError(err error) {
 	db.fs.blow(err)
-	select {
-	case <-db.closed:
-	case <-time.After(retryPause):
-	}
+	time.Sleep(retryPause)
 }
 
 // logger keeps Pebble from printing, and from ending the process.

@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/binary"
 	"iter"
-	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -42,13 +41,7 @@ func (s store) span(from, to []byte) pebble.KeyRange {
 	return pebble.KeyRange{Start: s.appendKey(nil, from), End: s.appendKey(nil, to)}
 }
 
-// keyBuffers spare a lookup that finds nothing from allocating.
-var keyBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
 func (s store) Get(key []byte) (value []byte, found bool, err error) {
-	buf := keyBuffers.Get().(*[]byte)
-	defer keyBuffers.Put(buf)
-	*buf = s.appendKey((*buf)[:0], key)
 	err = s.db.read(func(p *pebble.DB) error {
 		// Pebble's own Get expects to find its key, and so ignores the bloom
 		// filters of the last level. An index expects not to.
@@ -56,7 +49,7 @@ func (s store) Get(key []byte) (value []byte, found bool, err error) {
 		if err != nil {
 			return err
 		}
-		found = it.SeekPrefixGE(*buf)
+		found = it.SeekPrefixGE(s.appendKey(nil, key))
 		if found {
 			value, err = it.ValueAndErr()
 			value = bytes.Clone(value)

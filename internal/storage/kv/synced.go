@@ -35,11 +35,6 @@ type extent struct {
 	CRC    uint32 `json:"crc"`
 }
 
-func (e *extent) add(p []byte) {
-	e.Length += len(p)
-	e.CRC = checksum.CRC32C(e.CRC, p)
-}
-
 // isLog reports whether Pebble appends records to a file, and replays them.
 func isLog(name string) bool {
 	return strings.HasSuffix(name, ".log") || strings.HasPrefix(filepath.Base(name), "MANIFEST-")

@@ -1,9 +1,10 @@
 package smgr
 
 import (
-	"container/list"
 	"io/fs"
+	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tamsim/tamsim/tam/vfs"
 )
@@ -12,21 +13,20 @@ import (
 // 1024 descriptors it leaves room for Pebble's 256, the WAL and the clients.
 const maxOpen = 256
 
-// descriptors lets any number of segments seem open, by closing those that have
-// been idle longest. PostgreSQL's counterpart is fd.c's virtual file descriptors.
+// descriptors lets any number of segments seem open, by closing idle ones.
+// PostgreSQL's counterpart is fd.c's virtual file descriptors.
 type descriptors struct {
 	fs vfs.FS
 
 	mu   sync.Mutex
-	idle list.List // of *descriptor, open and unused, the oldest first
+	open []*descriptor // the oldest first
 }
 
-// descriptor is a file that may be open. All but path is guarded by descriptors.mu.
+// descriptor is a file that may be open. It is guarded by descriptors.mu.
 type descriptor struct {
 	path  string
-	file  vfs.File      // or nil
-	users int           // calls under way
-	place *list.Element // among the idle, or nil
+	file  vfs.File     // or nil
+	users atomic.Int32 // calls under way
 	// lost is the error of a close that nobody asked for. It may stand for a
 	// failed write, so every later use reports it.
 	lost error
@@ -34,45 +34,31 @@ type descriptor struct {
 
 // use calls do with the file, which it opens, or creates, if need be.
 func (ds *descriptors) use(d *descriptor, do func(vfs.File) error) error {
-	file, err := ds.acquire(d)
+	d.users.Add(1)
+	defer d.users.Add(-1)
+	file, err := ds.fileOf(d)
 	if err != nil {
 		return err
 	}
-	defer ds.release(d)
 	return do(file)
 }
 
-func (ds *descriptors) acquire(d *descriptor) (vfs.File, error) {
+func (ds *descriptors) fileOf(d *descriptor) (vfs.File, error) {
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	if d.lost != nil {
-		return nil, d.lost
+	if d.file != nil || d.lost != nil {
+		return d.file, d.lost
 	}
-	if d.file == nil {
-		file, err := ds.fs.OpenReadWrite(d.path)
-		if err != nil {
-			return nil, err
-		}
-		d.file = file
-	}
-	ds.unlist(d)
-	d.users++
-	return d.file, nil
-}
-
-func (ds *descriptors) release(d *descriptor) {
-	ds.mu.Lock()
-	defer ds.mu.Unlock()
-	d.users--
-	if d.users > 0 || d.file == nil {
-		return
-	}
-	d.place = ds.idle.PushBack(d)
-	if ds.idle.Len() > maxOpen {
+	if i := slices.IndexFunc(ds.open, func(d *descriptor) bool { return d.users.Load() == 0 }); i >= 0 && len(ds.open) >= maxOpen {
 		// It need not be synced first: a sync covers the file, not the descriptor.
-		oldest := ds.idle.Front().Value.(*descriptor)
+		oldest := ds.open[i]
 		oldest.lost = ds.shut(oldest)
 	}
+	file, err := ds.fs.OpenReadWrite(d.path)
+	if err == nil {
+		d.file, ds.open = file, append(ds.open, d)
+	}
+	return file, err
 }
 
 // close closes the file for good, so that no late use can create it again.
@@ -84,18 +70,11 @@ func (ds *descriptors) close(d *descriptor) error {
 }
 
 func (ds *descriptors) shut(d *descriptor) error {
-	ds.unlist(d)
-	file := d.file
-	if file == nil {
+	i := slices.Index(ds.open, d)
+	if i < 0 {
 		return nil
 	}
-	d.file = nil
+	file := d.file
+	d.file, ds.open = nil, slices.Delete(ds.open, i, i+1)
 	return file.Close()
-}
-
-func (ds *descriptors) unlist(d *descriptor) {
-	if d.place != nil {
-		ds.idle.Remove(d.place)
-		d.place = nil
-	}
 }

@@ -3,12 +3,12 @@ package smgr
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"math"
 	"sync"
 	"sync/atomic"
 
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
@@ -28,7 +28,7 @@ type File struct {
 	blocks   atomic.Uint32 // handed out
 	written  atomic.Uint32 // how far the files reach; never past blocks
 	segments atomic.Pointer[[]*segment]
-	used     usedBlocks
+	used     []byte // as in [Inventory]; guarded by Dir.mu
 
 	growing  sync.Mutex
 	reserved uint32 // blocks that have their space
@@ -50,9 +50,7 @@ func (f *File) ID() ID { return f.id }
 func (f *File) Blocks() uint32 { return f.blocks.Load() }
 
 // Place returns the file that holds a block, within the data directory.
-func (f *File) Place(block uint32) string {
-	return Base + "/" + f.id.name(int(block/f.dir.segmentBlocks))
-}
+func (f *File) Place(block uint32) string { return f.id.place(int(block / f.dir.segmentBlocks)) }
 
 func (f *File) list() []*segment {
 	if list := f.segments.Load(); list != nil {
@@ -93,8 +91,7 @@ func (f *File) addSegment() error {
 }
 
 func (f *File) keep(s *segment) {
-	list := append(f.list(), s)
-	f.segments.Store(&list)
+	f.segments.Store(new(append(f.list(), s)))
 }
 
 // span calls do for each segment that blocks first up to end touch, with the
@@ -132,12 +129,10 @@ func (f *File) Reach(block uint32) error {
 }
 
 func (f *File) grow(blocks uint32) error {
-	if blocks > f.reserved {
-		// A whole stride may be too much for a disk that has room for what is needed.
-		if f.reserve(f.strideBeyond(blocks)) != nil {
-			if err := f.reserve(blocks); err != nil {
-				return err
-			}
+	// A whole stride may be too much for a disk that has room for what is needed.
+	if blocks > f.reserved && f.reserve(f.strideBeyond(blocks)) != nil {
+		if err := f.reserve(blocks); err != nil {
+			return err
 		}
 	}
 	f.blocks.Store(blocks)
@@ -183,11 +178,11 @@ func (f *File) Read(first uint32, pages []byte) error {
 			return failure("read", f.id, segment, err)
 		}
 		if end := offset + int64(got); got < n && end < size {
-			return errCutShort(Base+"/"+f.id.name(segment), end, size)
+			return errCutShort(f.id.place(segment), end, size)
 		}
 		clear(pages[got:n])
 		for ; n > 0; n -= blockSize {
-			f.used.see(first, pages)
+			f.see(first, pages)
 			first, pages = first+1, pages[blockSize:]
 		}
 		return nil
@@ -226,9 +221,7 @@ func (f *File) write(first uint32, pages ...[]byte) error {
 	if err != nil {
 		return err
 	}
-	for i, contents := range pages {
-		f.used.see(first+uint32(i), contents)
-	}
+	f.see(first, pages...)
 	f.written.Store(max(f.written.Load(), end))
 	return nil
 }
@@ -255,7 +248,7 @@ func (f *File) Sync() error {
 			s.unsynced = false
 		}
 	}
-	f.dir.synced.set(f.id, f.length(), f.used.clone())
+	f.dir.remember(f)
 	return nil
 }
 
@@ -270,19 +263,10 @@ func (f *File) Close() (err error) {
 	return err
 }
 
-// failure names the file in err, which may be nil, and classifies it.
+// failure names the file in err, which may be nil.
 func failure(verb string, id ID, segment int, err error) error {
 	if err == nil {
 		return nil
 	}
-	cause := pgerr.From(err)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	e := pgerr.New(cause.Code, "could not %s file %q: %w", verb, Base+"/"+id.name(segment), err)
-	e.Hint = cause.Hint
-	if e.Code == pgerr.InternalError {
-		e.Code = pgerr.IOError
-	}
-	return e
+	return disk.Failure(verb+" file", id.place(segment), err)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -25,53 +24,43 @@ type Inventory struct {
 // ErrCutShort is the cause of the error for a fork that has lost its end.
 var ErrCutShort = errors.New("is cut short")
 
-// inventory is the Inventory as of each fork's last sync.
-type inventory struct {
-	mu sync.Mutex
-	Inventory
-}
-
-// Expect tells the directory what Inventory returned before it was last closed.
-func (d *Dir) Expect(known Inventory) {
-	d.synced.mu.Lock()
-	defer d.synced.mu.Unlock()
-	maps.Copy(d.synced.Lengths, known.Lengths)
-	maps.Copy(d.synced.Used, known.Used)
+func (in Inventory) clone() Inventory {
+	return Inventory{maps.Collect(maps.All(in.Lengths)), maps.Collect(maps.All(in.Used))}
 }
 
 // Inventory returns what a checkpoint must remember.
 func (d *Dir) Inventory() Inventory {
-	d.synced.mu.Lock()
-	defer d.synced.mu.Unlock()
-	return Inventory{maps.Clone(d.synced.Lengths), maps.Clone(d.synced.Used)}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.synced.clone()
 }
 
-// set notes what is durable of a fork, or with no bytes forgets it.
-func (in *inventory) set(id ID, bytes int64, used []byte) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	switch {
-	case id.Fork != Main:
-	case bytes == 0:
-		delete(in.Lengths, id.Number)
-		delete(in.Used, id.Number)
+// remember notes what a fork has, all of which is durable. It forgets one that is empty.
+func (d *Dir) remember(f *File) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch number := f.id.Number; {
+	case f.id.Fork != Main:
+	case f.length() == 0:
+		delete(d.synced.Lengths, number)
+		delete(d.synced.Used, number)
 	default:
-		in.Lengths[id.Number], in.Used[id.Number] = bytes, used
+		d.synced.Lengths[number], d.synced.Used[number] = f.length(), slices.Clone(f.used)
 	}
 }
 
 // verify refuses a fork that has just been opened if it is too short, and tells it
 // which blocks it has used.
-func (in *inventory) verify(f *File) error {
-	in.mu.Lock()
-	defer in.mu.Unlock()
+func (d *Dir) verify(f *File) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	if f.id.Fork != Main {
 		return nil
 	}
-	if least := in.Lengths[f.id.Number]; f.length() < least {
+	if least := d.synced.Lengths[f.id.Number]; f.length() < least {
 		return errCutShort(f.id.String(), f.length(), least)
 	}
-	f.used.bits = slices.Clone(in.Used[f.id.Number])
+	f.used = slices.Clone(d.synced.Used[f.id.Number])
 	return nil
 }
 
@@ -80,33 +69,24 @@ func errCutShort(path string, bytes, least int64) error {
 		WithHint("If this directory is a copy, copy it again.")
 }
 
-// usedBlocks are those of a fork in which a page has been seen, as it was written or read.
-type usedBlocks struct {
-	mu   sync.Mutex
-	bits []byte
-}
-
-func (u *usedBlocks) see(block uint32, contents []byte) {
-	if (*page.Page)(contents).IsNew() {
-		return
+// see notes which of the blocks from first on hold pages, as they are written or read.
+func (f *File) see(first uint32, pages ...[]byte) {
+	f.dir.mu.Lock()
+	defer f.dir.mu.Unlock()
+	for i, contents := range pages {
+		block := int(first) + i
+		for block/8 >= len(f.used) {
+			f.used = append(f.used, 0)
+		}
+		if !(*page.Page)(contents).IsNew() {
+			f.used[block/8] |= 1 << (block % 8)
+		}
 	}
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	for int(block/8) >= len(u.bits) {
-		u.bits = append(u.bits, 0)
-	}
-	u.bits[block/8] |= 1 << (block % 8)
-}
-
-func (u *usedBlocks) clone() []byte {
-	u.mu.Lock()
-	defer u.mu.Unlock()
-	return slices.Clone(u.bits)
 }
 
 // Used reports whether a block is known to have held a page, and so cannot be all zero.
 func (f *File) Used(block uint32) bool {
-	f.used.mu.Lock()
-	defer f.used.mu.Unlock()
-	return int(block/8) < len(f.used.bits) && f.used.bits[block/8]&(1<<(block%8)) != 0
+	f.dir.mu.Lock()
+	defer f.dir.mu.Unlock()
+	return int(block/8) < len(f.used) && f.used[block/8]&(1<<(block%8)) != 0
 }

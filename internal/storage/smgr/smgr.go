@@ -28,6 +28,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tamsim/tamsim/internal/base/disk"
@@ -52,8 +53,9 @@ type ID struct {
 	Fork   wal.Fork
 }
 
-func (id ID) name(segment int) string {
-	name := strconv.FormatUint(uint64(id.Number), 10) + [...]string{"", "_fsm", "_vm"}[id.Fork]
+// place returns the path of a segment within the data directory.
+func (id ID) place(segment int) string {
+	name := Base + "/" + strconv.FormatUint(uint64(id.Number), 10) + [...]string{"", "_fsm", "_vm"}[id.Fork]
 	if segment > 0 {
 		name += "." + strconv.Itoa(segment)
 	}
@@ -61,7 +63,7 @@ func (id ID) name(segment int) string {
 }
 
 // String returns the path of the first segment within the data directory.
-func (id ID) String() string { return Base + "/" + id.name(0) }
+func (id ID) String() string { return id.place(0) }
 
 // Dir is a database's directory of relation files.
 type Dir struct {
@@ -71,22 +73,21 @@ type Dir struct {
 	durable        atomic.Bool   // path exists, and will after a crash
 	created, named atomic.Uint64 // counts of relations, and of those whose names are durable
 	descriptors    descriptors
-	synced         inventory
+
+	mu     sync.Mutex
+	synced Inventory // as of each fork's last sync
 }
 
-// NewDir returns the relation files of the data directory at path.
-func NewDir(fs vfs.FS, path string) *Dir {
+// NewDir returns the relation files of the data directory at path. Known is what
+// [Dir.Inventory] returned before that was last closed.
+func NewDir(fs vfs.FS, path string, known Inventory) *Dir {
 	return &Dir{
 		fs: fs, parent: path, path: filepath.Join(path, Base), segmentBlocks: 1 << 30 / blockSize,
-		descriptors: descriptors{fs: fs},
-		synced:      inventory{Inventory: Inventory{map[wal.FileNumber]int64{}, map[wal.FileNumber][]byte{}}},
+		descriptors: descriptors{fs: fs}, synced: known.clone(),
 	}
 }
 
-// Parent returns the path of the data directory.
-func (d *Dir) Parent() string { return d.parent }
-
-func (d *Dir) pathOf(id ID, segment int) string { return filepath.Join(d.path, id.name(segment)) }
+func (d *Dir) pathOf(id ID, segment int) string { return filepath.Join(d.parent, id.place(segment)) }
 
 // Open returns a fork that exists, or an error that is [fs.ErrNotExist].
 func (d *Dir) Open(id ID) (*File, error) {
@@ -95,7 +96,7 @@ func (d *Dir) Open(id ID) (*File, error) {
 		s := f.nextSegment()
 		size, err := d.fs.Size(s.path)
 		if errors.Is(err, fs.ErrNotExist) {
-			if err := d.synced.verify(f); err != nil {
+			if err := d.verify(f); err != nil {
 				return nil, err
 			}
 			if segment > 0 {
@@ -177,7 +178,7 @@ func (d *Dir) Remove(number wal.FileNumber) error {
 			return failure("remove", id, 0, err)
 		}
 	}
-	d.synced.set(ID{Number: number}, 0, nil)
+	d.remember(&File{id: ID{Number: number}})
 	return nil
 }
 

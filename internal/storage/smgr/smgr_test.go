@@ -18,7 +18,7 @@ func must(t *testing.T, err error) {
 }
 
 func smallSegments(fs vfs.FS) *Dir {
-	d := NewDir(fs, "/")
+	d := NewDir(fs, "/", Inventory{})
 	d.segmentBlocks = 4
 	return d
 }
@@ -97,7 +97,7 @@ func (c counted) Close() error {
 
 func TestForksOutnumberDescriptors(t *testing.T) {
 	mem, open := vfs.NewMem(), 0
-	d := NewDir(scarce{mem, &open}, "/")
+	d := NewDir(scarce{mem, &open}, "/", Inventory{})
 	content := func(f *File) []byte { return bytes.Repeat([]byte{byte(f.id.Number)}, blockSize) }
 	var files []*File
 	for number := range wal.FileNumber(2 * maxOpen) {
@@ -111,7 +111,7 @@ func TestForksOutnumberDescriptors(t *testing.T) {
 		must(t, f.Sync()) // through another descriptor than the write's
 	}
 	must(t, d.SyncNames())
-	crashed := NewDir(mem.Crash(0, nil), "/")
+	crashed := NewDir(mem.Crash(0, nil), "/", Inventory{})
 	for _, f := range files {
 		kept, err := crashed.Open(f.id)
 		must(t, err)
