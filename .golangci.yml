@@ -42,11 +42,11 @@ linters:
             - pkg: github.com/tamsim/tamsim/tam/tamtest
             - pkg: github.com/tamsim/tamsim/internal/btree
         sql:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,tam/tamtest,internal/btree}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
+          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,internal/btree}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/internal/sql
         engine:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,tam/tamtest,internal/btree,internal/sql}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
+          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,internal/btree,internal/sql}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/internal/engine
         root:

@@ -18,6 +18,8 @@ import (
 	"github.com/tamsim/tamsim/wal"
 )
 
+var everyType, _ = newKit(nil, nil)
+
 // A bug is a word from the rule that it breaks, then what it does.
 type bug string
 
@@ -263,14 +265,14 @@ func targets[Subject any](t *testing.T, rules []rule[Subject], bugs ...bug) iter
 func TestEachRuleCatchesItsBrokenAM(t *testing.T) {
 	for r, b := range targets(t, amRules,
 		losesNulls, repeatsTID, keepsSlot, ignoresYield, seesAll, ignoresCID, dropsOnce, sharesTable,
-		losesRowOfBatch, shortensBatch, keepsTuples, restartsOrdinals, callsBackEarly, skipsLastBatch,
-		swallowsError, ignoresFlush, endDiscards, abortFlushes,
+		losesRowOfBatch, restartsOrdinals, callsBackEarly, swallowsError, ignoresFlush, endDiscards, abortFlushes,
+		shortensBatch, keepsTuples, skipsLastBatch,
 		forgets, neverSyncs, criesWolf, weighsNothing, namesNoFile, exportsHalfOfPage,
 	) {
-		if err := checkAM(r, noBug.open); err != nil {
+		if err := everyType.checkAM(r, noBug.open); err != nil {
 			t.Errorf("with no bug: %v", err)
 		}
-		if err := checkAM(r, b.open); err == nil {
+		if err := everyType.checkAM(r, b.open); err == nil {
 			t.Errorf("%q went unnoticed", b)
 		} else {
 			t.Logf("%.200v", err)
@@ -309,7 +311,7 @@ func (lazyRedoer) Redo(*wal.Record) error { return nil }
 func (lazyRedoer) Durable() bool          { return true }
 
 func TestACrashDependsOnRedo(t *testing.T) {
-	err := checkAM(rule[*database]{"crash", checkCrash}, func(env tam.Env) (tam.AM, error) {
+	err := everyType.checkAM(optionalRules[1], func(env tam.Env) (tam.AM, error) {
 		am, err := heap.Open(env)
 		return lazyRedoer{am, am.(tam.Redoer)}, err
 	})

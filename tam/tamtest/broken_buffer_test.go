@@ -98,7 +98,7 @@ func (b *buggyBuffer) DrainBatch(write func(*slot.Desc, []slot.Tuple) error) err
 	if b.bug != keepsDrained {
 		b.rows = nil
 	}
-	return write(desc, tuples)
+	return write(everyType.desc, tuples)
 }
 
 func (*buggyBuffer) Close() error { return nil }
@@ -110,7 +110,7 @@ func TestEachRuleCatchesItsBrokenBuffer(t *testing.T) {
 	for r, b := range targets(t, bufferRules, reverses, keepsValues, keepsPointer, staysFull, drainsOn, holdsNothing, leaksFile,
 		addsOneShort, borrowsAll, keepsDrained,
 	) {
-		if err := checkBuffer(r, b.newBuffer); err == nil {
+		if err := everyType.checkBuffer(r, b.newBuffer); err == nil {
 			t.Errorf("%q went unnoticed", b)
 		} else {
 			t.Logf("%.200v", err)

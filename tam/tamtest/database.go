@@ -21,6 +21,7 @@ import (
 // pool and store, and the order of commits, checkpoints and recovery. The fates
 // of transactions stay in memory, where no crash of the file system reaches them.
 type database struct {
+	kit
 	open tam.OpenAM
 
 	fs    *vfs.Mem
@@ -146,7 +147,7 @@ func (d *database) statement(xid tam.XID, cid uint32) *tam.Statement {
 	return &tam.Statement{
 		Context: context.Background(), XID: xid, CID: cid,
 		Snapshot: snapshot{slices.Clone(d.fates), xid, cid}, Counters: new(tam.Counters),
-		TargetBlocks: map[tam.FileNumber]uint32{},
+		Settings: d.settings, TargetBlocks: map[tam.FileNumber]uint32{},
 	}
 }
 

@@ -16,7 +16,7 @@ type relation struct {
 // describe returns a relation that is not created yet.
 func (d *database) describe() *relation {
 	d.lastFile += 4 // an AM may use the next number, and the engine the one after
-	return &relation{d: d, Relation: tam.Relation{Name: "t", File: d.lastFile, Desc: desc}}
+	return &relation{d: d, Relation: tam.Relation{Name: "t", File: d.lastFile, Desc: d.desc}, source: source{desc: d.desc}}
 }
 
 func (d *database) newRelation() *relation {
@@ -70,7 +70,7 @@ func (r *relation) each(st *tam.Statement, f func(*slot.Slot)) {
 }
 
 func (r *relation) scan(st *tam.Statement) (rows []seen) {
-	r.each(st, func(row *slot.Slot) { rows = append(rows, see(row)) })
+	r.each(st, func(row *slot.Slot) { rows = append(rows, r.source.see(row)) })
 	return rows
 }
 
@@ -114,7 +114,7 @@ type multiInsert struct {
 // multiInsert lends f a multi-insert, which f must finish.
 func (r *relation) multiInsert(st *tam.Statement, how batching, f func(*multiInsert)) *multiInsert {
 	m := &multiInsert{source: &r.source}
-	buffer := how.newBuffer(newBufferEnv(st.Counters, new(tempFiles)))
+	buffer := how.newBuffer(r.d.bufferEnv(st.Counters, new(tempFiles)))
 	defer func() { _ = buffer.Close() }() // its files are in memory
 	bulk := *r
 	bulk.options.Bulk, bulk.options.SkipFSM = how.bulk, how.bulk
@@ -131,7 +131,7 @@ func (r *relation) multiInsert(st *tam.Statement, how batching, f func(*multiIns
 }
 
 func (m *multiInsert) callback(ordinal int64, row *slot.Slot) error {
-	m.called, m.ordinals = append(m.called, see(row)), append(m.ordinals, ordinal)
+	m.called, m.ordinals = append(m.called, m.source.see(row)), append(m.ordinals, ordinal)
 	if m.onFlush != nil {
 		return m.onFlush(ordinal)
 	}

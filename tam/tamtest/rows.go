@@ -31,19 +31,26 @@ var samples = []struct {
 	{slot.Timestamp, []string{"2000-01-01 00:00:00.000001"}},
 	{slot.JSON, []string{`{"a": [1]}`}},
 	{slot.TimestampTZ, []string{"1970-01-01 00:00:00+00"}},
+	{slot.Int4, []string{"-2147483648", "7"}},
 }
 
-// desc describes every row of the kit: an id, a text of any length, then the
-// samples' columns.
-var desc = func() *slot.Desc {
-	columns := []slot.Column{{Name: "id", Type: slot.Int4}, {Name: "body", Type: slot.Text}}
+// idTypes are those that can hold a row's number, the best first.
+var idTypes = []slot.Type{slot.Int4, slot.Int8, slot.Int2, slot.Float8, slot.Float4, slot.Numeric, slot.Text, slot.Varchar}
+
+// descOf describes the kit's rows: an id, a text of any length, then the samples'
+// columns. It keeps to the given types, unless there are none.
+func descOf(types []slot.Type) (*slot.Desc, error) {
+	allowed := func(t slot.Type) bool { return len(types) == 0 || slices.Contains(types, t) }
+	id := slices.IndexFunc(idTypes, allowed)
+	if id < 0 {
+		return nil, fmt.Errorf("tamtest numbers its rows, and so needs one of the types %v", idTypes)
+	}
+	columns := []slot.Column{{Name: "id", Type: idTypes[id]}, {Name: "body", Type: slot.Text}}
 	for i, s := range samples {
 		columns = append(columns, slot.Column{Name: "c" + strconv.Itoa(i), Type: s.typ})
 	}
-	return slot.NewDesc(columns...)
-}()
-
-const bodyColumn = 1
+	return slot.NewDesc(slices.DeleteFunc(columns, func(c slot.Column) bool { return !allowed(c.Type) })...), nil
+}
 
 // span is the rows with from <= id < to. A row follows from its id alone.
 type span struct{ from, to int }
@@ -55,39 +62,43 @@ const (
 	many = 3000
 )
 
+func parse(t slot.Type, text string) slot.Datum {
+	v, err := t.Parse([]byte(text), new(slot.Arena))
+	must("the kit's own input", err)
+	return v
+}
+
 // parsed is the samples as datums.
-var parsed = sync.OnceValue(func() (columns [][]slot.Datum) {
+var parsed = sync.OnceValue(func() map[slot.Type][]slot.Datum {
+	byType := map[slot.Type][]slot.Datum{}
 	for _, s := range samples {
-		var column []slot.Datum
 		for _, text := range s.values {
-			v, err := s.typ.Parse([]byte(text), new(slot.Arena))
-			must("the kit's own input", err)
-			column = append(column, v)
+			byType[s.typ] = append(byType[s.typ], parse(s.typ, text))
 		}
-		columns = append(columns, column)
 	}
-	return columns
+	return byType
 })
 
 // valueOf returns one value of a row. Its bytes are shared.
-func valueOf(id, column int) slot.Datum {
-	switch {
+func valueOf(desc *slot.Desc, id, column int) slot.Datum {
+	switch c := desc.Column(column); {
 	case column == 0:
-		return slot.IntDatum(int64(id))
-	case column == bodyColumn:
+		return parse(c.Type, strconv.Itoa(id))
+	case c.Type == slot.Text:
 		return slot.BytesDatum(bodyOf(id))
 	case id%2 == 1 && (id+column)%5 == 0:
 		return slot.Datum{}
+	default:
+		values := parsed()[c.Type]
+		return values[id%len(values)]
 	}
-	values := parsed()[column-bodyColumn-1]
-	return values[id%len(values)]
 }
 
 // valuesOf returns a row whose bytes are all in the arena.
-func valuesOf(id int, arena *slot.Arena) []slot.Datum {
-	values := make([]slot.Datum, desc.Len())
+func (s *source) valuesOf(id int, arena *slot.Arena) []slot.Datum {
+	values := make([]slot.Datum, s.desc.Len())
 	for i := range values {
-		values[i] = valueOf(id, i)
+		values[i] = valueOf(s.desc, id, i)
 		if values[i].Bytes() != nil {
 			values[i] = slot.BytesDatum(arena.Copy(values[i].Bytes()))
 		}
@@ -125,6 +136,8 @@ func bodyOf(id int) []byte {
 
 // source hands out rows, in turn as virtual slots, heap tuples and minimal ones.
 type source struct {
+	desc *slot.Desc
+
 	// An unkind source reuses one slot, and wipes each row when its time is
 	// up. A kind one never does, so that only one rule is about borrowing.
 	unkind bool
@@ -142,9 +155,9 @@ func (s *source) each(rows span, f func(*slot.Slot)) {
 	}
 	for id := rows.from; id < rows.to; id++ {
 		if s.slot == nil || !s.unkind {
-			s.slot = slot.New(desc, nil)
+			s.slot = slot.New(s.desc, nil)
 		}
-		values := valuesOf(id, arena)
+		values := s.valuesOf(id, arena)
 		present(s.slot, values, id%3, arena)
 		f(s.slot)
 		if s.unkind {
@@ -161,7 +174,7 @@ func present(s *slot.Slot, values []slot.Datum, form int, arena *slot.Arena) {
 	s.StoreVirtual(values)
 	switch form {
 	case 1:
-		s.StoreHeap(slot.Form(arena, desc, values))
+		s.StoreHeap(slot.Form(arena, s.Desc(), values))
 	case 2:
 		m, err := s.AppendMinimal(nil)
 		must("the kit's own input", err)
@@ -176,18 +189,21 @@ type seen struct {
 }
 
 // see fails unless the slot holds one of the kit's rows, unchanged.
-func see(row *slot.Slot) seen {
+func (s *source) see(row *slot.Slot) seen {
 	got, err := row.Values()
 	must("reading a row", err)
-	if len(got) != desc.Len() || got[0].IsNull() || got[0].Int() < 0 {
+	if len(got) != s.desc.Len() || got[0].IsNull() {
 		failf("a row has lost its first column")
 	}
-	id := int(got[0].Int())
+	id, err := strconv.Atoi(string(s.desc.Column(0).Type.AppendText(nil, got[0])))
+	if err != nil || id < 0 {
+		failf("a row has lost its first column")
+	}
 	for i := range got {
-		want := valueOf(id, i)
+		want := valueOf(s.desc, id, i)
 		// Int is a datum's own bits: the number, or the length.
 		if got[i].IsNull() != want.IsNull() || got[i].Int() != want.Int() || !bytes.Equal(got[i].Bytes(), want.Bytes()) {
-			c := desc.Column(i)
+			c := s.desc.Column(i)
 			failf("row %d has %s in its %s column, not %s", id, show(c.Type, got[i]), c.Type, show(c.Type, want))
 		}
 	}

@@ -5,17 +5,85 @@ import (
 	"github.com/tamsim/tamsim/tam"
 )
 
-// The rules for the interfaces that pass many rows in a call. Each passes if the
+// handoffRules are for the interfaces that pass many rows in a call. Each passes if the
 // subject lacks its own.
+var handoffRules = []rule[*database]{
+	{"InsertBatch does what an Insert for each row does", checkInsertBatch(slot.AsValues)},
+
+	{"InsertBatch does the same with tuples", checkInsertBatch(slot.AsTuples)},
+
+	// A multi-insert may ignore OnFlushBatch, but may not call it for some rows only.
+	{"the batch callback, if it is called, gets each row in order with its TID", func(d *database) {
+		for _, batchHandoff := range []bool{false, true} {
+			r, tx := d.newRelation(), d.begin()
+			var called []seen
+			how := usual
+			how.batchHandoff = batchHandoff
+			how.onBatch = func(first int64, rows []*slot.Slot) error {
+				if first != int64(len(called)) {
+					failf("the batch that starts with row %d has ordinal %d", len(called), first)
+				}
+				for _, row := range rows {
+					called = append(called, r.source.see(row))
+				}
+				return nil
+			}
+			r.load(tx.next(), how, nth(0))
+			if len(called) > 0 {
+				expectInOrder("the sequence of batches", called, nth(0))
+				expectTIDs(called, r.scan(tx.next()))
+			}
+		}
+	}},
+}
+
+// batchBufferRules pass if the buffer is no [tam.BatchBuffer].
+var batchBufferRules = []rule[*subjectBuffer]{
+	{"AddBatch does what an Add for each row does", func(b *subjectBuffer) {
+		if _, ok := b.Buffer.(tam.BatchBuffer); ok {
+			b.add(nth(0))
+			b.addBatch(nth(1), slot.AsValues, false, func() {})
+			expectInOrder("what was drained", b.drain(), span{0, 2 * some})
+		}
+	}},
+
+	{"AddBatch copies the tuples that are not lent", func(b *subjectBuffer) {
+		if _, ok := b.Buffer.(tam.BatchBuffer); ok {
+			b.addBatch(nth(0), slot.AsTuples, false, func() {})
+			b.addBatch(nth(1), slot.AsTuples, true, func() { expectInOrder("what was drained", b.drain(), span{0, 2 * some}) })
+			b.passes(nth(2))
+		}
+	}},
+
+	{"DrainBatch does what Drain does", func(b *subjectBuffer) {
+		buffer, ok := b.Buffer.(tam.BatchBuffer)
+		if !ok {
+			return
+		}
+		b.add(nth(0))
+		b.addBatch(nth(1), slot.AsTuples, false, func() {})
+		var drained []seen
+		must("DrainBatch", buffer.DrainBatch(func(desc *slot.Desc, tuples []slot.Tuple) error {
+			row := slot.New(desc, nil)
+			for _, tuple := range tuples {
+				row.StoreHeap(tuple)
+				drained = append(drained, b.see(row))
+			}
+			return nil
+		}))
+		expectInOrder("what was drained", drained, span{0, 2 * some})
+		b.passes(nth(2))
+	}},
+}
 
 // lendBatch lends f the rows in the given shape, and then wipes them.
-func lendBatch(rows span, shape slot.Shape, f func(*slot.Batch)) {
-	batch, arena := &slot.Batch{Desc: desc, Shape: shape}, new(slot.Arena)
+func (s *source) lendBatch(rows span, shape slot.Shape, f func(*slot.Batch)) {
+	batch, arena := &slot.Batch{Desc: s.desc, Shape: shape}, new(slot.Arena)
 	for id := rows.from; id < rows.to; id++ {
-		values := valuesOf(id, arena)
-		batch.Sizes = append(batch.Sizes, int32(slot.FormedSize(desc, values)))
+		values := s.valuesOf(id, arena)
+		batch.Sizes = append(batch.Sizes, int32(slot.FormedSize(s.desc, values)))
 		if shape == slot.AsTuples {
-			batch.Tuples = append(batch.Tuples, slot.Form(arena, desc, values))
+			batch.Tuples = append(batch.Tuples, slot.Form(arena, s.desc, values))
 		} else {
 			batch.Values = append(batch.Values, values...)
 		}
@@ -45,7 +113,7 @@ func checkInsertBatch(shape slot.Shape) func(*database) {
 			able = takesBatches && (shape == slot.AsValues || takesEither || asks)
 			m.add(nth(0))
 			for i := 1; i <= 2 && able; i++ {
-				lendBatch(nth(i), shape, func(batch *slot.Batch) { must("InsertBatch", inserter.InsertBatch(batch)) })
+				r.source.lendBatch(nth(i), shape, func(batch *slot.Batch) { must("InsertBatch", inserter.InsertBatch(batch)) })
 			}
 			m.finish()
 		})
@@ -58,75 +126,14 @@ func checkInsertBatch(shape slot.Shape) func(*database) {
 	}
 }
 
-// checkBatchCallback allows a multi-insert to ignore OnFlushBatch, but not to
-// call it for some rows only.
-func checkBatchCallback(d *database) {
-	for _, batchHandoff := range []bool{false, true} {
-		r, tx := d.newRelation(), d.begin()
-		var called []seen
-		how := usual
-		how.batchHandoff = batchHandoff
-		how.onBatch = func(first int64, rows []*slot.Slot) error {
-			if first != int64(len(called)) {
-				failf("the batch that starts with row %d has ordinal %d", len(called), first)
-			}
-			for _, row := range rows {
-				called = append(called, see(row))
-			}
-			return nil
-		}
-		r.load(tx.next(), how, nth(0))
-		if len(called) > 0 {
-			expectInOrder("the sequence of batches", called, nth(0))
-			expectTIDs(called, r.scan(tx.next()))
-		}
-	}
-}
-
 // addBatch adds the rows in one call, and wipes them after calling then.
-func addBatch(b tam.BatchBuffer, rows span, shape slot.Shape, lent bool, then func()) {
-	lendBatch(rows, shape, func(batch *slot.Batch) {
-		added, _, err := b.AddBatch(batch, lent)
+func (b *subjectBuffer) addBatch(rows span, shape slot.Shape, lent bool, then func()) {
+	b.lendBatch(rows, shape, func(batch *slot.Batch) {
+		added, _, err := b.Buffer.(tam.BatchBuffer).AddBatch(batch, lent)
 		must("AddBatch", err)
 		if added != some {
 			failf("AddBatch took %d of %d rows, which are far below MaxHeld", added, some)
 		}
 		then()
 	})
-}
-
-func checkAddBatch(b *subjectBuffer) {
-	if buffer, ok := b.Buffer.(tam.BatchBuffer); ok {
-		b.add(nth(0))
-		addBatch(buffer, nth(1), slot.AsValues, false, func() {})
-		expectInOrder("what was drained", b.drain(), span{0, 2 * some})
-	}
-}
-
-func checkLending(b *subjectBuffer) {
-	if buffer, ok := b.Buffer.(tam.BatchBuffer); ok {
-		addBatch(buffer, nth(0), slot.AsTuples, false, func() {})
-		addBatch(buffer, nth(1), slot.AsTuples, true, func() { expectInOrder("what was drained", b.drain(), span{0, 2 * some}) })
-		b.passes(nth(2))
-	}
-}
-
-func checkDrainBatch(b *subjectBuffer) {
-	buffer, ok := b.Buffer.(tam.BatchBuffer)
-	if !ok {
-		return
-	}
-	b.add(nth(0))
-	addBatch(buffer, nth(1), slot.AsTuples, false, func() {})
-	var drained []seen
-	must("DrainBatch", buffer.DrainBatch(func(desc *slot.Desc, tuples []slot.Tuple) error {
-		row := slot.New(desc, nil)
-		for _, tuple := range tuples {
-			row.StoreHeap(tuple)
-			drained = append(drained, see(row))
-		}
-		return nil
-	}))
-	expectInOrder("what was drained", drained, span{0, 2 * some})
-	b.passes(nth(2))
 }

@@ -8,68 +8,105 @@ import (
 	"github.com/tamsim/tamsim/tam"
 )
 
-// The rules for every AM.
+// tableRules are for every AM.
+var tableRules = []rule[*database]{
+	{"a scan returns the rows that were inserted", func(d *database) {
+		for _, unlogged := range []bool{false, true} {
+			r := d.describe()
+			r.Unlogged = unlogged
+			d.committed(r.create)
+			r.expect("before any insert")
+			d.committed(func(st *tam.Statement) { r.insert(st, nth(0)) })
+			r.expect("after single inserts", nth(0))
+		}
+	}},
+
+	{"Insert gives each row its own TID, the one that a scan reports", func(d *database) {
+		r, tx := d.newRelation(), d.begin()
+		given := append(r.insert(tx.next(), nth(0)), r.insert(tx.next(), nth(1))...)
+		expectTIDs(given, r.scan(tx.next()))
+	}},
+
+	{"no slot is kept after its owner reuses it", func(d *database) {
+		r := d.newRelation()
+		r.source.unkind = true
+		r.commit(nth(0))
+		r.expect("after the slot was reused", nth(0))
+	}},
+
+	// Go panics if an iterator goes on.
+	{"a scan stops when its caller does", func(d *database) {
+		r := d.newRelation()
+		r.commit(nth(0))
+		r.with(d.reader(), func(t tam.Table) {
+			for _, err := range t.Scan() {
+				must("Scan", err)
+				break
+			}
+		})
+		// A scan that kept a pin or a lock would be in the way of these.
+		r.commit(nth(1))
+		must("Drop", d.am.Drop(r.File))
+	}},
+
+	{"a statement sees only what its snapshot allows", func(d *database) {
+		r, tx := d.newRelation(), d.begin()
+		first := tx.next()
+		r.fill(first, nth(0))
+		expectRows("the inserting command's own scan", r.scan(first))
+		expectRows("the next command's scan", r.scan(tx.next()), nth(0))
+		r.expect("to others before the commit")
+		early := d.reader()
+		tx.commit()
+		r.expect("after the commit", nth(0))
+		expectRows("a scan whose snapshot is older than the commit", r.scan(early))
+
+		tx = d.begin()
+		r.fill(tx.next(), nth(1))
+		tx.end(tam.Aborted)
+		r.commit(nth(2))
+		r.expect("after a rollback", nth(0), nth(2))
+	}},
+
+	{"INSERT…SELECT from the target does not see its own rows", func(d *database) {
+		r, tx := d.newRelation(), d.begin()
+		r.fill(tx.next(), nth(0))
+		st := tx.next()
+		expectRows("the scan of the target", insertSelect(st, r, r).called, nth(0))
+		expectRows("a second scan by the same command", r.scan(st), nth(0))
+
+		st, count := tx.next(), 0
+		r.with(st, func(t tam.Table) {
+			r.each(st, func(row *slot.Slot) { count++; must("Insert", t.Insert(row)) })
+		})
+		if total := len(r.scan(tx.next())); count != 2*some || total != 4*some {
+			failf("single inserts from a table of %d rows into itself read %d and left %d", 2*some, count, total)
+		}
+	}},
+
+	{"Drop removes one table, and can be repeated", func(d *database) {
+		dropped, kept := d.newRelation(), d.newRelation()
+		dropped.commit(nth(0))
+		kept.commit(nth(1))
+		d.committed(func(st *tam.Statement) { insertSelect(st, kept, dropped) })
+		must("Drop", d.am.Drop(dropped.File))
+		must("a second Drop", d.am.Drop(dropped.File))
+		must("Drop of a table that was never made", d.am.Drop(d.describe().File))
+		kept.expect("after another was dropped", nth(0), nth(1))
+
+		// Recovery does this to an unlogged table.
+		d.committed(dropped.create)
+		dropped.expect("dropped and created again")
+	}},
+
+	{"sessions can insert and scan at once", func(d *database) {
+		checkInterleaving(d)
+		checkParallel(d)
+	}},
+}
 
 // nth returns a span of some rows, apart from that of any other n.
 func nth(n int) span { return span{n * some, (n + 1) * some} }
-
-func checkRoundTrip(d *database) {
-	for _, unlogged := range []bool{false, true} {
-		r := d.describe()
-		r.Unlogged = unlogged
-		d.committed(r.create)
-		r.expect("before any insert")
-		d.committed(func(st *tam.Statement) { r.insert(st, nth(0)) })
-		r.expect("after single inserts", nth(0))
-	}
-}
-
-func checkTIDs(d *database) {
-	r, tx := d.newRelation(), d.begin()
-	given := append(r.insert(tx.next(), nth(0)), r.insert(tx.next(), nth(1))...)
-	expectTIDs(given, r.scan(tx.next()))
-}
-
-func checkBorrowing(d *database) {
-	r := d.newRelation()
-	r.source.unkind = true
-	r.commit(nth(0))
-	r.expect("after the slot was reused", nth(0))
-}
-
-// checkEarlyStop relies on Go, which panics if an iterator goes on.
-func checkEarlyStop(d *database) {
-	r := d.newRelation()
-	r.commit(nth(0))
-	r.with(d.reader(), func(t tam.Table) {
-		for _, err := range t.Scan() {
-			must("Scan", err)
-			break
-		}
-	})
-	// A scan that kept a pin or a lock would be in the way of these.
-	r.commit(nth(1))
-	must("Drop", d.am.Drop(r.File))
-}
-
-func checkVisibility(d *database) {
-	r, tx := d.newRelation(), d.begin()
-	first := tx.next()
-	r.fill(first, nth(0))
-	expectRows("the inserting command's own scan", r.scan(first))
-	expectRows("the next command's scan", r.scan(tx.next()), nth(0))
-	r.expect("to others before the commit")
-	early := d.reader()
-	tx.commit()
-	r.expect("after the commit", nth(0))
-	expectRows("a scan whose snapshot is older than the commit", r.scan(early))
-
-	tx = d.begin()
-	r.fill(tx.next(), nth(1))
-	tx.end(tam.Aborted)
-	r.commit(nth(2))
-	r.expect("after a rollback", nth(0), nth(2))
-}
 
 // insertSelect passes the scan's own slots to a multi-insert.
 func insertSelect(st *tam.Statement, into, from *relation) *multiInsert {
@@ -77,42 +114,6 @@ func insertSelect(st *tam.Statement, into, from *relation) *multiInsert {
 		from.each(st, func(row *slot.Slot) { must("Insert", m.Insert(row, row.Size())) })
 		m.finish()
 	})
-}
-
-func checkSelfInsert(d *database) {
-	r, tx := d.newRelation(), d.begin()
-	r.fill(tx.next(), nth(0))
-	st := tx.next()
-	expectRows("the scan of the target", insertSelect(st, r, r).called, nth(0))
-	expectRows("a second scan by the same command", r.scan(st), nth(0))
-
-	st, count := tx.next(), 0
-	r.with(st, func(t tam.Table) {
-		r.each(st, func(row *slot.Slot) { count++; must("Insert", t.Insert(row)) })
-	})
-	if total := len(r.scan(tx.next())); count != 2*some || total != 4*some {
-		failf("single inserts from a table of %d rows into itself read %d and left %d", 2*some, count, total)
-	}
-}
-
-func checkDrop(d *database) {
-	dropped, kept := d.newRelation(), d.newRelation()
-	dropped.commit(nth(0))
-	kept.commit(nth(1))
-	d.committed(func(st *tam.Statement) { insertSelect(st, kept, dropped) })
-	must("Drop", d.am.Drop(dropped.File))
-	must("a second Drop", d.am.Drop(dropped.File))
-	must("Drop of a table that was never made", d.am.Drop(d.describe().File))
-	kept.expect("after another was dropped", nth(0), nth(1))
-
-	// Recovery does this to an unlogged table.
-	d.committed(dropped.create)
-	dropped.expect("dropped and created again")
-}
-
-func checkConcurrency(d *database) {
-	checkInterleaving(d)
-	checkParallel(d)
 }
 
 // checkInterleaving has a whole transaction happen in the middle of another's

@@ -31,8 +31,10 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"time"
 
+	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -41,94 +43,77 @@ import (
 // returns nil, or an error with a line for each rule that is broken.
 //
 // The AM is opened many times, and must keep its files in [tam.Env.FS] or
-// [tam.Env.Pages].
-func TestAM(open tam.OpenAM) error {
-	var broken []error
-	for _, r := range amRules {
-		broken = append(broken, checkAM(r, open))
-	}
-	return errors.Join(broken...)
+// [tam.Env.Pool]. Statements run under tamsim's default settings and, at their
+// defaults, those that are given.
+func TestAM(open tam.OpenAM, settings ...tam.Setting) error {
+	return TestAMOfTypes(open, nil, settings...)
 }
 
-func checkAM(r rule[*database], open tam.OpenAM) error {
-	d := &database{open: open}
-	return r.verdict(within(patience, func() error {
-		err := attempt(func() { d.create(); r.check(d) })
-		return cmp.Or(err, attempt(d.close))
-	}))
+// TestAMOfTypes is [TestAM] for an access method that takes only some types. One of
+// them must hold each row's number: an integer, a float, numeric, text or varchar.
+func TestAMOfTypes(open tam.OpenAM, types []slot.Type, settings ...tam.Setting) error {
+	return checkAll(amRules, types, settings, func(k kit, r rule[*database]) error { return k.checkAM(r, open) })
 }
 
 // TestBuffer checks an insert buffer, and reports as [TestAM] does.
-func TestBuffer(newBuffer tam.NewBuffer) error {
+func TestBuffer(newBuffer tam.NewBuffer, settings ...tam.Setting) error {
+	return checkAll(bufferRules, nil, settings, func(k kit, r rule[*subjectBuffer]) error { return k.checkBuffer(r, newBuffer) })
+}
+
+var (
+	amRules     = slices.Concat(tableRules, multiInsertRules, handoffRules, optionalRules)
+	bufferRules = slices.Concat(plainBufferRules, batchBufferRules)
+)
+
+// kit is what all the rules of one call have in common.
+type kit struct {
+	desc     *slot.Desc
+	settings tam.Settings
+}
+
+func newKit(types []slot.Type, own []tam.Setting) (k kit, err error) {
+	k.desc, err = descOf(types)
+	if err == nil {
+		k.settings, err = settings.New(settings.Choices{AMs: []string{"heap"}, Buffers: []string{"heap", "virtual", "tuplestore"}, Settings: own}, nil)
+	}
+	return k, err
+}
+
+func checkAll[Subject any](rules []rule[Subject], types []slot.Type, own []tam.Setting, check func(kit, rule[Subject]) error) error {
+	k, err := newKit(types, own)
+	if err != nil {
+		return err
+	}
 	var broken []error
-	for _, r := range bufferRules {
-		broken = append(broken, checkBuffer(r, newBuffer))
+	for _, r := range rules {
+		if err := check(k, r); err != nil {
+			broken = append(broken, fmt.Errorf("broken rule: %s: %w", r.says, err))
+		}
 	}
 	return errors.Join(broken...)
 }
 
-func checkBuffer(r rule[*subjectBuffer], newBuffer tam.NewBuffer) error {
-	return r.verdict(attempt(func() {
-		b := new(subjectBuffer)
-		b.Buffer = newBuffer(newBufferEnv(new(tam.Counters), &b.files))
+func (k kit) checkAM(r rule[*database], open tam.OpenAM) error {
+	d := &database{kit: k, open: open}
+	return within(patience, func() error {
+		err := attempt(func() { d.create(); r.check(d) })
+		return cmp.Or(err, attempt(d.close))
+	})
+}
+
+func (k kit) checkBuffer(r rule[*subjectBuffer], newBuffer tam.NewBuffer) error {
+	return attempt(func() {
+		b := &subjectBuffer{source: source{desc: k.desc}}
+		b.Buffer = newBuffer(k.bufferEnv(new(tam.Counters), &b.files))
 		r.check(b)
 		b.close()
-	}))
+	})
 }
 
 // rule is one sentence of a contract, and a way to break it.
 type rule[Subject any] struct {
 	says  string
 	check func(Subject)
-}
-
-func (r rule[Subject]) verdict(err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("broken rule: %s: %w", r.says, err)
-}
-
-var amRules = []rule[*database]{
-	{"a scan returns the rows that were inserted", checkRoundTrip},
-	{"Insert gives each row its own TID, the one that a scan reports", checkTIDs},
-	{"no slot is kept after its owner reuses it", checkBorrowing},
-	{"a scan stops when its caller does", checkEarlyStop},
-	{"a statement sees only what its snapshot allows", checkVisibility},
-	{"INSERT…SELECT from the target does not see its own rows", checkSelfInsert},
-	{"Drop removes one table, and can be repeated", checkDrop},
-	{"sessions can insert and scan at once", checkConcurrency},
-
-	{"multi-insert stores the rows that single inserts do", checkMultiInsert},
-	{"InsertBatch does what an Insert for each row does", checkInsertBatch(slot.AsValues)},
-	{"InsertBatch does the same with tuples", checkInsertBatch(slot.AsTuples)},
-	{"the callback fires once a row, in order", checkCallbackOrder},
-	{"the callback gets each row with its TID", checkCallbackTIDs},
-	{"the batch callback, if it is called, gets each row in order with its TID", checkBatchCallback},
-	{"the callback's error ends the flush and is returned", checkCallbackError},
-	{"Flush stores every row so far", checkFlush},
-	{"End flushes", checkEnd},
-	{"Abort discards the rows that are waiting", checkAbort},
-
-	{"a Durable AM keeps its rows when it is reopened", checkReopen},
-	{"a Durable AM keeps committed rows, and no others, through a crash", checkCrash},
-	{"a Checker finds nothing in a sound table", checkChecker},
-	{"a Sizer's answer grows with the table", checkSizer},
-	{"a Locator names a file that exists", checkLocator},
-	{"an Exporter writes whole pages", checkExporter},
-}
-
-var bufferRules = []rule[*subjectBuffer]{
-	{"Drain passes every row, in order", checkBufferOrder},
-	{"no slot is kept after its owner reuses it", checkBufferBorrowing},
-	{"a TOAST pointer still leads to its value after its slot has moved on", checkBufferToast},
-	{"Drain leaves the buffer empty", checkBufferReuse},
-	{"Drain stops at the first error and returns it", checkBufferError},
-	{"Add reports the memory that is held", checkBufferHeld},
-	{"Close closes every temporary file", checkBufferClose},
-	{"AddBatch does what an Add for each row does", checkAddBatch},
-	{"AddBatch copies the tuples that are not lent", checkLending},
-	{"DrainBatch does what Drain does", checkDrainBatch},
 }
 
 // failure ends a check, as testing.T's Fatal does. Only attempt recovers it.
