@@ -54,7 +54,7 @@ func (b *bench) open(ctx context.Context, c benchCase) error {
 		}
 		b.Want = &want
 	}
-	b.MayVary, b.engines = c.mayVary, map[string]*rig.Engine{}
+	b.MayVary, b.engines = c.want == nil && c.work.Sessions > 1, map[string]*rig.Engine{}
 	if c.contenders != nil {
 		return b.enlistHosts(ctx, c)
 	}

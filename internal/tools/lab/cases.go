@@ -25,10 +25,8 @@ type benchCase struct {
 	work     rig.Work              // what it creates is compared, and dropped, after each round
 	byCopy   rig.Work              // the work of a contender that copies
 
-	// want writes the rows that a round must leave. If it is nil, contenders must
-	// agree with the first, in the number of rows alone if they may vary.
-	want    func(io.Writer) error
-	mayVary bool
+	// want writes the rows that a round must leave. If it is nil, contenders must agree with the first.
+	want func(io.Writer) error
 
 	reads      string      // the file that a bulk load reads, or else [rig.Source]; without it there is no floor
 	contenders []contender // in a race of hosts, the plan's in the case's own way
@@ -78,13 +76,9 @@ func (d data) copyInto(table string) string {
 func (d data) source() rig.Script { return rig.SQL(d.create(rig.Source), d.copyInto(rig.Source)) }
 
 // statement is a way to move a table's rows.
-type statement int
+type statement string
 
-const (
-	copyIn statement = iota
-	copyOut
-	insertSelect
-)
+const copyIn, copyOut, insertSelect statement = "copy-from", "copy-to", "insert"
 
 // on returns the case that runs the statement on the data. Unless it is COPY FROM,
 // the rows are first put in the table [rig.Source].

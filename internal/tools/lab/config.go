@@ -45,7 +45,7 @@ type Config struct {
 	Options          []tamsim.Option // open each database
 	settings.Choices                 // is what they add
 
-	Progress func(line string) // may be nil
+	Progress func(line string)
 }
 
 // The limits of a [Config]. At the largest scale, row numbers still fit an int4.
@@ -106,9 +106,6 @@ func newSession(cfg Config) (*session, error) {
 		return nil, errors.New("give --postgres once for each of two or more servers; to race tamsim against one, use --vs-postgres")
 	case cfg.ByCPU && runtime.GOOS != "linux" && (cfg.Servers != nil || cfg.PostgresBin+cfg.Against != ""):
 		return nil, errors.New("--measure cpu needs a server's CPU time here, which only Linux tells")
-	}
-	if cfg.Progress == nil {
-		cfg.Progress = func(string) {}
 	}
 	// Kept segments are not recycled, and nobody will inspect this WAL.
 	s := &session{Config: cfg, common: []setting{{Name: "wal_keep_size", Value: "0"}}, servers: map[string]*rig.Postgres{}}
@@ -213,6 +210,11 @@ func (s *session) addSweep(text string) error {
 // wants reports whether --only is absent, or has a value that matches.
 func (s *session) wants(matches func(only string) bool) bool {
 	return s.Only == nil || slices.ContainsFunc(s.Only, matches)
+}
+
+// isSet reports whether --set gives a setting.
+func (s *session) isSet(name string) bool {
+	return slices.ContainsFunc(s.common, func(a setting) bool { return a.Name == name })
 }
 
 // isFixed reports whether a setting can be given only when a database is opened.

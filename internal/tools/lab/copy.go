@@ -1,52 +1,22 @@
 package lab
 
-import (
-	"slices"
-
-	"github.com/tamsim/tamsim/internal/tools/lab/workload"
-)
-
-var (
-	scanners = [][2]string{
-		{"scalar", "a byte at a time, as PostgreSQL 18 (design pg18) does"},
-		{"v3", "vectors find line ends; backs off where specials are dense"},
-		{"v4.2", "samples the input, then chooses vectors or bytes once"},
-		{"pg19", "as committed: vectors until the first special or short line"},
-		{"mask", "tamsim's default: bit masks find fields and lines together"},
-	}
-	writers = [][2]string{
-		{"scalar", "a byte at a time, as PostgreSQL 18 (design pg18) does"},
-		{"v4", "vectors skip from one special character to the next"},
-		{"mask", "tamsim's default: escapes with vectors too"},
-	}
-)
-
-// choicesOf makes a contender of each value of a setting. The patches change
-// PostgreSQL 18, so all run under its design, unless the user has set another.
-func (s *session) choicesOf(name string, values [][2]string) (all []contender) {
-	design := set("design", "pg18")
-	if slices.ContainsFunc(s.common, func(a setting) bool { return a.Name == design[0].Name }) {
-		design = nil
-	}
-	for _, v := range values {
-		all = append(all, contender{name: v[0], about: v[1], settings: slices.Concat(design, set(name, v[0]))})
-	}
-	return all
-}
+import "github.com/tamsim/tamsim/internal/tools/lab/workload"
 
 // copyPlan compares the scanners on COPY FROM, or the writers on COPY TO.
 func (s *session) copyPlan(st statement, files ...data) plan {
-	p := plan{contenders: s.choicesOf("copy_writer", writers), explain: []string{"bytes scanned by vector", "bytes scanned by scalar"}}
+	p := plan{contenders: listed("writers"), explain: []string{"bytes scanned by vector", "bytes scanned by scalar"}}
 	if st == copyIn {
-		all := slices.Clone(scanners)
-		for _, name := range s.Scanners {
-			if !slices.ContainsFunc(all, func(known [2]string) bool { return known[0] == string(name) }) {
-				all = append(all, [2]string{string(name), "this program's scanner"})
-			}
-		}
-		p.contenders = s.choicesOf("copy_scanner", all)
-		p.explain = append(p.explain, "WAL records", "WAL bytes")
+		p.contenders, p.explain = listed("scanners"), append(p.explain, "WAL records", "WAL bytes")
 		p.duels = [][2]string{{"v3", "v4.2"}} // the thread asks whether v4.2 can be dropped
+		for _, name := range s.Scanners {
+			p.contenders = with(p.contenders, contender{name: string(name), about: "this program's scanner", settings: set("copy_scanner", string(name))})
+		}
+	}
+	// The patches change PostgreSQL 18, so all run under its design, unless the user has set another.
+	if !s.isSet("tamsim.design") {
+		for i, c := range p.contenders {
+			p.contenders[i].settings = append(set("design", "pg18"), c.settings...)
+		}
 	}
 	for _, d := range files {
 		p.cases = append(p.cases, st.on(d))

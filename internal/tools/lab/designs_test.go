@@ -61,17 +61,17 @@ func TestWorkloadsDumpBackByteForByte(t *testing.T) {
 		for _, format := range []workload.Format{workload.Text, workload.CSV} {
 			c.input = w.Bytes(format)
 			for _, design := range designNames {
-				for _, scanner := range scanners {
+				for _, scanner := range listed("scanners") {
 					var dump bytes.Buffer
 					c.output = &dump
 					// Loading in the transaction that made the table skips the free
 					// space map, which would put short rows in earlier pages.
-					c.run("SET tamsim.design = "+design, "SET tamsim.copy_scanner = '"+scanner[0]+"'",
+					c.run("SET tamsim.design = "+design, "SET tamsim.copy_scanner = '"+scanner.name+"'",
 						"BEGIN", w.CreateTable("t"), fmt.Sprintf("COPY t FROM STDIN (FORMAT %s)", format),
 						"CREATE TABLE u AS SELECT * FROM t", "COMMIT",
 						fmt.Sprintf("COPY t TO STDOUT (FORMAT %s); COPY u TO STDOUT (FORMAT %[1]s)", format), "DROP TABLE t, u")
 					if !bytes.Equal(dump.Bytes(), bytes.Repeat(c.input, 2)) {
-						t.Errorf("%s in %s, under %s with %s: the dump differs", w.Name, format, design, scanner[0])
+						t.Errorf("%s in %s, under %s with %s: the dump differs", w.Name, format, design, scanner.name)
 					}
 				}
 			}

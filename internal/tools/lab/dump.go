@@ -61,9 +61,7 @@ func dumpPlan(s *session, c *dump.Copy, obstacle string) plan {
 		facts:   c.Changes, findings: breakdown,
 	}
 	if obstacle != "" {
-		p.contenders = append(p.contenders, contender{
-			name: onRead, about: "formed, which never gives up batching", settings: set("design", batched, "batch_when", "on_read"),
-		})
+		p.contenders = s.designs("on_read")
 	}
 	const fewRows = 20_000
 	if c.Rows < fewRows {

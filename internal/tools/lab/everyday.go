@@ -66,7 +66,6 @@ func (s *session) copyChores() []benchCase {
 	narrow := s.data(workload.Narrow().WithRows(500_000), workload.CSV)
 	narrow.about += ", and a primary key that defaults to gen_random_uuid()"
 	uuid := s.byPsql(narrow, "uuid-default", "CREATE TABLE target (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), a int4, b int4)", narrow.copyInto("target (a, b)"))
-	uuid.mayVary = true
 
 	parents := s.scaled(20_000)
 	children := s.data(workload.Children(parents), workload.CSV)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
-	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
@@ -97,25 +96,6 @@ const (
 	multiply                // they are more than that, and each runs with each value
 	ignore                  // they read no settings
 )
-
-// contender is a way to do a case's work.
-type contender struct {
-	name, about string
-	settings    []setting
-	before      string // SQL that runs after the case's own set-up, before each load
-	copies      bool   // it loads with COPY, in a case that has a choice
-	host        host
-	buffering   []setting // those of tamsim's settings that a twin's server gets
-	// open, if set, makes the runner of one that is no session on a host.
-	open func(context.Context, *bench, benchCase) (trial.Runner, error)
-}
-
-// host is the engine that a contender runs on. Its zero value is tamsim in this process.
-type host struct {
-	name       string // keeps two of the same build apart
-	executable string // a build of tamsim
-	postgres   string // or the directory of a real server's programs
-}
 
 // adapt applies --sweep, --against, --postgres and --only, and tells contenders of one name apart.
 func (p *plan) adapt(s *session) {

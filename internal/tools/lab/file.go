@@ -65,7 +65,12 @@ func (f *File) read(ctx context.Context, s *session) (data, error) {
 		create: table.CreateTable, format: workload.CSV, options: table.CopyOptions(),
 		write: rig.FromFile(clean.Name()), path: s.input(),
 	}
-	d.rows, err = s.tryLoad(ctx, d, io.TeeReader(table, clean))
+	err = s.withScratchDB(func(db *tamsim.DB) error {
+		return rig.SQL(d.create(rig.Target), "COPY target FROM STDIN "+d.options)(ctx, db.Session(), tamsim.Client{
+			CopyIn: func(tamsim.CopyInfo) (io.Reader, error) { return io.TeeReader(table, clean), nil },
+			Done:   func(r tamsim.Result) error { d.rows = int(r.Counters.Rows); return nil },
+		})
+	})
 	for _, warning := range table.Warnings() {
 		f.Found(strings.TrimSpace(warning.Verbose()))
 	}
@@ -75,17 +80,6 @@ func (f *File) read(ctx context.Context, s *session) (data, error) {
 		err = fmt.Errorf("%s has no rows to load", f.Path)
 	}
 	return d, errors.Join(err, clean.Close())
-}
-
-// tryLoad loads src into a scratch database, and counts the rows.
-func (s *session) tryLoad(ctx context.Context, d data, src io.Reader) (rows int, err error) {
-	err = s.withScratchDB(func(db *tamsim.DB) error {
-		return rig.SQL(d.create(rig.Target), "COPY "+rig.Target+" FROM STDIN "+d.options)(ctx, db.Session(), tamsim.Client{
-			CopyIn: func(tamsim.CopyInfo) (io.Reader, error) { return src, nil },
-			Done:   func(r tamsim.Result) error { rows = int(r.Counters.Rows); return nil },
-		})
-	})
-	return rows, err
 }
 
 // withScratchDB lends use a database that it then removes.

@@ -1,9 +1,7 @@
 package lab
 
 import (
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
@@ -12,39 +10,6 @@ var (
 	insertCounters = []string{"WAL records", "WAL bytes", "buffer pins", "flushes", "tuples formed", "columns deformed", "bytes copied"}
 	seriesCounters = []string{"WAL records", "WAL bytes", "buffer pins", "page locks", "flushes", "bytes copied"}
 )
-
-// designs returns the designs that insert in ways of their own, and one more for
-// each design and each buffer from outside.
-func (s *session) designs() []contender {
-	all := []contender{
-		design("pg18", "inserts a row at a time, as PostgreSQL 18 does"),
-		design("v25", "the proposed multi-insert: batches of 1000 virtual slots"),
-		design("tuplestore", "v25, with the rows kept in a tuplestore"),
-		design("formed", "v25, with the rows kept as formed tuples, up to 64 kB"),
-		design("tuned", "tamsim's default: formed, with every shortcut"),
-	}
-	for _, d := range s.Designs {
-		c := design(d.Name, "this program's: "+strings.Join(d.Settings, ", "))
-		if i := slices.IndexFunc(all, func(old contender) bool { return old.name == d.Name }); i >= 0 {
-			all[i].about = c.about
-		} else {
-			all = append(all, c)
-		}
-	}
-	for _, name := range s.Buffers[len(ownBuffers):] {
-		all = append(all, contender{name: name, about: "v25, with the rows kept in this program's buffer", settings: set("design", "v25", "insert_buffer", name)})
-	}
-	return all
-}
-
-// copyDesigns adds pg19, which matters only to a load that may use COPY.
-func (s *session) copyDesigns() []contender {
-	return slices.Insert(s.designs(), 1, design("pg19", "pg18, with the committed SIMD scanner and the widest checksum"))
-}
-
-func design(name, about string) contender {
-	return contender{name: name, about: about, settings: set("design", name)}
-}
 
 // tables returns narrow, mixed and wide, under their own names.
 func (s *session) tables() (all []data) {

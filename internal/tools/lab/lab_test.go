@@ -30,7 +30,7 @@ import (
 
 // tiny is as small and as quick as a run can be.
 func tiny(t *testing.T) Config {
-	return Config{Scale: 0.0002, Rounds: 1, Dir: t.TempDir(), Set: []string{"fsync=off", "wal_segment_size=1MB", "shared_buffers=8MB"}}
+	return Config{Scale: 0.0002, Rounds: 1, Dir: t.TempDir(), Progress: func(string) {}, Set: []string{"fsync=off", "wal_segment_size=1MB", "shared_buffers=8MB"}}
 }
 
 func builtin(name string) Experiment {

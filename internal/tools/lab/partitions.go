@@ -12,16 +12,14 @@ import (
 // ascending column, it fills one after another; by its random one, all at once.
 func sweepPartitions(s *session) (plans []plan) {
 	file := s.data(workload.Spread(), workload.CSV)
-	for _, way := range []struct {
-		statement
-		name string
-	}{{copyIn, "copy"}, {insertSelect, "insert"}} {
+	for _, st := range []statement{copyIn, insertSelect} {
 		for _, key := range []struct {
 			order, column string
 			values        int
 		}{{"clustered", "a", file.rows + 1}, {"interleaved", "b", workload.SpreadValues}} {
 			p := plan{
-				part: way.name + "-" + key.order, axis: "partitions", contenders: flushPolicies(), onSweep: multiply,
+				part: strings.TrimSuffix(string(st), "-from") + "-" + key.order, axis: "partitions",
+				contenders: listed("flushes"), onSweep: multiply,
 				duels:   [][2]string{{"each", "shared"}, {"tuned/each", "tuned/shared"}},
 				explain: []string{"WAL records", "WAL bytes", "rows per flush", "most bytes buffered", "partitions opened", "pages extended"},
 			}
@@ -29,27 +27,12 @@ func sweepPartitions(s *session) (plans []plan) {
 				d := file.named(strconv.Itoa(count))
 				d.about += ", " + key.order
 				d.target = inRanges(key.column, key.values, count)
-				p.cases = append(p.cases, way.on(d))
+				p.cases = append(p.cases, st.on(d))
 			}
 			plans = append(plans, p)
 		}
 	}
 	return plans
-}
-
-// flushPolicies gives single insert no bulk state, whose stride would carry over
-// and add 64 pages to every partition.
-func flushPolicies() []contender {
-	policy := func(name, about, design, flush string) contender {
-		return contender{name: name, about: about, settings: set("design", design, "partition_flush", flush)}
-	}
-	return []contender{
-		{name: "single", about: "a row at a time, as PostgreSQL 18's INSERT", settings: set("design", "pg18", "insert_method", "single", "bulk_state", "off")},
-		policy("shared", "formed, with one count for all buffers, as its COPY", "formed", "shared"),
-		policy("each", "formed, with a count for each buffer, as proposed", "formed", "each"),
-		policy("tuned/shared", "shared, with every shortcut", "tuned", "shared"),
-		policy("tuned/each", "each, with every shortcut", "tuned", "each"),
-	}
 }
 
 // inRanges returns the end of the target's CREATE TABLE, and then the statements that share

@@ -65,21 +65,21 @@ func (s *session) raceOnFiles(files, keyed, tables []data, duckdb *rig.DuckDB) p
 		others = append(others, duck(duckdb, tables))
 	}
 	p := s.race("in an open session", append(others, floor)...)
-	add := func(st statement, prefix string, all []data) {
+	add := func(st statement, all []data) {
 		for _, d := range all {
-			p.cases = append(p.cases, st.on(d.named(prefix+d.name)))
+			p.cases = append(p.cases, st.on(d.named(string(st)+"/"+d.name)))
 		}
 	}
-	add(copyIn, "copy-from/", slices.Concat(files, keyed))
-	add(copyOut, "copy-to/", files)
-	add(insertSelect, "insert/", tables)
+	add(copyIn, slices.Concat(files, keyed))
+	add(copyOut, files)
+	add(insertSelect, tables)
 	return p
 }
 
 // raceOnChores has psql and pgbench send the same work to both engines.
 func (s *session) raceOnChores() plan {
 	ours := contender{name: "tamsim", about: "tamsim's server, behind the same client and with as large a pool"}
-	if !slices.ContainsFunc(s.common, func(a setting) bool { return a.Name == "shared_buffers" }) {
+	if !s.isSet("shared_buffers") {
 		ours.settings = []setting{{Name: "shared_buffers", Value: "1GB"}}
 	}
 	p := s.race("behind psql or pgbench", ours, floor)

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tamsim/tamsim/internal/tools/lab/rig"
 )
 
 // Script is an experiment in the user's own SQL. Every round starts from an
@@ -57,33 +59,40 @@ func (sc Script) plans(s *session) []plan {
 	}
 	for _, c := range sc.Contenders {
 		about := strings.Join(strings.Fields(c.Setup), " ")
-		p.contenders = append(p.contenders, contender{name: c.Name, about: about, before: sc.expand(s, c.Setup)})
+		p.contenders = append(p.contenders, contender{name: c.Name, about: about, before: s.expand(c.Setup, sc.Rows)})
 	}
 	if len(sc.Cases) == 0 {
 		sc.Cases = []ScriptCase{{Name: "script"}}
 	}
-	for _, c := range sc.Cases {
-		one := sc
-		one.Rows = cmp.Or(c.Rows, sc.Rows)
-		if c.Setup != "" {
-			one.Setup += "\n;" + c.Setup
+	for _, one := range sc.Cases {
+		rows := cmp.Or(one.Rows, sc.Rows)
+		c := sqlCase(one.Name, "", "", s.expand(sc.Setup, rows), s.expand(sc.Load, rows))
+		c.work.Before = c.work.Before.Then(rig.Psql(s.expand(one.Setup, rows)))
+		if sc.Sessions > 1 {
+			c.about, c.work.Sessions = strconv.Itoa(sc.Sessions)+" sessions", sc.Sessions
 		}
-		p.cases = append(p.cases, one.newCase(s, c.Name))
+		p.cases = append(p.cases, c)
 	}
 	return []plan{p}
 }
 
-func (sc Script) expand(s *session, text string) string {
-	if sc.Rows == 0 {
+// expand puts so many rows, at the run's scale, in the place of ":rows", unless they are 0.
+func (s *session) expand(text string, rows int) string {
+	if rows == 0 {
 		return text
 	}
-	return rowsVariable.ReplaceAllString(text, "${1}"+strconv.Itoa(s.scaled(sc.Rows)))
+	return rowsVariable.ReplaceAllString(text, "${1}"+strconv.Itoa(s.scaled(rows)))
 }
 
-func (sc Script) newCase(s *session, name string) benchCase {
-	c := sqlCase(name, "", "", sc.expand(s, sc.Setup), sc.expand(s, sc.Load))
-	if sc.Sessions > 1 {
-		c.about, c.work.Sessions, c.mayVary = strconv.Itoa(sc.Sessions)+" sessions", sc.Sessions, true
+var caseMark = regexp.MustCompile(`(?m)^-- case (\S+): (.*?)\r?$`)
+
+// casesIn reads a file of cases. It starts with their fixture, and each is a line
+// "-- case NAME: ABOUT" and a script for [SplitScript].
+func (s *session) casesIn(file string, rows int) (cases []benchCase) {
+	scripts := caseMark.Split(s.expand(file, rows), -1)
+	for i, mark := range caseMark.FindAllStringSubmatch(file, -1) {
+		before, load := SplitScript(scripts[i+1])
+		cases = append(cases, sqlCase(mark[1], mark[2], scripts[0], before, load))
 	}
-	return c
+	return cases
 }

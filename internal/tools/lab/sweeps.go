@@ -2,6 +2,7 @@ package lab
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
@@ -42,22 +43,20 @@ func sweepStatement(s *session) []plan {
 }
 
 func sweepSpecials(s *session) (plans []plan) {
-	for st, way := range []string{copyIn: "from-", copyOut: "to-"} {
+	for _, st := range []statement{copyIn, copyOut} {
 		for _, format := range []workload.Format{workload.Text, workload.CSV} {
-			plans = append(plans,
-				s.specialsPlan(statement(st), way+string(format), format, workload.Specials),
-				s.specialsPlan(statement(st), way+string(format)+"-random", format, workload.Scattered))
+			plans = append(plans, s.specialsPlan(st, format, "", workload.Specials), s.specialsPlan(st, format, "-random", workload.Scattered))
 		}
 	}
 	return plans
 }
 
-func (s *session) specialsPlan(st statement, part string, format workload.Format, lines func(percent int) workload.Workload) plan {
+func (s *session) specialsPlan(st statement, format workload.Format, suffix string, lines func(percent int) workload.Workload) plan {
 	var files []data
 	for _, percent := range []int{0, 1, 3, 10, 20, 33, 50, 100} {
-		files = append(files, s.data(lines(percent).Scaled(0.5), format).named(strconv.Itoa(percent)))
+		files = append(files, s.data(lines(percent), format).named(strconv.Itoa(percent)))
 	}
 	p := s.copyPlan(st, files...)
-	p.part, p.axis = part, "percent special"
+	p.part, p.axis = strings.TrimPrefix(string(st), "copy-")+"-"+string(format)+suffix, "percent special"
 	return p
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -134,14 +135,9 @@ func (r Result) TheirRange() string {
 	if len(r.Theirs) == 0 {
 		return ""
 	}
-	low, high := r.Theirs[0].Speedup, r.Theirs[0].Speedup
-	for _, f := range r.Theirs {
-		low, high = min(low, f.Speedup), max(high, f.Speedup)
-	}
-	if low == high {
-		return Ratio(low)
-	}
-	return digits(low) + "-" + Ratio(high)
+	bySpeedup := func(a, b Figure) int { return cmp.Compare(a.Speedup, b.Speedup) }
+	ends := []string{digits(slices.MinFunc(r.Theirs, bySpeedup).Speedup), digits(slices.MaxFunc(r.Theirs, bySpeedup).Speedup)}
+	return strings.Join(slices.Compact(ends), "-") + "x"
 }
 
 // Size says what a case's rows are, and how many.

@@ -128,7 +128,7 @@ func LongSpecial() Workload {
 // of which the given percentage, evenly spread, are special.
 func Specials(percent int) Workload {
 	w := filled(1000, func(_ *row, i int) bool { return (i+1)*percent/100 > i*percent/100 })
-	w.About, w.Rows = fmt.Sprintf("1 kB of text, %d%% special", percent), 100_000
+	w.About = fmt.Sprintf("1 kB of text, %d%% special", percent)
 	return w
 }
 
@@ -136,7 +136,7 @@ func Specials(percent int) Workload {
 // row to row, so that no branch predictor can learn them.
 func Scattered(percent int) Workload {
 	w := filled(1000, func(r *row, _ int) bool { return r.below(100) < percent })
-	w.About, w.Rows = fmt.Sprintf("1 kB of text, %d%% special at random", percent), 100_000
+	w.About = fmt.Sprintf("1 kB of text, %d%% special at random", percent)
 	return w
 }
 

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	_ "embed" // for the cases of constraints
 	"fmt"
 	"slices"
 
@@ -37,30 +38,44 @@ func indexes(s *session) []plan {
 	p.cases = append(p.cases, after)
 
 	// The proposal batches the table's rows only. leaf is what an API for indexes would add.
-	leaf := contender{name: "formed+leaf", about: "formed, with multi-insert for the indexes too", settings: set("design", "formed", "index_insert", "leaf")}
-	p.contenders = slices.Insert(p.contenders, slices.IndexFunc(p.contenders, func(c contender) bool { return c.name == "tuned" }), leaf)
-	p.duels = [][2]string{{leaf.name, "formed"}}
+	p.contenders, p.duels = s.designs("leaf"), [][2]string{{"formed+leaf", "formed"}}
 	p.explain = []string{"WAL records", "WAL bytes", "index entries", "index descents", "index WAL records", "index WAL bytes"}
-	p.answer, p.findings = worthWithIndexes(p.duels[0]), worthOfBuildingAfter
+	p.answer, p.findings = worthUnderRules(p.duels), worthOfBuildingAfter
 	return []plan{p}
 }
 
-// worthWithIndexes says what multi-insert gains in each case, and the most that
-// the first of a duel adds to the second.
-func worthWithIndexes(duel [2]string) answer {
-	return func(e report.Experiment) string {
-		plain, added := recordOf(e, [2]string{duel[1], e.Baseline()}), recordOf(e, duel)
-		var gains []string
-		for i := range plain.points {
-			gains = append(gains, plain.gainOn(i))
-		}
-		return fmt.Sprintf("With the buffer of %s, multi-insert is worth %s; an index API adds at most %s",
-			plain.name, report.List(gains), added.gainOn(slices.Index(added.ratios, slices.Max(added.ratios))))
-	}
+//go:embed constraints.sql
+var constraintCases string
+
+func constraints(s *session) []plan {
+	duels := [][2]string{{"formed+on_read", "formed"}, {"formed+keys", "formed"}}
+	return []plan{{
+		contenders: s.designs("on_read", "keys"), cases: s.casesIn(constraintCases, 500_000), duels: duels, answer: worthUnderRules(duels),
+		explain: []string{"WAL records", "WAL bytes", "buffer pins", "flushes", "flushes on read"},
+	}}
 }
 
-func (r record) gainOn(i int) string {
-	return report.Ratio(r.ratios[i]) + " on " + r.points[i].Label + doubt(r.points[i].Verdict)
+// worthUnderRules says what multi-insert gains in each case, and where the first
+// of each duel is known to differ from the second.
+func worthUnderRules(duels [][2]string) answer {
+	gains := func(r record, all bool) (list []string) {
+		for i, p := range r.points {
+			if all || p.Verdict.Decided() {
+				list = append(list, report.Ratio(r.ratios[i])+" on "+p.Label+doubt(p.Verdict))
+			}
+		}
+		return list
+	}
+	return func(e report.Experiment) string {
+		plain := recordOf(e, [2]string{duels[0][1], e.Baseline()})
+		text := fmt.Sprintf("With the buffer of %s, multi-insert is worth %s", plain.name, report.List(gains(plain, true)))
+		for _, duel := range duels {
+			if list := gains(recordOf(e, duel), false); list != nil {
+				text += fmt.Sprintf("; against that, %s runs at %s", duel[0], report.List(list))
+			}
+		}
+		return text
+	}
 }
 
 // worthOfBuildingAfter compares two cases, whose rounds are not paired.
