@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +29,10 @@ func (a *app) crosscheckVerb() *cobra.Command {
 		}
 		ctx, shared := cmd.Context(), sharedAmong(settings)
 		if file != "" {
-			name := cmp.Or(map[string]string{"-": "standard input"}[file], file)
+			name := file
+			if file == "-" {
+				name = "standard input"
+			}
 			return withInput(file, a.stdin, func(r io.Reader) error { return a.crosscheck(ctx, bin, []trial{{name, r}}, options, shared) })
 		}
 		var trials []trial

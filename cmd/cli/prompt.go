@@ -16,10 +16,10 @@ import (
 // prompt is the interactive loop, which goes on after an error or a Ctrl-C.
 func (a *app) prompt(ctx context.Context, shell *psql.Shell) error {
 	keys := newWaitingReader(ctx, a.stdin)
-	editor := newLineEditor(a.stdin.(*os.File), keys, rawStream(a.stderr))
+	readLine := lineEditor(int(a.stdin.(*os.File).Fd()), keys, rawStream(a.stderr))
 	fmt.Fprintln(a.stderr, `Type SQL ending in ";", \? for help, or \q to quit.`)
 	for {
-		line, err := editor.readLine(shell.Prompt())
+		line, err := readLine(shell.Prompt())
 		switch {
 		case errors.Is(err, errDiscarded):
 			shell.Discard()
@@ -45,39 +45,31 @@ func (a *app) prompt(ctx context.Context, shell *psql.Shell) error {
 // errDiscarded says that Ctrl-C ended a line.
 var errDiscarded = errors.New("line discarded")
 
-// lineEditor reads lines with cursor keys and a history.
-type lineEditor struct {
-	fd       int
-	keys     *keyMap // gives Enter for Ctrl-C, which the terminal would take for the end of the input
-	terminal *term.Terminal
-}
-
-func newLineEditor(tty *os.File, keys io.Reader, screen io.Writer) *lineEditor {
-	const ctrlC = 3
-	mapped := &keyMap{keys: keys, from: ctrlC, to: '\r'}
-	return &lineEditor{int(tty.Fd()), mapped, term.NewTerminal(struct {
+// lineEditor returns a function that reads a line with cursor keys and a history. It
+// holds the terminal in raw mode only while it reads, so that Ctrl-C is a signal while
+// a statement runs.
+func lineEditor(fd int, keys io.Reader, screen io.Writer) func(prompt string) (string, error) {
+	const ctrlC = 3 // which the terminal would take for the end of the input
+	asEnter := &keyMap{keys: keys, from: ctrlC, to: '\r'}
+	terminal := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{mapped, screen}, "")}
-}
-
-// readLine holds the terminal in raw mode only while it reads, so that Ctrl-C
-// is a signal while a statement runs.
-func (e *lineEditor) readLine(prompt string) (string, error) {
-	cooked, err := term.MakeRaw(e.fd)
-	if err != nil {
-		return "", err
+	}{asEnter, screen}, "")
+	return func(prompt string) (string, error) {
+		cooked, err := term.MakeRaw(fd)
+		if err != nil {
+			return "", err
+		}
+		if width, height, err := term.GetSize(fd); err == nil && width > 0 {
+			_ = terminal.SetSize(width, height) // it fails only to repaint
+		}
+		terminal.SetPrompt(prompt)
+		line, err := terminal.ReadLine()
+		if asEnter.mapped {
+			asEnter.mapped, err = false, errDiscarded
+		}
+		return line, errors.Join(err, term.Restore(fd, cooked))
 	}
-	if width, height, err := term.GetSize(e.fd); err == nil && width > 0 {
-		_ = e.terminal.SetSize(width, height) // it fails only to repaint
-	}
-	e.terminal.SetPrompt(prompt)
-	e.keys.mapped = false
-	line, err := e.terminal.ReadLine()
-	if e.keys.mapped {
-		err = errDiscarded
-	}
-	return line, errors.Join(err, term.Restore(e.fd, cooked))
 }
 
 // keyMap reads keys, with one in place of another. It reads them singly, so that the

@@ -86,12 +86,7 @@ func (p *parser) createTableAs(rel NewRelation, kind RelationKind) *CreateTableA
 }
 
 func (p *parser) withNoData() bool {
-	if !p.accept("with") {
-		return false
-	}
-	no := p.accept("no")
-	p.expect("data")
-	return no
+	return !p.accept("with", "data") && p.phrase("with", "no", "data")
 }
 
 // storageClauses parses what follows a new table's columns.

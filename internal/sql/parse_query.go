@@ -73,22 +73,17 @@ func (p *parser) selectBody() *Select {
 
 // limits parses LIMIT and OFFSET, in either order.
 func (p *parser) limits(s *Select) {
-	set := func(clause *Expr, name string, pos Pos, e Expr) {
-		failIf(*clause != nil, pos, pgerr.SyntaxError, "multiple %s clauses not allowed", name)
-		*clause = e
-	}
 	for limited, offset := false, false; ; {
 		switch pos := p.pos(); {
 		case !limited && p.accept("limit"):
-			limited = true
-			if at := p.pos(); p.accept("all") {
-				set(&s.Limit, "LIMIT", pos, &Literal{Pos: at, Kind: Null})
-			} else {
-				set(&s.Limit, "LIMIT", pos, p.expr())
+			failIf(s.Limit != nil, pos, pgerr.SyntaxError, "multiple LIMIT clauses not allowed")
+			limited, s.Limit = true, &Literal{Pos: p.pos(), Kind: Null}
+			if !p.accept("all") {
+				s.Limit = p.expr()
 			}
 		case !offset && p.accept("offset"):
-			offset = true
-			set(&s.Offset, "OFFSET", p.pos(), p.expr())
+			failIf(s.Offset != nil, p.pos(), pgerr.SyntaxError, "multiple OFFSET clauses not allowed")
+			offset, s.Offset = true, p.expr()
 			p.acceptAny("row", "rows")
 		default:
 			return

@@ -181,9 +181,8 @@ func (p *parser) createFunction() *CreateFunction {
 		default:
 			p.unsupported(strings.ToUpper(p.label()) + " in CREATE FUNCTION")
 		}
-		if _, twice := options[option]; twice {
-			failAt(pos, pgerr.New(pgerr.SyntaxError, "conflicting or redundant options"))
-		}
+		_, twice := options[option]
+		failIf(twice, pos, pgerr.SyntaxError, "conflicting or redundant options")
 		options[option] = value
 	}
 	_, hasBody := options["as"]

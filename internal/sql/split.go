@@ -121,10 +121,7 @@ func (s *Splitter) scanQuoted(text []byte) int {
 	return 1
 }
 
-// span returns how many bytes at the start of text match.
-func span(text []byte, match func(byte) bool) (n int) {
-	for n < len(text) && match(text[n]) {
-		n++
-	}
-	return n
+// span returns how many bytes at the start of text match. Those beyond ASCII all do.
+func span(text []byte, match func(byte) bool) int {
+	return bytes.IndexFunc(text, func(r rune) bool { return r < 0x80 && !match(byte(r)) })
 }

@@ -119,14 +119,19 @@ func (c *creation) addColumns() error {
 	return cmp.Or(each(c.n.Columns, c.addColumn), checkColumns(c.next))
 }
 
+func (st *statement) lookUpType(name sql.TypeName) (slot.Type, error) {
+	typ, err := slot.LookupType(name.Name, name.Mods...)
+	if err != nil && st.Peek(sql.Name{Text: name.Name}) != nil {
+		err = pgerr.Unsupported("the type of a table's rows")
+	}
+	return typ, err
+}
+
 func (c *creation) addColumn(def sql.ColumnDef) error {
 	if def.Like != nil {
 		return c.addLike(def.Like)
 	}
-	typ, err := slot.LookupType(def.Type.Name, def.Type.Mods...)
-	if err != nil && c.Peek(sql.Name{Text: def.Type.Name}) != nil {
-		err = pgerr.Unsupported("the type of a table's rows")
-	}
+	typ, err := c.lookUpType(def.Type)
 	if err != nil {
 		return exec.At(def.Type.Pos, pgerr.From(err))
 	}

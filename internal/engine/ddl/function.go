@@ -19,9 +19,9 @@ import (
 func (st *statement) createFunction(n *sql.CreateFunction) (err error) {
 	name := n.Name.Text
 	fn := &catalog.Function{IsTrigger: n.Result == nil, Volatility: n.Volatility, Body: n.Body}
-	fn.Params, err = parameters(n.Signature)
+	fn.Params, err = st.parameters(n.Signature)
 	if err == nil && !fn.IsTrigger {
-		fn.Result, err = slot.LookupType(n.Result.Name)
+		fn.Result, err = st.lookUpType(sql.TypeName{Name: n.Result.Name})
 	}
 	if err != nil {
 		return err
@@ -49,14 +49,14 @@ func (st *statement) createFunction(n *sql.CreateFunction) (err error) {
 }
 
 // parameters resolves their types. As in PostgreSQL, a length or a precision is dropped.
-func parameters(s sql.Signature) ([]slot.Column, error) {
+func (st *statement) parameters(s sql.Signature) ([]slot.Column, error) {
 	const most = 100
 	if len(s.Params) > most {
 		return nil, pgerr.New(pgerr.TooManyArguments, "functions cannot have more than %d arguments", most)
 	}
 	var params []slot.Column
 	for _, p := range s.Params {
-		typ, err := slot.LookupType(p.Type.Name, p.Type.Mods...)
+		typ, err := st.lookUpType(p.Type)
 		if err != nil {
 			return nil, err
 		}
@@ -79,7 +79,7 @@ func signature(name string, params []slot.Column) string {
 func (st *statement) dropFunctions(n *sql.DropFunction) error {
 	err := each(n.Functions, func(s sql.Signature) error {
 		name := s.Name.Text
-		params, paramErr := parameters(s)
+		params, paramErr := st.parameters(s)
 		fn, err := st.FindFunction(name, xact.Exclusive)
 		exists := fn != nil && (s.Params == nil || signature(name, params) == signature(name, fn.Params))
 		switch err := cmp.Or(paramErr, err); {

@@ -80,7 +80,7 @@ func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []strin
 		add("Pages: write-behind %s, checksum %s", onOff[p.options.WriteBehind], set.Checksum)
 		p.explainWAL(add, t)
 	}
-	if traits.Compresses && set.Text("tamsim.pglz_search") == "fast" && slices.ContainsFunc(t.Columns, isVarlena) {
+	if traits.Compresses && set.FastPglz && slices.ContainsFunc(t.Columns, isVarlena) {
 		add("Compression: pglz, with the fast search")
 	}
 	if changed := set.Changed(); len(changed) > 0 {

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -37,17 +38,9 @@ func (t table) addCustom(def tam.Setting) error {
 		name:   name,
 		custom: true,
 		fixed:  def.AtStart,
-		show: func(v *Values) string {
-			if text, set := v.other[name]; set {
-				return text
-			}
-			return initial
-		},
-		set: func(v *Values, text string) error {
-			value, err := parse(text)
-			if err == nil {
-				v.other[name] = value
-			}
+		show:   func(v *Values) string { return cmp.Or(v.other[name], initial) },
+		set: func(v *Values, text string) (err error) {
+			v.other[name], err = parse(text)
 			return err
 		},
 	}

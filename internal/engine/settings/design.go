@@ -18,9 +18,6 @@ type Design struct {
 
 const designSetting = "tamsim.design"
 
-// Tuned is the name of the default design.
-const Tuned = "tuned"
-
 //go:embed designs.conf
 var designsFile string
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // parameter reads one setting from text, and shows it.
@@ -51,7 +52,7 @@ func define[T any](name string, field func(*Values) *T, parse func(string) (T, e
 // choose returns the place of text among a setting's words.
 func choose(name, text string, words []string) (int, error) {
 	i := indexFold(words, text)
-	if b, ok := parseBool(text); ok && i < 0 {
+	if b, err := pgtype.ParseBool([]byte(text)); err == nil && i < 0 {
 		i = indexFold(words, showBool(b))
 	}
 	if i < 0 {
@@ -79,16 +80,11 @@ func either(name string, field func(*Values) *bool, first, second string) *param
 	}, func(b bool) string { return map[bool]string{false: first, true: second}[b] })
 }
 
-func parseBool(text string) (value, ok bool) {
-	i := indexFold([]string{"off", "on", "false", "true", "no", "yes", "0", "1", "f", "t", "n", "y"}, text)
-	return i%2 == 1, i >= 0
-}
-
 func showBool(b bool) string { return map[bool]string{false: "off", true: "on"}[b] }
 
 func boolean(name string, field func(*Values) *bool) *parameter {
 	return define(name, field, func(text string) (bool, error) {
-		if b, ok := parseBool(text); ok {
+		if b, err := pgtype.ParseBool([]byte(text)); err == nil {
 			return b, nil
 		}
 		return false, pgerr.New(pgerr.InvalidParameterValue, "parameter %q requires a Boolean value", name)

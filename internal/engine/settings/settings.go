@@ -170,7 +170,7 @@ func New(choices Choices, assignments []Assignment) (*State, error) {
 		return nil, err
 	}
 	s := &State{table: table, Values: defaults()}
-	for _, a := range slices.Concat([]Assignment{{Name: designSetting, Value: Tuned}}, assignments) {
+	for _, a := range slices.Concat([]Assignment{{Name: designSetting, Value: "tuned"}}, assignments) {
 		if err := s.table.set(&s.Values, strings.ToLower(a.Name), a.Value); err != nil {
 			return nil, err
 		}

@@ -135,6 +135,13 @@ func TestLessonsBearOutTheirAnswers(t *testing.T) {
 			totals:  map[string][2]int64{"page images": {1, 0}},
 			stories: [2][]string{{"of 64 bytes describes", "is written to its file", "holds an image", "of 63 bytes describes"}},
 		},
+		"waiting": {
+			totals: map[string][2]int64{"flushes": {1, 2}},
+			stories: [2][]string{
+				{"misses the 2 rows in the buffer", "is flushed with 4 rows", "first row is 4"},
+				{"the flush comes first", "is flushed with 1 row", "Row 2 arrives", "the flush comes first", "first row is 2"},
+			},
+		},
 		"crash": {
 			totals: map[string][2]int64{"records replayed": {4, 2}},
 			stories: [2][]string{
