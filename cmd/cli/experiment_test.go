@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tamsim/tamsim/internal/tools/lab"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/lsm"
 )
@@ -34,7 +35,7 @@ func TestAProgramsAdditionsAppearInBench(t *testing.T) {
 		"access-methods --only narrow+key":   `\n  my_am/multi +[\d.]+ [mu]?s`,
 	} {
 		var out strings.Builder
-		a := &app{stdout: &out, stderr: &out}
+		a := &app{experiments: lab.Builtin(), stdout: &out, stderr: &out}
 		for _, option := range options {
 			option(a)
 		}

@@ -297,3 +297,17 @@ create table u (a int check (a > 0) enforced)
 create table u (a int) with (oids = false)
 alter table all in tablespace pg_default set tablespace pg_default
 set work_mem = '0x400'
+create function f() returns t language sql as 'table t'
+create function f(t) returns int language sql as 'select 1'
+create function f() returns setof int language sql as 'select 1'
+create function f() returns int language sql as 'select 1; select 2'
+create function f() returns int language sql return 1
+create function f() returns int language sql strict as 'select 1'
+create function f() returns int language plpgsql as 'begin return 1; end'
+create function f() returns trigger language plpgsql as 'declare x int; begin return new; end'
+create function f() returns trigger language plpgsql as 'begin if true then return new; end if; end'
+create function f() returns trigger language plpgsql as 'begin update t set a = 1; return new; end'
+create function f() returns trigger language plpgsql as 'begin return old; end'
+create function f() returns trigger language plpgsql as 'begin return new; end'; create trigger g after insert on t execute function f()
+create function f() returns trigger language plpgsql as 'begin return new; end'; create trigger g after insert or update on t for each row execute function f()
+create function f() returns trigger language plpgsql as 'begin return new; end'; create trigger g after insert on t for each row when (true) execute function f()
