@@ -33,25 +33,17 @@ func (d Dump) Experiment() Experiment {
 			if err != nil {
 				return fmt.Errorf("%s: %w", d.Path, err)
 			}
-			obstacle, err := obstacleTo(ctx, db, c.Insert)
+			explained, err := db.Session().Exec(ctx, "SET tamsim.design = "+batched+"; EXPLAIN "+c.Insert)
+			obstacle := "" // the rule by which the models give up batching
+			for _, line := range explained.Rows {
+				_, rule, _ := strings.Cut(line[0], "single insert, because ")
+				obstacle += rule
+			}
 			plans = []plan{dumpPlan(s, c, obstacle)}
 			return err
 		})
 		return plans, err
 	}}
-}
-
-// obstacleTo returns the rule by which the models do not batch a statement, or "".
-func obstacleTo(ctx context.Context, db *tamsim.DB, insert string) (string, error) {
-	session := db.Session()
-	defer session.Close()
-	result, err := session.Exec(ctx, "SET tamsim.design = "+batched+"; EXPLAIN "+insert)
-	for _, row := range result.Rows {
-		if _, rule, found := strings.Cut(row[0], "single insert, because "); found {
-			return rule, nil
-		}
-	}
-	return "", err
 }
 
 func dumpPlan(s *session, c *dump.Copy, obstacle string) plan {

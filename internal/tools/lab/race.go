@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -58,7 +59,7 @@ func (s *session) race(way string, others ...contender) plan {
 // INSERT ... SELECT on the other tables. There may be no DuckDB.
 func (s *session) raceOnFiles(files, keyed, tables []data, duckdb *rig.DuckDB) plan {
 	others := []contender{process("tamsim", "a whole `tamsim sql` process, on an existing data directory", false)}
-	if rig.CanHoldToOneCore {
+	if runtime.GOOS == "linux" {
 		others = append(others, process("one-core", "the same process, held to one core; the server is not", true))
 	}
 	if duckdb != nil {

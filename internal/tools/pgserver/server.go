@@ -53,10 +53,11 @@ func Start(ctx context.Context, parent, bin string, settings ...string) (*Server
 }
 
 func checkBin(bin string) (absolute string, err error) {
-	if _, err := exec.LookPath(bin + string(filepath.Separator) + "initdb"); err != nil {
-		return "", fmt.Errorf("%s is not PostgreSQL's bin directory: %w", bin, err)
+	bin, err = filepath.Abs(bin)
+	if _, lookErr := exec.LookPath(filepath.Join(bin, "initdb")); lookErr != nil {
+		err = fmt.Errorf("%s is not PostgreSQL's bin directory: %w", bin, lookErr)
 	}
-	return filepath.Abs(bin)
+	return bin, err
 }
 
 // Version returns the version of the server in bin, such as "18.1" or "19devel".

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"debug/buildinfo"
 	"fmt"
 	"runtime/debug"
@@ -17,11 +18,8 @@ type Build struct {
 
 // ThisBuild describes the running program.
 func ThisBuild() Build {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return Build{Version: "(unknown)"}
-	}
-	return describeBuild(info)
+	info, _ := debug.ReadBuildInfo() // every build of a module has it
+	return describeBuild(cmp.Or(info, new(debug.BuildInfo)))
 }
 
 // ReadBuild describes the Go program at path.

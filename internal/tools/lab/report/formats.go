@@ -24,7 +24,7 @@ func Format(name string) (func(io.Writer, *Report) error, error) {
 	case "json":
 		return writeJSON, nil
 	case "mail":
-		return mail.writer(name), nil
+		return Sheet(72).writer(name), nil // with room for being quoted
 	case "text", "markdown", "benchstat":
 		return Terminal.writer(name), nil
 	}

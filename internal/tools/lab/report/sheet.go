@@ -11,8 +11,8 @@ import (
 // Sheet lays out plain text in so many columns.
 type Sheet int
 
-// A terminal's leaves its last column free, and a mail's leaves room for being quoted.
-const Terminal, mail Sheet = 79, 72
+// Terminal leaves the last column free.
+const Terminal Sheet = 79
 
 // Wrap folds text after a prefix, and indents later lines as far as the first.
 func (s Sheet) Wrap(prefix, text string) string {

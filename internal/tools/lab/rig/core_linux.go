@@ -10,9 +10,6 @@ import (
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
 
-// CanHoldToOneCore reports whether this system can keep a process on one core.
-const CanHoldToOneCore = true
-
 // runOnOneCore starts a program from a thread that may use one core only. It
 // inherits the limit, for its system calls too.
 func runOnOneCore(ctx context.Context, cmd *exec.Cmd) (cost trial.Cost, err error) {

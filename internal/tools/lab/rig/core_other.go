@@ -2,7 +2,5 @@
 
 package rig
 
-// CanHoldToOneCore reports whether this system can keep a process on one core.
-const CanHoldToOneCore = false
-
+// Only Linux can hold a process to one core.
 var runOnOneCore = run

@@ -8,4 +8,7 @@
 package rig
 
 // The table that most loads fill, and the one that they may read.
-const Target, Source = "target", "source"
+const (
+	Target = "target"
+	Source = "source"
+)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	_ "embed" // for the server's catalog query
 	"encoding/csv"
 	"slices"
 
@@ -95,17 +96,12 @@ func ourCatalog(ctx context.Context, e *Engine) (all []object, err error) {
 	return all, err
 }
 
-// serversCatalog asks PostgreSQL, where a script can make much more. What initdb
-// made has numbers below 16384, and all else depends on its schema.
+//go:embed catalog.sql
+var catalogQuery string
+
+// serversCatalog asks PostgreSQL, where a script can make much more.
 func serversCatalog(ctx context.Context, e *Engine) (all []object, err error) {
-	rows, err := e.query(ctx, `
-		SELECT type, identity, EXISTS (SELECT FROM pg_class WHERE (tableoid, oid) = (classid, objid) AND relkind IN ('r', 'm'))
-		FROM (SELECT classid, objid FROM pg_depend WHERE refclassid = 'pg_namespace'::regclass
-			UNION SELECT tableoid, oid FROM pg_namespace WHERE nspname !~ '^pg_') made,
-			pg_identify_object(classid, objid, 0),
-			array_position('{extension, table, materialized view, view, sequence, function, procedure, type, collation, schema}', type) turn
-		WHERE objid >= 16384 AND turn IS NOT NULL AND coalesce(schema, '') !~ '^pg_'
-		ORDER BY turn, objid`)
+	rows, err := e.query(ctx, catalogQuery)
 	for _, row := range rows {
 		all = append(all, object{row[0], row[1], row[2] == "t"})
 	}

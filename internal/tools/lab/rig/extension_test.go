@@ -16,7 +16,7 @@ func TestTheServerBatchesByTamsimsRules(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	dir, err := os.MkdirTemp("", "tamsim") // one that the server's user can reach
+	dir, err := os.MkdirTemp("", "tamsim") //nolint:usetesting // one that the server's user can reach
 	must(err)
 	defer func() { must(os.RemoveAll(dir)) }()
 	server, err := StartPostgres(ctx, dir, bin, nil)

@@ -22,7 +22,7 @@ type Process struct {
 	Executable string
 	Dir        string
 	Settings   []settings.Assignment
-	OneCore    bool // hold the process to one core; see [CanHoldToOneCore]
+	OneCore    bool // hold the process to one core, on Linux
 }
 
 // Run runs a text in a process of its own, which makes a Process a [Session].

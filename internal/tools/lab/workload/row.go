@@ -5,8 +5,7 @@ import (
 	"strings"
 )
 
-// row appends fields to a buffer as COPY TO would. Each field is followed by
-// a delimiter, and end turns the last of them into the line end.
+// row appends fields to a buffer as COPY TO would. Each is followed by a delimiter.
 type row struct {
 	format Format
 	buf    []byte
@@ -20,8 +19,6 @@ func (r *row) delimit() {
 		r.buf = append(r.buf, '\t')
 	}
 }
-
-func (r *row) end() { r.buf[len(r.buf)-1] = '\n' }
 
 func (r *row) int(n int) {
 	r.buf = strconv.AppendInt(r.buf, int64(n), 10)

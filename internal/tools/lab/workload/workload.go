@@ -7,6 +7,7 @@
 package workload
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 	"math"
@@ -65,20 +66,21 @@ func (w Workload) CreateTable(name string) string {
 
 // Write writes every row to dst.
 func (w Workload) Write(dst io.Writer, format Format) error {
-	const chunk = 256 << 10
-	r := row{format: format}
+	out, r := bufio.NewWriterSize(dst, 256<<10), row{format: format}
 	for g := 1; g <= w.Rows; g++ {
-		r.stream = stream(g)
-		w.fill(&r, g)
-		r.end()
-		if len(r.buf) >= chunk || g == w.Rows {
-			if _, err := dst.Write(r.buf); err != nil {
-				return err
-			}
-			r.buf = r.buf[:0]
+		if _, err := out.Write(w.line(&r, g)); err != nil {
+			return err
 		}
 	}
-	return nil
+	return out.Flush()
+}
+
+// line returns row g with its line end. It stays valid until r makes the next.
+func (w Workload) line(r *row, g int) []byte {
+	r.buf, r.stream = r.buf[:0], stream(g)
+	w.fill(r, g)
+	r.buf[len(r.buf)-1] = '\n'
+	return r.buf
 }
 
 // Values returns a VALUES list of the rows from first to last, counted from 1. It
@@ -86,9 +88,7 @@ func (w Workload) Write(dst io.Writer, format Format) error {
 func (w Workload) Values(first, last int) string {
 	var rows []string
 	for g := first; g <= last; g++ {
-		r := row{format: Text, stream: stream(g)}
-		w.fill(&r, g)
-		fields := strings.Split(strings.TrimSuffix(string(r.buf), "\t"), "\t")
+		fields := strings.Split(strings.TrimSuffix(string(w.line(&row{format: Text}, g)), "\n"), "\t")
 		for i, c := range w.Columns {
 			if !strings.HasPrefix(c.Type, "int") && !strings.HasPrefix(c.Type, "numeric") {
 				fields[i] = "'" + fields[i] + "'"
