@@ -97,7 +97,12 @@ func (s *Slot) IsNull(i int) bool {
 }
 
 // Value returns column i, in Plain form. It deforms no column after it.
-func (s *Slot) Value(i int) (Datum, error) { return s.valueUpTo(i, Plain) }
+func (s *Slot) Value(i int) (Datum, error) {
+	if i < s.valid && !s.toasted {
+		return s.values[i], nil
+	}
+	return s.valueUpTo(i, Plain)
+}
 
 // Inline is Value, except that a value which is compressed stays so.
 func (s *Slot) Inline(i int) (Datum, error) { return s.valueUpTo(i, Compressed) }

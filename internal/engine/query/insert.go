@@ -39,6 +39,9 @@ func Insert(ins *sql.Insert, desc *slot.Desc, rules []ColumnRule, env *Env) (_ *
 	if source == nil {
 		source = &sql.Select{Values: [][]sql.Expr{nil}}
 	}
+	if p := in.literalRow(source); p != nil {
+		return p, nil
+	}
 	q := newSelection()
 	switch {
 	case source.Values == nil || source.Limited():
@@ -97,6 +100,26 @@ func (in *insertion) valuesList(q *selection, list *sql.Select) {
 		columns[i] = in.desc.Column(in.columns[i])
 	}
 	in.readValues(q, all, slot.NewDesc(columns...))
+}
+
+// literalRow plans the commonest INSERT, one row with a literal for every column, in
+// which nothing is left to compute. It returns nil for any other.
+func (in *insertion) literalRow(source *sql.Select) *Plan {
+	width := in.desc.Len()
+	if len(source.Values) != 1 || source.Limited() || len(source.Values[0]) != width || len(in.columns) != width {
+		return nil
+	}
+	values, ok := make([]slot.Datum, width), true
+	for i, column := range in.columns {
+		if values[column], ok = in.literalFor(source.Values[0][i], column); !ok {
+			return nil
+		}
+	}
+	row := slot.New(in.desc, in.env.Counters)
+	return &Plan{Desc: in.desc, Explain: explainResult, OneRow: true, Rows: func(yield func(*slot.Slot, error) bool) {
+		row.StoreVirtual(values)
+		yield(row, nil)
+	}}
 }
 
 // addLiterals adds a row that needs no binding, as most of a long list do.

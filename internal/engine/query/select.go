@@ -19,8 +19,10 @@ type selection struct {
 	names   []string
 }
 
+var explainResult = []string{"Result"}
+
 func newSelection() *selection {
-	return &selection{Plan: Plan{Rows: oneEmptyRow, Explain: []string{"Result"}}}
+	return &selection{Plan: Plan{Rows: oneEmptyRow, Explain: explainResult}}
 }
 
 // wrap puts a stage above the source. EXPLAIN shows it if it has a name.

@@ -69,7 +69,12 @@ func enum[T comparable](name string, field func(*Values) *T, choices []T) *param
 	return define(name, field, func(text string) (T, error) {
 		i, err := choose(name, text, words)
 		return choices[i], err
-	}, func(value T) string { return fmt.Sprint(value) })
+	}, func(value T) string {
+		if word, ok := any(value).(string); ok { // the heap asks for one in each statement
+			return word
+		}
+		return fmt.Sprint(value)
+	})
 }
 
 // either is a choice of two words. The field says whether it is the second.

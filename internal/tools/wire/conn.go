@@ -34,9 +34,11 @@ type conn struct {
 
 // serve talks to one client until either side ends it.
 func (s *server) serve(ctx context.Context, socket net.Conn) {
-	c := &conn{out: outbox{socket: socket}}
+	c := new(conn)
 	c.ctx, c.end = context.WithCancelCause(ctx)
-	c.in = &inbox{socket: socket, buffer: bufio.NewReaderSize(socket, 2*chunkBytes), lost: func() { c.end(errClientLost) }}
+	l := &link{socket, c.ctx, c.end}
+	stopInterrupting := l.interruptible(c.ctx, net.Conn.SetDeadline)
+	c.in, c.out.socket = &inbox{socket: l, buffer: bufio.NewReaderSize(socket, 2*chunkBytes)}, l
 	c.watch(c.ctx)
 	c.answer = newAnswer(c)
 	c.decoder = pgproto3.NewBackend(&splitter{in: c.in}, nil)
@@ -45,6 +47,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 
 	err := s.converse(c)
 	c.end(err)
+	stopInterrupting()
 	// Nobody is left to hear of a failure from here on.
 	if err != nil {
 		goodbye, cancel := context.WithTimeout(context.WithoutCancel(ctx), goodbyeTimeout)

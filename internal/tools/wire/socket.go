@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -23,11 +24,32 @@ const (
 
 var errClientLost = pgerr.New(pgerr.ConnectionFailure, "connection to client lost")
 
-// inbox is the reading side of a socket. A Read can be called off without losing a byte.
+// link is a socket whose reads and writes give up when a context ends.
+type link struct {
+	net.Conn
+	life context.Context // the connection's, whose end is watched once for all of them
+	end  context.CancelCauseFunc
+}
+
+// interruptible makes reads or writes give up when ctx ends, until done is called.
+func (l *link) interruptible(ctx context.Context, setDeadline func(net.Conn, time.Time) error) (done func()) {
+	interrupted := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		_ = setDeadline(l.Conn, time.Now()) // it fails only on a closed socket, as all else then does
+		close(interrupted)
+	})
+	return func() {
+		if !stop() {
+			<-interrupted
+			_ = setDeadline(l.Conn, time.Time{})
+		}
+	}
+}
+
+// inbox is the reading side. A Read can be called off without losing a byte.
 type inbox struct {
-	socket net.Conn
+	socket *link
 	ctx    context.Context // ends a Read; may be replaced between reads
-	lost   func()          // is called when the client has hung up
 
 	mu     sync.Mutex
 	buffer *bufio.Reader
@@ -52,14 +74,19 @@ func (in *inbox) Read(p []byte) (int, error) {
 }
 
 func (in *inbox) readMore(ctx context.Context) error {
-	defer interruptible(ctx, in.socket, net.Conn.SetReadDeadline)()
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if ctx != in.socket.life {
+		defer in.socket.interruptible(ctx, net.Conn.SetReadDeadline)()
+	}
 	switch _, err := in.buffer.Peek(in.buffer.Buffered() + 1); {
 	case err == nil, errors.Is(err, bufio.ErrBufferFull):
 		return nil
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return context.Cause(ctx)
+		return cmp.Or(context.Cause(ctx), context.Cause(in.socket.life))
 	}
-	in.lost()
+	in.socket.end(errClientLost)
 	return errClientLost
 }
 
@@ -81,7 +108,7 @@ func (in *inbox) checkClient(ctx context.Context) {
 // outbox is the writing side. A write can be called off without losing a byte:
 // what the socket has not taken stays pending. Any other failure stays for good.
 type outbox struct {
-	socket net.Conn
+	socket *link
 
 	mu      sync.Mutex      // COPY may write on a goroutine of its own
 	ctx     context.Context // ends a write
@@ -134,7 +161,12 @@ func (out *outbox) writeAtLeast(size int) error {
 	if out.err != nil || len(out.pending) < size {
 		return out.err
 	}
-	defer interruptible(out.ctx, out.socket, net.Conn.SetWriteDeadline)()
+	if err := out.ctx.Err(); err != nil {
+		return err
+	}
+	if out.ctx != out.socket.life {
+		defer out.socket.interruptible(out.ctx, net.Conn.SetWriteDeadline)()
+	}
 	n, err := out.socket.Write(out.pending)
 	out.pending = slices.Delete(out.pending, 0, n)
 	if len(out.pending) == 0 && cap(out.pending) > 4*chunkBytes {
@@ -142,24 +174,9 @@ func (out *outbox) writeAtLeast(size int) error {
 	}
 	switch {
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return out.ctx.Err()
+		return cmp.Or(out.ctx.Err(), out.socket.life.Err())
 	case err != nil:
 		out.err = errClientLost
 	}
 	return out.err
-}
-
-// interruptible makes reads or writes give up when ctx ends, until done is called.
-func interruptible(ctx context.Context, socket net.Conn, setDeadline func(net.Conn, time.Time) error) (done func()) {
-	interrupted := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		_ = setDeadline(socket, time.Now()) // it fails only on a closed socket, as all else then does
-		close(interrupted)
-	})
-	return func() {
-		if !stop() {
-			<-interrupted
-			_ = setDeadline(socket, time.Time{})
-		}
-	}
 }
