@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -81,12 +82,14 @@ func (b *bench) enlistHosts(ctx context.Context, c benchCase) error {
 	} else if len(b.engines) > 0 { // or else it was the first host that failed, in the fixture
 		return err
 	}
-	lacks := []pgerr.Code{pgerr.FeatureNotSupported, pgerr.InvalidParameterValue, pgerr.UndefinedObject}
-	if err != nil && slices.Contains(lacks, pgerr.From(err).Code) {
-		return lackingError{c.contenders[0].name, pgerr.From(err).Message}
+	if found := lacks.FindStringSubmatch(fmt.Sprint(err)); found != nil {
+		return lackingError{c.contenders[0].name, found[1]}
 	}
 	return err
 }
+
+// lacks matches the text of an error, since that is all that a psql script gives.
+var lacks = regexp.MustCompile(fmt.Sprintf(`\b(?:%s|%s|%s): (.*)`, pgerr.FeatureNotSupported, pgerr.InvalidParameterValue, pgerr.UndefinedObject))
 
 // lackingError says that a host cannot run a case, which is then left out.
 type lackingError struct{ host, reason string }
