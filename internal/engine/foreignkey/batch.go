@@ -8,26 +8,31 @@ import (
 	"github.com/tamsim/tamsim/tam"
 )
 
-// Batch is tamsim.key_check = batch. It keeps one row for each distinct key, and
-// checks those in the order of the keys, so that neighbours find their parents on
-// the leaf of the last descent. It tells only whether all rows hold, and not which
-// was the first to fail.
+// Batch is tamsim.key_check = batch. It keeps each distinct key once, and checks
+// them in their order, so that neighbours find their parents on the leaf of the last
+// descent. It tells only whether all rows hold, and not which was the first to fail.
 type Batch struct {
 	checker *Checker
-	rows    tam.Fetcher // the child's
-	limit   int         // of bytes
+	child   tam.Fetcher
+	limit   int // of bytes
 
-	waiting map[string]slot.TID // by key, in a form that sorts as the index does
-	bytes   int
-	key     []byte
+	// The usual key, one integer, waits as itself. Any other waits as a row that has
+	// it, under a form that sorts as the index does.
+	isInteger bool
+	integers  map[int64]bool
+	rows      map[string]slot.TID
+	bytes     int
+	key       []byte
 }
 
 // entryBytes is about what a waiting key takes besides its own bytes.
-const entryBytes = 56
+const entryBytes = 40
 
-// NewBatch returns a batch that checks what it has whenever that fills workMem.
+// NewBatch returns a batch that is full when its keys take workMem.
 func NewBatch(c *Checker, child tam.Fetcher, workMem int) *Batch {
-	return &Batch{checker: c, rows: child, limit: workMem, waiting: map[string]slot.TID{}}
+	order := c.parent.Order
+	isInteger := len(order) == 1 && slices.Contains(integers, c.parent.Desc.Column(order[0]).Type)
+	return &Batch{checker: c, child: child, limit: workMem, isInteger: isInteger, integers: map[int64]bool{}, rows: map[string]slot.TID{}}
 }
 
 // Add takes a stored row's key. It reports false for a row that cannot hold.
@@ -36,32 +41,44 @@ func (b *Batch) Add(row *slot.Slot, tid slot.TID) (bool, error) {
 	if v, err := c.read(row); v != wanting {
 		return v == exempt, err
 	}
+	if b.isInteger {
+		b.integers[c.wanted[c.parent.Order[0]].Int()] = true
+		return true, nil
+	}
 	b.key = b.key[:0]
 	for _, column := range c.parent.Order {
 		b.key = c.parent.Desc.Column(column).Type.AppendKey(b.key, c.wanted[column])
 	}
-	if _, waits := b.waiting[string(b.key)]; !waits {
-		b.waiting[string(b.key)] = tid
-		b.bytes += len(b.key) + entryBytes
+	if _, waits := b.rows[string(b.key)]; !waits {
+		b.rows[string(b.key)] = tid
+		b.bytes += len(b.key)
 	}
 	return true, nil
 }
 
 // Full reports whether it is time to flush.
-func (b *Batch) Full() bool { return b.bytes >= b.limit }
+func (b *Batch) Full() bool { return b.bytes+entryBytes*(len(b.integers)+len(b.rows)) >= b.limit }
 
 // Flush checks the waiting keys, and reports whether all have their parents.
 func (b *Batch) Flush() (holds bool, err error) {
-	for _, key := range slices.Sorted(maps.Keys(b.waiting)) {
-		row, _, err := b.rows.Fetch(b.waiting[key])
-		if row == nil {
-			return false, err
-		}
-		if holds, err := b.checker.Holds(row); !holds || err != nil {
+	c := b.checker
+	for _, n := range slices.Sorted(maps.Keys(b.integers)) {
+		c.wanted[c.parent.Order[0]] = slot.IntDatum(n)
+		if holds, err := c.findParent(); !holds || err != nil {
 			return false, err
 		}
 	}
-	clear(b.waiting)
+	for _, key := range slices.Sorted(maps.Keys(b.rows)) {
+		row, _, err := b.child.Fetch(b.rows[key])
+		if row == nil {
+			return false, err
+		}
+		if holds, err := c.Holds(row); !holds || err != nil {
+			return false, err
+		}
+	}
+	clear(b.integers)
+	clear(b.rows)
 	b.bytes = 0
 	return true, nil
 }

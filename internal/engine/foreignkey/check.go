@@ -100,6 +100,11 @@ func (c *Checker) Holds(row *slot.Slot) (bool, error) {
 	if v, err := c.read(row); v != wanting {
 		return v == exempt, err
 	}
+	return c.findParent()
+}
+
+// findParent reports whether the parent has the key in c.wanted, and locks that row.
+func (c *Checker) findParent() (bool, error) {
 	c.probe.StoreVirtual(c.wanted)
 	tid, found, err := c.parent.Index.Nearest(c.probe)
 	if !found {

@@ -8,6 +8,11 @@ import (
 	"github.com/tamsim/tamsim/slot"
 )
 
+var (
+	integers = []slot.Type{slot.Int2, slot.Int4, slot.Int8}
+	texts    = []slot.Type{slot.Text, slot.Varchar, slot.Char}
+)
+
 // A cast gives a child's value the type of the parent's column, if it fits that.
 type cast func(slot.Datum) (_ slot.Datum, fits bool)
 
@@ -16,7 +21,6 @@ func Comparable(child, parent slot.Type) bool { return castOf(child, parent) != 
 
 func castOf(from, to slot.Type) cast {
 	from, to = from.Base(), to.Base()
-	integers, texts := []slot.Type{slot.Int2, slot.Int4, slot.Int8}, []slot.Type{slot.Text, slot.Varchar, slot.Char}
 	switch both := func(family []slot.Type) bool { return slices.Contains(family, from) && slices.Contains(family, to) }; {
 	case from == slot.Char && both(texts):
 		return func(d slot.Datum) (slot.Datum, bool) { return slot.BytesDatum(pgtype.TrimPadding(d.Bytes())), true }
