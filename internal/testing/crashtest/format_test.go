@@ -18,7 +18,8 @@ import (
 var record = flag.Bool("record", false, "write the archive of the current format, if there is none")
 
 // archive names a directory as a crash left it or, with the suffix "-closed", as the
-// same release left it after recovering and closing it.
+// same release left it after recovering and closing it. Those that say "-released" are
+// of the same workload, sent to the released command (7539d12, 6b5b495), which was killed.
 func archive(format int, suffix string) string {
 	return fmt.Sprintf("../../../testdata/format-%d%s.zip", format, suffix)
 }
@@ -60,6 +61,10 @@ func TestRecordFormat(t *testing.T) {
 		run(`CREATE TABLE p (id int PRIMARY KEY) PARTITION BY RANGE (id); CREATE TABLE low PARTITION OF p FOR VALUES FROM (1) TO (10);
 			CREATE TABLE rest PARTITION OF p DEFAULT; INSERT INTO p SELECT generate_series(1, 20)`),
 		run("CREATE TEMP TABLE staging AS SELECT 1 AS a"),
+		run(`CREATE FUNCTION half(n int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT n / 2';
+			CREATE FUNCTION halve() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.n := half(NEW.id); RETURN NEW; END';
+			CREATE TABLE child (id int CONSTRAINT given NOT NULL REFERENCES s, n int);
+			CREATE TRIGGER halve BEFORE INSERT ON child FOR EACH ROW EXECUTE FUNCTION halve(); INSERT INTO child VALUES (10), (600)`),
 	)
 	dir := t.TempDir()
 	copyOut(disk, dataDir, dir)
@@ -79,7 +84,11 @@ func pack(dir, name string) {
 // mend the code: the archives never change.
 func TestEveryFormatOpens(t *testing.T) {
 	for format := 1; format <= control.Format; format++ {
-		for _, suffix := range []string{"", "-closed"} {
+		suffixes := []string{"", "-closed", "-released", "-released-closed"}
+		if format == control.Format {
+			suffixes = suffixes[:2]
+		}
+		for _, suffix := range suffixes {
 			t.Run(fmt.Sprint(format, suffix), func(t *testing.T) { testFormat(t, format, suffix) })
 		}
 	}
@@ -89,7 +98,7 @@ func testFormat(t *testing.T, format int, suffix string) {
 	dir, zipped := t.TempDir(), must(zip.OpenReader(archive(format, suffix)))
 	must(0, errors.Join(os.CopyFS(dir, zipped), zipped.Close()))
 	db := must(tamsim.Open(dir))
-	if _, crashed := db.Recovery(); crashed != (suffix == "") {
+	if _, crashed := db.Recovery(); crashed == strings.HasSuffix(suffix, "-closed") {
 		t.Errorf("needed recovery: %v", crashed)
 	}
 	// From here on the directory may hold what an earlier release would misread.
@@ -112,6 +121,12 @@ func testFormat(t *testing.T, format int, suffix string) {
 		{"INSERT INTO h VALUES (9001, 'its first owner did not commit') RETURNING id", "9001"},
 		{"INSERT INTO h VALUES (1, '')", "23505"},
 		{"INSERT INTO l VALUES (600, '')", "23505"},
+		// An old table takes what later formats added.
+		{"CREATE TABLE new (id int REFERENCES h); INSERT INTO new VALUES (1), (600) RETURNING id", "1600"},
+		{"INSERT INTO new VALUES (601)", "23503"},
+		{"DROP TABLE new; ALTER TABLE typed DROP CONSTRAINT typed_f_not_null; INSERT INTO typed (f) VALUES (NULL) RETURNING 1", "1"},
+		{`CREATE FUNCTION skip() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+			CREATE TRIGGER skip BEFORE INSERT ON frozen FOR EACH ROW EXECUTE FUNCTION skip(); INSERT INTO frozen VALUES (3); SELECT sum(id) FROM frozen`, "3"},
 		// An old table takes a new index beside its key, and a rewrite keeps both.
 		{"CREATE UNIQUE INDEX ON l (v); INSERT INTO l VALUES (601, 'new') RETURNING id", "601"},
 		{"INSERT INTO l VALUES (602, 'row 1')", "23505"},
@@ -133,6 +148,22 @@ func testFormat(t *testing.T, format int, suffix string) {
 			{"SELECT * FROM staging", "42P01"},
 			{"INSERT INTO p VALUES (0); SELECT count(*) FROM rest", "12"},
 			{"INSERT INTO p VALUES (9)", "23505"},
+		}...)
+	}
+	if format == 2 && strings.HasPrefix(suffix, "-released") {
+		// d is (a int DEFAULT nextval('q'), b int CONSTRAINT forgotten NOT NULL, z timestamptz DEFAULT '2024-01-01 00:00').
+		tests = append(tests, [][2]string{
+			{"SET TimeZone = 'America/New_York'; INSERT INTO d (b) VALUES (1) RETURNING a, z", "7 2023-12-31 19:00:00-05"},
+			{"INSERT INTO d (a) VALUES (1)", "23502"},
+			{"DROP SEQUENCE q", "2BP01"},
+		}...)
+	}
+	if format >= 3 {
+		tests = append(tests, [][2]string{
+			{"INSERT INTO child VALUES (2); SELECT sum(n) FROM child", "306"},
+			{"INSERT INTO child VALUES (9999)", "23503"},
+			{"DROP FUNCTION halve()", "2BP01"},
+			{"ALTER TABLE child DROP CONSTRAINT given; INSERT INTO child VALUES (NULL) RETURNING 1", "1"},
 		}...)
 	}
 	for _, test := range tests {
