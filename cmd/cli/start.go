@@ -3,9 +3,12 @@
 package cli
 
 import (
+	"context"
 	"os"
+	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"syscall"
 )
 
 // start runs the command line, and returns its exit status.
@@ -16,6 +19,34 @@ func (a *app) start() int {
 		a.stdout = &screen{raw: os.Stdout}
 	}
 	return a.run(a.interrupts.watch(), os.Args[1:])
+}
+
+// watch returns a context that the first signal cancels. A second one ends the
+// process at once.
+func (in *interrupts) watch() context.Context {
+	// A closed pipe then fails the write, rather than killing the process.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+		// Both a closing terminal and its shell may send one, so a second is no demand to stop at once.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer cancel()
+		defer signal.Stop(signals)
+		for <-signals == os.Interrupt {
+			narrower := in.narrower.Load()
+			if narrower == nil {
+				return
+			}
+			(*narrower)()
+		}
+	}()
+	return ctx
 }
 
 // delayFirstCollection lets the heap reach 16 MB, in place of 4, before the garbage

@@ -72,12 +72,6 @@ type StatementBegan struct {
 	Counters *counter.Set // they go on counting
 }
 
-// StatementEnded comes after a statement's work, and before its commit.
-type StatementEnded struct {
-	Tag string
-	Err error
-}
-
 // InsertBegan says that a statement has opened a table to insert into it.
 type InsertBegan struct {
 	Table, AM         string
@@ -181,7 +175,6 @@ type Note struct {
 }
 
 func (StatementBegan) isEvent() {}
-func (StatementEnded) isEvent() {}
 func (InsertBegan) isEvent()    {}
 func (HandedOver) isEvent()     {}
 func (RowBuffered) isEvent()    {}

@@ -23,7 +23,6 @@ func (s *Session) newStatement(ctx context.Context, client *exec.Client) *statem
 
 func (st *statement) execute(node sql.Statement) (tag string, err error) {
 	event.Report(st.Observer, event.StatementBegan{Counters: st.Counters})
-	defer func() { event.Report(st.Observer, event.StatementEnded{Tag: tag, Err: err}) }()
 	if endsTransaction(node) {
 		return st.control(node)
 	}

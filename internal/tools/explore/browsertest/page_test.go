@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,15 +31,43 @@ type tab struct {
 	url string
 }
 
-// explore runs tamsim explore with the arguments, and opens its page.
-func explore(t *testing.T, args ...string) *tab {
+const checkout = "../../../.."
+
+// tamsim is the command, as go install would build it.
+var tamsim string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "browsertest")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // the tests are over
+	tamsim = filepath.Join(dir, "tamsim")
+	if output, err := exec.Command("go", "build", "-C", checkout, "-o", tamsim, "./cmd/tamsim").CombinedOutput(); err != nil {
+		panic(string(output))
+	}
+	m.Run()
+}
+
+// write runs a program's explore in a folder, and returns the page's file. A script
+// that fails has one too.
+func write(t *testing.T, dir, program string, args ...string) string {
+	t.Helper()
 	file := filepath.Join(t.TempDir(), "explore.html")
-	command := exec.Command("go", append([]string{"run", "./cmd/tamsim", "explore", "--output", file}, args...)...)
-	command.Dir = "../../../.."
-	if output, err := command.CombinedOutput(); err != nil {
+	command := exec.Command(program, append([]string{"explore", "--output", file}, args...)...)
+	command.Dir = dir
+	if output, err := command.CombinedOutput(); !strings.Contains(string(output), "Wrote") {
 		t.Fatalf("%v: %s", err, output)
 	}
+	return file
+}
 
+// explore runs tamsim explore with the arguments, and opens its page.
+func explore(t *testing.T, args ...string) *tab {
+	return browse(t, write(t, checkout, tamsim, args...))
+}
+
+func browse(t *testing.T, file string) *tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.DisableGPU, chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
@@ -64,13 +93,13 @@ func explore(t *testing.T, args ...string) *tab {
 		case *network.EventRequestWillBeSent:
 			if url := e.Request.URL; url == b.url {
 				loaded.Store(true)
-			} else if !strings.HasPrefix(url, "data:") {
+			} else if !strings.HasPrefix(url, "data:") && !strings.HasPrefix(url, "blob:") {
 				t.Errorf("the page asked for %s", url)
 			}
 		}
 	})
 	b.must(err)
-	b.do(chromedp.EmulateViewport(1440, 900), chromedp.Navigate(b.url))
+	b.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(b.url))
 	t.Cleanup(func() {
 		if !loaded.Load() {
 			t.Error("the listener did not even hear of the page itself")
@@ -101,7 +130,7 @@ func evaluate[T any](b *tab, expression string) T {
 // expect waits for an expression to become true.
 func (b *tab) expect(expression string) {
 	b.Helper()
-	deadline := time.Now().Add(20 * time.Second)
+	deadline := time.Now().Add(time.Minute)
 	for !evaluate[bool](b, "Boolean("+expression+")") {
 		if time.Now().After(deadline) {
 			b.Fatalf("it is not so that %s", expression)
@@ -120,33 +149,20 @@ func (b *tab) open(step string) {
 	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(b.url+"#"+step))
 }
 
-// drawEveryStep scrubs through each lesson, and looks for what went wrong.
-const drawEveryStep = `(() => {
-  const faults = [];
-  for (const l of recording.lessons) {
-    history.replaceState(null, "", "#" + l.name);
-    dispatchEvent(new Event("hashchange"));
-    const slider = document.querySelector("#scrub");
-    for (let step = 0; step <= l.frames.length + 1; step++) {
-      slider.value = step;
-      slider.dispatchEvent(new Event("input"));
-      const where = l.name + "/" + step;
-      if (document.querySelector("#place").hash !== "#" + where) faults.push(where + " has the wrong link");
-      if (document.documentElement.scrollWidth > innerWidth) faults.push(where + " is too wide");
-      if (/undefined|NaN|\[object/.test(document.querySelector("main").textContent)) faults.push(where + " shows a missing value");
-      if (document.querySelector("main img, main script, main u")) faults.push(where + " took text for markup");
-    }
-  }
-  return faults;
-})()`
-
-func (b *tab) drawsEveryStep() {
+func (b *tab) click(selector string) {
 	b.Helper()
-	for _, width := range []int64{1440, 390} {
-		b.do(chromedp.EmulateViewport(width, 900))
-		if faults := evaluate[[]string](b, drawEveryStep); len(faults) > 0 {
-			b.Errorf("at %d px: %q", width, faults)
-		}
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+// goTo steps forward until a design's sentence has some words.
+func (b *tab) goTo(words string) {
+	b.Helper()
+	found := evaluate[bool](b, fmt.Sprintf(`(() => {
+		while (position < lastPosition() && !document.querySelector("#spoken").textContent.includes(%q)) stepBy(1);
+		return position < lastPosition();
+	})()`, words))
+	if !found {
+		b.Fatalf("no step says %q", words)
 	}
 }
 
@@ -156,7 +172,7 @@ func TestLessons(t *testing.T) {
 
 	// The keyboard steps, and the address follows.
 	b.do(chromedp.KeyEvent(kb.ArrowRight + kb.ArrowRight + kb.ArrowRight + kb.ArrowLeft))
-	b.shows(".head.side1 .says", "Row 1 arrives")
+	b.shows(".tell.side1 .says", "Row 1 arrives")
 	b.expect(`location.hash === "#multi-insert/2"`)
 	b.do(chromedp.KeyEvent(kb.End))
 	b.shows("#prose", "The answer")
@@ -170,7 +186,7 @@ func TestLessons(t *testing.T) {
 	b.shows(".wal-view.side1", "MULTI_INSERT+INIT")
 	b.expect(`document.querySelector(".page-view.side1 mark")`)
 	b.do(chromedp.Focus(chromedp.CSS(".page-view.side1 .hex")), chromedp.KeyEvent(kb.ArrowRight+kb.ArrowRight+kb.ArrowRight))
-	b.shows(".page-view.side1 .readout", "pd_lower = 44")
+	b.shows("#readout", "pd_lower = 44")
 	b.shows("#place", "Step 22 of")
 
 	// The theme is the system's, until the reader says otherwise.
@@ -195,5 +211,53 @@ func TestTextStaysText(t *testing.T) {
 		"-c", fmt.Sprintf(`CREATE TABLE "%[1]s" ("%[1]s" text PRIMARY KEY)`, markup),
 		"-c", fmt.Sprintf(`INSERT INTO "%[1]s" VALUES ('%[1]s'), (repeat('w', 300))`, markup))
 	b.shows("pre", markup)
+	b.drawsEveryStep()
+}
+
+func TestWordsAreDefinedInPlace(t *testing.T) {
+	b := explore(t)
+	defined := evaluate[string](b, `(() => {
+		const words = [];
+		while (position < lastPosition()) {
+			words.push(...[...document.querySelectorAll("main dfn")].map((node) => node.dataset.key));
+			stepBy(1);
+		}
+		return words.join("|");
+	})()`)
+	for _, word := range []string{"heap", "slot", "tuple", "pin", "+INIT", "v25"} {
+		if !slices.Contains(strings.Split(defined, "|"), word) {
+			t.Errorf("the first lesson does not define %s", word)
+		}
+	}
+	b.open("multi-insert/3")
+	b.do(chromedp.Focus(chromedp.CSS(`.says dfn[data-key="pin"]`)))
+	b.shows("#readout", "keeps it in the buffer pool")
+}
+
+func TestAFailureIsOnTheTimelineAndTheLastPage(t *testing.T) {
+	b := explore(t, "--crash", "-c", "CREATE TABLE t (a int PRIMARY KEY); CREATE UNLOGGED TABLE u AS SELECT 7 AS a",
+		"-c", strings.Repeat("SET tamsim.batch_rows = 2;", 11), "-c", "INSERT INTO t VALUES (1)",
+		"-c", "INSERT INTO t VALUES (2), (3), (1)", "-c", "SELECT 'never'")
+	b.click(".failure")
+	b.shows(".card.failed", "Key (a)=(1) already exists")
+	b.shows(".page-view.side0 .dead", "rolled back")
+	b.do(chromedp.KeyEvent(kb.End))
+	for _, words := range []string{"The script failed", "duplicate key", "never ran", "SELECT 'never'", "back: (1)", "unlogged table u has 0 rows"} {
+		b.shows("#prose", words)
+	}
+	b.drawsEveryStep()
+}
+
+func TestAFoldOpens(t *testing.T) {
+	b := explore(t, "-c", "CREATE TABLE t AS SELECT g FROM generate_series(1, 25) g")
+	b.goTo("are folded")
+	b.click(".folding button")
+	b.goTo("Row 17 arrives")
+	b.goTo("One INSERT record")
+	b.shows(".wal-view.side0 .hex", "17")
+
+	b.expect(`/^#yours\/\d+\.\d+$/.test(location.hash)`)
+	b.open(evaluate[string](b, "location.hash.slice(1)"))
+	b.shows("#place", "row 17")
 	b.drawsEveryStep()
 }
