@@ -133,13 +133,13 @@ func TestLive(t *testing.T) {
 	})
 
 	step("a link shows its script as text, and waits for Run", func(b *tab) {
-		const markup = "</textarea><u>a</u><img src=x>"
+		const markup = "</textarea><u>a</u><img>"
 		sql := "SELECT '" + markup + " & % + é';"
 		b.open("index/1?" + url.Values{"sql": {sql}, "b": {"v25+tamsim.batch_rows=3+" + markup + "=" + markup}, "set": {"full_page_writes=off"}}.Encode())
 		b.expect(fmt.Sprintf(`editor.open && scriptBox.value === %q && settingsBox.value === "full_page_writes=off"`, sql))
 		b.shows("#knobs", markup)
 		b.expect(`!running && !changedRun && !document.querySelector("main :is(u, img)")`)
-		b.set(`[aria-label$="x> of the second design"]`, "")
+		b.set(`[aria-label$="<img> of the second design"]`, "")
 		b.run()
 		b.shows("#stage", markup)
 		b.shows(".head.side1", "batch_rows = 3")

@@ -99,6 +99,8 @@ func browse(t *testing.T, file string) *tab {
 		}
 	})
 	b.must(err)
+	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	b.must(err)
 	b.do(chromedp.EmulateViewport(1280, 720), chromedp.Navigate(b.url))
 	t.Cleanup(func() {
 		if !loaded.Load() {
@@ -130,7 +132,7 @@ func evaluate[T any](b *tab, expression string) T {
 // expect waits for an expression to become true.
 func (b *tab) expect(expression string) {
 	b.Helper()
-	deadline := time.Now().Add(time.Minute)
+	deadline := time.Now().Add(30 * time.Second)
 	for !evaluate[bool](b, "Boolean("+expression+")") {
 		if time.Now().After(deadline) {
 			b.Fatalf("it is not so that %s", expression)
@@ -240,7 +242,7 @@ func TestAFailureIsOnTheTimelineAndTheLastPage(t *testing.T) {
 		"-c", "INSERT INTO t VALUES (2), (3), (1)", "-c", "SELECT 'never'")
 	b.click(".failure")
 	b.shows(".card.failed", "Key (a)=(1) already exists")
-	b.shows(".page-view.side0 .dead", "rolled back")
+	b.shows(".page-view.side0 .part.dead", "rolled back")
 	b.do(chromedp.KeyEvent(kb.End))
 	for _, words := range []string{"The script failed", "duplicate key", "never ran", "SELECT 'never'", "back: (1)", "unlogged table u has 0 rows"} {
 		b.shows("#prose", words)
