@@ -54,10 +54,11 @@ type script struct {
 	steps  []step
 	codes  []pgerr.Code // of each step; "" for success
 	states []state      // before each step, and after the last
+	levels []string     // of the WAL, which the restarts take in turn; or none
 }
 
-func rehearse(steps []step) *script {
-	s := &script{steps: slices.Concat([]step{restart}, steps), states: []state{{}}}
+func rehearse(steps []step, levels ...string) *script {
+	s := &script{steps: slices.Concat([]step{restart}, steps), states: []state{{}}, levels: levels}
 	p := &player{script: s, fs: vfs.NewMem()}
 	defer p.stop()
 	for _, step := range s.steps {
@@ -82,7 +83,8 @@ type player struct {
 
 	db       *tamsim.DB
 	sessions map[bool]*tamsim.Session // by step.aside
-	done     atomic.Int32             // steps acknowledged
+	starts   int
+	done     atomic.Int32 // steps acknowledged
 }
 
 // play runs the steps that are left, until one ends otherwise than rehearsed.
@@ -118,7 +120,12 @@ func (p *player) restart() (err error) {
 	if err != nil {
 		return err
 	}
-	if p.db, err = open(p.fs, p.options...); err != nil {
+	options := slices.Clip(p.options)
+	if len(p.levels) > 0 {
+		options = append(options, tamsim.WithSetting("wal_level", p.levels[p.starts%len(p.levels)]))
+	}
+	p.starts++
+	if p.db, err = open(p.fs, options...); err != nil {
 		return err
 	}
 	p.sessions = map[bool]*tamsim.Session{false: p.db.Session(), true: p.db.Session()}

@@ -30,6 +30,7 @@ func Builtin() []Experiment {
 		simple("access-methods", "Does multi-insert help an LSM tree as it helps the heap?", accessMethods),
 		simple("indexes", "What is multi-insert worth on a table with indexes, and what would an index API add?", indexes),
 		simple("constraints", "What is multi-insert worth with a foreign key, a trigger, a volatile default or RETURNING?", constraints),
+		simple("statements", "What does batching gain in each statement that fills a table, and how much of that is the log?", statements),
 		simple("concurrent", "How many transactions a second do 10 sessions commit to one table?", concurrent),
 		simple("everyday", "How fast is each design on order lines, long texts, keys and small statements?", everyday),
 		simple("sweep-columns", "At how many integer columns does a buffer stop paying for itself?", sweepColumns(workload.Ints)),
