@@ -118,6 +118,9 @@ func (t *table) extend(needed uint32) (uint32, error) {
 	}
 	count = min(count, maxExtension)
 	first, err := t.pool.Extend(t.heap, count)
+	if err == nil && t.bulk != nil && !t.Options.WriteBehind {
+		err = t.pool.Preload(t.heap, first, count, t.ring)
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -139,17 +142,4 @@ func (t *table) offer(first, end uint32) error {
 		}
 	}
 	return t.fsm.Publish(first, end)
-}
-
-// lockPage pins and locks a page.
-func (t *table) lockPage(block uint32) (*bufmgr.Buffer, error) {
-	b, err := t.pin(block)
-	if err != nil {
-		return nil, err
-	}
-	t.pool.Lock(b)
-	if t.lacksMapPage(b) {
-		return b, t.relockWithMapPage(b)
-	}
-	return b, nil
 }

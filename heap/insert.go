@@ -56,13 +56,7 @@ func (t *table) addTuples(b *bufmgr.Buffer, tuples []slot.Tuple) placement {
 			break
 		}
 		stored := slot.Tuple(p.Add(len(tuple)))
-		// Stamp writes the first 18 bytes, so a very short tuple needs only its last
-		// 16 copied. That is one instruction, where copy is a call.
-		if last := len(tuple) - 16; last <= heapwal.BodyAt {
-			*(*[16]byte)(stored[last:]) = [16]byte(tuple[last:])
-		} else {
-			copy(stored, tuple)
-		}
+		copyUnstamped(stored, tuple)
 		stored.Stamp(xid, cid, tid, infomask)
 		tid.Offset++
 	}
@@ -75,4 +69,14 @@ func (t *table) infomask() uint16 {
 		return slot.XmaxInvalid | slot.XminFrozen
 	}
 	return slot.XmaxInvalid
+}
+
+// copyUnstamped copies at least what [slot.Tuple.Stamp] will not overwrite. For a very
+// short tuple that is within its last 16 bytes: one instruction, where copy is a call.
+func copyUnstamped(dst, tuple slot.Tuple) {
+	if last := len(tuple) - 16; last <= heapwal.BodyAt {
+		*(*[16]byte)(dst[last:]) = [16]byte(tuple[last:])
+	} else {
+		copy(dst, tuple)
+	}
 }

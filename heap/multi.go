@@ -44,7 +44,7 @@ func (t *table) insertOnPage(tuples []slot.Tuple, need demand) (placement, error
 	defer t.release(b) // 5. Unlock and unpin.
 	t.register(b)      // 2. Register.
 	if t.fuses() {
-		return t.fillAndLog(b, tuples)
+		return t.fillAndLog(b, tuples) // a shortcut through the rest
 	}
 	placed := t.addTuples(b, tuples) // 3. Change.
 	t.copyToRecord(b, placed)

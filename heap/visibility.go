@@ -78,25 +78,26 @@ func (m *visibilityMap) change(id uint8, block uint32, bits uint8) {
 	setBits(pageOf(m.pinned), block, bits)
 }
 
-// lacksMapPage reports whether an insert into a page may change its bits, and those
-// are not pinned. Only a locked page can tell.
-func (t *table) lacksMapPage(b *bufmgr.Buffer) bool {
-	if p := pageOf(b); !p.AllVisible() && (!t.Options.Frozen || p.Items() > 0) {
-		return false
-	}
-	return t.vm.pinned == nil || t.vm.pinned.Block() != b.Block()/blocksPerMapPage
-}
-
-// relockWithMapPage lets go of a page's lock while it pins the page's bits. After
-// an error the page is released.
-func (t *table) relockWithMapPage(b *bufmgr.Buffer) error {
-	t.pool.Unlock()
-	if err := t.vm.pin(b.Block()); err != nil {
-		t.release(b)
-		return err
+// lockPage pins and locks a heap page. If a change to it may change its bits, which
+// only the locked page can tell, it lets go of the lock while it pins those too.
+func (t *table) lockPage(block uint32) (*bufmgr.Buffer, error) {
+	b, err := t.pin(block)
+	if err != nil {
+		return nil, err
 	}
 	t.pool.Lock(b)
-	return nil
+	p := pageOf(b)
+	needsBits := p.AllVisible() || t.Options.Frozen && p.Items() == 0
+	if !needsBits || t.vm.pinned != nil && t.vm.pinned.Block() == block/blocksPerMapPage {
+		return b, nil
+	}
+	t.pool.Unlock()
+	if err := t.vm.pin(block); err != nil {
+		t.release(b)
+		return nil, err
+	}
+	t.pool.Lock(b)
+	return b, nil
 }
 
 // clearAllVisible notes that a page has got a tuple which not everyone sees. It

@@ -65,6 +65,19 @@ func (c *Client) Extend(f *Fork, pages uint32) (first uint32, err error) {
 	return first, err
 }
 
+// Preload gives each of some new pages a frame of a ring, as the server does when it
+// extends a file. So a load writes older pages a little before it needs their frames.
+func (c *Client) Preload(f *Fork, first, count uint32, ring *Ring) error {
+	for block := first; block < first+count; block++ {
+		b, err := c.pinOrLoad(f, block, ring, f.file.Unwritten)
+		if err != nil {
+			return err
+		}
+		b.Unpin()
+	}
+	return nil
+}
+
 // RLock takes a pinned page's content lock, to read it.
 func (c *Client) RLock(b *Buffer) {
 	c.reportUse(b.fork, event.ReadLock)
@@ -91,6 +104,7 @@ func (c *Client) Pin(f *Fork, block uint32, ring *Ring) (*Buffer, error) {
 	if blocks := f.Blocks(); block >= blocks {
 		return nil, pgerr.New(pgerr.InvalidParameterValue, "file %q has %d blocks, and so no block %d", f.Place(0), blocks, block)
 	}
+	c.countPin(f)
 	return c.pinOrLoad(f, block, ring, f.file.Unwritten)
 }
 
@@ -100,12 +114,16 @@ func (c *Client) PinBlank(f *Fork, block uint32) (*Buffer, error) {
 	if err := f.Reach(block); err != nil {
 		return nil, err
 	}
+	c.countPin(f)
 	return c.pinOrLoad(f, block, nil, func(uint32) bool { return true })
 }
 
-func (c *Client) pinOrLoad(f *Fork, block uint32, ring *Ring, blank func(uint32) bool) (*Buffer, error) {
+func (c *Client) countPin(f *Fork) {
 	c.reportUse(f, event.Pin)
 	c.Counters.BufferPins++
+}
+
+func (c *Client) pinOrLoad(f *Fork, block uint32, ring *Ring, blank func(uint32) bool) (*Buffer, error) {
 	for {
 		b, mine, err := c.lookup(f, block, ring)
 		switch {

@@ -31,3 +31,16 @@ func TestTheCoreImportsNoPebble(t *testing.T) {
 		t.Error("the root package imports no Pebble, so this test would not see it elsewhere")
 	}
 }
+
+// A copy of the heap must build outside this module.
+func TestTheHeapImportsOnlyItsOwnInternals(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{join .Imports "\n"}}`, module+"/heap/...").Output()
+	if err != nil || !strings.Contains(string(out), module+"/heap/internal/") {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	for path := range strings.Lines(string(out)) {
+		if strings.Contains(path, "/internal/") && !strings.HasPrefix(path, module+"/heap/internal/") {
+			t.Errorf("the heap imports %s", path)
+		}
+	}
+}

@@ -12,8 +12,8 @@ import (
 	"github.com/tamsim/tamsim/internal/testing/pgtest"
 )
 
-func startJudge(t *testing.T) *Judge {
-	judge, err := Start(t.Context(), pgtest.Bin(t))
+func startJudge(t *testing.T, settings ...string) *Judge {
+	judge, err := Start(t.Context(), pgtest.Bin(t), settings...)
 	must(t, err)
 	t.Cleanup(func() { must(t, judge.Close()) })
 	return judge
