@@ -1,44 +1,38 @@
 package lab
 
 import (
+	_ "embed" // for the cases
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
-	"github.com/tamsim/tamsim/internal/tools/lab/rig"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
+
+//go:embed statements.sql
+var statementCases string
 
 // statements runs each statement that fills new storage at each wal_level. Under
 // minimal none of them logs its rows, so what batching still gains there is not the log.
 func statements(s *session) (plans []plan) {
-	const anew = "BEGIN;\nTRUNCATE target;\n%s;\nCOMMIT;"
 	d := s.data(workload.Narrow().Scaled(1.0/3), workload.CSV)
-	create := d.create(rig.Target)
-	for _, st := range []struct{ part, name, before, load string }{
-		{"create-as", "CREATE TABLE AS", "", "CREATE TABLE target AS SELECT * FROM source"},
-		{"refresh", "REFRESH", "CREATE MATERIALIZED VIEW target AS SELECT * FROM source WITH NO DATA", "REFRESH MATERIALIZED VIEW target"},
-		{"rewrite", "a rewrite", "CREATE TABLE target USING lsm AS SELECT * FROM source", "ALTER TABLE target SET ACCESS METHOD heap"},
-		{"insert", "INSERT ... SELECT", create, fmt.Sprintf(anew, "INSERT INTO target SELECT * FROM source")},
-		{"copy", "COPY", create, fmt.Sprintf(anew, d.copyInto(rig.Target))},
-	} {
+	for _, st := range s.casesIn(strings.ReplaceAll(statementCases, ":file ", sql.QuoteLiteral(d.path)+" "), 0) {
 		p := plan{
-			part: st.part, question: "What does batching gain in " + st.name + ", and how much of that is the log?",
-			contenders: s.designs(), explain: []string{"WAL records", "WAL bytes", "buffer pins", "page locks", "pages written"},
-			answer: shareOfTheLog("formed"),
+			part: st.name, question: "What does batching gain in " + st.about + ", and how much of that is the log?",
+			contenders: s.designs(), answer: shareOfTheLog("formed"),
+			explain: []string{"WAL records", "WAL bytes", "buffer pins", "page locks", "pages written"},
 		}
-		switch st.part {
+		switch st.name {
 		case "insert": // the others have a bulk state as it is
-			bulk := contender{name: "pg18+bulk", about: "pg18, keeping its page pinned as COPY does", settings: set("design", "pg18", "bulk_state", "on")}
-			p.contenders = slices.Insert(p.contenders, 1, bulk)
-		case "copy": // which pg18 batches already
-			single := contender{name: "single", about: "pg18, with COPY inserting a row at a time", settings: set("design", "pg18", "copy_method", "single")}
-			p.contenders, p.answer = slices.Insert(p.contenders, 0, single), shareOfTheLog("pg18")
+			p.contenders = slices.Insert(p.contenders, 1, listed("bulk")...)
+		case "copy": // which every design batches
+			p.contenders, p.answer = with(append(listed("copy single"), p.contenders...), listed("copy pg18")[0]), shareOfTheLog("pg18")
 		}
 		for _, level := range []string{"replica", "minimal", "logical"} {
-			c := insertSelect.on(d, setting{Name: "wal_level", Value: level})
-			c.name, c.about, c.sql = level, d.about+", wal_level = "+level, st.load
-			c.work.Before, c.work.Load = rig.Psql(st.before), rig.Psql(st.load)
+			c := insertSelect.on(d.named(level), setting{Name: "wal_level", Value: level})
+			c.sql, c.work.Before, c.work.Load = st.sql, st.work.Before, st.work.Load
 			p.cases = append(p.cases, c)
 		}
 		plans = append(plans, p)
