@@ -1,11 +1,12 @@
 package exec
 
 import (
-	"errors"
+	"cmp"
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/foreignkey"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -24,15 +25,14 @@ func (st *State) fireAfter() error {
 		return nil
 	}
 	st.events = trigger.Queue{}
-	tables := events.Tables()
-	defers := make([]bool, len(tables))
-	for i, t := range tables {
+	defers := make([]bool, len(events.Tables()))
+	for i, t := range events.Tables() {
 		defers[i] = len(t.Firing(catalog.Deferred)) > 0
 	}
 	if slices.Contains(defers, true) {
 		for i, tid := range events.All() {
 			if defers[i] {
-				st.Backend.Tx.Deferred.Add(tables[i], tid)
+				st.Backend.Tx.Deferred.Add(events.Tables()[i], tid)
 			}
 		}
 	}
@@ -47,30 +47,22 @@ func (st *State) FireDeferred() error {
 		return nil
 	}
 	tx.Deferred = trigger.Queue{}
-	if err := st.Start(true); err != nil {
-		return err
-	}
-	return st.fire(&events, catalog.Deferred)
-}
-
-// action is what one trigger does with the rows of one table.
-type action interface {
-	// Fire takes a stored row, which lasts for the call.
-	Fire(row *slot.Slot) error
-	Close() error
+	_, err := st.Run(Plan{Writes: true, Run: func() (string, error) { return "", st.fire(&events, catalog.Deferred) }})
+	return err
 }
 
 // firing is a table whose events are being fired.
 type firing struct {
-	table   tam.Table // nil if no trigger of it fires now
-	actions []action
+	rows tam.Fetcher // nil if no trigger of it fires now
+	// actions are what its triggers do with a stored row, which lasts for the call.
+	actions []func(row *slot.Slot) error
+	keys    []*foreignkey.Checker // of those actions that check a key
 }
 
 // fire is afterTriggerInvokeEvents, for the triggers of one timing.
-func (st *State) fire(events *trigger.Queue, timing catalog.Timing) (err error) {
+func (st *State) fire(events *trigger.Queue, timing catalog.Timing) error {
 	tables := make([]firing, len(events.Tables()))
 	for i, t := range events.Tables() {
-		defer func() { err = errors.Join(err, tables[i].close()) }()
 		if err := tables[i].open(st, t, t.Firing(timing)); err != nil {
 			return err
 		}
@@ -79,66 +71,61 @@ func (st *State) fire(events *trigger.Queue, timing catalog.Timing) (err error) 
 		return err
 	}
 	for i, tid := range events.All() {
-		if err := tables[i].fire(tid); err != nil {
-			return err
-		}
-		if err := st.CheckForInterrupts(); err != nil {
+		if err := cmp.Or(tables[i].fire(tid), st.CheckForInterrupts()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *firing) open(st *State, t *catalog.Table, triggers []catalog.Trigger) (err error) {
+func (f *firing) open(st *State, t *catalog.Table, triggers []catalog.Trigger) error {
 	if len(triggers) == 0 {
 		return nil
 	}
 	for _, tg := range triggers {
-		a, err := st.beginAction(t, tg)
-		if err != nil {
+		if err := f.add(st, t, tg); err != nil {
 			return err
 		}
-		f.actions = append(f.actions, a)
 	}
-	f.table, err = st.open(t, tam.InsertOptions{})
-	if _, fetches := f.table.(tam.Fetcher); err == nil && !fetches {
+	table, err := st.openToRead(t)
+	f.rows, _ = table.(tam.Fetcher)
+	if err == nil && f.rows == nil {
 		return pgerr.Unsupported("an AFTER trigger or a foreign key on a table that uses access method " + t.Storage.AM).
 			WithDetail("It cannot fetch a row by its TID.")
 	}
 	return err
 }
 
-func (st *State) beginAction(t *catalog.Table, tg catalog.Trigger) (action, error) {
-	switch {
-	case tg.Key == nil:
-		return st.beginTrigger(t, tg)
-	case st.Settings.KeysInBatch:
-		return st.openKey(t, tg.Key, checkInBatch)
+func (f *firing) add(st *State, t *catalog.Table, tg catalog.Trigger) error {
+	if tg.Key == nil {
+		call, err := st.BeginTrigger(t, tg)
+		f.actions = append(f.actions, func(row *slot.Slot) error {
+			_, err := call(row)
+			return err
+		})
+		return err
 	}
-	return st.openKey(t, tg.Key, checkByRow)
+	key, err := st.openKey(t, tg.Key, false)
+	f.keys = append(f.keys, key)
+	f.actions = append(f.actions, func(row *slot.Slot) error {
+		st.Backend.Tx.NextCommand() // a check uses up a command id, as the server's query does
+		st.Backend.Tx.UseCID()
+		return st.checkKey(key, row)
+	})
+	return err
 }
 
 // fire is AfterTriggerExecute, for all the triggers of one row.
 func (f *firing) fire(tid slot.TID) error {
-	if f.table == nil {
+	if f.rows == nil {
 		return nil
 	}
-	row, _, err := f.table.(tam.Fetcher).Fetch(tid)
+	row, _, err := f.rows.Fetch(tid)
 	if err == nil && row == nil {
 		return pgerr.New(pgerr.InternalError, "failed to fetch the row at %v for AFTER trigger", tid)
 	}
 	for i := 0; i < len(f.actions) && err == nil; i++ {
-		err = f.actions[i].Fire(row)
-	}
-	return err
-}
-
-func (f *firing) close() (err error) {
-	for _, a := range f.actions {
-		err = errors.Join(err, a.Close())
-	}
-	if f.table != nil {
-		err = errors.Join(err, f.table.Close())
+		err = f.actions[i](row)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -45,33 +46,24 @@ type stream struct {
 	w   io.Writer
 }
 
-func (s *stream) Read(p []byte) (int, error) {
+func (s *stream) Read(p []byte) (int, error)  { return s.transfer(s.r.Read, p) }
+func (s *stream) Write(p []byte) (int, error) { return s.transfer(s.w.Write, p) }
+
+// transfer puts a cancellation in place of the I/O error that it led to.
+func (s *stream) transfer(move func([]byte) (int, error), p []byte) (int, error) {
 	if err := s.ctx.Err(); err != nil {
 		return 0, err
 	}
-	n, err := s.r.Read(p)
-	return n, s.cause(err)
-}
-
-func (s *stream) Write(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
-		return 0, err
+	n, err := move(p)
+	if err != nil {
+		err = cmp.Or(s.ctx.Err(), err)
 	}
-	n, err := s.w.Write(p)
-	return n, s.cause(err)
-}
-
-// cause puts a cancellation in place of the I/O error that it led to.
-func (s *stream) cause(err error) error {
-	if err != nil && s.ctx.Err() != nil {
-		return s.ctx.Err()
-	}
-	return err
+	return n, err
 }
 
 // openFile does not outwait ctx. Opening a named pipe waits for its other end,
 // and the system offers no way to call that off.
-func openFile(ctx context.Context, name string, flag int) (*os.File, error) {
+func openFile(ctx context.Context, name string, flag int, purpose string) (*os.File, error) {
 	type result struct {
 		file *os.File
 		err  error
@@ -87,6 +79,10 @@ func openFile(ctx context.Context, name string, flag int) (*os.File, error) {
 	}()
 	select {
 	case r := <-opened:
+		if e, ok := errors.AsType[*fs.PathError](r.err); ok {
+			reason := e.Err.Error()
+			r.err = pgerr.New(pgerr.From(e).Code, `could not open file "%s" for %s: %s`, name, purpose, strings.ToUpper(reason[:1])+reason[1:])
+		}
 		return r.file, r.err
 	case <-ctx.Done():
 		return nil, ctx.Err()
@@ -96,17 +92,9 @@ func openFile(ctx context.Context, name string, flag int) (*os.File, error) {
 // withFile runs work on one of the user's files. Cancelling the statement
 // closes the file, which frees a read or write that is stuck on a pipe.
 func (st *State) withFile(name string, flag int, purpose string, work func(*os.File) error) error {
-	f, err := openFile(st.Context, name, flag)
+	f, err := openFile(st.Context, name, flag, purpose)
 	if err != nil {
-		if st.Context.Err() != nil {
-			return st.Context.Err()
-		}
-		reason := err.Error()
-		if e, ok := errors.AsType[*fs.PathError](err); ok {
-			reason = e.Err.Error()
-		}
-		return pgerr.New(pgerr.From(err).Code, `could not open file "%s" for %s: %s`,
-			name, purpose, strings.ToUpper(reason[:1])+reason[1:])
+		return err
 	}
 	stop := context.AfterFunc(st.Context, func() { _ = f.Close() })
 	if info, statErr := f.Stat(); statErr == nil && info.IsDir() {

@@ -86,14 +86,6 @@ func (x *copyExpressions) bindDefaults(st *State, t *catalog.Table, listed []str
 	return nil
 }
 
-// batchRows returns the most rows that the reader may read at once, or 0 for any.
-func (x *copyExpressions) batchRows() int {
-	if x.whyInTurn != "" {
-		return 1
-	}
-	return 0
-}
-
 // completer returns [modify.Copy.Complete], which is nil if it has nothing to do.
 func (x *copyExpressions) completer() func([]slot.Datum) (bool, error) {
 	if x.late == nil && x.where == nil {

@@ -53,7 +53,7 @@ func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
 	reader, err := pgcopy.NewReader(src, pgcopy.ReaderConfig{
 		Table: t.Name, Desc: t.Desc(), Columns: sql.Texts(n.Columns), Options: options, Now: st.Backend.Now(), Defaults: exprs.forReader,
 		Scanner: st.Settings.Scanner, NewScanner: st.Engine.Scanners[st.Settings.Scanner], Settings: st.Settings,
-		Thresholds: st.Settings.Thresholds, Convert: st.Settings.Convert, BatchRows: cmp.Or(exprs.batchRows(), st.rowsPerRead()),
+		Thresholds: st.Settings.Thresholds, Convert: st.Settings.Convert, BatchRows: st.rowsPerRead(exprs),
 		Parsers: workers, SIMD: st.SIMD, MaxRowBytes: st.Settings.MaxRowBytes, Counters: &scanned, Notice: notify, Observer: st.Observer,
 	})
 	fresh := st.Backend.Tx.isNew(t)
@@ -107,9 +107,9 @@ func (st *State) planCopyFrom(n *sql.Copy) (Plan, error) {
 	}, nil
 }
 
-// rowsPerRead is 1, as for NextCopyFrom, unless a shortcut needs many rows at once.
-func (st *State) rowsPerRead() int {
-	if set := st.Settings; set.Convert == "row" && !set.ByBatch && set.CopyWorkers == 0 {
+// rowsPerRead is 1, as for NextCopyFrom, unless a shortcut needs many rows at once and the reader may run ahead.
+func (st *State) rowsPerRead(exprs *copyExpressions) int {
+	if set := st.Settings; exprs.whyInTurn != "" || set.Convert == "row" && !set.ByBatch && set.CopyWorkers == 0 {
 		return 1
 	}
 	return 0

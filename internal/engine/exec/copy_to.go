@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"iter"
 	"os"
 
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/slot"
 )
 
 func (st *State) planCopyTo(n *sql.Copy) (Plan, error) {
@@ -50,8 +48,14 @@ func (st *State) planCopyTo(n *sql.Copy) (Plan, error) {
 
 	dump := func(w io.Writer) error {
 		dst.w = w
-		if err := st.writeRows(writer, q.Rows); err != nil {
-			return cmp.Or(writer.Flush(), err) // an earlier row may have failed too
+		for row, err := range q.Rows {
+			if err == nil {
+				err = writer.Write(row)
+			}
+			if err != nil {
+				return cmp.Or(writer.Flush(), err) // an earlier row may have failed too
+			}
+			st.Counters.Rows++
 		}
 		return writer.Close()
 	}
@@ -80,17 +84,4 @@ func (st *State) withDestination(n *sql.Copy, options pgcopy.Options, columns in
 		return err
 	}
 	return dump(w)
-}
-
-func (st *State) writeRows(w *pgcopy.Writer, rows iter.Seq2[*slot.Slot, error]) error {
-	for row, err := range rows {
-		if err == nil {
-			err = w.Write(row)
-		}
-		if err != nil {
-			return err
-		}
-		st.Counters.Rows++
-	}
-	return nil
 }

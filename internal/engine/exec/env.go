@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"errors"
 	"iter"
 	"slices"
 	"time"
@@ -83,24 +82,23 @@ type scan iter.Seq2[*slot.Slot, error]
 
 func (s scan) Scan() iter.Seq2[*slot.Slot, error] { return iter.Seq2[*slot.Slot, error](s) }
 
-// OpenToScan returns the AM's own table, so that nothing of ours runs for each
-// row. It stays open until [State.CloseScans]. If it fails to open, its scan says why.
-func (st *State) OpenToScan(t *catalog.Table) query.Scanner {
+// openToRead opens a table until [State.EndCommand].
+func (st *State) openToRead(t *catalog.Table) (tam.Table, error) {
 	table, err := st.open(t, tam.InsertOptions{})
+	if err == nil {
+		st.atEnd = append(st.atEnd, table.Close)
+	}
+	return table, err
+}
+
+// OpenToScan returns the AM's own table, so that nothing of ours runs for each
+// row. If that fails to open, its scan says why.
+func (st *State) OpenToScan(t *catalog.Table) query.Scanner {
+	table, err := st.openToRead(t)
 	if err != nil {
 		return scan(query.Failing(err))
 	}
-	st.scanned = append(st.scanned, table)
 	return table
-}
-
-// CloseScans closes the tables that [State.OpenToScan] opened.
-func (st *State) CloseScans() (err error) {
-	for _, table := range st.scanned {
-		err = errors.Join(err, table.Close())
-	}
-	st.scanned = nil
-	return err
 }
 
 // pageFile returns the file of a B-tree or a sequence, which is all pages, or else 0.

@@ -2,7 +2,6 @@ package exec
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -16,77 +15,50 @@ import (
 	"github.com/tamsim/tamsim/tam"
 )
 
-// keyCheck is the action of a foreign key's trigger.
-type keyCheck struct {
-	*foreignkey.Checker
-	st    *State
-	close func() error
-}
-
-// keyUse is what a key's parent is opened for.
-type keyUse uint8
-
-const (
-	checkByRow keyUse = iota
-	checkInBatch
-	validate // old rows. The child is locked whole, and no parent row is
-)
-
-func (st *State) openKey(child *catalog.Table, key *catalog.ForeignKey, use keyUse) (*keyCheck, error) {
+// openKey opens a key's parent. To validate old rows, the child is locked whole, and no parent row is.
+func (st *State) openKey(child *catalog.Table, key *catalog.ForeignKey, validate bool) (*foreignkey.Checker, error) {
 	t, err := st.Table(sql.Name{Schema: child.QualifiedName().Schema, Text: key.Parent}, xact.Share)
 	if err != nil {
 		return nil, err
 	}
-	table, err := st.open(t, tam.InsertOptions{})
+	table, err := st.openToRead(t)
 	if err != nil {
 		return nil, err
 	}
 	def := IndexOf(t, *t.Index(key.Index))
-	finder, err := st.Engine.Indexes.OpenFinder(&st.Statement, def, table, use != checkByRow)
+	finder, err := st.Engine.Indexes.OpenFinder(&st.Statement, def, table, validate || st.Settings.KeysInBatch)
 	if err != nil {
-		return nil, errors.Join(err, table.Close())
+		return nil, err
 	}
+	st.atEnd = append(st.atEnd, func() error { finder.Report(); return nil })
 	parent := foreignkey.Parent{Desc: t.Desc(), Index: finder, Order: def.Columns, Counts: func(inserter tam.XID) bool {
 		return inserter == st.XID || st.Engine.Transactions.Status(inserter) == tam.Committed
 	}}
 	parent.Rows, _ = table.(tam.Fetcher) // DDL has seen to it
-	if use != validate {
+	if !validate {
 		parent.Locker, _ = table.(tam.Locker)
 	}
-	return &keyCheck{foreignkey.NewChecker(child, key, parent), st, func() error {
-		finder.Report()
-		return table.Close()
-	}}, nil
+	return foreignkey.NewChecker(child, key, parent), nil
 }
 
-// Fire uses up a command id, as the server's query does.
-func (k *keyCheck) Fire(row *slot.Slot) error {
-	k.st.Backend.Tx.NextCommand()
-	k.st.Backend.Tx.UseCID()
-	return k.check(row)
-}
-
-func (k *keyCheck) check(row *slot.Slot) error {
+func (st *State) checkKey(k *foreignkey.Checker, row *slot.Slot) error {
 	holds, err := k.Holds(row)
 	if err == nil && !holds {
-		return k.Violation(row, k.st.Settings.Zone)
+		return k.Violation(row, st.Settings.Zone)
 	}
 	return err
 }
 
-func (k *keyCheck) Close() error { return k.close() }
-
 // FindOrphan scans a table for a row without its parent, and returns the error
 // that its insert would have got.
-func (st *State) FindOrphan(t *catalog.Table, key *catalog.ForeignKey) (err error) {
-	k, err := st.openKey(t, key, validate)
+func (st *State) FindOrphan(t *catalog.Table, key *catalog.ForeignKey) error {
+	k, err := st.openKey(t, key, true)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, k.Close()) }()
 	for row, err := range st.OpenToScan(t).Scan() {
 		if err == nil {
-			err = cmp.Or(k.check(row), st.Context.Err())
+			err = cmp.Or(st.checkKey(k, row), st.Context.Err())
 		}
 		if err != nil {
 			return err
@@ -140,12 +112,12 @@ func (st *State) checkInBatches(events *trigger.Queue, timing catalog.Timing, ta
 	}
 	batches := make([][]*foreignkey.Batch, len(tables))
 	for i, f := range tables {
-		for _, a := range f.actions {
-			batches[i] = append(batches[i], foreignkey.NewBatch(a.(*keyCheck).Checker, f.table.(tam.Fetcher), st.Settings.WorkMem))
+		for _, key := range f.keys {
+			batches[i] = append(batches[i], foreignkey.NewBatch(key, f.rows, st.Settings.WorkMem))
 		}
 	}
 	for i, tid := range events.All() {
-		if holds, err := st.addToBatches(batches[i], tables[i].table, tid); !holds {
+		if holds, err := st.addToBatches(batches[i], tables[i].rows, tid); !holds {
 			return false, err
 		}
 	}
@@ -157,11 +129,11 @@ func (st *State) checkInBatches(events *trigger.Queue, timing catalog.Timing, ta
 	return true, nil
 }
 
-func (st *State) addToBatches(batches []*foreignkey.Batch, table tam.Table, tid slot.TID) (holds bool, err error) {
+func (st *State) addToBatches(batches []*foreignkey.Batch, rows tam.Fetcher, tid slot.TID) (holds bool, err error) {
 	if len(batches) == 0 {
 		return true, nil
 	}
-	row, _, err := table.(tam.Fetcher).Fetch(tid)
+	row, _, err := rows.Fetch(tid)
 	holds = row != nil
 	for i := 0; i < len(batches) && holds; i++ {
 		holds, err = batches[i].Add(row, tid)

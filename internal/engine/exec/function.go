@@ -107,7 +107,7 @@ func (h host) Function(name string) (*query.Function, error) {
 		return nil, pgerr.New(pgerr.FeatureNotSupported, "trigger functions can only be called as triggers")
 	}
 	fn := &query.Function{Name: name, Params: def.Params, Result: def.Result, Volatility: def.Volatility}
-	fn.Call = (&invocation{caller: h.State, fn: fn}).call
+	fn.Call = h.invocation(fn)
 	fn.Body, err = sql.ParseFunction(def.Body)
 	return fn, err
 }
@@ -115,55 +115,49 @@ func (h host) Function(name string) (*query.Function, error) {
 // CheckFunction binds the body of a function in the language sql.
 func (st *State) CheckFunction(name string) error {
 	fn, err := host{st}.Function(name)
-	if err != nil {
-		return err
+	if err == nil {
+		_, _, err = st.planBody(fn)
 	}
-	return (&invocation{caller: st, fn: fn}).bind()
-}
-
-// invocation is one place where a statement calls a function.
-type invocation struct {
-	caller, body *State
-	fn           *query.Function
-	plan         *query.Plan // nil until the first call
-	result       []byte
-}
-
-func (in *invocation) bind() (err error) {
-	in.body = in.caller.nested(&query.Variables{Function: in.fn.Name, Columns: in.fn.Params})
-	in.plan, err = query.Body(in.fn, in.body.Env())
 	return err
 }
 
-// call is fmgr_sql: the result is the first row's value, or NULL if there is no row.
-func (in *invocation) call(args []slot.Datum) (result slot.Datum, err error) {
-	if in.plan == nil {
-		if err := in.bind(); err != nil {
-			return result, InFunction(err, `SQL function "%s" during startup`, in.fn.Name)
-		}
-	}
-	in.body.variables.Values = args
-	if err := in.body.enter(in.fn.Volatility); err != nil {
-		return result, err
-	}
-	result, err = in.firstValue()
-	err = errors.Join(err, in.body.CloseScans())
-	if in.body.depth > maxDepthKept {
-		in.body, in.plan = nil, nil
-	}
-	return result, InFunction(err, `SQL function "%s" statement 1`, in.fn.Name)
+func (st *State) planBody(fn *query.Function) (body *State, plan *query.Plan, err error) {
+	body = st.nested(&query.Variables{Function: fn.Name, Columns: fn.Params})
+	plan, err = query.Body(fn, body.Env())
+	return body, plan, err
 }
 
-func (in *invocation) firstValue() (value slot.Datum, err error) {
-	for row, err := range in.plan.Rows {
-		if err == nil {
-			value, err = row.Value(0)
+// invocation returns fmgr_sql for one place where the statement calls a function. Its
+// result is the first row's value, or NULL if there is no row.
+func (st *State) invocation(fn *query.Function) func(args []slot.Datum) (slot.Datum, error) {
+	var body *State
+	var plan *query.Plan // nil until the first call
+	var owned []byte
+	return func(args []slot.Datum) (result slot.Datum, err error) {
+		if plan == nil {
+			body, plan, err = st.planBody(fn)
 		}
-		if len(value.Bytes()) > 0 { // they may be in a page that the scan is about to release
-			in.result = append(in.result[:0], value.Bytes()...)
-			value = slot.BytesDatum(in.result)
+		if err != nil {
+			return result, InFunction(err, `SQL function "%s" during startup`, fn.Name)
 		}
-		return value, err
+		body.variables.Values = args
+		if err := body.enter(fn.Volatility); err != nil {
+			return result, err
+		}
+		plan.Rows(func(row *slot.Slot, failure error) bool {
+			if err = failure; err == nil {
+				result, err = row.Value(0)
+			}
+			if len(result.Bytes()) > 0 { // they may be in a page that the scan is about to release
+				owned = append(owned[:0], result.Bytes()...)
+				result = slot.BytesDatum(owned)
+			}
+			return false
+		})
+		err = errors.Join(err, body.closeReads())
+		if body.depth > maxDepthKept {
+			body, plan = nil, nil
+		}
+		return result, InFunction(err, `SQL function "%s" statement 1`, fn.Name)
 	}
-	return value, nil
 }

@@ -52,7 +52,7 @@ func (st *State) Check(t *catalog.Table, report func(finding string)) error {
 			return err
 		}
 	}
-	table, err := st.open(t, tam.InsertOptions{})
+	table, err := st.openToRead(t)
 	if err != nil {
 		return err
 	}
@@ -62,14 +62,9 @@ func (st *State) Check(t *catalog.Table, report func(finding string)) error {
 	if err == nil {
 		err = st.checkKeys(t, report)
 	}
-	if err == nil && t.PartitionOf != nil {
-		err = st.checkBound(t, report)
+	if err != nil || t.PartitionOf == nil {
+		return err
 	}
-	return errors.Join(err, table.Close())
-}
-
-// checkBound reports the first row of a partition that does not belong there.
-func (st *State) checkBound(t *catalog.Table, report func(finding string)) error {
 	stray, found, err := st.FindStray(t, t, partition.NewConstraint(st.Schema(t.Temporary), t))
 	if found {
 		report(fmt.Sprintf("row %v violates the partition constraint", stray))

@@ -37,7 +37,7 @@ type State struct {
 	variables *query.Variables
 	generic   genericPlan
 
-	scanned   []tam.Table
+	atEnd     []func() error // closes what it has opened to read
 	sequences map[tam.FileNumber]*sequence.Sequence
 }
 
@@ -77,11 +77,19 @@ func (st *State) Run(p Plan) (tag string, err error) {
 	return tag, st.CheckForInterrupts()
 }
 
-// EndCommand closes the statement's scans, and lets later ones see what it wrote. One
+// EndCommand closes what the statement reads, and lets later ones see what it wrote. One
 // that writes and then sends rows calls it in between, since its portal may stop there.
 func (st *State) EndCommand() error {
 	st.Backend.Tx.NextCommand()
-	return st.CloseScans()
+	return st.closeReads()
+}
+
+func (st *State) closeReads() (err error) {
+	for _, closeOne := range st.atEnd {
+		err = errors.Join(err, closeOne())
+	}
+	st.atEnd = nil
+	return err
 }
 
 // Done is the plan of a statement that turns out to have nothing to do.
@@ -122,5 +130,5 @@ func (st *State) Notice(code pgerr.Code, format string, args ...any) {
 	st.Notify(pgerr.Notice(pgerr.SeverityNotice, code, format, args...))
 }
 
-// Notify sends the client a notice or a warning.
+// Notify sends the client a notice or a warning, unless client_min_messages holds it back.
 func (st *State) Notify(n *pgerr.Error) { st.Backend.Notify(st.Client, n) }

@@ -26,9 +26,8 @@ type TriggerCall struct {
 	// Skip, if a BEFORE trigger sets it, leaves the row out, as RETURN NULL does.
 	Skip bool
 
-	st       *State // of the function's statements
-	function func(*TriggerCall) error
-	failed   error // the first error of Run
+	st     *State // of the function's statements
+	failed error  // the first error of Run
 }
 
 // Run runs an INSERT or a SELECT inside the statement that fired the trigger. It may
@@ -132,46 +131,26 @@ func (c *TriggerCall) bindStep(step sql.Step, volatility sql.Volatility) (func()
 	return c.bindStatement(step.Insert)
 }
 
-// userTrigger is a trigger that calls a function, ready for the rows of one table.
-type userTrigger struct{ call TriggerCall }
-
-func (st *State) beginTrigger(t *catalog.Table, tg catalog.Trigger) (*userTrigger, error) {
+// BeginTrigger implements [modify.Executor]. The function is ExecCallTriggerFunc.
+func (st *State) BeginTrigger(t *catalog.Table, tg catalog.Trigger) (modify.TriggerFunc, error) {
 	function, err := st.TriggerFunction(tg.Function)
-	vars := &query.Variables{Columns: t.Desc().Columns(), Values: make([]slot.Datum, len(t.Columns))}
-	return &userTrigger{TriggerCall{
+	own := make([]slot.Datum, len(t.Columns))
+	c := &TriggerCall{
 		Context: st.Context, Trigger: tg.Name, Table: t.Name, Before: tg.Timing == catalog.Before, Desc: t.Desc(),
-		st: st.nested(vars), function: function,
-	}}, err
-}
-
-// BeginBefore implements [modify.Executor].
-func (st *State) BeginBefore(t *catalog.Table, tg catalog.Trigger) (modify.BeforeFunc, error) {
-	u, err := st.beginTrigger(t, tg)
-	return u.Call, err
-}
-
-// Call is ExecCallTriggerFunc, and a [modify.BeforeFunc].
-func (u *userTrigger) Call(row *slot.Slot) ([]slot.Datum, error) {
-	values, err := row.Values()
-	if err != nil {
-		return nil, err
+		st: st.nested(&query.Variables{Columns: t.Desc().Columns(), Values: own}),
 	}
-	c, own := &u.call, u.call.st.variables.Values
-	copy(own, values)
-	c.New, c.Skip = own, false
-	err = c.function(c)
-	if err := cmp.Or(c.failed, err); err != nil || c.Skip {
-		return nil, err
-	}
-	copy(own, c.New) // in case the function gave New another slice
-	return own, nil
+	return func(row *slot.Slot) ([]slot.Datum, error) {
+		values, err := row.Values()
+		if err != nil {
+			return nil, err
+		}
+		copy(own, values)
+		c.New, c.Skip = own, false
+		err = function(c)
+		if err := cmp.Or(c.failed, err); err != nil || c.Skip {
+			return nil, err
+		}
+		copy(own, c.New) // in case the function gave New another slice
+		return own, nil
+	}, err
 }
-
-// Fire implements [action].
-func (u *userTrigger) Fire(row *slot.Slot) error {
-	_, err := u.Call(row)
-	return err
-}
-
-// Close implements [action].
-func (*userTrigger) Close() error { return nil }

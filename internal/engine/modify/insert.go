@@ -26,7 +26,7 @@ type Executor interface {
 	Traits(t *catalog.Table) tam.Traits
 	NewBuffer(kind string, desc *slot.Desc) tam.Buffer
 	BindChecks(t *catalog.Table, checks []catalog.Check) ([]*query.Condition, error)
-	BeginBefore(t *catalog.Table, tg catalog.Trigger) (BeforeFunc, error)
+	BeginTrigger(t *catalog.Table, tg catalog.Trigger) (TriggerFunc, error)
 	// AfterEvents is where stored rows wait for their AFTER triggers.
 	AfterEvents() *trigger.Queue
 	// UsesSequence reports whether the statement may be drawing numbers.

@@ -12,13 +12,13 @@ import (
 
 // What a row meets besides constraints and indexes: triggers, and RETURNING.
 
-// BeforeFunc calls a BEFORE trigger. It returns the row that the trigger leaves,
+// TriggerFunc calls a row trigger. It returns the row that the trigger leaves,
 // which lasts until the next call, or nil to skip it.
-type BeforeFunc func(row *slot.Slot) ([]slot.Datum, error)
+type TriggerFunc func(row *slot.Slot) ([]slot.Datum, error)
 
 type beforeTrigger struct {
 	catalog.Trigger
-	call BeforeFunc
+	call TriggerFunc
 }
 
 // beforeTriggers are a table's, in the order in which they fire.
@@ -39,7 +39,7 @@ func (in *Inserter) beginTriggers() error {
 		in.after = &afterEvents{queue: in.st.AfterEvents(), table: t}
 	}
 	for _, tg := range t.Firing(catalog.Before) {
-		call, err := in.st.BeginBefore(t, tg)
+		call, err := in.st.BeginTrigger(t, tg)
 		if err != nil {
 			return err
 		}

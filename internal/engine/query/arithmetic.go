@@ -25,30 +25,26 @@ func (f *frame) arithmetic(name string, t slot.Type) binary {
 	return func(x, y slot.Datum) slot.Datum { return f.bytes(op(x.Bytes(), y.Bytes(), &f.arena)) }
 }
 
-func (f *frame) negation(t slot.Type) unary {
+func (f *frame) negate(t slot.Type, d slot.Datum) slot.Datum {
 	switch {
 	case isFloat(t):
-		return func(d slot.Datum) slot.Datum { return slot.FloatDatum(-d.Float()) }
+		return slot.FloatDatum(-d.Float())
 	case t == slot.Numeric:
-		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.Neg(d.Bytes(), &f.arena)) }
+		return slot.BytesDatum(numeric.Neg(d.Bytes(), &f.arena))
 	case t == interval:
-		return func(d slot.Datum) slot.Datum { return f.scale(d, slot.FloatDatum(-1)) }
+		return f.scale(d, slot.FloatDatum(-1))
 	}
-	subtract := f.intArithmetic("-", bitSize(t))
-	return func(d slot.Datum) slot.Datum { return subtract(slot.IntDatum(0), d) }
-}
-
-func (f *frame) intOutOfRange(bits int) slot.Datum {
-	return f.fail(pgerr.New(pgerr.NumericValueOutOfRange, "%s out of range", pgtype.IntName(bits)))
+	return f.fitInt(-d.Int(), d.Int() != math.MinInt64, bitSize(t))
 }
 
 func (f *frame) divisionByZero() slot.Datum {
 	return f.fail(pgerr.New(pgerr.DivisionByZero, "division by zero"))
 }
 
-func (f *frame) fitInt(v int64, bits int) slot.Datum {
-	if !pgtype.IntFits(v, bits) {
-		return f.intOutOfRange(bits)
+// fitInt returns v, if it is exact and fits in so many bits.
+func (f *frame) fitInt(v int64, exact bool, bits int) slot.Datum {
+	if !exact || !pgtype.IntFits(v, bits) {
+		return f.fail(pgerr.New(pgerr.NumericValueOutOfRange, "%s out of range", pgtype.IntName(bits)))
 	}
 	return slot.IntDatum(v)
 }
@@ -64,35 +60,24 @@ func multiply(a, b int64) (int64, bool) {
 
 // intArithmetic works in 64 bits, and then checks that the result fits in bits.
 func (f *frame) intArithmetic(name string, bits int) binary {
-	checked := func(v int64, ok bool) slot.Datum {
-		if ok && pgtype.IntFits(v, bits) {
-			return slot.IntDatum(v)
-		}
-		return f.intOutOfRange(bits)
-	}
-	switch name {
-	case "+":
-		return func(x, y slot.Datum) slot.Datum { return checked(add(x.Int(), y.Int())) }
-	case "-":
-		return func(x, y slot.Datum) slot.Datum {
-			a, b := x.Int(), y.Int()
-			return checked(a-b, (a-b < a) == (b > 0))
-		}
-	case "*":
-		return func(x, y slot.Datum) slot.Datum { return checked(multiply(x.Int(), y.Int())) }
-	case "/":
-		return func(x, y slot.Datum) slot.Datum {
-			if y.Int() == 0 {
-				return f.divisionByZero()
-			}
-			return checked(x.Int()/y.Int(), x.Int() != math.MinInt64 || y.Int() != -1)
-		}
-	}
+	op := name[0]
 	return func(x, y slot.Datum) slot.Datum {
-		if y.Int() == 0 {
+		a, b := x.Int(), y.Int()
+		v, exact := add(a, b)
+		switch {
+		case op == '+':
+		case op == '-':
+			v, exact = a-b, (a-b < a) == (b > 0)
+		case op == '*':
+			v, exact = multiply(a, b)
+		case b == 0:
 			return f.divisionByZero()
+		case op == '/':
+			v, exact = a/b, a != math.MinInt64 || b != -1
+		default:
+			v, exact = a%b, true
 		}
-		return slot.IntDatum(x.Int() % y.Int())
+		return f.fitInt(v, exact, bits)
 	}
 }
 

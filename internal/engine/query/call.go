@@ -100,11 +100,11 @@ func (b *binder) invoke(fn function, args []expr) expr {
 		fn.run, t.varies = b.bindSequence(fn, args[0]), true
 		t.volatile = t.volatile || b.clause != inDefault
 	}
-	list, site := evals(args), &callSite{b.frame, make([]slot.Datum, len(args))}
+	site := &callSite{b.frame, make([]slot.Datum, len(args))}
 	return b.derive(fn.result, t, func() slot.Datum {
 		anyNull := false
-		for i, arg := range list {
-			site.args[i] = arg()
+		for i := range args {
+			site.args[i] = args[i].eval()
 			anyNull = anyNull || site.args[i].IsNull()
 		}
 		if anyNull || site.err != nil {

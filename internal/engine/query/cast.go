@@ -144,13 +144,11 @@ func (f *frame) toInt(from, to slot.Type) unary {
 	bits := bitSize(to)
 	switch {
 	case isInt(from):
-		return func(d slot.Datum) slot.Datum { return f.fitInt(d.Int(), bits) }
+		return func(d slot.Datum) slot.Datum { return f.fitInt(d.Int(), true, bits) }
 	case isFloat(from):
 		return func(d slot.Datum) slot.Datum {
-			if v := math.RoundToEven(d.Float()); -(1<<63) <= v && v < 1<<63 {
-				return f.fitInt(int64(v), bits)
-			}
-			return f.intOutOfRange(bits)
+			v := math.RoundToEven(d.Float())
+			return f.fitInt(int64(v), -(1<<63) <= v && v < 1<<63, bits)
 		}
 	}
 	return func(d slot.Datum) slot.Datum { return f.integer(numeric.Numeric(d.Bytes()).Int(bits)) }

@@ -37,14 +37,6 @@ func merge(operands ...expr) traits {
 	return t
 }
 
-func evals(list []expr) []eval {
-	out := make([]eval, len(list))
-	for i, x := range list {
-		out[i] = x.eval
-	}
-	return out
-}
-
 func constant(typ slot.Type, d slot.Datum) expr {
 	return expr{typ: typ, eval: func() slot.Datum { return d }}
 }

@@ -162,20 +162,12 @@ func unpaddedLength(c *callSite) slot.Datum {
 }
 
 func abs(t slot.Type) function {
-	zero := numeric.FromInt(0, pgtype.GoHeap{})
+	zero, _ := t.Parse([]byte("0"), new(slot.Arena))
 	return pure(t, func(c *callSite) slot.Datum {
-		switch d := c.args[0]; {
-		case isFloat(t):
-			return slot.FloatDatum(math.Abs(d.Float()))
-		case isInt(t) && d.Int() == math.MinInt64:
-			return c.intOutOfRange(64)
-		case isInt(t):
-			return c.fitInt(max(d.Int(), -d.Int()), bitSize(t))
-		case numeric.Compare(d.Bytes(), zero) < 0:
-			return slot.BytesDatum(numeric.Neg(d.Bytes(), &c.arena))
-		default:
-			return d
+		if d := c.args[0]; t.Compare(d, zero) < 0 || isFloat(t) && math.Signbit(d.Float()) {
+			return c.negate(t, d)
 		}
+		return c.args[0]
 	}, t)
 }
 

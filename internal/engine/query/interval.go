@@ -7,7 +7,6 @@ import (
 	"math"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
@@ -67,19 +66,14 @@ func receiveInterval(data []byte) (slot.Datum, error) {
 
 var (
 	intervalPart  = regexp.MustCompile(`^(-?\d{1,9}(?:\.\d{1,3})?) *([a-z]+)(?: +|$)`)
-	intervalUnits = func() map[string]float64 {
-		units := make(map[string]float64)
-		for names, micros := range map[string]float64{
-			"us microsecond microseconds": 1, "ms millisecond milliseconds": 1e3,
-			"s sec secs second seconds": 1e6, "m min mins minute minutes": 60e6,
-			"h hr hrs hour hours": 3600e6, "d day days": microsPerDay, "w week weeks": 7 * microsPerDay,
-		} {
-			for name := range strings.FieldsSeq(names) {
-				units[name] = micros
-			}
-		}
-		return units
-	}()
+	intervalUnits = map[string]float64{
+		"us": 1, "microsecond": 1, "microseconds": 1, "ms": 1e3, "millisecond": 1e3, "milliseconds": 1e3,
+		"s": 1e6, "sec": 1e6, "secs": 1e6, "second": 1e6, "seconds": 1e6,
+		"m": 60e6, "min": 60e6, "mins": 60e6, "minute": 60e6, "minutes": 60e6,
+		"h": 3600e6, "hr": 3600e6, "hrs": 3600e6, "hour": 3600e6, "hours": 3600e6,
+		"d": microsPerDay, "day": microsPerDay, "days": microsPerDay,
+		"w": 7 * microsPerDay, "week": 7 * microsPerDay, "weeks": 7 * microsPerDay,
+	}
 )
 
 // parseInterval reads counts of weeks and smaller units, largest first:

@@ -35,11 +35,10 @@ func (b *binder) junction(decisive bool, args ...expr) expr {
 			return x
 		}
 	}
-	list := evals(args)
 	return b.derive(slot.Bool, merge(args...), func() slot.Datum {
 		result := slot.BoolDatum(!decisive)
-		for _, arg := range list {
-			if d := arg(); d.IsNull() {
+		for i := range args {
+			if d := args[i].eval(); d.IsNull() {
 				result = null
 			} else if d.Bool() == decisive {
 				return d
@@ -155,11 +154,10 @@ func (b *binder) arms(e *sql.Case, test func(sql.When) expr) expr {
 			break
 		}
 	}
-	list := evals(live)
 	return b.derive(typ, merge(append(live, otherwise)...), func() slot.Datum {
-		for i := 0; i < len(list); i += 2 {
-			if isTrue(list[i]()) {
-				return list[i+1]()
+		for i := 0; i < len(live); i += 2 {
+			if isTrue(live[i].eval()) {
+				return live[i+1].eval()
 			}
 		}
 		return otherwise.eval()
@@ -174,10 +172,9 @@ func (b *binder) coalesce(args []expr) expr {
 			break
 		}
 	}
-	list := evals(args)
 	return b.derive(typ, merge(args...), func() slot.Datum {
-		for _, arg := range list {
-			if d := arg(); !d.IsNull() {
+		for i := range args {
+			if d := args[i].eval(); !d.IsNull() {
 				return d
 			}
 		}
@@ -220,10 +217,10 @@ func (b *binder) extreme(construct string, sign int, args []expr) expr {
 		x.failed = pgerr.New(pgerr.UndefinedFunction, "could not identify a comparison function for type json")
 		return x
 	}
-	compare, list := comparer(typ), evals(args)
+	compare := comparer(typ)
 	return b.derive(typ, merge(args...), func() (best slot.Datum) {
-		for _, arg := range list {
-			if d := arg(); !d.IsNull() && (best.IsNull() || cmp.Compare(compare(d, best), 0) == sign) {
+		for i := range args {
+			if d := args[i].eval(); !d.IsNull() && (best.IsNull() || cmp.Compare(compare(d, best), 0) == sign) {
 				best = d
 			}
 		}

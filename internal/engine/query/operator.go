@@ -132,7 +132,8 @@ func (b *binder) prefix(name string, pos sql.Pos, x expr) expr {
 	case name == "+" && isNumber(t):
 		return b.apply1(t, identity, x)
 	case name == "-" && (isNumber(t) || t == interval):
-		return b.apply1(t, b.frame.negation(t), x)
+		f := b.frame
+		return b.apply1(t, func(d slot.Datum) slot.Datum { return f.negate(t, d) }, x)
 	}
 	return b.fail(pos, pgerr.New(pgerr.UndefinedFunction, "operator does not exist: %s %s", name, TypeName(t)).
 		WithHint("No operator matches the given name and argument type. You might need to add an explicit type cast."))

@@ -68,15 +68,6 @@ type stepper struct {
 	done             bool
 }
 
-func (f *frame) newStepper(args []expr) stepper {
-	start, stop, step := args[0].eval(), args[1].eval(), args[2].eval()
-	done := start.IsNull() || stop.IsNull() || step.IsNull()
-	if !done && step.Int() == 0 {
-		f.fail(pgerr.New(pgerr.InvalidParameterValue, "step size cannot equal zero"))
-	}
-	return stepper{start.Int(), stop.Int(), step.Int(), done}
-}
-
 // take returns the next value, or NULL after the last.
 func (s *stepper) take() slot.Datum {
 	v := s.next
@@ -96,7 +87,11 @@ func (b *binder) readSeries(q *selection, set *seriesSet, node string) {
 	q.Rows = func(yield func(*slot.Slot, error) bool) {
 		steppers := make([]stepper, len(set.args))
 		for i, args := range set.args {
-			steppers[i] = f.newStepper(args)
+			start, stop, step := args[0].eval(), args[1].eval(), args[2].eval()
+			steppers[i] = stepper{start.Int(), stop.Int(), step.Int(), start.IsNull() || stop.IsNull() || step.IsNull()}
+			if !steppers[i].done && step.Int() == 0 {
+				f.fail(pgerr.New(pgerr.InvalidParameterValue, "step size cannot equal zero"))
+			}
 		}
 		for f.poll(rowWork); f.err == nil; f.poll(rowWork) {
 			more := false

@@ -55,8 +55,9 @@ func (f *frame) filtered(source rows, where expr) rows {
 // projection returns the step that computes a select list. It is ExecProject.
 func (b *binder) projection(targets []expr, desc *slot.Desc) step {
 	b.frame.keepConstants()
-	f, list, needed := b.frame, evals(targets), merge(targets...).columns
+	f, list, needed := b.frame, make([]eval, len(targets)), merge(targets...).columns
 	for i, x := range targets {
+		list[i] = x.eval
 		if column := x.column - 1; column >= 0 && x.typ.Len() < 0 { // it passes as it is stored
 			list[i] = func() slot.Datum { return f.result(f.row.Raw(column)) }
 		}
@@ -80,7 +81,7 @@ func (b *binder) computeEarly(q *selection, onceMore bool) {
 	if !slices.ContainsFunc(q.targets, func(x expr) bool { return x.varies && x.column == 0 }) {
 		return
 	}
-	f, list, values := b.frame, evals(q.targets), make([]slot.Datum, len(q.targets))
+	f, list, values := b.frame, slices.Clone(q.targets), make([]slot.Datum, len(q.targets))
 	for i, x := range q.targets {
 		if x.varies {
 			q.targets[i].eval = func() slot.Datum { return values[i] }
@@ -91,8 +92,8 @@ func (b *binder) computeEarly(q *selection, onceMore bool) {
 		source = thenNoRow(source)
 	}
 	q.wrap(f.each(source, func() *slot.Slot {
-		for i, target := range list {
-			values[i] = target()
+		for i := range list {
+			values[i] = list[i].eval()
 		}
 		return f.row
 	}))

@@ -3,9 +3,11 @@ package session
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
+	"text/template"
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -16,7 +18,6 @@ import (
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
-	"github.com/tamsim/tamsim/wal"
 )
 
 // This file answers the prompt's \d, \page and \wal. PostgreSQL's counterparts
@@ -27,7 +28,7 @@ type Description struct {
 	Title   string
 	Columns []string
 	Rows    [][]string
-	Remarks []string
+	Remarks string
 }
 
 // look runs work, which only reads, in the session's transaction or else in one
@@ -82,79 +83,52 @@ func (s *Session) Describe(ctx context.Context, name sql.Name) (d Description, e
 		if err != nil {
 			return err
 		}
-		if r.Index != nil {
-			d = describeIndex(r.Table, *r.Index)
-			return nil
+		d = describeColumns(r)
+		var text strings.Builder
+		err = remarks.Execute(&text, described{r.Table, r.Index, st.Schema(r.Table.Temporary).Partitions(r.Table.Name)})
+		for line := range strings.Lines(text.String()) {
+			d.Remarks += strings.TrimLeft(line, "\n")
 		}
-		d = describeTable(r.Table)
-		d.Remarks = append(d.Remarks, st.describePartitions(r.Table)...)
-		return nil
+		return err
 	})
 	return d, err
 }
 
-func describeIndex(t *catalog.Table, ix catalog.Index) Description {
-	d := Description{Title: fmt.Sprintf(`Index "%s"`, ix.Name), Columns: []string{"Column", "Type"}}
-	for _, c := range ix.Columns {
-		d.Rows = append(d.Rows, []string{t.Columns[c].Name, t.Columns[c].Type.String()})
-	}
-	d.Remarks = []string{fmt.Sprintf(`%s(%s) of table "%s"`, indexKind(ix), columnNames(t, ix.Columns), t.Name)}
-	return d
-}
-
-func describeTable(t *catalog.Table) Description {
-	d := Description{Title: fmt.Sprintf(`%s "%s"`, kindOf(t), t.Name), Columns: []string{"Column", "Type", "Nullable", "Default"}}
-	for _, c := range t.Columns {
-		nullable := ""
-		if c.NotNull {
-			nullable = "not null"
+func describeColumns(r exec.Relation) Description {
+	if r.Index != nil {
+		d := Description{Title: fmt.Sprintf(`Index "%s"`, r.Name()), Columns: []string{"Column", "Type"}}
+		for _, i := range r.Index.Columns {
+			d.Rows = append(d.Rows, []string{r.Table.Columns[i].Name, r.Table.Columns[i].Type.String()})
 		}
+		return d
+	}
+	d := Description{Title: fmt.Sprintf(`%s "%s"`, kindOf(r.Table), r.Name()), Columns: []string{"Column", "Type", "Nullable", "Default"}}
+	for _, c := range r.Table.Columns {
 		if c.Identity != "" {
 			c.Default = fmt.Sprintf("generated %s as identity", c.Identity)
 		}
-		d.Rows = append(d.Rows, []string{c.Name, c.Type.String(), nullable, c.Default})
-	}
-	if s := t.Sequence; s != nil {
-		d.Remarks = []string{fmt.Sprintf("As %s from %d to %d, starting at %d, by %d, cache %d", s.Type, s.Min, s.Max, s.Start, s.Increment, s.Cache)}
-		return d
-	}
-	for i, ix := range t.Indexes {
-		if i == 0 {
-			d.Remarks = append(d.Remarks, "Indexes:")
-		}
-		d.Remarks = append(d.Remarks, fmt.Sprintf(`    "%s" %s(%s)`, ix.Name, indexKind(ix), columnNames(t, ix.Columns)))
-	}
-	for i, c := range t.Checks {
-		if i == 0 {
-			d.Remarks = append(d.Remarks, "Check constraints:")
-		}
-		d.Remarks = append(d.Remarks, fmt.Sprintf(`    "%s" CHECK (%s)`, c.Name, c.Expr))
-	}
-	if t.Storage.AM != "" {
-		d.Remarks = append(d.Remarks, "Access method: "+t.Storage.AM)
-	}
-	if t.Fillfactor != 0 {
-		d.Remarks = append(d.Remarks, fmt.Sprintf("Options: fillfactor=%d", t.Fillfactor))
+		d.Rows = append(d.Rows, []string{c.Name, c.Type.String(), map[bool]string{true: "not null"}[c.NotNull], c.Default})
 	}
 	return d
 }
 
-func indexKind(ix catalog.Index) string {
-	switch {
-	case ix.Constraint == sql.PrimaryKey:
-		return "PRIMARY KEY "
-	case ix.Constraint == sql.Unique:
-		return "UNIQUE CONSTRAINT "
-	case ix.Unique:
-		return "UNIQUE "
-	}
-	return ""
+//go:embed remarks.tmpl
+var remarksText string
+
+var remarks = template.Must(template.New("").Funcs(template.FuncMap{"quote": sql.QuoteIdent, "upper": strings.ToUpper}).Parse(remarksText))
+
+// described is what the remarks are about: a table, or one of its indexes.
+type described struct {
+	*catalog.Table
+	One        *catalog.Index
+	Partitions []*catalog.Table
 }
 
-func columnNames(t *catalog.Table, columns []int) string {
+// Names lists some of the table's columns.
+func (d described) Names(columns []int) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
-		names[i] = sql.QuoteIdent(t.Columns[c].Name)
+		names[i] = sql.QuoteIdent(d.Columns[c].Name)
 	}
 	return strings.Join(names, ", ")
 }
@@ -193,44 +167,5 @@ func (s *Session) ReadPage(ctx context.Context, name sql.Name, block uint32, int
 	return desc, err
 }
 
-// Fate returns what has become of a transaction.
-func (s *Session) Fate(xid tam.XID) tam.Status { return s.backend.Engine.Transactions.Status(xid) }
-
-// Records returns the describer of any WAL record.
-func (s *Session) Records() wal.Describer { return s.backend.Engine.Records }
-
-// WALPosition returns where the next record will go.
-func (s *Session) WALPosition() wal.LSN { return s.backend.Engine.WAL.InsertLSN() }
-
-// FlushWAL puts every record in the log's files, and returns the data directory.
-func (s *Session) FlushWAL() (dir string, err error) {
-	return s.backend.Engine.Dir, s.backend.Engine.WAL.Flush(s.WALPosition())
-}
-
-// describePartitions returns remarks on t's parent, its key and its partitions.
-func (st *statement) describePartitions(t *catalog.Table) (remarks []string) {
-	if p := t.PartitionOf; p != nil {
-		remarks = append(remarks, fmt.Sprintf("Partition of: %s %s", sql.QuoteIdent(p.Parent), p.Bound))
-	}
-	key := t.PartitionKey
-	if key == nil {
-		return remarks
-	}
-	partitions := st.Schema(t.Temporary).Partitions(t.Name)
-	remarks = append(remarks,
-		fmt.Sprintf("Partition key: %s (%s)", strings.ToUpper(string(key.Strategy)), columnNames(t, key.Columns)),
-		fmt.Sprint("Number of partitions: ", len(partitions)))
-	for _, p := range partitions {
-		line := fmt.Sprintf("    %s %s", sql.QuoteIdent(p.Name), p.PartitionOf.Bound)
-		if p.PartitionKey != nil {
-			line += ", PARTITIONED"
-		}
-		remarks = append(remarks, line)
-	}
-	for _, ix := range t.Indexes {
-		if i := slices.IndexFunc(partitions, func(p *catalog.Table) bool { return p.IndexUnder(ix.Name) == nil }); i >= 0 {
-			remarks = append(remarks, fmt.Sprintf(`Index "%s" is INVALID: no index of %s is attached to it`, ix.Name, sql.QuoteIdent(partitions[i].Name)))
-		}
-	}
-	return remarks
-}
+// Engine returns the session's database, for those who look at its log.
+func (s *Session) Engine() *exec.Engine { return s.backend.Engine }

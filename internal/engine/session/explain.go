@@ -31,7 +31,7 @@ func (st *statement) planExplain(n *sql.Explain) (exec.Plan, error) {
 	inner, err := st.plan(n.Statement)
 	return exec.Plan{Writes: inner.Writes && n.Analyze, Run: func() (string, error) {
 		rows, err := st.explain(n, inner)
-		if err := errors.Join(err, st.EndCommand()); err != nil {
+		if err != nil {
 			return "", err
 		}
 		st.Client = client
@@ -50,7 +50,8 @@ func (st *statement) explain(n *sql.Explain, p exec.Plan) (rows [][]string, err 
 	plan, results := []string{"Nothing to do"}, []string(nil)
 	if n.Analyze {
 		began := time.Now()
-		if _, err := p.Run(); err != nil {
+		_, err := p.Run()
+		if err := errors.Join(err, st.EndCommand()); err != nil {
 			return nil, err
 		}
 		milliseconds := float64(time.Since(began).Microseconds()) / 1000

@@ -20,7 +20,7 @@ func (s *Session) visit(ctx context.Context, name string, mode xact.Mode, work f
 		if err := cmp.Or(err, st.Start(false)); err != nil {
 			return err
 		}
-		return errors.Join(work(st, t), st.CloseScans())
+		return errors.Join(work(st, t), st.EndCommand())
 	})
 }
 

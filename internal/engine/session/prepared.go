@@ -109,14 +109,8 @@ func (st *statement) describe(node sql.Statement) (*slot.Desc, error) {
 	return nil, nil
 }
 
-// Prepared returns a prepared statement.
+// Prepared returns a prepared statement. Only the session's own client touches those.
 func (s *Session) Prepared(name string) (*Prepared, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.findPrepared(name)
-}
-
-func (s *Session) findPrepared(name string) (*Prepared, error) {
 	switch p := s.prepared[name]; {
 	case p != nil:
 		return p, nil
@@ -127,11 +121,7 @@ func (s *Session) findPrepared(name string) (*Prepared, error) {
 }
 
 // ClosePrepared forgets a prepared statement, if there is one of that name.
-func (s *Session) ClosePrepared(name string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.prepared, name)
-}
+func (s *Session) ClosePrepared(name string) { delete(s.prepared, name) }
 
 // deallocate runs DEALLOCATE, with which some drivers empty their caches.
 func (s *Session) deallocate(n *sql.Deallocate) (tag string, err error) {
@@ -139,7 +129,7 @@ func (s *Session) deallocate(n *sql.Deallocate) (tag string, err error) {
 		maps.DeleteFunc(s.prepared, func(name string, _ *Prepared) bool { return name != "" })
 		return "DEALLOCATE ALL", nil
 	}
-	_, err = s.findPrepared(n.Name)
+	_, err = s.Prepared(n.Name)
 	delete(s.prepared, n.Name)
 	return "DEALLOCATE", err
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/ddl"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -95,4 +96,37 @@ func (st *statement) planShow(name string) (exec.Plan, error) {
 func (st *statement) sendText(desc *slot.Desc, rows ...[]string) error {
 	_, err := st.Send(desc, exec.TextRows(desc, rows...))
 	return err
+}
+
+// closeCursor runs CLOSE. The only cursors are the protocol's portals.
+func (s *Session) closeCursor(name string) (tag string, err error) {
+	if name == "" {
+		s.closePortals()
+		return "CLOSE CURSOR ALL", nil
+	}
+	if s.portals[name] == nil {
+		return "", pgerr.New(pgerr.InvalidCursorName, `cursor "%s" does not exist`, name)
+	}
+	s.closePortal(name)
+	return "CLOSE CURSOR", nil
+}
+
+// discard runs DISCARD, as a pool does for its next user. A plan checks for itself whether it still holds.
+func (st *statement) discard(what string) error {
+	s := st.session
+	if what == "ALL" {
+		if s.status != Idle || !st.alone {
+			return pgerr.New(pgerr.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
+		}
+		s.closePortals()
+		_, _ = s.deallocate(&sql.Deallocate{}) // only a name can be wrong
+		st.Backend.Settings = st.Settings.ResetAll()
+	}
+	if what == "ALL" || what == "SEQUENCES" {
+		st.Backend.ForgetSequences()
+	}
+	if what == "ALL" || what == "TEMP" {
+		return ddl.DropTemp(st.State)
+	}
+	return nil
 }

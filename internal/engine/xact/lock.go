@@ -67,7 +67,7 @@ func (tx *Tx) Lock(ctx context.Context, name string, mode Mode, timeout time.Dur
 	})
 	l.queue = slices.DeleteFunc(l.queue, func(other request) bool { return other == r })
 	if err != nil {
-		m.wake() // those behind it in the queue
+		m.changed.Broadcast() // to those behind it in the queue
 		return err.WithDetail("Another transaction is using relation %q.", name)
 	}
 	l.held = append(l.held, r)
@@ -119,28 +119,24 @@ func (tx *Tx) wait(ctx context.Context, timeout time.Duration, blockedBy blocker
 	if tx.waitsFor(tx, false, map[*Tx]bool{}) {
 		return pgerr.New(pgerr.DeadlockDetected, "deadlock detected")
 	}
-	m.wake() // any who may now jump a queue
-	var expired <-chan time.Time
+	m.changed.Broadcast() // to any who may now jump a queue
+	limited := ctx
 	if timeout > 0 {
-		expired = time.After(timeout)
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
 	}
-	for !tx.mayProceed() {
-		if m.changed == nil {
-			m.changed = make(chan struct{})
+	defer context.AfterFunc(limited, func() {
+		m.mu.Lock() // or the wake-up could come just before the sleep
+		defer m.mu.Unlock()
+		m.changed.Broadcast()
+	})()
+	for ; !tx.mayProceed(); m.changed.Wait() {
+		if ctx.Err() != nil {
+			return pgerr.From(ctx.Err())
 		}
-		changed := m.changed
-		m.mu.Unlock()
-		var err *pgerr.Error
-		select {
-		case <-changed:
-		case <-expired:
-			err = pgerr.New(pgerr.LockNotAvailable, "canceling statement due to lock timeout")
-		case <-ctx.Done():
-			err = pgerr.From(ctx.Err())
-		}
-		m.mu.Lock()
-		if err != nil {
-			return err
+		if limited.Err() != nil {
+			return pgerr.New(pgerr.LockNotAvailable, "canceling statement due to lock timeout")
 		}
 	}
 	return nil
@@ -163,11 +159,4 @@ func (tx *Tx) waitsFor(target *Tx, throughQueues bool, seen map[*Tx]bool) bool {
 		next = append(next, ahead...)
 	}
 	return slices.ContainsFunc(next, func(b *Tx) bool { return b == target || b.waitsFor(target, throughQueues, seen) })
-}
-
-func (m *Manager) wake() {
-	if m.changed != nil {
-		close(m.changed)
-		m.changed = nil
-	}
 }

@@ -46,7 +46,7 @@ type Manager struct {
 	reserved tam.XID
 	running  map[tam.XID]*Tx
 	locks    map[string]*tableLock
-	changed  chan struct{} // closed when a waiter may be able to go on; nil with none
+	changed  sync.Cond // a waiter may be able to go on
 }
 
 // Open loads the commit log in dir. Recovery then calls Redo for each record,
@@ -56,6 +56,7 @@ func Open(fs vfs.FS, dir string, log tam.WAL, state State) (*Manager, error) {
 		log: log, clog: commitLog{fs: fs, dir: dir}, saved: state.Settled, reserved: state.Reserved,
 		running: map[tam.XID]*Tx{}, locks: map[string]*tableLock{},
 	}
+	m.changed.L = &m.mu
 	return m, m.clog.load(state)
 }
 

@@ -68,7 +68,7 @@ func (tx *Tx) End(fate tam.Status) {
 	for _, name := range tx.locked {
 		m.unlock(name, tx)
 	}
-	m.wake()
+	m.changed.Broadcast()
 }
 
 // Snapshot returns what the current command sees, as of now.

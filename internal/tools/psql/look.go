@@ -75,7 +75,7 @@ func (s *Shell) describe(ctx context.Context, args string) error {
 	}
 	text := string(p.appendHeld(nil))
 	if !p.TuplesOnly {
-		text = printable(d.Title) + "\n" + text + printable(strings.Join(append(d.Remarks, ""), "\n")) + "\n"
+		text = printable(d.Title) + "\n" + text + printable(d.Remarks) + "\n"
 	}
 	_, err = fmt.Fprint(s.stdout, text)
 	return err
@@ -92,7 +92,7 @@ func (s *Shell) showPage(ctx context.Context, args string) error {
 	}
 	number, _ := strconv.ParseUint(match[2], 10, 32) // none gives 0, and too large a one the last that there could be
 	withHex := match[3] != ""
-	block := inspect.Block{Number: uint32(number), Fate: s.inside().Fate, InMemory: true}
+	block := inspect.Block{Number: uint32(number), Fate: s.inside().Engine().Transactions.Status, InMemory: true}
 	desc, err := s.inside().ReadPage(ctx, name, block.Number, &block.Page)
 	if err != nil {
 		return err
@@ -108,10 +108,11 @@ func (s *Shell) noteWAL() (done func()) {
 	if s.inside() == nil {
 		return func() {}
 	}
-	start := s.inside().WALPosition()
+	engine := s.inside().Engine()
+	start := engine.WAL.InsertLSN()
 	return func() {
-		if end := s.inside().WALPosition(); end > start {
-			s.logged = inspect.Log{Start: start, End: end, Records: s.inside().Records()}
+		if end := engine.WAL.InsertLSN(); end > start {
+			s.logged = inspect.Log{Start: start, End: end, Records: engine.Records, Dir: engine.Dir}
 		}
 	}
 }
@@ -127,8 +128,7 @@ func (s *Shell) showWAL(ctx context.Context, args string) error {
 		_, err := fmt.Fprintln(s.stdout, "No statement of this session has written to the WAL.")
 		return err
 	}
-	all.Dir, err = s.inside().FlushWAL()
-	if err != nil {
+	if err := s.inside().Engine().WAL.Flush(all.End); err != nil {
 		return err
 	}
 	first := all
