@@ -10,7 +10,9 @@ import (
 )
 
 func newManager() *Manager {
-	return &Manager{running: map[tam.XID]*Tx{}, locks: map[string]*tableLock{}}
+	m := &Manager{running: map[tam.XID]*Tx{}, locks: map[string]*tableLock{}}
+	m.changed.L = &m.mu
+	return m
 }
 
 // ask requests the lock of one table on another goroutine, and returns once it is granted,
