@@ -235,8 +235,10 @@ type (
 		Column string
 		Identity
 	}
-	// ClusterOn is CLUSTER ON, or with the Index "", SET WITHOUT CLUSTER.
-	ClusterOn struct{ Index string }
+	// SetStatistics is SET STATISTICS, without the number: there is no ANALYZE.
+	SetStatistics struct{ Column string }
+	// MarkIndex is CLUSTER ON or REPLICA IDENTITY. In a form that names none, the Index is "".
+	MarkIndex struct{ Index string }
 	// OwnerTo is OWNER TO, without the role: there are none.
 	OwnerTo struct{}
 )
@@ -265,6 +267,7 @@ func (*DropConstraint) action()     {}
 func (*SetDefault) action()         {}
 func (*SetNotNull) action()         {}
 func (*AddIdentity) action()        {}
-func (*ClusterOn) action()          {}
+func (*MarkIndex) action()          {}
 func (*ValidateConstraint) action() {}
+func (*SetStatistics) action()      {}
 func (*OwnerTo) action()            {}

@@ -30,10 +30,10 @@ func (p *parser) action(kind RelationKind) Action {
 	case p.sees("set", "("), p.sees("reset", "("):
 		reset := p.advance().is("reset")
 		return &SetParameters{parenList(p, p.storageParameter), reset}
-	case p.phrase("cluster", "on"):
-		return &ClusterOn{p.name().Text}
-	case p.accept("set", "without", "cluster"):
-		return &ClusterOn{}
+	case p.phrase("cluster", "on"), p.accept("replica", "identity", "using", "index"):
+		return &MarkIndex{p.name().Text}
+	case p.accept("set", "without", "cluster"), p.accept("replica", "identity", "full"), p.accept("replica", "identity", "nothing"):
+		return &MarkIndex{}
 	case kind == MatView:
 	case p.sees("enable", "trigger"), p.sees("disable", "trigger"):
 		return p.enableTrigger()
@@ -63,6 +63,9 @@ func (p *parser) columnAction(column string) Action {
 		return &SetNotNull{column, true}
 	case p.accept("drop", "not", "null"):
 		return &SetNotNull{column, false}
+	case p.peek(2).kind == tokInteger && p.accept("set", "statistics"):
+		p.advance()
+		return &SetStatistics{column}
 	case p.accept("add"):
 		return &AddIdentity{column, p.identity()}
 	}

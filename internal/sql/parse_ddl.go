@@ -2,6 +2,7 @@ package sql
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -156,7 +157,7 @@ func (p *parser) indexColumn(c *CreateIndex) {
 	c.Columns = append(c.Columns, p.name())
 	if p.tok.isName() && !p.sees("nulls") {
 		p.accept("pg_catalog", ".")
-		p.demand(p.seesAny("text_pattern_ops", "varchar_pattern_ops", "bpchar_pattern_ops"), "an operator class")
+		p.demand(slices.Contains([]string{"text_pattern_ops", "varchar_pattern_ops", "bpchar_pattern_ops"}, p.tok.text), "an operator class")
 		c.Classes = append(c.Classes, Class{len(c.Columns) - 1, p.advance().text})
 	}
 	p.refuse(features{"collate": "", "desc": "a descending index"})

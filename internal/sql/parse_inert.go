@@ -31,7 +31,8 @@ func (p *parser) inert() *Inert {
 		p.skipPast("on")
 		p.skipRest()
 		return &Inert{Tag: "ALTER DEFAULT PRIVILEGES"}
-	case p.accept("alter", "schema", Public, "owner", "to"):
+	case p.accept("alter", "schema"):
+		p.demand(p.name().Text == Public && p.accept("owner", "to"), "this form of ALTER SCHEMA")
 		p.label()
 		return &Inert{Tag: "ALTER SCHEMA"}
 	case p.accept("alter", "function"):
@@ -45,6 +46,8 @@ func (p *parser) inert() *Inert {
 	case p.accept("set", "session", "authorization"):
 		p.take(p.tok.isIdent() || p.tok.kind == tokString)
 		return &Inert{Tag: "SET"}
+	case p.accept("reset", "session", "authorization"):
+		return &Inert{Tag: "RESET"}
 	case p.accept("unlisten"):
 		p.take(p.sees("*") || p.tok.isName())
 		return &Inert{Tag: "UNLISTEN"}

@@ -164,7 +164,9 @@ func (p *parser) createFunction() *CreateFunction {
 	p.require(f.Params != nil)
 	p.demand(p.accept("returns") && !p.sees("table"), "a function that does not return one value")
 	wanted := "plpgsql"
-	if !p.accept("trigger") {
+	if p.tok.isIdent() && p.tok.text == "trigger" { // which a dump may quote
+		p.advance()
+	} else {
 		f.Result, wanted = new(p.typeName()), "sql"
 	}
 	options := map[string]string{}

@@ -143,8 +143,10 @@ func stepOf(action sql.Action) step {
 		return step{switching, "VALIDATE CONSTRAINT", func(a *alteration) error { return a.validateConstraint(n.Name) }}
 	case *sql.EnableTrigger:
 		return step{switching, "ENABLE or DISABLE TRIGGER", func(a *alteration) error { return a.enableTriggers(n) }}
-	case *sql.ClusterOn:
-		return step{changingStorage, "CLUSTER ON", func(a *alteration) error { return a.clusterOn(n.Index) }}
+	case *sql.SetStatistics:
+		return columnStep(changingStorage, "SET STATISTICS", n.Column, func(*alteration) error { return nil })
+	case *sql.MarkIndex:
+		return step{changingStorage, "CLUSTER ON or REPLICA IDENTITY", func(a *alteration) error { return a.markIndex(n.Index) }}
 	case *sql.SetParameters:
 		return step{changingStorage, "SET", func(a *alteration) error { return a.setParameters(n) }}
 	case *sql.SetAccessMethod:
@@ -167,8 +169,8 @@ func noColumn(t *catalog.Table, name string) error {
 	return exec.ColumnError(pgerr.UndefinedColumn, t, name, "does not exist")
 }
 
-// clusterOn only looks for the index, since there is no CLUSTER to heed it.
-func (a *alteration) clusterOn(index string) error {
+// markIndex only looks for the index, since there is no CLUSTER or UPDATE to heed a mark.
+func (a *alteration) markIndex(index string) error {
 	if index != "" && a.next.Index(index) == nil {
 		return pgerr.New(pgerr.UndefinedObject, `index "%s" for table "%s" does not exist`, index, a.next.Name)
 	}

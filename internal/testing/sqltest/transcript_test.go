@@ -148,13 +148,15 @@ func transcripts(t *testing.T) []string {
 }
 
 func TestPostgres(t *testing.T) {
-	conn := pgtest.Connect(t, pgtest.Start(t, "timezone=UTC"))
+	server := pgtest.Start(t, "timezone=UTC")
+	conn := pgtest.Connect(t, server)
 	t.Run("transcripts", func(t *testing.T) {
 		for _, file := range transcripts(t) {
 			replay(t, conn, file, *update)
 			ask(t, conn, "ROLLBACK; RESET ALL; DROP SCHEMA public CASCADE; CREATE SCHEMA public")
 		}
 	})
+	t.Run("dumps", func(t *testing.T) { restoreDumps(t, server, conn) })
 	t.Run("valid SQL", func(t *testing.T) { askValid(t, conn, sqlState.MatchString) })
 	t.Run("signatures", func(t *testing.T) { compareSignatures(t, conn, connectTamsim(t)) })
 	t.Run("random triggers", func(t *testing.T) { compareRandomLoads(t, conn, connectTamsim(t)) })
