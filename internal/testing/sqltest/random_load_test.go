@@ -88,7 +88,7 @@ func randomLoad(seed int) load {
 			return expand(pick(r, loadChoices[strings.Trim(word, "<>")]))
 		})
 	}
-	l := load{schema: expand(loadSchema + "; INSERT INTO t0 VALUES (-2, 0, 1), (-1, 3, 2)"), statement: expand("<load>"), tuning: expand("<tuning>")}
+	l := load{schema: expand(loadSchema + "; INSERT INTO t0 VALUES (-3, 0, 1), (-2, 3, 2)"), statement: expand("<load>"), tuning: expand("<tuning>")}
 	for g := 1; g <= 30 && strings.HasPrefix(l.statement, "COPY"); g++ {
 		id := pick(r, []string{fmt.Sprint(g % 5), fmt.Sprint(g % 5), `\N`, "bad"})
 		if r.IntN(40) > 0 {
