@@ -56,7 +56,7 @@ func TestTriggerFunctionInGo(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close()
+	defer func() { _ = db.Close() }() // which reports the panic of the last case again
 	for _, c := range []struct {
 		name, timing, rule string
 		function           func(*tamsim.TriggerCall) error
@@ -83,5 +83,28 @@ func TestTriggerFunctionInGo(t *testing.T) {
 		if got != c.want {
 			t.Errorf("%s: got %s (%v), want %s", c.name, got, err, c.want)
 		}
+	}
+}
+
+func TestTriggerWhoseFunctionIsGoneCanBeDropped(t *testing.T) {
+	dir := t.TempDir()
+	run := func(statements string, options ...tamsim.Option) error {
+		db, err := tamsim.Open(dir, options...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, err = db.Session().Exec(t.Context(), statements)
+		return errors.Join(err, db.Close())
+	}
+	err := run("CREATE TABLE t (a int); CREATE TRIGGER f AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()",
+		tamsim.WithTriggerFunction("f", func(*tamsim.TriggerCall) error { return nil }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if e, ok := errors.AsType[*tamsim.Error](run("INSERT INTO t VALUES (1)")); !ok || e.Code != "42883" {
+		t.Errorf("without its function, the trigger gave %v", e)
+	}
+	if err := run("ALTER TABLE t DISABLE TRIGGER f; INSERT INTO t VALUES (1); DROP TRIGGER f ON t"); err != nil {
+		t.Error(err)
 	}
 }

@@ -11,8 +11,9 @@ import (
 func (a *app) checkVerb() *cobra.Command {
 	cmd := newVerb("check", cobra.NoArgs)
 	d := databaseFlags(cmd)
+	cmd.PreRunE = func(*cobra.Command, []string) error { return d.mustExist() }
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withExistingDB(d, func(db *tamsim.DB) error {
+		return a.withDB(d, func(db *tamsim.DB) error {
 			findings, err := db.Check(cmd.Context())
 			for _, finding := range findings {
 				fmt.Fprintln(&screen{raw: a.stdout}, finding)

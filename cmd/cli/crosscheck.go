@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/tools/crosscheck"
 )
 
@@ -23,40 +22,24 @@ func (a *app) crosscheckVerb() *cobra.Command {
 		if bin == "" {
 			return usagef("--pg-bin BIN is required")
 		}
-		options, err := a.openOptions(settings)
-		if err != nil {
-			return err
-		}
-		ctx, shared := cmd.Context(), sharedAmong(settings)
 		if file != "" {
 			name := file
 			if file == "-" {
 				name = "standard input"
 			}
-			return withInput(file, a.stdin, func(r io.Reader) error { return a.crosscheck(ctx, bin, []trial{{name, r}}, options, shared) })
+			return withInput(file, a.stdin, func(r io.Reader) error { return a.crosscheck(cmd.Context(), bin, []trial{{name, r}}, settings) })
 		}
 		var trials []trial
 		for _, load := range crosscheck.Loads(seed) {
 			trials = append(trials, trial{load.Name, strings.NewReader(load.Script)})
 		}
-		return a.crosscheck(ctx, bin, trials, options, shared)
+		return a.crosscheck(cmd.Context(), bin, trials, settings)
 	}
 	cmd.Flags().StringVar(&bin, "pg-bin", "", "the directory `BIN` that holds PostgreSQL 18's initdb and postgres")
 	cmd.Flags().StringVarP(&file, "file", "f", "", "run the script in `FILE`; - for standard input")
 	cmd.Flags().Uint64Var(&seed, "seed", 1, "pick other rows for the standard loads")
-	cmd.Flags().StringArrayVar(&settings, "set", nil, "start tamsim with a setting, given as `name=value`; may be repeated")
+	setFlag(cmd, &settings, "start tamsim with a setting, given as `name=value`; may be repeated")
 	return cmd
-}
-
-// sharedAmong returns those of the settings that the server must have too.
-func sharedAmong(settings []string) (shared []string) {
-	for _, s := range settings {
-		name, value, _ := strings.Cut(s, "=")
-		if name = strings.ToLower(strings.TrimSpace(name)); slices.Contains(crosscheck.ForBoth, name) {
-			shared = append(shared, name+"="+strings.TrimSpace(value))
-		}
-	}
-	return shared
 }
 
 // trial is a script to run on both sides.
@@ -65,7 +48,11 @@ type trial struct {
 	script io.Reader
 }
 
-func (a *app) crosscheck(ctx context.Context, bin string, trials []trial, options []tamsim.Option, shared []string) (err error) {
+func (a *app) crosscheck(ctx context.Context, bin string, trials []trial, settings []string) (err error) {
+	shared := slices.DeleteFunc(slices.Clone(settings), func(s string) bool { // with the server
+		name, _, _ := strings.Cut(s, "=")
+		return !slices.Contains(crosscheck.ForBoth, name)
+	})
 	judge, err := crosscheck.Start(ctx, bin, shared...)
 	if err != nil {
 		return err
@@ -75,7 +62,7 @@ func (a *app) crosscheck(ctx context.Context, bin string, trials []trial, option
 	fmt.Fprintf(a.stdout, verdictLine, "", "rows", "pages", "records", "")
 	differing := 0
 	for _, t := range trials {
-		verdict, err := judge.Run(ctx, t.script, options...)
+		verdict, err := judge.Run(ctx, t.script, a.openOptions(settings)...)
 		if err != nil {
 			return err
 		}

@@ -27,30 +27,35 @@ func databaseFlags(cmd *cobra.Command) *database {
 	d := new(database)
 	cmd.Flags().StringVarP(&d.dir, "data-dir", "D", "", "the data directory `DIR`")
 	_ = cmd.MarkFlagDirname("data-dir") // it fails only for a flag that does not exist
-	cmd.Flags().StringArrayVar(&d.settings, "set", nil, "start with a setting, given as `name=value`; may be repeated")
+	setFlag(cmd, &d.settings, "start with a setting, given as `name=value`; may be repeated")
 	return d
 }
 
-// openOptions returns what the program added, and the settings from --set.
-func (a *app) openOptions(settings []string) ([]tamsim.Option, error) {
-	options := slices.Clone(a.added.Options)
-	for _, s := range settings {
+// setFlag adds --set to a verb. It leaves no spaces around a name or a value.
+func setFlag(cmd *cobra.Command, settings *[]string, usage string) {
+	cmd.Flags().Func("set", usage, func(s string) error {
 		name, value, ok := strings.Cut(s, "=")
 		if !ok {
-			return nil, usagef("--set needs name=value, not %q", s)
+			return errors.New("it needs name=value")
 		}
-		options = append(options, tamsim.WithSetting(strings.TrimSpace(name), strings.TrimSpace(value)))
+		*settings = append(*settings, strings.ToLower(strings.TrimSpace(name))+"="+strings.TrimSpace(value))
+		return nil
+	})
+}
+
+// openOptions returns what the program added, and the settings from --set.
+func (a *app) openOptions(settings []string) []tamsim.Option {
+	options := slices.Clone(a.added.Options)
+	for _, s := range settings {
+		name, value, _ := strings.Cut(s, "=")
+		options = append(options, tamsim.WithSetting(name, value))
 	}
-	return options, nil
+	return options
 }
 
 // withDB opens the database, creating it if need be, calls use, and closes it.
 func (a *app) withDB(d *database, use func(*tamsim.DB) error) error {
-	options, err := a.openOptions(d.settings)
-	if err != nil {
-		return err
-	}
-	db, err := tamsim.Open(d.dir, options...)
+	db, err := tamsim.Open(d.dir, a.openOptions(d.settings)...)
 	if err != nil {
 		return err
 	}
@@ -60,15 +65,7 @@ func (a *app) withDB(d *database, use func(*tamsim.DB) error) error {
 	return cmp.Or(use(db), db.Close())
 }
 
-// withExistingDB is withDB for a verb to which a new, empty database would be
-// a wrong answer.
-func (a *app) withExistingDB(d *database, use func(*tamsim.DB) error) error {
-	if err := d.mustExist(); err != nil {
-		return err
-	}
-	return a.withDB(d, use)
-}
-
+// mustExist is for a verb to which a new, empty database would be a wrong answer.
 func (d *database) mustExist() error {
 	if d.dir == "" {
 		return usagef("-D DIR is required")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -29,22 +28,18 @@ func (a *app) exploreVerb() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.output, "output", "o", "explore.html", "write the page to `FILE`")
 	flags.StringSliceVar(&f.designs, "designs", nil, "compare the designs `A,B`, each with any +name=value after it (for your statements, pg18,v25)")
-	flags.StringArrayVar(&f.settings, "set", nil, "give both designs a setting, as `name=value`; may be repeated")
+	setFlag(cmd, &f.settings, "give both designs a setting, as `name=value`; may be repeated")
 	flags.BoolVar(&f.crash, "crash", false, "cut the power after your statements, and record the recovery")
 	flags.BoolVar(&f.live, "live", false, "put the engine in the page, so that a reader can change the SQL and run it there (needs Go)")
 	return cmd
 }
 
-func (a *app) explore(ctx context.Context, f *exploreFlags) error {
+func (a *app) explore(ctx context.Context, f *exploreFlags) (err error) {
 	switch {
 	case f.designs != nil && (len(f.designs) != 2 || f.designs[0] == "" || f.designs[1] == ""):
 		return usagef("--designs needs two designs, such as pg18,tuned")
 	case f.crash && f.sources == nil:
 		return usagef("--crash needs statements of your own, after -c or -f")
-	}
-	_, err := a.openOptions(f.settings)
-	if err != nil {
-		return err
 	}
 	cfg := explore.Config{Settings: f.settings, Live: f.live, Options: a.added.Options, Errors: a.stderr}
 	copy(cfg.Designs[:], f.designs)
@@ -68,20 +63,14 @@ func (a *app) explore(ctx context.Context, f *exploreFlags) error {
 	if recording == nil {
 		return err
 	}
-	failed := err != nil
-
-	var page bytes.Buffer
-	if err := recording.WriteHTML(&page, engine); err != nil {
-		return err
-	}
-	if err := os.WriteFile(f.output, page.Bytes(), 0o666); err != nil {
+	if err := withOutput(f.output, func(w io.Writer) error { return recording.WriteHTML(w, engine) }); err != nil {
 		return err
 	}
 	if why := recording.Stopped(); why != "" {
 		fmt.Fprintln(a.stderr, "The recording stopped early.", why)
 	}
 	fmt.Fprintf(a.stderr, "Wrote %s. Open it in a browser.\n", f.output)
-	if failed {
+	if err != nil { // a statement failed, and has said so
 		return errReported
 	}
 	return nil

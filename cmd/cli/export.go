@@ -22,11 +22,12 @@ func (a *app) exportVerb() *cobra.Command {
 	cmd := newVerb("export", cobra.ExactArgs(1))
 	d := databaseFlags(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `FILE` to write")
+	cmd.PreRunE = func(*cobra.Command, []string) error { return d.mustExist() }
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if output == "" {
 			return usagef("--output FILE is required")
 		}
-		return a.withExistingDB(d, func(db *tamsim.DB) error { return a.export(cmd.Context(), db, args[0], output) })
+		return a.withDB(d, func(db *tamsim.DB) error { return a.export(cmd.Context(), db, args[0], output) })
 	}
 	return cmd
 }
@@ -44,8 +45,7 @@ func (a *app) export(ctx context.Context, db *tamsim.DB, table, path string) err
 	if err == nil {
 		err = db.Export(ctx, info.Name, out)
 	}
-	err = out.finish(err)
-	if err != nil {
+	if err := out.finish(err); err != nil {
 		return err
 	}
 	var columns []string

@@ -24,13 +24,12 @@ type sqlFlags struct {
 }
 
 func (a *app) sqlVerb() *cobra.Command {
-	cmd := newVerb("sql", nil)
-	cmd.Args = func(_ *cobra.Command, args []string) error {
+	cmd := newVerb("sql", func(_ *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return usagef("unexpected argument %q: SQL goes after -c, a script after -f, the directory after -D", args[0])
 		}
 		return nil
-	}
+	})
 	database, f, flags := databaseFlags(cmd), new(sqlFlags), cmd.Flags()
 	sourceFlags(cmd, &f.sources)
 	flags.BoolVarP(&f.options.Quiet, "quiet", "q", false, "do not print command tags")

@@ -24,8 +24,7 @@ func (p *parser) action(kind RelationKind) Action {
 	case kind == Index || kind == Sequence:
 	case p.accept("set", "access", "method", "default"):
 		return &SetAccessMethod{}
-	case p.accept("set", "access"):
-		p.expect("method")
+	case p.sees("set", "access") && p.phrase("set", "access", "method"):
 		return &SetAccessMethod{p.name().Text}
 	case p.sees("set", "("), p.sees("reset", "("):
 		reset := p.advance().is("reset")

@@ -60,11 +60,6 @@ func (p *parser) above(pos Pos) Pos {
 
 func (p *parser) expr() Expr { return p.exprAbove(precNone) }
 
-func (p *parser) unplacedExpr() Expr {
-	p.unplaced, p.tok.pos = true, 0
-	return p.expr()
-}
-
 // plainExpr parses an expression in a place where AND or NOT means something
 // else: after DEFAULT, and after BETWEEN.
 func (p *parser) plainExpr() Expr {

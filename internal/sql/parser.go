@@ -38,8 +38,12 @@ func ParseName(text string) (Name, error) { return parse(text, nil, (*parser).na
 // SameExpr reports whether two texts are one expression, but for spaces, the
 // case of words and needless parentheses.
 func SameExpr(a, b string) bool {
-	x, errX := parse(a, nil, (*parser).unplacedExpr)
-	y, errY := parse(b, nil, (*parser).unplacedExpr)
+	unplaced := func(p *parser) Expr {
+		p.unplaced, p.tok.pos = true, 0
+		return p.expr()
+	}
+	x, errX := parse(a, nil, unplaced)
+	y, errY := parse(b, nil, unplaced)
 	return errX == nil && errY == nil && reflect.DeepEqual(x, y)
 }
 

@@ -140,9 +140,11 @@ func TestOnReadGivesWhatSingleInsertsGive(t *testing.T) {
 		l := randomLoad(seed)
 		want := l.outcome(t, conn, stock+"; SET tamsim.insert_method = single")
 		failed := strings.HasPrefix(want, "ERROR")
+		got := l.outcome(t, conn, l.tuning+"; SET tamsim.batch_when = on_read")
 		// Of two faults in a COPY that the server batches, it reports the one that it meets first.
-		if got := l.outcome(t, conn, l.tuning+"; SET tamsim.batch_when = on_read"); got != want &&
-			!(failed && l.input != "" && strings.HasPrefix(got, "ERROR") && got == l.outcome(t, conn, l.tuning+"; SET tamsim.batch_when = safe")) {
+		asCopy := got != want && failed && l.input != "" && strings.HasPrefix(got, "ERROR") &&
+			got == l.outcome(t, conn, l.tuning+"; SET tamsim.batch_when = safe")
+		if got != want && !asCopy {
 			t.Fatalf("seed %d: %v\n got: %swant: %s", seed, l, got, want)
 		}
 		if failed {
