@@ -63,6 +63,16 @@ func doubt(v stats.Verdict) string {
 	return ""
 }
 
+// gains lists the speed-ups as in "1.50x on wide": all, or those that name a winner.
+func (r record) gains(preposition string, all bool) (list []string) {
+	for i, p := range r.points {
+		if all || p.Verdict.Decided() {
+			list = append(list, report.Ratio(r.ratios[i])+" "+preposition+" "+p.Label+doubt(p.Verdict))
+		}
+	}
+	return list
+}
+
 // ranking gives the mean speed-ups of those that win, of those that may, and of
 // those that lose, and then the worst loss.
 func ranking(e report.Experiment) string {

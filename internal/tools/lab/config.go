@@ -58,10 +58,9 @@ const (
 )
 
 // UsageError is a mistake in a [Config], found before anything has run.
-type UsageError struct{ Err error }
+type UsageError struct{ error }
 
-func (e UsageError) Error() string { return e.Err.Error() }
-func (e UsageError) Unwrap() error { return e.Err }
+func (e UsageError) Unwrap() error { return e.error }
 
 var ownBuffers = []string{"virtual", "tuplestore", "heap"}
 

@@ -58,19 +58,11 @@ func constraints(s *session) []plan {
 // worthUnderRules says what multi-insert gains in each case, and where the first
 // of each duel is known to differ from the second.
 func worthUnderRules(duels [][2]string) answer {
-	gains := func(r record, all bool) (list []string) {
-		for i, p := range r.points {
-			if all || p.Verdict.Decided() {
-				list = append(list, report.Ratio(r.ratios[i])+" on "+p.Label+doubt(p.Verdict))
-			}
-		}
-		return list
-	}
 	return func(e report.Experiment) string {
 		plain := recordOf(e, [2]string{duels[0][1], e.Baseline()})
-		text := fmt.Sprintf("With the buffer of %s, multi-insert is worth %s", plain.name, report.List(gains(plain, true)))
+		text := fmt.Sprintf("With the buffer of %s, multi-insert is worth %s", plain.name, report.List(plain.gains("on", true)))
 		for _, duel := range duels {
-			if list := gains(recordOf(e, duel), false); list != nil {
+			if list := recordOf(e, duel).gains("on", false); list != nil {
 				text += fmt.Sprintf("; against that, %s runs at %s", duel[0], report.List(list))
 			}
 		}
@@ -80,10 +72,8 @@ func worthUnderRules(duels [][2]string) answer {
 
 // worthOfBuildingAfter compares two cases, whose rounds are not paired.
 func worthOfBuildingAfter(e report.Experiment) []string {
-	find := func(name string) int {
-		return slices.IndexFunc(e.Cases, func(c report.Case) bool { return c.Name == name })
-	}
-	during, after := find(threeIndexes), find(builtAfter)
+	during := slices.IndexFunc(e.Cases, func(c report.Case) bool { return c.Name == threeIndexes })
+	after := slices.IndexFunc(e.Cases, func(c report.Case) bool { return c.Name == builtAfter })
 	if during < 0 || after < 0 {
 		return nil
 	}

@@ -45,12 +45,10 @@ func statements(s *session) (plans []plan) {
 func shareOfTheLog(name string) answer {
 	return func(e report.Experiment) string {
 		r, saved := recordOf(e, [2]string{name, e.Baseline()}), map[string]float64{}
-		var gains []string
-		for i, c := range e.Cases {
-			gains = append(gains, report.Ratio(r.ratios[i])+" under "+c.Name+doubt(r.points[i].Verdict))
+		for _, c := range e.Cases {
 			saved[c.Name] = c.Result(r.against).Judged().Median - c.Result(name).Judged().Median
 		}
-		text := fmt.Sprintf("Against %s, %s runs at %s", r.against, name, report.List(gains))
+		text := fmt.Sprintf("Against %s, %s runs at %s", r.against, name, report.List(r.gains("under", true)))
 		if with, without := saved["replica"], saved["minimal"]; with > without && without > 0 {
 			text += fmt.Sprintf("; it saves %s with the log and %s without, so about %s of its gain is the log",
 				report.Seconds(with), report.Seconds(without), report.Percent(1-without/with))

@@ -67,6 +67,7 @@ func (b *bench) twins(ctx context.Context, c benchCase) (runners []trial.Runner,
 	if b.PostgresBin == "" || b.plan.contenders[0].host != (host{}) {
 		return nil, nil
 	}
+	const onlyInserts = "only an INSERT can have twins; to compare servers on other statements, use --postgres"
 	alone := func(why string) ([]trial.Runner, error) {
 		b.plan.remark("Only tamsim was measured on ", c.name, ", since "+why+".")
 		b.twinOf = nil
@@ -104,8 +105,6 @@ func (b *bench) twins(ctx context.Context, c benchCase) (runners []trial.Runner,
 	}
 	return runners, nil
 }
-
-const onlyInserts = "only an INSERT can have twins; to compare servers on other statements, use --postgres"
 
 // tryTwins makes the twins' runners, and runs the last to see whether the server takes the case.
 func (b *bench) tryTwins(ctx context.Context, twins []contender, c benchCase) (runners []trial.Runner, cost trial.Cost, err error) {

@@ -61,9 +61,6 @@ func (r *round) before(ctx context.Context) error {
 			}
 		}
 	}
-	if r.Output != "" {
-		return nil
-	}
 	return r.Before.Then(SQL("CHECKPOINT"))(ctx, r.sessions[0], discard)
 }
 

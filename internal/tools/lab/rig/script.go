@@ -53,18 +53,16 @@ func Psql(text string) Script {
 	}
 }
 
-// Then returns the script that runs s and then next.
+// Then returns the script that runs s and then next, which must not be nil.
 func (s Script) Then(next Script) Script {
+	if s == nil {
+		return next
+	}
 	return func(ctx context.Context, session Session, c tamsim.Client) error {
-		for _, script := range []Script{s, next} {
-			if script == nil {
-				continue
-			}
-			if err := script(ctx, session, c); err != nil {
-				return err
-			}
+		if err := s(ctx, session, c); err != nil {
+			return err
 		}
-		return nil
+		return next(ctx, session, c)
 	}
 }
 
