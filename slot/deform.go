@@ -1,9 +1,8 @@
 package slot
 
 import (
-	"math"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // deform is slot_deform_heap_tuple: it makes the first n values valid. A
@@ -114,7 +113,7 @@ func readFixed(b []byte, l layout) Datum {
 	case byte1:
 		return IntDatum(int64(b[0]))
 	case float32le:
-		return FloatDatum(float64(math.Float32frombits(le.Uint32(b))))
+		return FloatDatum(pgtype.WidenFloat4(le.Uint32(b)))
 	}
 	return BytesDatum(b)
 }

@@ -1,9 +1,8 @@
 package slot
 
 import (
-	"math"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // Form builds a heap tuple from one value for each column, in the arena. Its
@@ -108,7 +107,7 @@ func fillData(data []byte, attrs []attr, values []Datum) (infomask uint16) {
 		case int16le:
 			le.PutUint16(data[at:], uint16(v.n))
 		case float32le:
-			le.PutUint32(data[at:], math.Float32bits(float32(v.Float())))
+			le.PutUint32(data[at:], pgtype.Float4Bits(v.Float()))
 		case bytes16:
 			copy(data[at:at+16], v.Bytes())
 		}

@@ -2,7 +2,6 @@ package slot
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
@@ -52,7 +51,7 @@ func (t Type) receiveFixed(data []byte) (Datum, error) {
 	case Int8, Float8:
 		return IntDatum(int64(be.Uint64(data))), nil // a float8 datum is its bits
 	case Float4:
-		return FloatDatum(float64(math.Float32frombits(be.Uint32(data)))), nil
+		return FloatDatum(pgtype.WidenFloat4(be.Uint32(data))), nil
 	case Date:
 		if date := int32(be.Uint32(data)); datetime.ValidDate(date) {
 			return IntDatum(int64(date)), nil
@@ -79,7 +78,7 @@ func (t Type) AppendBinary(dst []byte, d Datum) []byte {
 	case word64le:
 		return be.AppendUint64(dst, d.n)
 	case float32le:
-		return be.AppendUint32(dst, math.Float32bits(float32(d.Float())))
+		return be.AppendUint32(dst, pgtype.Float4Bits(d.Float()))
 	}
 	if t.Base() == Numeric {
 		return numeric.Numeric(d.Bytes()).AppendBinary(dst)

@@ -99,6 +99,19 @@ func TestSpellings(t *testing.T) {
 	}
 }
 
+func TestARealKeepsTheBitsOfItsNaN(t *testing.T) {
+	desc := slot.NewDesc(slot.Column{Name: "r", Type: slot.Float4})
+	for _, sent := range []string{"\x7f\x80\x00\x01", "\xff\xa0\x12\x34", "\x7f\xc0\x00\x00"} {
+		d, _ := slot.Float4.Receive([]byte(sent), nil)
+		row := slot.New(desc, nil)
+		row.StoreHeap(slot.Form(new(slot.Arena), desc, []slot.Datum{d}))
+		stored, err := row.Value(0)
+		if got := slot.Float4.AppendBinary(nil, stored); err != nil || string(got) != sent {
+			t.Errorf("%x came back as %x, %v", sent, got, err)
+		}
+	}
+}
+
 func TestOnlyExplicitCastsTruncate(t *testing.T) {
 	for _, name := range []string{"char(2)", "varchar(2)"} {
 		typ := typeNamed(t, name)

@@ -1,11 +1,11 @@
 package btree
 
 import (
-	"math"
 	"strings"
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/pg/pglz"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -127,7 +127,7 @@ func (k *Key) appendEntry(dst []byte, row *slot.Slot) ([]byte, error) {
 // bits returns a number as it is stored.
 func (c *column) bits(v slot.Datum) uint64 {
 	if c.kind == kindFloat4 {
-		return uint64(math.Float32bits(float32(v.Float())))
+		return uint64(pgtype.Float4Bits(v.Float()))
 	}
 	return uint64(v.Int())
 }
@@ -177,7 +177,7 @@ func (c *column) read(t Tuple, at int) (v slot.Datum, end int) {
 	case kindBool:
 		return slot.IntDatum(int64(b[0])), end
 	case kindFloat4:
-		return slot.FloatDatum(float64(math.Float32frombits(le.Uint32(b)))), end
+		return slot.FloatDatum(pgtype.WidenFloat4(le.Uint32(b))), end
 	case kindUUID:
 		return slot.BytesDatum(t[at:end]), end
 	}

@@ -23,6 +23,7 @@ import (
 	"github.com/tamsim/tamsim/copy/internal/kernel"
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/simd"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -163,7 +164,7 @@ func (c *Converter) Values(values []slot.Datum, arena *slot.Arena) {
 func datum(t slot.Type, word int64) slot.Datum {
 	switch t {
 	case slot.Float4:
-		return slot.FloatDatum(float64(math.Float32frombits(uint32(word))))
+		return slot.FloatDatum(pgtype.WidenFloat4(uint32(word)))
 	case slot.Float8:
 		return slot.FloatDatum(math.Float64frombits(uint64(word)))
 	}

@@ -161,9 +161,7 @@ func (f *frame) toFloat(from, to slot.Type) unary {
 			v, err := numeric.Numeric(d.Bytes()).Float(bitSize(to))
 			return f.result(slot.FloatDatum(v), err)
 		}
-	case from == slot.Float4:
-		return identity
-	case from == slot.Float8:
+	case isFloat(from): // one of the two is float4
 		return func(d slot.Datum) slot.Datum {
 			return f.checkFloat(float64(float32(d.Float())), math.IsInf(d.Float(), 0), d.Float() == 0)
 		}

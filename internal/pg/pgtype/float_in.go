@@ -203,3 +203,20 @@ func (l floatLiteral) value(bitSize int) (float64, bool) {
 	f, err := strconv.ParseFloat(string(buf), bitSize)
 	return f, err == nil && f != 0
 }
+
+// WidenFloat4 returns the float64 that stands for a stored float4. A plain conversion
+// would make a signalling NaN quiet, and so change its bits.
+func WidenFloat4(bits uint32) float64 {
+	if f := float64(math.Float32frombits(bits)); !math.IsNaN(f) {
+		return f
+	}
+	return math.Float64frombits(uint64(bits>>31)<<63 | 0x7FF<<52 | uint64(bits<<9)<<20)
+}
+
+// Float4Bits is the inverse of [WidenFloat4].
+func Float4Bits(f float64) uint32 {
+	if bits := math.Float64bits(f); math.IsNaN(f) && uint32(bits>>20)>>9 != 0 {
+		return uint32(bits>>63)<<31 | 0xFF<<23 | uint32(bits>>20)>>9
+	}
+	return math.Float32bits(float32(f))
+}

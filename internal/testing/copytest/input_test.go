@@ -127,7 +127,7 @@ func (s *scenario) binaryField(row []byte, c slot.Column, snippets []string) []b
 		return append(row, "\xff\xff\xff\xff"...)
 	}
 	value := t.AppendBinary(nil, d)
-	if t != slot.Float4 && s.OneIn(2) { // a signalling NaN is a known difference
+	if s.OneIn(2) {
 		value = s.damage(value, snippets...)
 	}
 	return append(binary.BigEndian.AppendUint32(row, uint32(len(value))), value...)
