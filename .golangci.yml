@@ -22,7 +22,7 @@ linters:
           deny:
             - pkg: github.com/tamsim/tamsim/internal/pg/
         formats:
-          files: ["${base-path}/{internal/base,internal/pg}/**", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg}/**", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/checksum
             - pkg: github.com/tamsim/tamsim/slot
@@ -31,34 +31,34 @@ linters:
             - pkg: github.com/tamsim/tamsim/copy
             - pkg: github.com/tamsim/tamsim/heap/page
         storage:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page}/**", "${base-path}/tam/*.go", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page}/**", "${base-path}/tam/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/internal/storage
         methods:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage}/**", "${base-path}/tam/*.go", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr}/**", "${base-path}/tam/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/heap$
             - pkg: github.com/tamsim/tamsim/tam/lsm
             - pkg: github.com/tamsim/tamsim/tam/tamtest
             - pkg: github.com/tamsim/tamsim/internal/btree
         sql:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,internal/btree}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,internal/rmgr,internal/btree}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/internal/sql
         engine:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,internal/btree,internal/sql}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,internal/rmgr,internal/btree,internal/sql}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/internal/engine
         root:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,tam/tamtest,internal/btree,internal/sql,internal/engine}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,tam/tamtest,internal/rmgr,internal/btree,internal/sql,internal/engine}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim$
         tools:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,tam/tamtest,internal/btree,internal/sql,internal/engine}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "${base-path}/*.go", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,tam/tamtest,internal/rmgr,internal/btree,internal/sql,internal/engine}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "${base-path}/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/internal/tools
         commands:
-          files: ["${base-path}/{internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/lsm,tam/tamtest,internal/btree,internal/sql,internal/engine,internal/tools}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "${base-path}/*.go", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,tam/tamtest,internal/rmgr,internal/btree,internal/sql,internal/engine,internal/tools}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "${base-path}/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim/cmd
             - pkg: github.com/tamsim/tamsim/internal/testing

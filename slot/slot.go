@@ -55,7 +55,7 @@ func (s *Slot) StoreVirtual(values []Datum) {
 	s.values, s.valid, s.prefix, s.toasted = values, len(values), 0, false
 }
 
-// StoreProjected is StoreVirtual for values of which some are [Slot.Raw] ones of source.
+// StoreProjected is StoreVirtual for values of which some are source's, in any form.
 func (s *Slot) StoreProjected(values []Datum, source *Slot) {
 	s.StoreVirtual(values)
 	if source.toasted {
@@ -97,20 +97,11 @@ func (s *Slot) IsNull(i int) bool {
 }
 
 // Value returns column i, in Plain form. It deforms no column after it.
-func (s *Slot) Value(i int) (Datum, error) {
-	if i < s.valid && !s.toasted {
-		return s.values[i], nil
-	}
-	return s.valueUpTo(i, Plain)
-}
+func (s *Slot) Value(i int) (Datum, error) { return s.ValueUpTo(i, Plain) }
 
-// Inline is Value, except that a value which is compressed stays so.
-func (s *Slot) Inline(i int) (Datum, error) { return s.valueUpTo(i, Compressed) }
-
-// Raw is slot_getattr: it is Value, except that the value stays as the row has it.
-func (s *Slot) Raw(i int) (Datum, error) { return s.valueUpTo(i, External) }
-
-func (s *Slot) valueUpTo(i int, form Toast) (Datum, error) {
+// ValueUpTo is Value, except that the value may stay in any form up to the given
+// one. With External it stays as the row has it, which is slot_getattr.
+func (s *Slot) ValueUpTo(i int, form Toast) (Datum, error) {
 	if err := s.deform(i + 1); err != nil {
 		return Datum{}, err
 	}

@@ -45,10 +45,9 @@ func (b *batcher) InsertBatch(rows *slot.Batch) error {
 		b.view = slot.New(rows.Desc, b.counters)
 	}
 	for first := 0; first < rows.Len(); {
-		run := rows.Slice(first, b.endOfRun(rows, first))
 		added, err := 1, error(nil)
-		if run.Len() > 0 {
-			added, err = b.insertRun(&run)
+		if end := b.endOfRun(rows, first); end > first {
+			added, err = b.insertRun(rows.Slice(first, end))
 		} else {
 			rows.Store(first, b.view)
 			err = b.Insert(b.view, int(rows.Sizes[first]))
@@ -78,10 +77,10 @@ func (b *batcher) endOfRun(rows *slot.Batch, first int) int {
 
 // insertRun adds the leading rows up to a limit, and returns how many. If that
 // limit causes a flush, they are gone before the caller is back, so it lends them.
-func (b *batcher) insertRun(run *slot.Batch) (int, error) {
+func (b *batcher) insertRun(run slot.Batch) (int, error) {
 	count, bytes := b.withinByteLimit(run.Sizes)
-	*run = run.Slice(0, count)
-	added, held, err := b.batches.AddBatch(run, b.rows+count >= b.maxRows || bytes >= b.maxBytes)
+	run = run.Slice(0, count)
+	added, held, err := b.batches.AddBatch(&run, b.rows+count >= b.maxRows || bytes >= b.maxBytes)
 	if err != nil {
 		return 0, err
 	}

@@ -57,6 +57,14 @@ func (m *memoryContext) addSlot() {
 // usedSlots returns the slots handed out since the last reset, in order.
 func (m *memoryContext) usedSlots() []*slot.Slot { return m.slots[:m.used] }
 
+// writeSlots passes the used slots, which hold the buffer's rows from first on, to write.
+func (m *memoryContext) writeSlots(first int, write WriteFunc) error {
+	if len(m.pointers) > 0 {
+		return m.writeInPieces(first, write)
+	}
+	return write(m.usedSlots())
+}
+
 // fetchTuples is ExecFetchSlotHeapTuple for each row.
 func (m *memoryContext) fetchTuples(rows []*slot.Slot) error {
 	for _, row := range rows {

@@ -28,9 +28,9 @@ func (m *memoryContext) keepPointers(row *slot.Slot, n int) *slot.Slot {
 	return kept
 }
 
-// writeSlots passes the used slots, which hold the buffer's rows from first on, to
-// write. They go in pieces if their pointers lead to more than fits in memory.
-func (m *memoryContext) writeSlots(first int, write WriteFunc) error {
+// writeInPieces is writeSlots for rows with pointers. Each piece ends before those
+// lead to more than fits in memory.
+func (m *memoryContext) writeInPieces(first int, write WriteFunc) error {
 	rows, size := m.usedSlots(), 0
 	defer m.fetched.Reset()
 	for len(m.pointers) > 0 && m.pointers[0].row-first < len(rows) {

@@ -89,7 +89,7 @@ func (k *Key) appendEntry(dst []byte, row *slot.Slot) ([]byte, error) {
 	var info int
 	var present uint64
 	for i := range k.columns {
-		v, err := row.Inline(k.columns[i].position)
+		v, err := row.ValueUpTo(k.columns[i].position, slot.Compressed)
 		if err != nil {
 			return dst, err
 		}

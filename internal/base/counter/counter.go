@@ -10,34 +10,35 @@ package counter
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 )
 
 // Set holds one statement's counters. The zero value is ready to use.
 type Set struct {
-	Rows               int64 // returned, inserted or copied
-	TuplesFormed       int64 // built from datums
-	ColumnsDeformed    int64 // taken out of tuples
-	BytesCopied        int64 // moved into slots, buffers and tuples
-	BytesSpilled       int64 // written to a tuplestore's file
-	FlushesOnRows      int64 // the batch reached batch_rows
-	FlushesOnBytes     int64 // the batch reached batch_bytes
-	FlushesOnMemory    int64 // the buffer held 16 MB
-	FlushesOnRead      int64 // something was about to read the table
-	FlushesOnRequest   int64 // the caller asked, as at the statement's end
-	MostBytesBuffered  int64 // the memory of the fullest batch
-	BufferPins         int64
-	PageLocks          int64
-	PagesExtended      int64
-	PagesRead          int64
-	PagesWritten       int64
-	WALRecords         int64
-	WALBytes           int64
-	WALImages          int64
-	RingFlushes        int64 // of the WAL, before a load could reuse a frame of its ring
-	BytesChecksummed   int64 // by the page checksum
-	BytesScannedVector int64
-	BytesScannedScalar int64
+	Rows               int64 `name:"rows"`                // returned, inserted or copied
+	TuplesFormed       int64 `name:"tuples formed"`       // built from datums
+	ColumnsDeformed    int64 `name:"columns deformed"`    // taken out of tuples
+	BytesCopied        int64 `name:"bytes copied"`        // moved into slots, buffers and tuples
+	BytesSpilled       int64 `name:"bytes spilled"`       // written to a tuplestore's file
+	FlushesOnRows      int64 `name:"flushes on rows"`     // the batch reached batch_rows
+	FlushesOnBytes     int64 `name:"flushes on bytes"`    // the batch reached batch_bytes
+	FlushesOnMemory    int64 `name:"flushes on memory"`   // the buffer held 16 MB
+	FlushesOnRead      int64 `name:"flushes on read"`     // something was about to read the table
+	FlushesOnRequest   int64 `name:"flushes on request"`  // the caller asked, as at the statement's end
+	MostBytesBuffered  int64 `name:"most bytes buffered"` // the memory of the fullest batch
+	BufferPins         int64 `name:"buffer pins"`
+	PageLocks          int64 `name:"page locks"`
+	PagesExtended      int64 `name:"pages extended"`
+	PagesRead          int64 `name:"pages read"`
+	PagesWritten       int64 `name:"pages written"`
+	WALRecords         int64 `name:"WAL records"`
+	WALBytes           int64 `name:"WAL bytes"`
+	WALImages          int64 `name:"WAL images"`
+	RingFlushes        int64 `name:"WAL flushes for the ring"` // of the WAL, before a load could reuse a frame of its ring
+	BytesChecksummed   int64 `name:"bytes checksummed"`        // by the page checksum
+	BytesScannedVector int64 `name:"bytes scanned by vector"`
+	BytesScannedScalar int64 `name:"bytes scanned by scalar"`
 
 	extra []extra
 }
@@ -47,38 +48,17 @@ type extra struct {
 	n    int64
 }
 
-type field struct {
-	name string
-	n    *int64
-}
-
-func (s *Set) fields() [23]field {
-	return [...]field{
-		{"rows", &s.Rows},
-		{"tuples formed", &s.TuplesFormed},
-		{"columns deformed", &s.ColumnsDeformed},
-		{"bytes copied", &s.BytesCopied},
-		{"bytes spilled", &s.BytesSpilled},
-		{"flushes on rows", &s.FlushesOnRows},
-		{"flushes on bytes", &s.FlushesOnBytes},
-		{"flushes on memory", &s.FlushesOnMemory},
-		{"flushes on read", &s.FlushesOnRead},
-		{"flushes on request", &s.FlushesOnRequest},
-		{"most bytes buffered", &s.MostBytesBuffered},
-		{"buffer pins", &s.BufferPins},
-		{"page locks", &s.PageLocks},
-		{"pages extended", &s.PagesExtended},
-		{"pages read", &s.PagesRead},
-		{"pages written", &s.PagesWritten},
-		{"WAL records", &s.WALRecords},
-		{"WAL bytes", &s.WALBytes},
-		{"WAL images", &s.WALImages},
-		{"WAL flushes for the ring", &s.RingFlushes},
-		{"bytes checksummed", &s.BytesChecksummed},
-		{"bytes scanned by vector", &s.BytesScannedVector},
-		{"bytes scanned by scalar", &s.BytesScannedScalar},
+// names are those of the fields, which come first in a Set.
+var names = func() (list []string) {
+	for field := range reflect.TypeFor[Set]().Fields() {
+		if field.IsExported() {
+			list = append(list, field.Tag.Get("name"))
+		}
 	}
-}
+	return list
+}()
+
+func (s *Set) field(i int) reflect.Value { return reflect.ValueOf(s).Elem().Field(i) }
 
 // Add adds n to a counter of the caller's own, such as an access method's
 // "lsm batches". It searches by name, so call it once a batch or a statement.
@@ -92,9 +72,9 @@ func (s *Set) Add(name string, n int64) {
 
 // Merge adds every counter of other to s, but keeps the greater MostBytesBuffered.
 func (s *Set) Merge(other *Set) {
-	most, theirs := max(s.MostBytesBuffered, other.MostBytesBuffered), other.fields()
-	for i, f := range s.fields() {
-		*f.n += *theirs[i].n
+	most := max(s.MostBytesBuffered, other.MostBytesBuffered)
+	for i := range names {
+		s.field(i).SetInt(s.field(i).Int() + other.field(i).Int())
 	}
 	s.MostBytesBuffered = most
 	for _, e := range other.extra {
@@ -111,8 +91,8 @@ func (s *Set) Flushes() int64 {
 // made by Add.
 func (s *Set) All() iter.Seq2[string, int64] {
 	return func(yield func(string, int64) bool) {
-		for _, f := range s.fields() {
-			if !yield(f.name, *f.n) {
+		for i, name := range names {
+			if !yield(name, s.field(i).Int()) {
 				return
 			}
 		}

@@ -38,7 +38,7 @@ func (c *constraints) none() bool { return len(c.notNull) == 0 && len(c.checks) 
 func (c *constraints) check(row *slot.Slot) error {
 	if n := len(c.notNull); n > 0 && !c.direct {
 		// slot_attisnull deforms the row up to its column.
-		if _, err := row.Raw(c.notNull[n-1]); err != nil {
+		if _, err := row.ValueUpTo(c.notNull[n-1], slot.External); err != nil {
 			return err
 		}
 	}

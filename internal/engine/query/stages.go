@@ -59,13 +59,13 @@ func (b *binder) projection(targets []expr, desc *slot.Desc) step {
 	for i, x := range targets {
 		list[i] = x.eval
 		if column := x.column - 1; column >= 0 && x.typ.Len() < 0 { // it passes as it is stored
-			list[i] = func() slot.Datum { return f.result(f.row.Raw(column)) }
+			list[i] = func() slot.Datum { return f.result(f.row.ValueUpTo(column, slot.External)) }
 		}
 	}
 	values, out := make([]slot.Datum, len(list)), slot.New(desc, b.env.Counters)
 	return func() *slot.Slot {
 		if needed > 0 { // one pass over the tuple is quicker than one for each column
-			f.result(f.row.Raw(needed - 1))
+			f.result(f.row.ValueUpTo(needed-1, slot.External))
 		}
 		for i, target := range list {
 			values[i] = target()

@@ -7,10 +7,8 @@ import (
 	"go/token"
 	"go/types"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -19,13 +17,17 @@ var update = flag.Bool("update", false, "rewrite testdata/released.txt")
 
 const module = "github.com/tamsim/tamsim"
 
-var public = []string{"", "/checksum", "/cmd/cli", "/copy", "/heap", "/heap/page", "/slot", "/tam", "/tam/lsm", "/tam/tamtest", "/tam/vfs", "/wal"}
+var public = []string{
+	"", "/checksum", "/cmd/cli", "/copy", "/copy/scantest", "/heap", "/heap/page", "/slot",
+	"/tam", "/tam/bufmgr", "/tam/lsm", "/tam/tamtest", "/tam/vfs", "/wal",
+}
 
 // api is what a program outside the module can reach.
 type api struct {
-	features map[string]bool
-	named    map[*types.TypeName]bool   // by a public package, itself or with an alias
-	used     map[*types.TypeName]string // and a feature that uses each
+	features   map[string]bool
+	interfaces map[string]bool
+	named      map[*types.TypeName]bool   // by a public package, itself or with an alias
+	used       map[*types.TypeName]string // and a feature that uses each
 }
 
 func load(t *testing.T) *api {
@@ -47,7 +49,7 @@ func load(t *testing.T) *api {
 	}
 	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(files[path]) })
 
-	a := &api{features: map[string]bool{}, named: map[*types.TypeName]bool{}, used: map[*types.TypeName]string{}}
+	a := &api{features: map[string]bool{}, interfaces: map[string]bool{}, named: map[*types.TypeName]bool{}, used: map[*types.TypeName]string{}}
 	for _, path := range public {
 		pkg, err := packages.Import(module + path)
 		if err != nil {
@@ -80,6 +82,7 @@ func (a *api) add(name string, object types.Object) {
 			}
 		}
 	case *types.Interface:
+		a.interfaces[name] = true
 		// One more method would break whoever implements it.
 		a.features[fmt.Sprintf("%s has %d methods", name, under.NumMethods())] = true
 	case *types.Signature:
@@ -131,7 +134,7 @@ func TestReleasedNamesRemain(t *testing.T) {
 	const path = "testdata/released.txt"
 	a := load(t)
 	if *update {
-		if err := os.WriteFile(path, []byte(strings.Join(slices.Sorted(maps.Keys(a.features)), "\n")+"\n"), 0o644); err != nil {
+		if err := os.WriteFile(path, []byte(strings.Join(a.shown(t), "\n")+"\n"), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
