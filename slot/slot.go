@@ -146,5 +146,8 @@ func (s *Slot) Peek() (tuple []byte, virtual bool) {
 		tuple, _ = form(new(Arena), s.desc, s.values, heapPrefix) // storing the row will fail too
 		return tuple, true
 	}
+	if s.prefix == heapPrefix {
+		return append(tuple, s.bytes...), false
+	}
 	return append(make([]byte, heapPrefix), s.body()...), false
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -138,7 +137,7 @@ func (c *change) reset() {
 
 // Lock takes a pinned page's content lock, to change it.
 func (c *Client) Lock(b *Buffer) {
-	c.reportUse(b.fork, event.WriteLock)
+	c.reportUse(b.fork, true)
 	c.Counters.PageLocks++
 	b.content.Lock()
 	c.locked = append(c.locked, b)

@@ -80,7 +80,7 @@ func (c *Client) Preload(f *Fork, first, count uint32, ring *Ring) error {
 
 // RLock takes a pinned page's content lock, to read it.
 func (c *Client) RLock(b *Buffer) {
-	c.reportUse(b.fork, event.ReadLock)
+	c.reportUse(b.fork, true)
 	c.Counters.PageLocks++
 	b.content.RLock()
 }
@@ -119,7 +119,7 @@ func (c *Client) PinBlank(f *Fork, block uint32) (*Buffer, error) {
 }
 
 func (c *Client) countPin(f *Fork) {
-	c.reportUse(f, event.Pin)
+	c.reportUse(f, false)
 	c.Counters.BufferPins++
 }
 

@@ -32,15 +32,15 @@ func (c *Client) reportChange(logged bool) {
 }
 
 // reportUse tells the pool's observer of a pin or a lock that is about to be counted.
-func (p *Pool) reportUse(f *Fork, use event.Use) {
+func (p *Pool) reportUse(f *Fork, lock bool) {
 	if p.cfg.Observer != nil {
-		p.cfg.Observer(f.usedFor(use))
+		p.cfg.Observer(f.usedFor(lock))
 	}
 }
 
-func (f *Fork) usedFor(use event.Use) event.Event {
+func (f *Fork) usedFor(lock bool) event.Event {
 	id := f.file.ID()
-	return event.PageUsed{File: uint32(id.Number), Fork: uint8(id.Fork), Use: use}
+	return event.PageUsed{File: uint32(id.Number), Fork: uint8(id.Fork), Lock: lock}
 }
 
 // reportWrite tells the pool's observer of a run of pages, and of the bytes that were written.

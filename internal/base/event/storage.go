@@ -22,18 +22,8 @@ type PageWritten PageChanged
 type PageUsed struct {
 	File uint32
 	Fork uint8
-	Use  Use
+	Lock bool // or else a pin
 }
-
-// Use is what is done with a page.
-type Use uint8
-
-// The uses of a page.
-const (
-	Pin Use = iota
-	ReadLock
-	WriteLock
-)
 
 // RecordReplayed says that recovery is about to repeat a record.
 type RecordReplayed struct {

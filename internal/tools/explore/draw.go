@@ -95,11 +95,7 @@ func (d *drawer) step(m *moment, earlier []*moment, p pairing) *step {
 		s.Input = share(d.r, *m.input)
 	}
 	if m.held != nil || m.buffers != nil {
-		h := d.holding(m.held, m.number, m.buffers)
-		if m.total != nil {
-			h.Buffers = append(slices.Clip(h.Buffers), *m.total)
-		}
-		s.Holding = share(d.r, h)
+		s.Holding = share(d.r, d.holding(&m.scene))
 	}
 	if m.page != nil {
 		s.Page, s.Changed = d.page(m.page, m.aborted), changed(m.page, earlier, p.folded > 0)
@@ -149,25 +145,24 @@ func (d *drawer) parts(parts []decode.Part, of *relation) []ref[partView] {
 
 const shownValues = 8
 
-func (d *drawer) holding(row *heldRow, number int, buffers []rowBuffer) holding {
-	h := holding{Buffers: buffers}
+func (d *drawer) holding(s *scene) holding {
+	h, row := holding{Buffers: s.buffers}, s.held
+	if s.total != nil {
+		h.Buffers = append(slices.Clip(h.Buffers), *s.total)
+	}
 	if row == nil {
 		return h
 	}
-	h.Row, h.Arrived = number, asTuple
-	if row.virtual {
-		h.Arrived = asValues
-	}
-	if (h.Arrived == asTuple || row.kept == asTuple) && len(row.tuple) <= page.Size {
+	h.Row, h.Virtual = s.number, row.virtual
+	if (!row.virtual || row.reshaped) && len(row.tuple) <= page.Size {
 		h.Tuple = d.parts([]decode.Part{decode.Tuple(row.tuple, row.desc)}, nil)[0]
-		if h.Arrived == asTuple && row.kept != asValues {
-			return h
-		}
 	}
-	_, stored, _ := decode.Values(row.tuple, row.desc)
-	h.More = max(len(stored)-shownValues, 0)
-	for i, text := range stored[:len(stored)-h.More] {
-		h.Values = append(h.Values, value{row.desc.Column(i).Name, text})
+	if h.Tuple == 0 || row.reshaped {
+		_, stored, _ := decode.Values(row.tuple, row.desc)
+		h.More = max(len(stored)-shownValues, 0)
+		for i, text := range stored[:len(stored)-h.More] {
+			h.Values = append(h.Values, [2]string{row.desc.Column(i).Name, text})
+		}
 	}
 	return h
 }

@@ -184,7 +184,7 @@ func (r *Recording) record(ctx context.Context, cfg Config, l *lesson, a acts) (
 		if rec.full() {
 			l.Stopped = fmt.Sprintf("A recording holds at most %s of a design, or %d MB of its rows, pages and records.", plural(maxMoments, "step"), maxKeptBytes>>20)
 			counted = l.countEqualWork(level(recorders[0].moments, recorders[1].moments))
-			moments[1-side] = upTo(moments[1-side], rec.place)
+			moments[1-side] = slices.DeleteFunc(moments[1-side], func(m *moment) bool { return m.compare(rec.place) > 0 })
 		}
 	}
 	if !r.drawFrames(l, moments) {
@@ -241,8 +241,4 @@ func viewsOf(moments []*moment) []string {
 	return slices.DeleteFunc([]string{"input", "slot", "page", "wal", "index", "crash"}, func(view string) bool {
 		return !slices.ContainsFunc(moments, func(m *moment) bool { return m.View == view })
 	})
-}
-
-func upTo(moments []*moment, last place) []*moment {
-	return slices.DeleteFunc(moments, func(m *moment) bool { return m.compare(last) > 0 })
 }

@@ -16,7 +16,6 @@ type pairing struct {
 // waits while the other does what it has no counterpart for.
 func align(a, b []*moment) []pairing {
 	var pairings []pairing
-	aEnds, bEnds := lastOfKind(a), lastOfKind(b)
 	for i, j := 0, 0; i < len(a) || j < len(b); {
 		order := 0 // negative if a goes alone, positive if b does
 		switch {
@@ -27,7 +26,7 @@ func align(a, b []*moment) []pairing {
 		case a[i].place != b[j].place:
 			order = a[i].compare(b[j].place)
 		case a[i].kind != b[j].kind:
-			order = ahead(bEnds, a[i], j) - ahead(aEnds, b[j], i)
+			order = awaits(a[i], b[j:]) - awaits(b[j], a[i:])
 		}
 		p := pairing{moments: [2]int{-1, -1}}
 		if order <= 0 {
@@ -43,23 +42,11 @@ func align(a, b []*moment) []pairing {
 	return pairings
 }
 
-type kindAtPlace struct {
-	place
-	kind kind
-}
-
-func lastOfKind(moments []*moment) map[kindAtPlace]int {
-	last := map[kindAtPlace]int{}
-	for i, m := range moments {
-		last[kindAtPlace{m.place, m.kind}] = i
-	}
-	return last
-}
-
-// ahead returns 1 if the other design, which has got to from, has a moment like
-// m still to come, and otherwise 0.
-func ahead(last map[kindAtPlace]int, m *moment, from int) int {
-	if last[kindAtPlace{m.place, m.kind}] > from {
+// awaits returns 1 if the other design has a moment like m still to come at this
+// place, and otherwise 0.
+func awaits(m *moment, others []*moment) int {
+	i := slices.IndexFunc(others, func(other *moment) bool { return other.place != m.place || other.kind == m.kind })
+	if i >= 0 && others[i].place == m.place {
 		return 1
 	}
 	return 0

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -59,55 +60,46 @@ func rowText(fields [][]byte) string {
 	return fmt.Sprintf("%.80s", bytes.Join(fields, []byte(" | ")))
 }
 
-// tableRows is what a session sees in a table.
-type tableRows struct {
-	name, kind string // such as "unlogged table"
-	rows       []string
-}
-
-func (s session) read(ctx context.Context, table string) (rows []string, err error) {
-	err = s.Session.Run(ctx, "SELECT * FROM "+sql.QuoteIdent(table), tamsim.Client{Row: func(fields [][]byte) error {
-		rows = append(rows, "("+rowText(fields)+")")
-		return nil
-	}})
-	return rows, err
-}
-
-// readTables returns the tables that have rows, those of an open transaction included.
-func (s session) readTables(ctx context.Context) (tables []tableRows, err error) {
+// readTables returns the rows that a session sees in each table, by such a name as
+// "unlogged table u". Those of its open transaction are among them.
+func (s session) readTables(ctx context.Context) (map[string][]string, error) {
 	if s.Status() == tamsim.TxFailed {
 		if _, err := s.Exec(ctx, "ROLLBACK"); err != nil {
 			return nil, err
 		}
 	}
+	tables := map[string][]string{}
 	relations, err := (*engine.Session)(s.Session).Relations(ctx)
 	for _, relation := range relations.Rows {
 		name, kind, am := relation[0], relation[1], relation[2]
-		if am == "" || kind == "partitioned table" {
-			continue
-		}
-		if rows, err := s.read(ctx, name); err == nil && rows != nil {
-			tables = append(tables, tableRows{name, kind, rows})
+		var rows []string
+		client := tamsim.Client{Row: func(fields [][]byte) error {
+			rows = append(rows, "("+rowText(fields)+")")
+			return nil
+		}}
+		if am != "" && kind != "partitioned table" && s.Session.Run(ctx, "SELECT * FROM "+sql.QuoteIdent(name), client) == nil {
+			tables[kind+" "+name] = rows
 		}
 	}
 	return tables, err
 }
 
-// survivors says of each table which of its rows are there after recovery.
-func (s session) survivors(ctx context.Context, before []tableRows) (found []finding) {
-	for _, t := range before {
-		back, err := s.read(ctx, t.name)
+// survivors says of each table that had rows which of them are there after recovery.
+func survivors(before, after map[string][]string) (found []finding) {
+	for _, table := range slices.Sorted(maps.Keys(before)) {
+		had := len(before[table])
+		back, exists := after[table]
 		unmatched := map[string]int{}
 		for _, row := range back {
 			unmatched[row]++
 		}
-		lost := slices.DeleteFunc(slices.Clone(t.rows), func(row string) bool {
+		lost := slices.DeleteFunc(before[table], func(row string) bool {
 			unmatched[row]--
 			return unmatched[row] >= 0
 		})
-		f := finding{Says: fmt.Sprintf("After the crash, %s %s has %s. It had %s.", t.kind, t.name, plural(len(back), "row"), commas(len(t.rows)))}
-		if err != nil {
-			f.Says = fmt.Sprintf("After the crash there is no %s %s. It had %s.", t.kind, t.name, plural(len(t.rows), "row"))
+		f := finding{Says: fmt.Sprintf("After the crash, %s has %s. It had %s.", table, plural(len(back), "row"), commas(had))}
+		if !exists {
+			f.Says = fmt.Sprintf("After the crash there is no %s. It had %s.", table, plural(had, "row"))
 		}
 		if len(back) > 0 {
 			f.Text = "back: " + some(back, " ") + "\n"
@@ -115,7 +107,9 @@ func (s session) survivors(ctx context.Context, before []tableRows) (found []fin
 		if len(lost) > 0 {
 			f.Text += "lost: " + some(lost, " ")
 		}
-		found = append(found, f)
+		if f.Text != "" {
+			found = append(found, f)
+		}
 	}
 	return found
 }

@@ -26,6 +26,7 @@ type kind string
 const (
 	statementEnds  kind = "statement ends"
 	statementFails kind = "statement fails"
+	targetIsRead   kind = "read"
 	bufferFlushes  kind = "flush"
 	pageIsChosen   kind = "choose"
 	pageChanges    kind = "change"

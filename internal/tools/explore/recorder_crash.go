@@ -117,9 +117,12 @@ func (r *recorder) recordReplayed(e event.RecordReplayed) {
 	l := r.log[i]
 	r.current, r.replayed = i, [2]wal.LSN{cmp.Or(r.replayed[0], l.lsn), l.lsn}
 	r.tally(counts{"records replayed": 1})
-	if l.isCommit() {
+	switch {
+	case l.isCommit():
 		r.tell("mark: replayed", l.lsn)
-	} else {
+	case l.target.name == "":
+		r.tell("replay: mark", l.kind(), l.lsn)
+	default:
 		r.tell("replay: record", l.kind(), l.lsn).variant = l.name
 	}
 }

@@ -55,28 +55,21 @@ var mapNames = map[wal.Fork]string{smgr.FreeSpaceMap: "the free space map of ", 
 // describeUses adds up pins and locks by the file that they are on.
 func describeUses(uses []pageUse) (phrases []string) {
 	var names []string
-	counts := map[string]*[event.WriteLock + 1]int{}
+	pins, locks := map[string]int{}, map[string]int{}
 	for _, u := range uses {
 		name := mapNames[wal.Fork(u.Fork)] + u.rel.name
-		if counts[name] == nil {
-			names, counts[name] = append(names, name), new([event.WriteLock + 1]int)
+		if pins[name]+locks[name] == 0 {
+			names = append(names, name)
 		}
-		counts[name][u.Use]++
+		if u.Lock {
+			locks[name]++
+		} else {
+			pins[name]++
+		}
 	}
 	for _, name := range names {
-		n := counts[name]
-		var taken []string
-		if n[event.Pin] > 0 {
-			taken = append(taken, plural(n[event.Pin], "pin"))
-		}
-		if locks := n[event.ReadLock] + n[event.WriteLock]; locks > 0 {
-			taken = append(taken, plural(locks, "lock"))
-		}
-		why := " on "
-		if n[event.ReadLock] > 0 && n[event.WriteLock] == 0 {
-			why = " to read "
-		}
-		phrases = append(phrases, strings.Join(taken, " and ")+why+name)
+		taken := plural(pins[name], "pin") + " and " + plural(locks[name], "lock")
+		phrases = append(phrases, strings.TrimSuffix(strings.TrimPrefix(taken, "0 pins and "), " and 0 locks")+" on "+name)
 	}
 	return phrases
 }

@@ -11,19 +11,11 @@ import (
 
 // heldRow is the row in the executor's slot.
 type heldRow struct {
-	tuple   slot.Tuple
-	virtual bool // the slot holds values, and the tuple was formed only for us
-	desc    *slot.Desc
-	kept    form // how the buffer keeps it, if it changed its form
+	tuple    slot.Tuple
+	virtual  bool // the slot holds values, and the tuple was formed only for us
+	desc     *slot.Desc
+	reshaped bool // the buffer keeps it in the other form
 }
-
-// form is the shape that a row has.
-type form string
-
-const (
-	asTuple  form = "a tuple"
-	asValues form = "values"
-)
 
 // routing is the state of an insert into a partitioned table.
 type routing struct {
@@ -99,7 +91,7 @@ func (r *recorder) hold(row event.Row) string {
 	r.advance(1)
 	tuple, virtual := row.Peek()
 	r.kept += len(tuple)
-	r.held = &heldRow{tuple, virtual, r.relationOf(r.tables[r.table].File).desc, ""}
+	r.held = &heldRow{tuple, virtual, r.relationOf(r.tables[r.table].File).desc, false}
 	if virtual {
 		return "values"
 	}
@@ -135,9 +127,9 @@ func (r *recorder) rowBuffered(e event.RowBuffered) {
 	how := "copies it"
 	switch {
 	case r.counters.TuplesFormed > r.handed.TuplesFormed && r.held.virtual:
-		how, r.held.kept = "forms a tuple of it", asTuple
+		how, r.held.reshaped = "forms a tuple of it", true
 	case r.counters.ColumnsDeformed > r.handed.ColumnsDeformed && !r.held.virtual:
-		how, r.held.kept = "takes it apart into values", asValues
+		how, r.held.reshaped = "takes it apart into values", true
 	}
 	r.tell("row: buffered", commas(r.number), arrival, how, r.table)
 }
@@ -183,11 +175,14 @@ func (r *recorder) flushAll(e event.FlushAll) {
 func (r *recorder) flush(e event.Flush) {
 	cause := e.Why()
 	r.endFlushes()
-	switch i := slices.IndexFunc(r.buffers, func(b rowBuffer) bool { return b.Rows > 0 }); {
+	if i := slices.IndexFunc(r.buffers, func(b rowBuffer) bool { return b.Rows > 0 }); i >= 0 && r.routing == nil && r.waiting == e.Rows {
+		r.table = r.buffers[i].Table // a trigger may have used another table since
+	}
+	switch {
+	case r.latest(targetIsRead) != nil && e.Cause == event.OnRequest:
+		cause = "something is about to read the table"
 	case r.routing != nil && r.routing.flushingAll && e.Cause == event.OnRequest:
 		cause = "all buffers go together"
-	case r.routing == nil && i >= 0 && r.waiting == e.Rows:
-		r.table = r.buffers[i].Table // a trigger may have used another table since
 	}
 	r.changeBuffer(func(b *rowBuffer) { b.Rows, b.Cause = e.Rows, cause })
 	r.waiting, r.handed = r.waiting-e.Rows, *r.counters

@@ -147,16 +147,11 @@ type input struct {
 // holding is the row in the executor's slot, and the buffers.
 type holding struct {
 	Row     int             `json:"row"`
-	Arrived form            `json:"arrived"`
-	Values  list[value]     `json:"values"`
-	More    int             `json:"more"` // values left out
+	Virtual bool            `json:"virtual"` // it arrived as values
+	Values  list[[2]string] `json:"values"`  // each with its column's name first
+	More    int             `json:"more"`    // values left out
 	Tuple   ref[partView]   `json:"tuple"`
 	Buffers list[rowBuffer] `json:"buffers"`
-}
-
-type value struct {
-	Name  string `json:"name"`
-	Value string `json:"value"`
 }
 
 type rowBuffer struct {

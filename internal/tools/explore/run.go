@@ -36,7 +36,7 @@ func (l *lesson) run(ctx context.Context, a acts, design string, extensions []ta
 	defer stop()
 	rec := newRecorder(l, stop)
 	var survivor vfs.FS
-	var before []tableRows
+	var before map[string][]string
 	disk := vfs.NewMem()
 	err := withSession(disk, options, rec, func(s session) error {
 		rec.knobs = s.lookUp(limited, l.knobs)
@@ -58,9 +58,9 @@ func (l *lesson) run(ctx context.Context, a acts, design string, extensions []ta
 	if survivor != nil && limited.Err() == nil {
 		err = cmp.Or(withSession(survivor, options, rec, func(s session) error {
 			rec.locked(func() { rec.deaf = true })
-			survivors := s.survivors(ctx, before)
-			rec.locked(func() { rec.recovered(survivors) })
-			return s.play(limited, a.recovered)
+			after, err := s.readTables(ctx)
+			rec.locked(func() { rec.recovered(survivors(before, after)) })
+			return cmp.Or(err, s.play(limited, a.recovered))
 		}), err)
 	}
 	if rec.full() && rec.failure == nil {

@@ -115,7 +115,7 @@ func TestFieldsAreNamedBesideThePointerAndTheFocus(t *testing.T) {
 		x, y := b.middle(".card.active .field")
 		b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, y))
 		b.readoutIsBeside(x, y)
-		b.shows("#readout", "offnum = 1")
+		b.shows("#readout", "flags = ")
 
 		// The arrows still step after a click on a byte.
 		b.do(chromedp.MouseClickXY(x, y), chromedp.KeyEvent(kb.ArrowRight))

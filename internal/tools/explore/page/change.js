@@ -17,6 +17,9 @@ let running;
 /** @type {() => string[]} */
 let readDesigns;
 
+/** @type {Change} */
+const REHEARSAL = { lesson: "yours", script: "CREATE TABLE t AS SELECT 1", designs: ["pg18", "v25"], settings: [] };
+
 async function loadEngine() {
   const { wasm, worker } = /** @type {{wasm: string, worker: string}} */ (embedded("engine"));
   const text = atob(wasm);
@@ -194,8 +197,9 @@ edit = (query) => {
   running?.abort();
   fillEditor(query);
   if (!editor.open) editor.showModal();
-  // The engine compiles while the reader types. A failure shows on Run.
-  setTimeout(() => (engine ??= loadEngine()).catch(() => {}));
+  // A browser compiles each function when it is first called, so the engine rehearses
+  // on a statement of its own while the reader types. A failure shows on Run.
+  if (!engine) record(REHEARSAL, new AbortController().signal).catch(() => {});
 };
 
 byID("change").addEventListener("click", () => edit?.(currentQuery()));

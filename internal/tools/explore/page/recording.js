@@ -60,9 +60,8 @@
 
 /** @typedef {{at: number, hex: string, how: string, from: number, to: number, masks: string[]}} Input */
 
-/** @typedef {{name: string, value: string}} Value */
 /** @typedef {{table: string, kind: string, rows: number, maxRows: number, bytes: number, maxBytes: number, cause: string}} RowBuffer */
-/** @typedef {{row: number, arrived: string, values: Value[], more: number, tuple: Ref<Part>, buffers: RowBuffer[]}} Holding */
+/** @typedef {{row: number, virtual: boolean, values: string[][], more: number, tuple: Ref<Part>, buffers: RowBuffer[]}} Holding */
 
 /** @typedef {{name: string, state: string, parts: Ref<Part>[], dead: number[], lanes: string[], checksum: string}} Page */
 /** @typedef {{holds: string, used: number, lsn: string}} Version */

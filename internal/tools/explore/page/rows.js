@@ -66,9 +66,9 @@ function drawInput(step) {
 function drawSlot(holding) {
   const tuple = holding.tuple > 0 && drawBytes("The row as a tuple", [holding.tuple]).node;
   const values = holding.values.length > 0 && el("div", "part", el("span", "label", "values"), el("div", "values",
-    ...holding.values.map(({ name, value }) => el("span", "value", el("small", "", name), el("code", "", value))),
+    ...holding.values.map(([name, value]) => el("span", "value", el("small", "", name), el("code", "", value))),
     holding.more > 0 && el("span", "muted", `and ${number(holding.more)} more`)));
-  return holding.arrived === "values" ? [values, tuple] : [tuple, values];
+  return holding.virtual ? [values, tuple] : [tuple, values];
 }
 
 const MOST_CELLS = 40;
@@ -101,7 +101,7 @@ function drawHolding(step) {
   const limit = Math.max(0, ...holding.buffers.map((b) => b.maxRows)) || MOST_CELLS;
   const kind = holding.buffers[0]?.kind;
   return {
-    about: [holding.row > 0 && `row ${number(holding.row)} arrived as ${holding.arrived}`, kind ? `${kind} buffer` : "no buffer"].filter(Boolean).join("; "),
+    about: [holding.row > 0 && `row ${number(holding.row)} arrived as ${holding.virtual ? "values" : "a tuple"}`, kind ? `${kind} buffer` : "no buffer"].filter(Boolean).join("; "),
     body: [...holding.buffers.map((b) => drawBuffer(b, limit)), ...drawSlot(holding)],
   };
 }

@@ -9,36 +9,17 @@ import (
 	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 )
 
-// bar is a result placed on an axis that runs from 0 to 1.
-type bar struct {
-	report.Result
-	Length, From, Span float64 // the median, and its interval
-	Marks              []mark
-}
-
-// mark is where a bar would end at a speed-up that was measured on PostgreSQL.
-type mark struct {
-	At   float64
-	Note string
-}
-
-// bars scales a case's times so that the longest interval ends the axis.
-func bars(c report.Case) []bar {
-	base, end := c.Results[0].Judged().Median, math.SmallestNonzeroFloat64
+// axisEnd returns the time at which a case's bars end: that of the longest interval,
+// or of a mark, which is where a bar would end at one of PostgreSQL's speed-ups.
+func axisEnd(c report.Case) float64 {
+	end := math.SmallestNonzeroFloat64
 	for _, r := range c.Results {
 		end = max(end, r.Judged().High)
 		for _, f := range figures(r) {
-			end = max(end, base/f.Speedup)
+			end = max(end, c.Results[0].Judged().Median/f.Speedup)
 		}
 	}
-	all := make([]bar, len(c.Results))
-	for i, r := range c.Results {
-		all[i] = bar{Result: r, Length: r.Judged().Median / end, From: r.Judged().Low / end, Span: (r.Judged().High - r.Judged().Low) / end}
-		for _, f := range figures(r) {
-			all[i].Marks = append(all[i].Marks, mark{base / f.Speedup / end, f.Source + ": " + report.Ratio(f.Speedup)})
-		}
-	}
-	return all
+	return end
 }
 
 // figures returns the speed-ups that PostgreSQL has for a result.
@@ -49,18 +30,14 @@ func figures(r report.Result) []report.Figure {
 	return append(slices.Clone(r.Theirs), report.Figure{Source: "the server, in this run", Speedup: r.Server.Ratio})
 }
 
-// stageBars scales a case's CPU times, so that a stage which costs two
-// contenders the same is equally long in both.
-func stageBars(c report.Case) []bar {
+// mostCPU is the scale of a case's stages, so that one which costs two contenders
+// the same is equally long in both.
+func mostCPU(c report.Case) float64 {
 	end := math.SmallestNonzeroFloat64
 	for _, r := range c.Results {
 		end = max(end, r.CPU.Median)
 	}
-	all := make([]bar, len(c.Results))
-	for i, r := range c.Results {
-		all[i] = bar{Result: r, Length: r.CPU.Median / end}
-	}
-	return all
+	return end
 }
 
 // A sweep's picture stretches to any width, so an x is a fraction. A y is in pixels.

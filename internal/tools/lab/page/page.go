@@ -48,7 +48,7 @@ func Write(w io.Writer, r *report.Report) error {
 		"stages":     func() []profile.Stage { return profile.Stages },
 		"stage":      func(s profile.Stage) string { return fmt.Sprint("s", slices.Index(profile.Stages, s)) },
 		"part":       func(n, whole int64) string { return length(float64(n) / float64(whole)) },
-		"fraction":   func(part, whole float64) string { return length(part / whole) },
+		"over":       func(part, whole float64) float64 { return part / whole },
 		"ratio":      report.Ratio,
 		"interval":   report.Interval,
 		"diff":       profile.Diff,
@@ -56,10 +56,11 @@ func Write(w io.Writer, r *report.Report) error {
 		"speedup":    report.Speedup,
 		"shade":      shade,
 		"length":     length,
-		"bars":       bars,
+		"axisEnd":    axisEnd,
+		"figures":    figures,
 		"curves":     curves,
 		"profiled":   profiled,
-		"stageBars":  stageBars,
+		"mostCPU":    mostCPU,
 		"typeset":    strings.NewReplacer("+/-", "±", " ... ", " … ", "`", "").Replace,
 	}).Parse(markup)
 	if err != nil {

@@ -22,15 +22,15 @@ const hostile = `"></pre></title><img src=x onerror=alert(1)><script>alert(2)</s
 // sample has the user's text in every place that can hold it.
 func sample() *report.Report {
 	flame := &profile.Frame{Name: "all", Stage: profile.Other, Samples: 4, Callees: []*profile.Frame{
-		{Name: "large", Stage: profile.WAL, Samples: 3},
-		{Name: "small", Stage: profile.Form, Samples: 1, Callees: []*profile.Frame{{Name: hostile, Stage: profile.Form, Samples: 1}}},
+		{Name: "large", Stage: "WAL", Samples: 3},
+		{Name: "small", Stage: "form", Samples: 1, Callees: []*profile.Frame{{Name: hostile, Stage: "form", Samples: 1}}},
 	}}
 	summary := &profile.Summary{
 		Samples: 4, Seconds: 1, Flame: flame, Top: []profile.Function{{Name: hostile, Share: 1}},
-		Stages: []profile.StageShare{{Stage: profile.WAL, Share: 0.75}, {Stage: profile.Form, Share: 0.25}},
+		Stages: []profile.StageShare{{Stage: "WAL", Share: 0.75}, {Stage: "form", Share: 0.25}},
 	}
 	before := &profile.Summary{Samples: 4, Seconds: 2, Flame: &profile.Frame{Name: "all", Stage: profile.Other, Samples: 4, Callees: []*profile.Frame{
-		{Name: "large", Stage: profile.WAL, Samples: 4},
+		{Name: "large", Stage: "WAL", Samples: 4},
 	}}}
 	slow, fast := stats.Summarize([]float64{2, 2, 2, 2, 2.1}), stats.Summarize([]float64{1, 1, 1, 1, 1.1})
 	c := report.Case{Name: hostile, About: hostile, SQL: hostile, Check: report.SameRows, Results: []report.Result{

@@ -143,12 +143,9 @@ func allocationsSoFar() (*profile.Profile, error) {
 	return p, nil
 }
 
-// Total returns the number of samples in a CPU profile, or of allocations.
-func (p Profile) Total() int64 { return total(p.p) }
-
-// oneLoad returns the profile of an average load. Of a CPU profile it keeps only
+// WriteFile saves the profile of an average load. Of a CPU profile it keeps only
 // the times, since a count of samples cannot hold a fraction.
-func (p Profile) oneLoad() *profile.Profile {
+func (p Profile) WriteFile(path string) error {
 	one := p.p.Copy()
 	if one.SampleType[0].Type == "samples" {
 		one.SampleType = one.SampleType[1:]
@@ -158,18 +155,14 @@ func (p Profile) oneLoad() *profile.Profile {
 	}
 	one.Scale(p.scale)
 	one.DurationNanos = 0 // that of the recordings includes the profiler's own waits
-	return one
-}
-
-// WriteFile saves the profile of one load.
-func (p Profile) WriteFile(path string) error {
 	var raw bytes.Buffer
-	if err := p.oneLoad().Write(&raw); err != nil {
+	if err := one.Write(&raw); err != nil {
 		return err
 	}
 	return os.WriteFile(path, raw.Bytes(), 0o666)
 }
 
+// total returns the number of samples in a CPU profile, or of allocations.
 func total(p *profile.Profile) (n int64) {
 	for _, s := range p.Sample {
 		n += s.Value[0]
@@ -181,16 +174,7 @@ func total(p *profile.Profile) (n int64) {
 func sampled(p *profile.Profile) float64 { return time.Duration(total(p) * p.Period).Seconds() }
 
 func isProfiler(s *profile.Sample) bool {
-	return s.Label["between"] != nil || slices.ContainsFunc(stack(s), func(name string) bool { return strings.HasPrefix(name, "runtime/pprof.") })
-}
-
-// stack returns a sample's functions from the leaf up, inlined ones included.
-func stack(s *profile.Sample) []string {
-	var names []string
-	for _, loc := range s.Location {
-		for _, line := range loc.Line {
-			names = append(names, line.Function.Name)
-		}
-	}
-	return names
+	return s.Label["between"] != nil || slices.ContainsFunc(s.Location, func(l *profile.Location) bool {
+		return len(l.Line) > 0 && strings.HasPrefix(l.Line[len(l.Line)-1].Function.Name, "runtime/pprof.")
+	})
 }

@@ -59,7 +59,7 @@ func receiver(f *ast.FuncDecl) string {
 
 func TestEveryMappedSymbolExists(t *testing.T) {
 	names := declared(t)
-	for symbol, role := range roles() {
+	for symbol, role := range roles {
 		if name, ours := strings.CutPrefix(symbol, "./"); ours && !names[name] {
 			t.Errorf("%s no longer exists: update symbols.txt", symbol)
 		}
@@ -111,9 +111,9 @@ func TestSummary(t *testing.T) {
 
 func TestAFunctionTakesItsFilesRole(t *testing.T) {
 	for f, want := range map[function]role{
-		{module + "/heap.(*table).justAdded.func1", "/src/heap/record.go"}: {WAL, "XLogRegisterBuffer, ...BufData"},
-		{module + "/heap.(*table).extend", "/src/heap/choose.go"}:          {Place, "RelationAddBlocks"},
-		{module + "/heap.justAdded", "/src/heap/other.go"}:                 {stage: Place},
+		{module + "/heap.(*table).justAdded.func1", "/src/heap/record.go"}: {"WAL", "XLogRegisterBuffer, ...BufData"},
+		{module + "/heap.(*table).extend", "/src/heap/choose.go"}:          {"place", "RelationAddBlocks"},
+		{module + "/heap.justAdded", "/src/heap/other.go"}:                 {stage: "place"},
 	} {
 		if got := f.role(); got != want {
 			t.Errorf("%v: %v, want %v", f, got, want)
@@ -245,8 +245,8 @@ func TestCPUProfileCountsHelpersAndNotSetUp(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if p.Total() < 15 || within(p, "helper") == 0 || within(p, "setUp") != 0 {
-			t.Errorf("%d samples, %d in the helper, %d in set-up", p.Total(), within(p, "helper"), within(p, "setUp"))
+		if total(p.p) < 15 || within(p, "helper") == 0 || within(p, "setUp") != 0 {
+			t.Errorf("%d samples, %d in the helper, %d in set-up", total(p.p), within(p, "helper"), within(p, "setUp"))
 		}
 		if (loads > starts) != (leastRecording > 0) {
 			t.Errorf("%d loads in %d recordings of at least %v", loads, starts, leastRecording)
@@ -269,11 +269,22 @@ func TestAllocationProfileHoldsOneLoadAlone(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := within(p, "allocate"); got != int64(n) || p.Total() > got+20 {
-			t.Errorf("%d allocations were recorded as %d, of %d in all", n, got, p.Total())
+		if got := within(p, "allocate"); got != int64(n) || total(p.p) > got+20 {
+			t.Errorf("%d allocations were recorded as %d, of %d in all", n, got, total(p.p))
 		}
 		if err := p.p.CheckValid(); err != nil {
 			t.Error(err)
 		}
 	}
+}
+
+// stack returns a sample's functions from the leaf up, inlined ones included.
+func stack(s *profile.Sample) []string {
+	var names []string
+	for _, loc := range s.Location {
+		for _, line := range loc.Line {
+			names = append(names, line.Function.Name)
+		}
+	}
+	return names
 }

@@ -5,46 +5,21 @@ import (
 	_ "embed" // for the table of symbols
 	"path"
 	"strings"
-	"sync"
 )
 
 // Stage is a step on the way from input to disk.
 type Stage string
 
-// The stages.
+// The stages that the code must know. symbols.txt has them all.
 const (
-	Scan     Stage = "scan"
-	Convert  Stage = "convert"
-	Buffer   Stage = "buffer"
-	Form     Stage = "form"
-	Place    Stage = "place"
 	Index    Stage = "index"
-	LSM      Stage = "LSM"
-	WAL      Stage = "WAL"
 	Checksum Stage = "checksum"
 	IO       Stage = "I/O"
 	Other    Stage = "other"
 )
 
-// Stages lists the stages in the order that a row meets them.
-var Stages = []Stage{Scan, Convert, Buffer, Form, Place, Index, LSM, WAL, Checksum, IO, Other}
-
 // About says what a stage holds.
-func (s Stage) About() string {
-	return map[Stage]string{
-		Scan:     "finding or escaping lines and fields; reading the source table",
-		Convert:  "turning text into values, and back",
-		Buffer:   "holding rows until the flush, with the copying that it takes",
-		Form:     "building tuples, and compressing values",
-		Place:    "choosing, pinning, locking and filling the table's pages",
-		Index:    "B-trees: their keys, sorting, pages and WAL records",
-		LSM:      "the lsm access method",
-		WAL:      "assembling and copying the table's WAL records, with their CRC",
-		Checksum: "page checksums",
-		IO:       "system calls",
-		Other:    "the executor, Go's scheduler and its garbage collector",
-	}[s]
-}
+func (s Stage) About() string { return abouts[s] }
 
 // then returns the stage of a callee, given its own. One that has none, such as
 // memmove, takes its caller's. So does all that an index calls, short of writing
@@ -65,16 +40,23 @@ type role struct {
 //go:embed symbols.txt
 var symbols string
 
-// roles returns the table of symbols.
-var roles = sync.OnceValue(func() map[string]role {
-	table := map[string]role{}
+// Stages lists the stages in the order that a row meets them.
+var Stages, abouts, roles = readSymbols()
+
+func readSymbols() (stages []Stage, abouts map[Stage]string, roles map[string]role) {
+	abouts, roles = map[Stage]string{}, map[string]role{}
 	for line := range strings.Lines(symbols) {
-		if row := strings.Split(line, "|"); len(row) == 3 {
-			table[strings.TrimSpace(row[0])] = role{Stage(strings.TrimSpace(row[1])), strings.TrimSpace(row[2])}
+		row := strings.Split(line, "|")
+		cell := func(i int) string { return strings.TrimSpace(row[i]) }
+		switch len(row) {
+		case 2:
+			stages, abouts[Stage(cell(0))] = append(stages, Stage(cell(0))), cell(1)
+		case 3:
+			roles[cell(0)] = role{Stage(cell(1)), cell(2)}
 		}
 	}
-	return table
-})
+	return stages, abouts, roles
+}
 
 // function is a function in a profile.
 type function struct{ symbol, file string }
@@ -88,7 +70,7 @@ func (f function) role() (r role) {
 	name, _, _ = strings.Cut(name, ".")
 	pkg := dir + name
 	inherit := func(from string) {
-		entry := roles()[from]
+		entry := roles[from]
 		r = role{cmp.Or(r.stage, entry.stage), cmp.Or(r.postgres, entry.postgres)}
 	}
 	for ; key != ""; key = key[:max(0, strings.LastIndexAny(key, "./"))] {

@@ -45,7 +45,7 @@ const topFunctions = 8
 
 // Summarize reads a CPU profile.
 func (p Profile) Summarize() *Summary {
-	sum := &Summary{Samples: p.Total(), Seconds: sampled(p.p) * p.scale, Flame: &Frame{Name: "all", Stage: Other}}
+	sum := &Summary{Samples: total(p.p), Seconds: sampled(p.p) * p.scale, Flame: &Frame{Name: "all", Stage: Other}}
 	byStage, byLeaf := map[Stage]int64{}, map[function]int64{}
 	for _, s := range p.p.Sample {
 		stack, n := tidy(s), s.Value[0]
