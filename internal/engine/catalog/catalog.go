@@ -99,9 +99,6 @@ func (c *Catalog) State() State {
 
 // InOrder lists storage by its file numbers.
 func InOrder(storage map[tam.FileNumber]Storage) []Storage {
-	if len(storage) == 0 {
-		return nil
-	}
 	return slices.SortedFunc(maps.Values(storage), func(a, b Storage) int { return cmp.Compare(a.File, b.File) })
 }
 

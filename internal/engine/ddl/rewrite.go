@@ -131,5 +131,6 @@ func (a *alteration) rewrite() (err error) {
 	t.Checks, t.Triggers = nil, nil
 	_, err = a.planFill("Rewrite", t, q, false, func() string { return "" }).Run()
 	t.Checks, t.Triggers = checks, triggers
+	a.put(t)
 	return err
 }

@@ -110,7 +110,7 @@ func (f *firing) add(st *State, t *catalog.Table, tg catalog.Trigger) error {
 	f.actions = append(f.actions, func(row *slot.Slot) error {
 		st.Backend.Tx.NextCommand() // a check uses up a command id, as the server's query does
 		st.Backend.Tx.UseCID()
-		return st.checkKey(key, row)
+		return key.Check(row)
 	})
 	return err
 }

@@ -38,15 +38,7 @@ func (st *State) openKey(child *catalog.Table, key *catalog.ForeignKey, validate
 	if !validate {
 		parent.Locker, _ = table.(tam.Locker)
 	}
-	return foreignkey.NewChecker(child, key, parent), nil
-}
-
-func (st *State) checkKey(k *foreignkey.Checker, row *slot.Slot) error {
-	holds, err := k.Holds(row)
-	if err == nil && !holds {
-		return k.Violation(row, st.Settings.Zone)
-	}
-	return err
+	return foreignkey.NewChecker(child, key, parent, st.Settings.Zone), nil
 }
 
 // FindOrphan scans a table for a row without its parent, and returns the error
@@ -58,7 +50,7 @@ func (st *State) FindOrphan(t *catalog.Table, key *catalog.ForeignKey) error {
 	}
 	for row, err := range st.OpenToScan(t).Scan() {
 		if err == nil {
-			err = cmp.Or(st.checkKey(k, row), st.Context.Err())
+			err = cmp.Or(k.Check(row), st.Context.Err())
 		}
 		if err != nil {
 			return err
@@ -67,17 +59,17 @@ func (st *State) FindOrphan(t *catalog.Table, key *catalog.ForeignKey) error {
 	return nil
 }
 
+func isOrphan(err error) bool { return err != nil && pgerr.From(err).Code == pgerr.ForeignKeyViolation }
+
 // checkKeys reports the first orphan under each of a table's valid keys.
 func (st *State) checkKeys(t *catalog.Table, report func(finding string)) error {
 	for _, key := range t.ForeignKeys() {
 		if key.NotValid {
 			continue
 		}
-		switch err := st.FindOrphan(t, key); {
-		case err == nil:
-		case pgerr.From(err).Code == pgerr.ForeignKeyViolation:
+		if err := st.FindOrphan(t, key); isOrphan(err) {
 			report(fmt.Sprintf(`a row violates foreign key "%s": %s`, key.Name, pgerr.From(err).Detail))
-		default:
+		} else if err != nil {
 			return err
 		}
 	}
@@ -110,6 +102,14 @@ func (st *State) checkInBatches(events *trigger.Queue, timing catalog.Timing, ta
 	if slices.ContainsFunc(events.Tables(), func(t *catalog.Table) bool { return !st.batchesKeys(t.Firing(timing)) }) {
 		return false, nil
 	}
+	err = st.passThroughBatches(events, tables)
+	if isOrphan(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (st *State) passThroughBatches(events *trigger.Queue, tables []firing) error {
 	batches := make([][]*foreignkey.Batch, len(tables))
 	for i, f := range tables {
 		for _, key := range f.keys {
@@ -117,33 +117,34 @@ func (st *State) checkInBatches(events *trigger.Queue, timing catalog.Timing, ta
 		}
 	}
 	for i, tid := range events.All() {
-		if holds, err := st.addToBatches(batches[i], tables[i].rows, tid); !holds {
-			return false, err
+		if err := cmp.Or(addToBatches(batches[i], tables[i].rows, tid), st.CheckForInterrupts()); err != nil {
+			return err
 		}
 	}
 	for _, b := range slices.Concat(batches...) {
-		if holds, err := b.Flush(); !holds {
-			return false, err
+		if err := b.Flush(); err != nil {
+			return err
 		}
 	}
-	return true, nil
+	return nil
 }
 
-func (st *State) addToBatches(batches []*foreignkey.Batch, rows tam.Fetcher, tid slot.TID) (holds bool, err error) {
+func addToBatches(batches []*foreignkey.Batch, rows tam.Fetcher, tid slot.TID) error {
 	if len(batches) == 0 {
-		return true, nil
+		return nil
 	}
 	row, _, err := rows.Fetch(tid)
-	holds = row != nil
-	for i := 0; i < len(batches) && holds; i++ {
-		holds, err = batches[i].Add(row, tid)
+	if row == nil {
+		return cmp.Or[error](err, pgerr.New(pgerr.InternalError, "failed to fetch the row at %v for a foreign key", tid))
+	}
+	for i := 0; i < len(batches) && err == nil; i++ {
+		err = batches[i].Add(row, tid)
 	}
 	// A flush fetches other rows, so it comes when all have read this one.
-	for i := 0; i < len(batches) && holds; i++ {
+	for i := 0; i < len(batches) && err == nil; i++ {
 		if batches[i].Full() {
-			holds, err = batches[i].Flush()
+			err = batches[i].Flush()
 		}
 	}
-	err = cmp.Or(err, st.CheckForInterrupts())
-	return holds && err == nil, err
+	return err
 }

@@ -10,7 +10,7 @@ import (
 
 // Batch is tamsim.key_check = batch. It keeps each distinct key once, and checks
 // them in their order, so that neighbours find their parents on the leaf of the last
-// descent. It tells only whether all rows hold, and not which was the first to fail.
+// descent. The row that it fails on need not be the first without a parent.
 type Batch struct {
 	checker *Checker
 	child   tam.Fetcher
@@ -35,15 +35,15 @@ func NewBatch(c *Checker, child tam.Fetcher, workMem int) *Batch {
 	return &Batch{checker: c, child: child, limit: workMem, isInteger: isInteger, integers: map[int64]bool{}, rows: map[string]slot.TID{}}
 }
 
-// Add takes a stored row's key. It reports false for a row that cannot hold.
-func (b *Batch) Add(row *slot.Slot, tid slot.TID) (bool, error) {
+// Add takes a stored row's key.
+func (b *Batch) Add(row *slot.Slot, tid slot.TID) error {
 	c := b.checker
-	if v, err := c.read(row); v != wanting {
-		return v == exempt, err
+	if needed, err := c.read(row); !needed {
+		return err
 	}
 	if b.isInteger {
 		b.integers[c.wanted[c.parent.Order[0]].Int()] = true
-		return true, nil
+		return nil
 	}
 	b.key = b.key[:0]
 	for _, column := range c.parent.Order {
@@ -53,32 +53,32 @@ func (b *Batch) Add(row *slot.Slot, tid slot.TID) (bool, error) {
 		b.rows[string(b.key)] = tid
 		b.bytes += len(b.key)
 	}
-	return true, nil
+	return nil
 }
 
 // Full reports whether it is time to flush.
 func (b *Batch) Full() bool { return b.bytes+entryBytes*(len(b.integers)+len(b.rows)) >= b.limit }
 
-// Flush checks the waiting keys, and reports whether all have their parents.
-func (b *Batch) Flush() (holds bool, err error) {
+// Flush checks the waiting keys.
+func (b *Batch) Flush() error {
 	c := b.checker
 	for _, n := range slices.Sorted(maps.Keys(b.integers)) {
 		c.wanted[c.parent.Order[0]] = slot.IntDatum(n)
-		if holds, err := c.findParent(); !holds || err != nil {
-			return false, err
+		if err := c.findParent(); err != nil {
+			return err
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(b.rows)) {
-		row, _, err := b.child.Fetch(b.rows[key])
-		if row == nil {
-			return false, err
+		row, _, err := b.child.Fetch(b.rows[key]) // as it was before Add
+		if err == nil {
+			err = c.Check(row)
 		}
-		if holds, err := c.Holds(row); !holds || err != nil {
-			return false, err
+		if err != nil {
+			return err
 		}
 	}
 	clear(b.integers)
 	clear(b.rows)
 	b.bytes = 0
-	return true, nil
+	return nil
 }

@@ -18,6 +18,8 @@
 package foreignkey
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -45,89 +47,82 @@ type Checker struct {
 	key    *catalog.ForeignKey
 	parent Parent
 	casts  []cast
+	zone   *time.Location // in which an error shows a time
 
 	wanted []slot.Datum // a row of the parent, of which only the key is filled in
 	probe  *slot.Slot
 }
 
 // NewChecker takes a key whose types [Comparable] has accepted.
-func NewChecker(child *catalog.Table, key *catalog.ForeignKey, parent Parent) *Checker {
-	c := &Checker{child: child, key: key, parent: parent, wanted: make([]slot.Datum, parent.Desc.Len()), probe: slot.New(parent.Desc, nil)}
+func NewChecker(child *catalog.Table, key *catalog.ForeignKey, parent Parent, zone *time.Location) *Checker {
+	c := &Checker{child: child, key: key, parent: parent, zone: zone, wanted: make([]slot.Datum, parent.Desc.Len()), probe: slot.New(parent.Desc, nil)}
 	for i, column := range key.Columns {
 		c.casts = append(c.casts, castOf(child.Columns[column].Type, parent.Desc.Column(key.ParentColumns[i]).Type))
 	}
 	return c
 }
 
-// verdict is what a row's own values say of it.
-type verdict uint8
+// errOrphan is a violation that has yet to be worded.
+var errOrphan error = pgerr.New(pgerr.ForeignKeyViolation, "a row lacks its parent")
 
-const (
-	exempt   verdict = iota // by a NULL
-	hopeless                // no parent could have this key
-	wanting                 // its parent must be looked for
-)
+// Check returns the server's error for a row that lacks its parent.
+func (c *Checker) Check(row *slot.Slot) error {
+	needed, err := c.read(row)
+	if needed {
+		err = c.findParent()
+	}
+	if errors.Is(err, errOrphan) {
+		return c.violation(row)
+	}
+	return err
+}
 
-// read puts a row's key in c.wanted.
-func (c *Checker) read(row *slot.Slot) (verdict, error) {
-	nulls, result := 0, wanting
+// read puts a row's key in c.wanted, and reports whether to look for its parent.
+// A NULL exempts the row, and a key that no parent could have makes it an orphan.
+func (c *Checker) read(row *slot.Slot) (needed bool, err error) {
+	nulls, possible := 0, true
 	for i, column := range c.key.Columns {
 		d, err := row.Value(column)
 		if err != nil {
-			return hopeless, err
+			return false, err
 		}
 		if d.IsNull() {
 			nulls++
 			continue
 		}
 		d, fits := c.casts[i](d)
-		c.wanted[c.key.ParentColumns[i]] = d
-		if !fits {
-			result = hopeless
-		}
+		c.wanted[c.key.ParentColumns[i]], possible = d, possible && fits
 	}
-	switch {
-	case nulls == 0:
-		return result, nil
-	case c.key.MatchFull && nulls < len(c.key.Columns):
-		return hopeless, nil
+	if nulls == 0 && !possible || c.key.MatchFull && nulls > 0 && nulls < len(c.key.Columns) {
+		return false, errOrphan
 	}
-	return exempt, nil
+	return nulls == 0, nil
 }
 
-// Holds reports whether a row has its parent, or needs none.
-func (c *Checker) Holds(row *slot.Slot) (bool, error) {
-	if v, err := c.read(row); v != wanting {
-		return v == exempt, err
-	}
-	return c.findParent()
-}
-
-// findParent reports whether the parent has the key in c.wanted, and locks that row.
-func (c *Checker) findParent() (bool, error) {
+// findParent locks the parent's row that has the key in c.wanted.
+func (c *Checker) findParent() error {
 	c.probe.StoreVirtual(c.wanted)
 	tid, found, err := c.parent.Index.Nearest(c.probe)
 	if !found {
-		return false, err
+		return cmp.Or(err, errOrphan)
 	}
 	candidate, inserter, err := c.parent.Rows.Fetch(tid)
 	if candidate == nil || !c.parent.Counts(inserter) {
-		return false, err
+		return cmp.Or(err, errOrphan)
 	}
 	for _, column := range c.key.ParentColumns {
 		d, err := candidate.Value(column)
 		if err != nil || d.IsNull() || c.parent.Desc.Column(column).Type.Compare(d, c.wanted[column]) != 0 {
-			return false, err
+			return cmp.Or(err, errOrphan)
 		}
 	}
 	if c.parent.Locker == nil {
-		return true, nil
+		return nil
 	}
-	return true, c.parent.Locker.LockKeyShare(tid)
+	return c.parent.Locker.LockKeyShare(tid)
 }
 
-// Violation is the error for a row that [Checker.Holds] has refused.
-func (c *Checker) Violation(row *slot.Slot, zone *time.Location) *pgerr.Error {
+func (c *Checker) violation(row *slot.Slot) error {
 	e := pgerr.New(pgerr.ForeignKeyViolation, `insert or update on table "%s" violates foreign key constraint "%s"`, c.child.Name, c.key.Name).
 		WithConstraint(c.child.Name, c.key.Name)
 	if slices.ContainsFunc(c.key.Columns, row.IsNull) {
@@ -135,9 +130,9 @@ func (c *Checker) Violation(row *slot.Slot, zone *time.Location) *pgerr.Error {
 	}
 	var names, values []string
 	for _, i := range c.key.Columns {
-		d, _ := row.Value(i) // Holds has read it
+		d, _ := row.Value(i) // it has been read before
 		column := c.child.Columns[i]
-		names, values = append(names, column.Name), append(values, string(column.Type.AppendTextIn(nil, d, zone)))
+		names, values = append(names, column.Name), append(values, string(column.Type.AppendTextIn(nil, d, c.zone)))
 	}
 	return e.WithDetail(`Key (%s)=(%s) is not present in table "%s".`, strings.Join(names, ", "), strings.Join(values, ", "), c.key.Parent)
 }

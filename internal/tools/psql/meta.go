@@ -2,10 +2,10 @@ package psql
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/base/suggest"
@@ -13,16 +13,8 @@ import (
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
-const metaHelp = `\d [NAME]                  list the relations, or describe one
-\page TABLE [BLOCK] [hex]  show a page as it is in memory
-\wal [N]                   list the first N WAL records of the last statement that wrote any
-\trace [on|off]            narrate each step of an insert
-\timing [on|off]           print the time that each statement takes
-\copy ...                  COPY, with a file name that needs no quotes
-\echo TEXT                 print TEXT
-\?                         show this list
-\q                         quit
-`
+//go:embed help.txt
+var metaHelp string
 
 func isMeta(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), `\`) }
 
@@ -76,15 +68,13 @@ func (s *Shell) toggle(title string, option *bool, arg string) (err error) {
 }
 
 // copyToken matches a string, a quoted name, a parenthesis or a bare word.
-var copyToken = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:'[^']*')+|(?:"[^"]*")+|[()]|[^\s'"();]+`)
-})
+var copyToken = regexp.MustCompile(`(?:'[^']*')+|(?:"[^"]*")+|[()]|[^\s'"();]+`)
 
 // copyStatement turns the arguments of \copy into COPY. Client and server see
 // the same files here, so all there is to do is to quote the file's name.
 func copyStatement(args string) string {
 	depth, isFile := 0, false
-	for _, at := range copyToken().FindAllStringIndex(args, -1) {
+	for _, at := range copyToken.FindAllStringIndex(args, -1) {
 		token := args[at[0]:at[1]]
 		if isFile {
 			return "COPY " + args[:at[0]] + copyFile(token) + args[at[1]:]

@@ -27,11 +27,7 @@ func (s *Shell) Script(ctx context.Context, name string, r io.Reader) error {
 }
 
 func (s *Shell) feedAll(ctx context.Context, from *script) error {
-	for {
-		piece, err := from.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
+	for piece, err := from.next(); !errors.Is(err, io.EOF); piece, err = from.next() {
 		from.statementLine = from.line
 		if err == nil {
 			err = s.feed(ctx, string(piece), from)

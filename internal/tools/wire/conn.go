@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/session"
 )
 
@@ -25,22 +26,29 @@ type conn struct {
 
 	key         pgproto3.BackendKeyData
 	session     *session.Session
-	answer      *answer
+	client      *exec.Client
 	reported    reported
 	skipping    bool            // after an error, the extended protocol drops all until Sync
 	queryCtx    context.Context // serves one message after another, until it is canceled
 	cancelQuery atomic.Pointer[context.CancelFunc]
+
+	completed  bool // some statement has, since the answer began
+	copyingOut bool
+	dataRow    pgproto3.DataRow
 }
 
 // serve talks to one client until either side ends it.
-func (s *server) serve(ctx context.Context, socket net.Conn) {
+func (s *server) serve(ctx context.Context, socket net.Conn) error {
 	c := new(conn)
 	c.ctx, c.end = context.WithCancelCause(ctx)
 	l := &link{socket, c.ctx, c.end}
 	stopInterrupting := l.interruptible(c.ctx, net.Conn.SetDeadline)
 	c.in, c.out.socket = &inbox{socket: l, buffer: bufio.NewReaderSize(socket, 2*chunkBytes)}, l
 	c.watch(c.ctx)
-	c.answer = newAnswer(c)
+	c.client = &exec.Client{
+		Columns: c.columns, Row: c.row, Done: c.done, Notice: c.notice,
+		CopyIn: c.copyIn, CopyOut: c.copyOut, CopyRowPerWrite: true, Watch: c.watch,
+	}
 	c.decoder = pgproto3.NewBackend(&splitter{in: c.in}, nil)
 	c.decoder.SetMaxBodyLen(MaxMessageBytes)
 	go c.in.checkClient(c.ctx)
@@ -55,7 +63,7 @@ func (s *server) serve(ctx context.Context, socket net.Conn) {
 		c.out.watch(goodbye)
 		_ = c.out.flush(errorResponse(pgerr.From(err), "FATAL"))
 	}
-	_ = socket.Close()
+	return socket.Close()
 }
 
 func (s *server) converse(c *conn) error {
@@ -115,7 +123,7 @@ func (c *conn) handle(msg pgproto3.FrontendMessage) error {
 		return cmp.Or(c.fail(err), c.out.flush())
 	case *pgproto3.Sync:
 		c.skipping = false
-		return c.ready(c.session.Sync(c.ctx, c.answer.client))
+		return c.ready(c.session.Sync(c.ctx, c.client))
 	case *pgproto3.FunctionCall:
 		return c.ready(pgerr.Unsupported("the function call protocol"))
 	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail: // the rest of a COPY that failed

@@ -9,18 +9,18 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
-func copyFormats(binary bool, columns int) (overall byte, each []uint16) {
+// copyResponse has the fields of either direction.
+func copyResponse(binary bool, columns int) *pgproto3.CopyOutResponse {
+	var format uint16
 	if binary {
-		overall = pgproto3.BinaryFormat
+		format = pgproto3.BinaryFormat
 	}
-	return overall, slices.Repeat([]uint16{uint16(overall)}, columns)
+	return &pgproto3.CopyOutResponse{OverallFormat: byte(format), ColumnFormatCodes: slices.Repeat([]uint16{format}, columns)}
 }
 
-func (a *answer) copyOut(binary bool, columns int) (io.Writer, error) {
-	overall, each := copyFormats(binary, columns)
-	a.copyingOut = true
-	w := &copyWriter{out: &a.out, headerIsNext: binary}
-	return w, a.out.queue(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
+func (c *conn) copyOut(binary bool, columns int) (io.Writer, error) {
+	c.copyingOut = true
+	return &copyWriter{out: &c.out, headerIsNext: binary}, c.out.queue(copyResponse(binary, columns))
 }
 
 // copyWriter sends each row of COPY TO STDOUT as a message. The header of the
@@ -47,9 +47,8 @@ func (w *copyWriter) Write(row []byte) (int, error) {
 	return len(row), nil
 }
 
-func (a *answer) copyIn(binary bool, columns int) (io.Reader, error) {
-	overall, each := copyFormats(binary, columns)
-	return &copyReader{conn: a.conn}, a.out.flush(&pgproto3.CopyInResponse{OverallFormat: overall, ColumnFormatCodes: each})
+func (c *conn) copyIn(binary bool, columns int) (io.Reader, error) {
+	return &copyReader{conn: c}, c.out.flush((*pgproto3.CopyInResponse)(copyResponse(binary, columns)))
 }
 
 // copyReader is the data of COPY FROM STDIN. Only CopyDone gives io.EOF, so

@@ -19,9 +19,9 @@ func (c *conn) extended(ctx context.Context, msg pgproto3.FrontendMessage) error
 	}
 	switch msg := msg.(type) {
 	case *pgproto3.Parse:
-		return c.parse(ctx, msg)
+		return c.confirm(&pgproto3.ParseComplete{}, c.session.Prepare(ctx, msg.Name, msg.Query, msg.ParameterOIDs, c.client))
 	case *pgproto3.Bind:
-		return c.bind(ctx, msg)
+		return c.confirm(&pgproto3.BindComplete{}, c.bind(ctx, msg))
 	case *pgproto3.Describe:
 		return c.describe(msg)
 	case *pgproto3.Execute:
@@ -32,11 +32,12 @@ func (c *conn) extended(ctx context.Context, msg pgproto3.FrontendMessage) error
 	return c.out.flush()
 }
 
-func (c *conn) parse(ctx context.Context, msg *pgproto3.Parse) error {
-	if err := c.session.Prepare(ctx, msg.Name, msg.Query, msg.ParameterOIDs, c.answer.client); err != nil {
-		return err
+// confirm says that a step is complete, unless its outcome is an error.
+func (c *conn) confirm(complete pgproto3.BackendMessage, outcome error) error {
+	if outcome != nil {
+		return outcome
 	}
-	return c.out.queue(&pgproto3.ParseComplete{})
+	return c.out.queue(complete)
 }
 
 func (c *conn) bind(ctx context.Context, msg *pgproto3.Bind) error {
@@ -65,10 +66,7 @@ func (c *conn) bind(ctx context.Context, msg *pgproto3.Bind) error {
 			return err
 		}
 	}
-	if err := c.session.Bind(ctx, msg.DestinationPortal, prepared, args, resultFormats, c.answer.client); err != nil {
-		return err
-	}
-	return c.out.queue(&pgproto3.BindComplete{})
+	return c.session.Bind(ctx, msg.DestinationPortal, prepared, args, resultFormats, c.client)
 }
 
 // binaryFormats tells which of n values are binary. A client gives a code for
@@ -122,12 +120,12 @@ func describeRows(prepared *session.Prepared, binary []bool) pgproto3.BackendMes
 }
 
 func (c *conn) execute(ctx context.Context, msg *pgproto3.Execute) error {
-	c.answer.begin()
-	suspended, err := c.session.Execute(ctx, msg.Portal, int(int32(msg.MaxRows)), c.answer.client)
+	c.beginAnswer()
+	suspended, err := c.session.Execute(ctx, msg.Portal, int(int32(msg.MaxRows)), c.client)
 	if err == nil && suspended {
 		return c.out.queue(&pgproto3.PortalSuspended{})
 	}
-	return c.answer.end(err)
+	return c.endAnswer(err)
 }
 
 func (c *conn) close(msg *pgproto3.Close) error {

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"net"
@@ -17,21 +18,18 @@ func Listen(dir string, port int) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(path) > maxSocketPath() {
-		return nil, fmt.Errorf("the socket's path %q is longer than the system's limit of %d bytes: give a shorter --socket-dir", path, maxSocketPath())
+	longest := 107
+	if runtime.GOOS == "darwin" {
+		longest = 103
+	}
+	if len(path) > longest {
+		return nil, fmt.Errorf("the socket's path %q is longer than the system's limit of %d bytes: give a shorter --socket-dir", path, longest)
 	}
 	if err := removeStale(path); err != nil {
 		return nil, err
 	}
 	defer makeNewFilesPrivate()()
 	return net.Listen("unix", path)
-}
-
-func maxSocketPath() int {
-	if runtime.GOOS == "darwin" {
-		return 103
-	}
-	return 107
 }
 
 // removeStale removes the socket that a killed server left, and nothing else.
@@ -48,7 +46,7 @@ func removeStale(path string) error {
 	case err == nil:
 		_ = c.Close() // nothing was written
 		return fmt.Errorf("another server is listening on %q: give another --port", path)
-	case !isRefused(err):
+	case !errors.Is(err, errRefused):
 		return err
 	}
 	return os.Remove(path)

@@ -2,10 +2,9 @@
 
 package wire
 
-import (
-	"errors"
-	"syscall"
-)
+import "syscall"
+
+const errRefused = syscall.ECONNREFUSED
 
 // makeNewFilesPrivate lasts until restore is called. A chmod after listening
 // would leave a moment in which anyone could connect.
@@ -13,5 +12,3 @@ func makeNewFilesPrivate() (restore func()) {
 	old := syscall.Umask(0o077)
 	return func() { syscall.Umask(old) }
 }
-
-func isRefused(err error) bool { return errors.Is(err, syscall.ECONNREFUSED) }

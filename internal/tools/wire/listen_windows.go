@@ -1,12 +1,8 @@
 package wire
 
-import (
-	"errors"
+import "golang.org/x/sys/windows"
 
-	"golang.org/x/sys/windows"
-)
+const errRefused = windows.WSAECONNREFUSED
 
 // makeNewFilesPrivate has nothing to do: a socket takes its directory's access list.
 func makeNewFilesPrivate() (restore func()) { return func() {} }
-
-func isRefused(err error) bool { return errors.Is(err, windows.WSAECONNREFUSED) }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -40,37 +41,28 @@ type server struct {
 // every session, and returns nil.
 func Serve(ctx context.Context, listener net.Listener, db *tamsim.DB) error {
 	s := &server{db: db, sessions: make(map[uint32]*conn)}
-	var running sync.WaitGroup
-	defer running.Wait()
+	var running errgroup.Group
+	running.SetLimit(maxSockets)
 	clients, dismiss := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer dismiss(pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command"))
-
-	stopListening := sync.OnceFunc(func() { _ = listener.Close() })
-	defer stopListening()
-	defer context.AfterFunc(ctx, stopListening)()
-
-	sockets := make(chan struct{}, maxSockets)
+	stop := sync.OnceFunc(func() {
+		_ = listener.Close()
+		dismiss(pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command"))
+	})
+	defer context.AfterFunc(ctx, stop)()
 	for {
-		select {
-		case sockets <- struct{}{}:
-		case <-ctx.Done():
-			return nil
-		}
-		socket, err := listener.Accept()
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return nil
+		switch socket, err := listener.Accept(); {
+		case err == nil:
+			running.Go(func() error { return s.serve(clients, socket) })
 		case errors.Is(err, net.ErrClosed):
+			stop()
+			_ = running.Wait() // a socket that would not close is of no more use either
+			if ctx.Err() != nil {
+				return nil
+			}
 			return err
-		case err != nil: // perhaps we are out of descriptors, until a session ends
-			<-sockets
+		default: // perhaps we are out of descriptors, until a session ends
 			time.Sleep(acceptPause)
-			continue
 		}
-		running.Go(func() {
-			s.serve(clients, socket)
-			<-sockets
-		})
 	}
 }
 

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"io"
 	"maps"
@@ -39,26 +40,18 @@ func (c *conn) firstMessage() (pgproto3.FrontendMessage, error) {
 // receiveStartup reads one startup packet. All minor versions of protocol 3 have
 // the same, but pgproto3 refuses those that it does not know, so it is shown 3.0.
 func receiveStartup(r io.Reader) (pgproto3.FrontendMessage, error) {
-	const requests = 1234 // the major version of the packets that start no session
-	var header struct {
-		Length       uint32
-		Major, Minor uint16
-	}
-	if err := binary.Read(r, binary.BigEndian, &header); err != nil {
+	const requests = 1234                         // the major version of the packets that start no session
+	be, head := binary.BigEndian, make([]byte, 8) // the length and the version
+	if _, err := io.ReadFull(r, head); err != nil {
 		return nil, err
 	}
-	asked := uint32(header.Major)<<16 | uint32(header.Minor)
-	shown := uint32(pgproto3.ProtocolVersion30)
-	switch header.Major {
-	case 3:
-	case requests:
-		shown = asked
-	default:
-		return nil, pgerr.New(pgerr.FeatureNotSupported, "unsupported frontend protocol %d.%d: server supports 3.0 to 3.0",
-			header.Major, header.Minor)
+	asked := be.Uint32(head[4:])
+	if major := asked >> 16; major == 3 {
+		be.PutUint32(head[4:], pgproto3.ProtocolVersion30)
+	} else if major != requests {
+		return nil, pgerr.New(pgerr.FeatureNotSupported, "unsupported frontend protocol %d.%d: server supports 3.0 to 3.0", major, uint16(asked))
 	}
-	head := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, header.Length), shown)
-	packet := io.LimitReader(io.MultiReader(bytes.NewReader(head), r), int64(header.Length))
+	packet := io.LimitReader(io.MultiReader(bytes.NewReader(head), r), int64(be.Uint32(head)))
 	msg, err := pgproto3.NewBackend(packet, nil).ReceiveStartupMessage()
 	if startup, ok := msg.(*pgproto3.StartupMessage); ok {
 		startup.ProtocolVersion = asked
@@ -90,17 +83,12 @@ func (c *conn) start(msg *pgproto3.StartupMessage) error {
 			NewestMinorProtocol: pgproto3.ProtocolVersion30, UnrecognizedOptions: extensions,
 		})
 	}
-	if err := c.out.queue(append(greeting, &pgproto3.AuthenticationOk{})...); err != nil {
-		return err
-	}
-	if err := c.session.StartWith(assignments); err != nil {
-		return err
-	}
+	greeting = append(greeting, &pgproto3.AuthenticationOk{})
 	user := &pgproto3.ParameterStatus{Name: "session_authorization", Value: msg.Parameters["user"]}
-	if err := c.out.queue(user, &c.key); err != nil {
+	if err := cmp.Or(c.out.queue(greeting...), c.session.StartWith(assignments)); err != nil {
 		return err
 	}
-	return c.ready(nil)
+	return cmp.Or(c.out.queue(user, &c.key), c.ready(nil))
 }
 
 // reportedNames are the settings that clients are told of, at the start and

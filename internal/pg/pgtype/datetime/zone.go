@@ -98,9 +98,7 @@ func (m *moment) readZoneWord(s string) {
 
 // posixZone matches a zone in the style of POSIX: any name, hours west of UTC,
 // and perhaps a name for summer time.
-var posixZone = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:<[^>]*>|[^-+\d]*)([-+]?)(\d+)(?::(\d+))?(?::(\d+))?([^-+\d]+([-+]?\d+(:\d+){0,2})?(,.*)?)?$`)
-})
+var posixZone = regexp.MustCompile(`^(?:<[^>]*>|[^-+\d]*)([-+]?)(\d+)(?::(\d+))?(?::(\d+))?([^-+\d]+([-+]?\d+(:\d+){0,2})?(,.*)?)?$`)
 
 // readZoneName reads europe/paris or utc+3.
 func (m *moment) readZoneName(s string) {
@@ -112,7 +110,7 @@ func (m *moment) readZoneName(s string) {
 }
 
 func (m *moment) readPOSIXZone(s string) {
-	match := posixZone().FindStringSubmatch(s)
+	match := posixZone.FindStringSubmatch(s)
 	if match == nil {
 		m.fail(unknownZone)
 		return
