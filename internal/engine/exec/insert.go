@@ -40,7 +40,8 @@ func (st *State) PlanInsert(n *sql.Insert) (Plan, error) {
 	}
 	path.HazardIf(q.VolatileDefault, modify.WhyVolatile)
 	path.Evaluates(q.Uses)
-	path.SingleIf(q.OneRow && st.Settings.Query.Method == settings.Auto, modify.WhyOneRow)
+	// The server that the models are measured against does not batch a trigger's one row either.
+	path.SingleIf(q.OneRow && (st.Settings.Query.Method == settings.Auto || st.caller != nil), modify.WhyOneRow)
 	p.Run = func() (string, error) {
 		err := insert()
 		return CountTag("INSERT 0", st.Counters.Rows), err
