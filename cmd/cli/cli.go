@@ -19,6 +19,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -40,7 +41,7 @@ type app struct {
 	args           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	interrupts     interrupts
+	onCtrlC        atomic.Pointer[context.CancelFunc] // if set, it is called in place of ending the verb
 
 	added       lab.Config // what the program added: its Options, and the lists of what they add
 	experiments []lab.Experiment

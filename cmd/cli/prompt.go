@@ -30,12 +30,14 @@ func (a *app) prompt(ctx context.Context, shell *psql.Shell) error {
 		case err != nil:
 			return err
 		}
-		statement, done := a.interrupts.narrow(ctx)
+		statement, cancel := context.WithCancel(ctx)
+		a.onCtrlC.Store(&cancel) // it should end the statement, and not the session
 		keys.ctx = statement
 		// Keys that were read in raw mode have Enter as the terminal's driver got it.
 		err = shell.Line(statement, line+"\n", bufio.NewReader(&keyMap{keys: keys, from: '\r', to: '\n'}))
 		keys.ctx = ctx
-		done()
+		a.onCtrlC.Store(nil)
+		cancel()
 		if err != nil && !errors.Is(err, psql.ErrFailed) {
 			return err
 		}

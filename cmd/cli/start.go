@@ -18,12 +18,12 @@ func (a *app) start() int {
 	if isTerminal(os.Stdout) { // data that is piped stays as it is
 		a.stdout = &screen{raw: os.Stdout}
 	}
-	return a.run(a.interrupts.watch(), os.Args[1:])
+	return a.run(a.watchSignals(), os.Args[1:])
 }
 
-// watch returns a context that the first signal cancels. A second one ends the
-// process at once.
-func (in *interrupts) watch() context.Context {
+// watchSignals returns a context that the first signal cancels, so that a verb rolls
+// back and removes its temporary files. A second one ends the process at once.
+func (a *app) watchSignals() context.Context {
 	// A closed pipe then fails the write, rather than killing the process.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -39,7 +39,7 @@ func (in *interrupts) watch() context.Context {
 		defer cancel()
 		defer signal.Stop(signals)
 		for <-signals == os.Interrupt {
-			narrower := in.narrower.Load()
+			narrower := a.onCtrlC.Load()
 			if narrower == nil {
 				return
 			}
