@@ -39,6 +39,17 @@ func Page16(page []byte, block uint32, level Level) uint16 {
 	return reduce(mix16(&sums, (*[pageSize]byte)(page), level), block)
 }
 
+// Lanes returns the 32 sums that [Page] folds into one, for those who would
+// look at them.
+func Lanes(page []byte) [32]uint32 {
+	sums := seedsFor(page)
+	mixPlain(&sums, (*[pageSize]byte)(page))
+	for lane, sum := range sums {
+		sums[lane] = stir(stir(sum))
+	}
+	return sums
+}
+
 // seedsFor makes the page's checksum field count as zero. A lane begins with
 // seed ^ word, so mixing the field into the seed as well cancels it.
 func seedsFor(page []byte) [lanes]uint32 {

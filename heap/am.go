@@ -39,17 +39,6 @@ type am struct {
 	replayed heapwal.Change // its memory serves for every record
 }
 
-var _ interface {
-	tam.Redoer
-	tam.RecordDescriber
-	tam.Pooled
-	tam.Durable
-	tam.Sizer
-	tam.Locator
-	tam.Checker
-	tam.Exporter
-} = (*am)(nil)
-
 // The SQLSTATEs of the heap's errors.
 const (
 	featureNotSupported  = "0A000"

@@ -27,15 +27,30 @@ func (h *am) Export(st *tam.Statement, rel tam.Relation, w io.Writer) error {
 	if err := t.refuseOutOfLine(); err != nil {
 		return err
 	}
-	e := &exporter{st: st, out: bufio.NewWriterSize(w, 32*page.Size)}
-	e.page.Init()
-	if err := t.eachTuple(e.add); err != nil {
+	var p page.Page
+	out, block := bufio.NewWriterSize(w, 32*page.Size), uint32(0)
+	emit := func() error {
+		p.SetChecksum(checksum.Page(p[:], block, st.SIMD))
+		_, err := out.Write(p[:])
+		p.Init()
+		block++
 		return err
 	}
-	if e.page.Items() > 0 {
-		err = e.emit()
+	p.Init()
+	err = t.eachTuple(func(tuple slot.Tuple) (err error) {
+		if page.Align(len(tuple)) > p.FreeSpace() {
+			err = emit()
+		}
+		stored := slot.Tuple(p.Add(len(tuple)))
+		copy(stored, tuple)
+		stored.Stamp(frozenXID, firstCommand, slot.TID{Block: block, Offset: uint16(p.Items())}, slot.XminFrozen|slot.XmaxInvalid)
+		st.Counters.Rows++
+		return err
+	})
+	if err == nil && p.Items() > 0 {
+		err = emit()
 	}
-	return cmp.Or(err, e.out.Flush())
+	return cmp.Or(err, out.Flush())
 }
 
 // eachTuple calls do for each visible tuple, up to its first error.
@@ -64,32 +79,4 @@ func (t *table) refuseOutOfLine() error {
 			WithDetail("Row %v points into a TOAST relation, which a heap file cannot carry.", tuple.TID()).
 			WithHint("Move the rows with COPY ... TO and COPY ... FROM, using (FORMAT binary).")
 	})
-}
-
-type exporter struct {
-	st    *tam.Statement
-	out   *bufio.Writer
-	page  page.Page
-	block uint32
-}
-
-func (e *exporter) add(tuple slot.Tuple) error {
-	if page.Align(len(tuple)) > e.page.FreeSpace() {
-		if err := e.emit(); err != nil {
-			return err
-		}
-	}
-	stored := slot.Tuple(e.page.Add(len(tuple)))
-	copy(stored, tuple)
-	stored.Stamp(frozenXID, firstCommand, slot.TID{Block: e.block, Offset: uint16(e.page.Items())}, slot.XminFrozen|slot.XmaxInvalid)
-	e.st.Counters.Rows++
-	return nil
-}
-
-func (e *exporter) emit() error {
-	e.page.SetChecksum(checksum.Page(e.page[:], e.block, e.st.SIMD))
-	_, err := e.out.Write(e.page[:])
-	e.page.Init()
-	e.block++
-	return err
 }

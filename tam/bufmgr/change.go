@@ -108,7 +108,7 @@ func (c *Client) Log(xid wal.XID, rmgr wal.RmgrID, info uint8, main []byte) erro
 	if c.Observer != nil {
 		c.reportChange(needsWAL)
 	}
-	c.change.reset()
+	c.reset()
 	return nil
 }
 

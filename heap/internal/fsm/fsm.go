@@ -185,28 +185,21 @@ func (m *Map) searchPage(a address, category uint8) (slot int, best uint8, err e
 func (m *Map) Publish(first, end uint32) error {
 	from, _ := leafOf(first)
 	last, _ := leafOf(end - 1)
-	for a := from; a.number <= last.number; a.number++ {
-		if err := m.publishLeaf(a); err != nil {
-			return err
+	for leaf := from; leaf.number <= last.number; leaf.number++ {
+		slot, best := noSlot, uint8(0)
+		for a := leaf; a.level <= rootLevel; a, slot = a.parent() {
+			b, err := m.lock(a, true)
+			if err != nil {
+				return err
+			}
+			if slot != noSlot {
+				m.setSlot(b, slot, best)
+			}
+			t := (*tree)(b.Page)
+			t.setNext(0)
+			best = t.best()
+			m.pool.Release(b)
 		}
-	}
-	return nil
-}
-
-func (m *Map) publishLeaf(a address) error {
-	slot, best := noSlot, uint8(0)
-	for ; a.level <= rootLevel; a, slot = a.parent() {
-		b, err := m.lock(a, true)
-		if err != nil {
-			return err
-		}
-		if slot != noSlot {
-			m.setSlot(b, slot, best)
-		}
-		t := (*tree)(b.Page)
-		t.setNext(0)
-		best = t.best()
-		m.pool.Release(b)
 	}
 	return nil
 }

@@ -52,23 +52,16 @@ var ForBoth = []string{"wal_level", "wal_skip_threshold", "full_page_writes"}
 // Start starts a judge with the programs in bin. Both sides get the settings,
 // which are written name=value.
 func Start(ctx context.Context, bin string, settings ...string) (*Judge, error) {
-	shared := slices.Concat(sharedSettings, settings)
-	server, err := pgserver.Start(ctx, "", bin, slices.Concat(shared, serverSettings)...)
+	version, err := pgserver.Version(ctx, bin)
 	if err != nil {
 		return nil, err
 	}
-	j := &Judge{Server: server, shared: shared}
-	conn, err := server.Connect(ctx)
-	if err == nil {
-		j.Version, err = conn.ParameterStatus("server_version"), conn.Close(ctx)
+	if !strings.HasPrefix(version, "18") {
+		return nil, fmt.Errorf("%s holds PostgreSQL %s, and tamsim models 18", bin, version)
 	}
-	if err == nil && !strings.HasPrefix(j.Version, "18") {
-		err = fmt.Errorf("%s holds PostgreSQL %s, and tamsim models 18", bin, j.Version)
-	}
-	if err != nil {
-		return nil, errors.Join(err, server.Close())
-	}
-	return j, nil
+	j := &Judge{Version: version, shared: slices.Concat(sharedSettings, settings)}
+	j.Server, err = pgserver.Start(ctx, "", bin, slices.Concat(j.shared, serverSettings)...)
+	return j, err
 }
 
 // Verdict is the outcome of one script.

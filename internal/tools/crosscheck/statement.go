@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -65,7 +66,7 @@ func (t *twins) runBoth(ctx context.Context, text string, client tamsim.Client) 
 			if err == nil {
 				_, err = io.Copy(input, data)
 			}
-			return io.NewSectionReader(input, 0, 1<<62), err
+			return io.NewSectionReader(input, 0, math.MaxInt64), err
 		},
 		Done: func(r tamsim.Result) error {
 			ours.tag = r.Tag
@@ -80,7 +81,7 @@ func (t *twins) runBoth(ctx context.Context, text string, client tamsim.Client) 
 			return ours, theirs, e
 		}
 	}
-	theirs, err = t.runOnServer(ctx, text, input.Name())
+	theirs, err = t.runOnServer(ctx, text, io.NewSectionReader(input, 0, math.MaxInt64))
 	return ours, theirs, err
 }
 
@@ -89,12 +90,25 @@ var copyFile = regexp.MustCompile(`(?i)\b(from|to)\s*E?(?:'[^']*')+`)
 
 // runOnServer passes COPY's files through the connection, since the server has
 // another working directory, and may be another user.
-func (t *twins) runOnServer(ctx context.Context, text, input string) (outcome, error) {
+func (t *twins) runOnServer(ctx context.Context, text string, input io.Reader) (_ outcome, err error) {
 	c := asCopy(text)
 	if c != nil && !c.Stdio {
-		text, input = throughConnection(text, c.From), c.File
+		text = throughConnection(text, c.From)
 	}
-	tag, err := t.send(ctx, text, c, input)
+	if c != nil && !c.Stdio && c.From {
+		f, err := os.Open(c.File)
+		if err != nil {
+			return outcome{}, err
+		}
+		defer func() { _ = f.Close() }() // it was only read
+		input = f
+	}
+	var tag pgconn.CommandTag
+	if c != nil && c.From {
+		tag, err = t.conn.CopyFrom(ctx, input, text)
+	} else {
+		tag, err = t.conn.CopyTo(ctx, io.Discard, text) // which runs any statement
+	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return outcome{e.Code, e.Message}, nil
 	}
@@ -121,18 +135,6 @@ func asCopy(text string) *sql.Copy {
 	}
 	c, _ := statements[0].(*sql.Copy)
 	return c
-}
-
-func (t *twins) send(ctx context.Context, text string, c *sql.Copy, input string) (tag pgconn.CommandTag, err error) {
-	if c == nil || !c.From {
-		return t.conn.CopyTo(ctx, io.Discard, text) // which runs any statement
-	}
-	f, err := os.Open(input)
-	if err != nil {
-		return tag, err
-	}
-	tag, err = t.conn.CopyFrom(ctx, f, text)
-	return tag, errors.Join(err, f.Close())
 }
 
 // excerpt quotes the start of a statement or a row.

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -44,21 +43,13 @@ func ReadBlock(path string, n uint32) (*Block, error) {
 	if err != nil {
 		return nil, pgerr.From(err)
 	}
-	if err := errors.Join(b.read(file, int64(n)), file.Close()); err != nil {
+	defer func() { _ = file.Close() }() // it was only read
+	if info, err := file.Stat(); err == nil && int64(n) >= info.Size()/page.Size && !info.IsDir() {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "block number %d is out of range for file %q", n, b.Path).
+			WithDetail("The file has %d bytes, and a block has %d.", info.Size(), page.Size)
+	}
+	if _, err := file.ReadAt(b.Page[:], int64(n)*page.Size); err != nil {
 		return nil, pgerr.From(err)
 	}
 	return b, nil
-}
-
-func (b *Block) read(file *os.File, n int64) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if blocks := info.Size() / page.Size; n >= blocks && !info.IsDir() {
-		return pgerr.New(pgerr.InvalidParameterValue, "block number %d is out of range for file %q", n, b.Path).
-			WithDetail("The file has %d bytes, and a block has %d.", info.Size(), page.Size)
-	}
-	_, err = file.ReadAt(b.Page[:], n*page.Size)
-	return err
 }

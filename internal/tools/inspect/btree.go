@@ -31,7 +31,8 @@ func (b *Block) printNode(w io.Writer, desc *slot.Desc) {
 	}
 
 	links := n.Links()
-	fmt.Fprintf(w, "\nB-tree flags\t0x%04X\t%s\n", links.Flags, nodeFlagNames(links.Flags))
+	fmt.Fprintf(w, "\nB-tree flags\t0x%04X\t%s\n", links.Flags,
+		bitNames(links.Flags, "leaf", "root", "deleted", "metapage", "half dead", "split end", "has garbage", "incomplete split"))
 	switch {
 	case fault != nil:
 		fmt.Fprintf(w, "\nThe page is damaged, or has other types:\n  %v\n", fault)
@@ -50,10 +51,6 @@ func (b *Block) printNode(w io.Writer, desc *slot.Desc) {
 			fmt.Fprintf(w, "%d\t%d\t%d\t%s\t%s\n", item, n.Item(item).Offset(), len(t), leadsTo(t, item < n.First()), keyText(t, text))
 		}
 	}
-}
-
-func nodeFlagNames(flags uint16) string {
-	return bitNames(flags, "leaf", "root", "deleted", "metapage", "half dead", "split end", "has garbage", "incomplete split")
 }
 
 func leadsTo(t btree.Tuple, highKey bool) string {
