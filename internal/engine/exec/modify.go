@@ -99,13 +99,13 @@ func (st *State) OpenTable(t *catalog.Table, opts tam.InsertOptions) (tam.Table,
 func (st *State) OpenIndexes(t *catalog.Table, table tam.Table, leaf bool) (*index.Writer, error) {
 	defs := indexesOf(t)
 	return st.Engine.Indexes.Begin(&st.Statement, table, defs, index.Options{
-		Leaf: leaf, WorkMem: st.Settings.WorkMem, Window: st.Settings.BatchRows / 2,
+		Leaf: leaf, WorkMem: st.Settings.WorkMem, Window: st.Settings.BatchRows / 2, UsesSequence: st.UsesSequence,
 		Wait: func(xid tam.XID) error { return st.Backend.Tx.WaitFor(st.Context, xid, st.Settings.LockTimeout) },
 	})
 }
 
 // UsesSequence implements [modify.Executor].
-func (st *State) UsesSequence() bool { return len(st.sequences) > 0 }
+func (st *State) UsesSequence() bool { return st.usesSequence }
 
 // indexesOf returns the indexes of a table that are built, in the order of their creation.
 func indexesOf(t *catalog.Table) []index.Def {

@@ -36,6 +36,9 @@ func (st *State) OpenSequence(t *catalog.Table) *sequence.Sequence {
 		st.sequences = map[tam.FileNumber]*sequence.Sequence{}
 	}
 	st.sequences[t.Sequence.ID] = s
+	for user := st; user != nil; user = user.caller {
+		user.usesSequence = true
+	}
 	return s
 }
 

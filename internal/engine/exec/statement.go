@@ -37,8 +37,9 @@ type State struct {
 	variables *query.Variables
 	generic   genericPlan
 
-	atEnd     []func() error // closes what it has opened to read
-	sequences map[tam.FileNumber]*sequence.Sequence
+	atEnd        []func() error // closes what it has opened to read
+	sequences    map[tam.FileNumber]*sequence.Sequence
+	usesSequence bool // itself, or in a function
 }
 
 // Plan is a statement that has its locks and has changed nothing yet.

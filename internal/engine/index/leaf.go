@@ -11,16 +11,11 @@ import (
 // leafWriter is the shortcut of tamsim.index_insert = leaf. It gathers entries over
 // many flushes, since one batch of random keys puts only one on each leaf.
 type leafWriter struct {
+	Options
 	trees    []*btree.Tree
 	ordinals []int64 // of the gathered rows
 	bytes    int
-	limit    int
 	held     int // the most bytes so far, since a flush keeps the memory for the next rows
-
-	// window is the row at which the entries go in, however few they are. It doubles,
-	// so a statement that meets a duplicate has taken at most twice the rows that
-	// PostgreSQL would have, and used up at most twice the numbers of a sequence.
-	window int64
 }
 
 const ordinalSize = 8
@@ -35,11 +30,13 @@ func (w *leafWriter) add(ordinal int64, row *slot.Slot) error {
 		}
 		w.bytes += bytes
 	}
-	if ordinal+1 >= w.window {
-		w.window = 2 * (ordinal + 1)
+	// The window doubles, so a statement that meets a duplicate has taken at most twice
+	// the rows that PostgreSQL would have, and used up at most twice the numbers.
+	if rows := int(ordinal) + 1; rows >= w.Window && w.UsesSequence() {
+		w.Window = 2 * rows
 		return w.flush()
 	}
-	if w.bytes >= w.limit || len(w.ordinals) == enoughInOrder && w.inOrder() {
+	if w.bytes >= w.WorkMem || len(w.ordinals) == enoughInOrder && w.inOrder() {
 		return w.flush()
 	}
 	return nil

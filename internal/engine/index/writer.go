@@ -8,9 +8,10 @@ import (
 
 // Options say how a statement inserts into indexes.
 type Options struct {
-	Leaf    bool // tamsim.index_insert is leaf
-	WorkMem int  // bytes that leaf may gather, over all the indexes
-	Window  int  // rows that it may gather at first
+	Leaf         bool // tamsim.index_insert is leaf
+	WorkMem      int  // bytes that leaf may gather, over all the indexes
+	Window       int  // rows that it may gather at first, if the statement uses a sequence
+	UsesSequence func() bool
 	// Wait blocks until a transaction has ended, or fails.
 	Wait func(tam.XID) error
 }
@@ -55,7 +56,7 @@ func (m *Manager) Begin(st *tam.Statement, table tam.Table, defs []Def, opts Opt
 		w.indexes, trees = append(w.indexes, tree), append(trees, tree)
 	}
 	if opts.Leaf && len(defs) > 0 && len(trees) == len(defs) {
-		w.leaf = &leafWriter{trees: trees, limit: opts.WorkMem, window: int64(opts.Window)}
+		w.leaf = &leafWriter{trees: trees, Options: opts}
 	}
 	return w, nil
 }

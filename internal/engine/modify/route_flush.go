@@ -109,11 +109,10 @@ func (r *router) flushBuffers() error {
 }
 
 // windowIsFull reports whether a duplicate may have waited long enough, in a partition
-// that gets few rows, while the other rows use up numbers. A trigger may draw them too.
+// that gets few rows, while the other rows use up numbers.
 func (r *router) windowIsFull() bool {
-	return r.rows == 0 && r.number >= r.window && r.path.byLeaf() && slices.ContainsFunc(r.open, func(l *leaf) bool {
-		return !l.in.indexes.Empty() && (r.st.UsesSequence() || len(l.table.Triggers) > 0)
-	})
+	return r.rows == 0 && r.number >= r.window && r.path.byLeaf() && r.st.UsesSequence() &&
+		slices.ContainsFunc(r.open, func(l *leaf) bool { return !l.in.indexes.Empty() })
 }
 
 // limitIndexes makes all partitions share the work_mem and the window of index_insert = leaf.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -150,9 +151,9 @@ func (db *DB) open() error {
 	}
 	db.options = db.newOptions()
 	db.pebble, err = pebble.Open(db.dir, db.options)
-	// Pebble does not count a file that is missing or cut short as corruption.
-	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, pebble.ErrDBNotPristine)
-	if missing || err != nil && strings.Contains(err.Error(), "size mismatch") {
+	// Pebble does not count a file that is missing, cut short or at odds with its options as corruption.
+	_, ofSystem := errors.AsType[syscall.Errno](err)
+	if errors.Is(err, fs.ErrNotExist) || err != nil && !ofSystem && !pebble.IsCorruptionError(err) {
 		return pgerr.New(pgerr.DataCorrupted, "invalid file in directory %q: %w", db.dir, err)
 	}
 	return err

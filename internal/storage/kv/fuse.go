@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -124,12 +123,17 @@ func (f *fuse) Open(name string, _ ...pebblefs.OpenOption) (pebblefs.File, error
 		return nil, err
 	}
 	opened, err := f.holder(name).Open(name)
-	return &file{File: opened, Reader: io.NewSectionReader(opened, 0, math.MaxInt64), name: name, size: size}, err
+	if err != nil {
+		return nil, err
+	}
+	return &file{File: opened, Reader: io.NewSectionReader(opened, 0, size), name: name, size: size}, nil
 }
 
 func (f *fuse) OpenDir(name string) (pebblefs.File, error) {
-	_, err := f.Size(name)
-	return &file{File: directory{fs: f.FS, name: name}, fuse: f}, err
+	if _, err := f.Size(name); err != nil {
+		return nil, err
+	}
+	return &file{File: directory{fs: f.FS, name: name}, fuse: f}, nil
 }
 
 func (f *fuse) Stat(name string) (pebblefs.FileInfo, error) {

@@ -50,6 +50,17 @@ func TestAFailedLoadUsesUpFewNumbers(t *testing.T) {
 	}
 }
 
+func TestNumbersDrawnByATriggerAreSparedToo(t *testing.T) {
+	s := connect(t, open(t, ""))
+	s.exec(`CREATE SEQUENCE q; CREATE TABLE t (id int, k int UNIQUE); INSERT INTO t VALUES (0, 6 * 7919);
+		CREATE FUNCTION draw() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.id := nextval('q'); RETURN NEW; END$$;
+		CREATE TRIGGER draw BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION draw()`)
+	s.refuse("INSERT INTO t (k) SELECT g * 7919 % 100003 FROM generate_series(1, 30000) g", "23505")
+	if used, _ := strconv.Atoi(s.text("SELECT currval('q')")); used < 6 || used > 2*6+1000 {
+		t.Errorf("a duplicate at row 6 used up %d numbers", used)
+	}
+}
+
 // probedReader calls a function when its input ends.
 type probedReader struct {
 	io.Reader
