@@ -16,7 +16,7 @@ func TestCrashLeavesNoOrphan(t *testing.T) {
 	}
 	s := rehearse([]step{
 		run(`CREATE TABLE p (id int PRIMARY KEY, v text); CREATE TABLE c (id int, v text, p int REFERENCES p);
-			CREATE TABLE late (id int, v text, p int REFERENCES p INITIALLY DEFERRED)`),
+			CREATE TABLE late (id int, v text, p int REFERENCES p INITIALLY DEFERRED) USING lsm`),
 		run("CREATE UNLOGGED TABLE up (id int PRIMARY KEY, v text); CREATE UNLOGGED TABLE uc (id int, v text, p int REFERENCES up)"),
 		together("COMMIT", run("TRUNCATE p CASCADE"), a.copy("p", 300, 64, "(FREEZE)")),
 		checkpoint,
@@ -28,6 +28,8 @@ func TestCrashLeavesNoOrphan(t *testing.T) {
 		together("ROLLBACK", a.insert("p", 100, 32), children("c", 401, 500)),
 		together("COMMIT", children("late", 501, 600), a.insert("p", 100, 32)),
 		together("COMMIT", children("late", 401, 402)),
+		run("CREATE TABLE tree (id int PRIMARY KEY, v text) USING lsm; CREATE TABLE leaf (id int, v text, p int REFERENCES tree)"),
+		together("COMMIT", run("INSERT INTO tree SELECT * FROM p"), children("leaf", 1, 100)),
 		a.insert("up", 50, 32),
 		restart,
 		children("uc", 601, 650),

@@ -34,9 +34,10 @@ func loadChildren(s session, seed uint64) (outcome string, descents int64) {
 		return fmt.Sprintf("INSERT INTO %s (%s) SELECT %s FROM (%s) numbers;", table, kind.names, kind.values, numbers)
 	}
 	upTo := func(n int) string { return fmt.Sprintf("SELECT g FROM generate_series(1, %d) g", n) }
-	s.exec(fmt.Sprintf(`DROP TABLE IF EXISTS c, p; CREATE TABLE p (%s, UNIQUE (%s));
-		CREATE TABLE c (id serial PRIMARY KEY, up int DEFAULT %s REFERENCES c, %s, FOREIGN KEY (%[2]s) REFERENCES p (%[2]s) %[5]s %s)`,
-		kind.parent, kind.names, pick("NULL", "1", "3000", "3000", "3000", "3001"), kind.child, pick("", "", "", "MATCH FULL"), pick("", "INITIALLY DEFERRED")))
+	s.exec(fmt.Sprintf(`DROP TABLE IF EXISTS c, p; CREATE TABLE p (%s, UNIQUE (%s)) USING %[7]s;
+		CREATE TABLE c (id serial PRIMARY KEY, up int DEFAULT %[3]s REFERENCES c, %s, FOREIGN KEY (%[2]s) REFERENCES p (%[2]s) %[5]s %s) USING %[8]s`,
+		kind.parent, kind.names, pick("NULL", "1", "3000", "3000", "3000", "3001"), kind.child, pick("", "", "", "MATCH FULL"), pick("", "INITIALLY DEFERRED"),
+		pick("heap", "heap", "lsm"), pick("heap", "heap", "lsm")))
 	s.exec("BEGIN;" + fill("p", upTo(parents+2)) + "ROLLBACK")
 	s.exec(fill("p", upTo(parents)))
 	children := fmt.Sprintf("SELECT 1 + n * 7919 %% %d AS g FROM generate_series(1, 3000) n", parents+rng.IntN(2)*rng.IntN(4))
@@ -44,7 +45,7 @@ func loadChildren(s session, seed uint64) (outcome string, descents int64) {
 	if e, ok := errors.AsType[*tamsim.Error](err); ok {
 		outcome = e.Verbose()
 	}
-	return outcome + s.text("SELECT ctid, * FROM c"), indexCounter(result, "descents")
+	return outcome + s.text("TABLE c"), indexCounter(result, "descents")
 }
 
 func TestKeysInBatchesGiveTheRowsAndErrorOfKeysByRow(t *testing.T) {
