@@ -39,11 +39,8 @@ func (t Type) ParseAt(text []byte, a *Arena, now time.Time) (Datum, error) {
 	case Date:
 		date, err := datetime.ParseDate(text, now)
 		return IntDatum(int64(date)), err
-	case Timestamp:
-		ts, err := datetime.ParseTimestamp(text, now)
-		return IntDatum(datetime.Round(ts, t.Mod())), err
-	case TimestampTZ:
-		ts, err := datetime.ParseTimestampTZ(text, now)
+	case Timestamp, TimestampTZ:
+		ts, err := datetime.ParseTimestamp(text, t.Base() == TimestampTZ, now)
 		return IntDatum(datetime.Round(ts, t.Mod())), err
 	case UUID:
 		return bytesResult(pgtype.ParseUUID(text, a))

@@ -73,12 +73,9 @@ func parserFor(t slot.Type, now time.Time) wordParser {
 			return checked(int64(days), err)
 		}
 	case slot.Timestamp, slot.TimestampTZ:
-		parse, precision := datetime.ParseTimestamp, t.Mod()
-		if t.Base() == slot.TimestampTZ {
-			parse = datetime.ParseTimestampTZ
-		}
+		zoned, precision := t.Base() == slot.TimestampTZ, t.Mod()
 		return func(text []byte) (int64, bool) {
-			micros, err := parse(text, now)
+			micros, err := datetime.ParseTimestamp(text, zoned, now)
 			return checked(datetime.Round(micros, precision), err)
 		}
 	}

@@ -22,8 +22,7 @@ import (
 var numberTypes = []slot.Type{slot.Int2, slot.Int4, slot.Int8, slot.Float4, slot.Float8, slot.Numeric}
 
 func (r *result) appendAligned(text []byte, names []string, withHeader bool) []byte {
-	r.measure(names)
-	for _, cells := range r.held {
+	for _, cells := range append(r.held, names) {
 		r.measure(cells)
 	}
 	if withHeader {

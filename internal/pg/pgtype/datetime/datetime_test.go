@@ -57,7 +57,7 @@ func checkFastPath(t *testing.T, text []byte) {
 
 func TestWordsThatReadTheClock(t *testing.T) {
 	before := FromTime(time.Now())
-	current, _ := ParseTimestampTZ([]byte("now"), time.Time{})
+	current, _ := ParseTimestamp([]byte("now"), true, time.Time{})
 	tomorrow, _ := ParseDate([]byte("Tomorrow"), time.Time{})
 	after := FromTime(time.Now())
 	if current < before || current > after || tomorrow <= TimestampToDate(before) || tomorrow > TimestampToDate(after)+1 {

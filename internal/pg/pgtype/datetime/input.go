@@ -16,24 +16,19 @@ func ParseDate(text []byte, now time.Time) (int32, error) {
 	return DecodeDate(text, now)
 }
 
-// ParseTimestamp reads a timestamp. A zone is checked, then dropped.
-func ParseTimestamp(text []byte, now time.Time) (int64, error) {
-	if local, _, ok := isoTimestamp(text); ok {
+// ParseTimestamp reads a timestamp. If zoned, it converts that to UTC from its zone,
+// or else from the session's. If not, a zone is checked and then dropped.
+func ParseTimestamp(text []byte, zoned bool, now time.Time) (int64, error) {
+	local, offset, ok := isoTimestamp(text)
+	switch {
+	case !ok:
+		return DecodeTimestamp(text, zoned, now)
+	case !zoned:
 		return local, nil
+	case offset == noOffset:
+		offset = offsetOfClock(now.Location(), local)
 	}
-	return DecodeTimestamp(text, false, now)
-}
-
-// ParseTimestampTZ reads a timestamp, and converts it to UTC from its zone, or
-// else from the session's.
-func ParseTimestampTZ(text []byte, now time.Time) (int64, error) {
-	if local, offset, ok := isoTimestamp(text); ok {
-		if offset == noOffset {
-			offset = offsetOfClock(now.Location(), local)
-		}
-		return local - int64(offset)*microsPerSecond, nil
-	}
-	return DecodeTimestamp(text, true, now)
+	return local - int64(offset)*microsPerSecond, nil
 }
 
 // DecodeDate is [ParseDate] without its fast path. Like date_in, it cuts any text
@@ -54,8 +49,7 @@ func DecodeDate(text []byte, now time.Time) (int32, error) {
 	return int32(days), nil
 }
 
-// DecodeTimestamp is [ParseTimestamp] or, if zoned, [ParseTimestampTZ], without
-// the fast path, which timestamp_in lacks.
+// DecodeTimestamp is [ParseTimestamp] without the fast path, which timestamp_in lacks.
 func DecodeTimestamp(text []byte, zoned bool, now time.Time) (int64, error) {
 	m := moment{now: now}
 	m.read(text, timestampRoom)

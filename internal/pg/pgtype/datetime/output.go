@@ -12,7 +12,8 @@ func AppendDate(dst []byte, date int32) []byte {
 	if !finiteDate(date) {
 		return appendInfinity(dst, date < 0)
 	}
-	return appendEra(appendDay(dst, date))
+	dst, era := appendDay(dst, date)
+	return append(dst, era...)
 }
 
 // AppendTimestamp appends ts as 2024-03-07 08:09:10.5. Given a zone, it appends what
@@ -21,29 +22,21 @@ func AppendTimestamp(dst []byte, ts int64, zone *time.Location) []byte {
 	if !finiteTimestamp(ts) {
 		return appendInfinity(dst, ts < 0)
 	}
-	local, offset := inZone(ts, zone)
+	offset := 0
+	if zone != nil {
+		offset = offsetIn(zone, ts)
+	}
+	local := ts + int64(offset)*microsPerSecond
 	date := TimestampToDate(local)
-	dst, bc := appendDay(dst, date)
-	dst = appendClock(append(dst, ' '), uint64(local-int64(date)*microsPerDay), offset)
-	return appendEra(dst, bc)
-}
-
-func inZone(ts int64, zone *time.Location) (local int64, offset int) {
-	if zone == nil || !finiteTimestamp(ts) {
-		return ts, noOffset
-	}
-	offset = offsetIn(zone, ts)
-	return ts + int64(offset)*microsPerSecond, offset
-}
-
-func appendClock(dst []byte, micros uint64, offset int) []byte {
+	dst, era := appendDay(dst, date)
+	micros := uint64(local - int64(date)*microsPerDay)
 	seconds := micros / microsPerSecond
-	dst = binary.LittleEndian.AppendUint64(dst, spellPairs(seconds/3600, seconds/60%60, seconds%60)|clockShape)
+	dst = binary.LittleEndian.AppendUint64(append(dst, ' '), spellPairs(seconds/3600, seconds/60%60, seconds%60)|clockShape)
 	dst = pgtype.AppendMicros(dst, micros%microsPerSecond)
-	if offset != noOffset {
-		return appendOffset(dst, offset)
+	if zone != nil {
+		dst = appendOffset(dst, offset)
 	}
-	return dst
+	return append(dst, era...)
 }
 
 // appendOffset appends +01, +05:30 or -04:56:02.
@@ -66,11 +59,11 @@ func appendOffset(dst []byte, east int) []byte {
 	}
 }
 
-func appendDay(dst []byte, date int32) (out []byte, bc bool) {
+// appendDay also returns what must end the whole value: " BC", or nothing.
+func appendDay(dst []byte, date int32) (out []byte, era string) {
 	year, month, day := civilFromDays(int64(date))
-	bc = year <= 0
-	if bc {
-		year = 1 - year
+	if year <= 0 {
+		year, era = 1-year, " BC"
 	}
 	y := uint64(year)
 	if y < 10000 {
@@ -78,7 +71,7 @@ func appendDay(dst []byte, date int32) (out []byte, bc bool) {
 	} else {
 		dst = pgtype.AppendInt(dst, int64(y/100))
 	}
-	return binary.LittleEndian.AppendUint64(dst, spellPairs(y%100, uint64(month), uint64(day))|dateShape), bc
+	return binary.LittleEndian.AppendUint64(dst, spellPairs(y%100, uint64(month), uint64(day))|dateShape), era
 }
 
 // spellPairs lays out the digits of three numbers below 100 as "aa bb cc". It
@@ -87,13 +80,6 @@ func spellPairs(a, b, c uint64) uint64 {
 	pairs := a | b<<24 | c<<48
 	tens := pairs * 103 >> 10 & (0x0F | 0x0F<<24 | 0x0F<<48)
 	return tens | (pairs-10*tens)<<8
-}
-
-func appendEra(dst []byte, bc bool) []byte {
-	if bc {
-		return append(dst, " BC"...)
-	}
-	return dst
 }
 
 func appendInfinity(dst []byte, negative bool) []byte {

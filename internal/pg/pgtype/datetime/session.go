@@ -69,17 +69,11 @@ func offsetOfClock(zone *time.Location, local int64) int {
 
 // ToLocal returns what a zone's clocks show at the instant ts.
 func ToLocal(ts int64, zone *time.Location) (int64, error) {
-	if !finiteTimestamp(ts) {
-		return ts, nil
-	}
 	return Add(ts, int64(offsetIn(zone, ts))*microsPerSecond)
 }
 
 // FromLocal returns the instant at which a zone's clocks show local.
 func FromLocal(local int64, zone *time.Location) (int64, error) {
-	if !finiteTimestamp(local) {
-		return local, nil
-	}
 	return Add(local, -int64(offsetOfClock(zone, local))*microsPerSecond)
 }
 
