@@ -18,6 +18,9 @@ func (p *parser) script() []Statement {
 }
 
 func (p *parser) statement() Statement {
+	if p.phrase("insert", "into") { // first, since a script may have millions
+		return p.insert()
+	}
 	if inert := p.inert(); inert != nil {
 		return inert
 	}
@@ -45,8 +48,6 @@ func (p *parser) statement() Statement {
 		return p.alter()
 	case p.seesAny("vacuum", "analyze", "analyse"):
 		return p.vacuum()
-	case p.phrase("insert", "into"):
-		return p.insert()
 	case p.accept("copy"):
 		return p.copy()
 	case p.accept("explain"):

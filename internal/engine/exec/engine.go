@@ -3,6 +3,7 @@ package exec
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/disk"
@@ -44,7 +45,8 @@ type Engine struct {
 	// neither contain the change nor replay it.
 	Barrier sync.RWMutex
 
-	tempSchemas sync.Map // the set of the sessions' that have had tables
+	tempSchemas  sync.Map // the set of the sessions' that have had tables
+	lastToCommit atomic.Pointer[Backend]
 }
 
 // Checkpointer bounds the WAL that recovery would have to replay.

@@ -2,6 +2,7 @@ package exec
 
 import (
 	"maps"
+	"runtime"
 	"slices"
 	"time"
 
@@ -137,6 +138,9 @@ func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 
 	// 3. Flush. If that fails, nobody can say whether the record is on disk, so
 	// nothing may be written that assumes either answer.
+	if e.lastToCommit.Swap(st.Backend) != st.Backend {
+		runtime.Gosched() // sessions that are ready may then share the flush, as under commit_delay
+	}
 	if err := e.WAL.Flush(end); err != nil {
 		e.FS.Fail(err)
 		return nil, pgerr.New(pgerr.From(err).Code, "could not flush the commit record: %w", err).

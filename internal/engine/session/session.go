@@ -26,6 +26,7 @@ const (
 // fewer methods, so it must have no exported or embedded field.
 type Session struct {
 	manager *Manager
+	cancel  context.CancelCauseFunc // ends every context that the session is given, or nil
 
 	mu       sync.Mutex
 	backend  *exec.Backend
@@ -50,10 +51,12 @@ func (s *Session) Settings() *settings.State {
 }
 
 // StartWith applies the settings that a client connects with. RESET goes back to
-// them, so a pool that resets a connection does not change its time zone.
-func (s *Session) StartWith(assignments []settings.Assignment) error {
+// them, so a pool that resets a connection does not change its time zone. If the database
+// closes during a statement, hangUp must end that statement's context.
+func (s *Session) StartWith(assignments []settings.Assignment, hangUp context.CancelCauseFunc) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.cancel = hangUp
 	for _, a := range assignments {
 		next, err := s.backend.Settings.With(a)
 		if err != nil {
@@ -108,8 +111,11 @@ func (s *Session) parse(text string, client *exec.Client) ([]sql.Statement, erro
 func (s *Session) do(ctx context.Context, work func(context.Context) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
+	cancel := s.cancel
+	if cancel == nil {
+		ctx, cancel = context.WithCancelCause(ctx)
+		defer cancel(nil)
+	}
 	if err := s.manager.enter(s, cancel); err != nil {
 		return err
 	}

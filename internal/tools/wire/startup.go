@@ -85,7 +85,7 @@ func (c *conn) start(msg *pgproto3.StartupMessage) error {
 	}
 	greeting = append(greeting, &pgproto3.AuthenticationOk{})
 	user := &pgproto3.ParameterStatus{Name: "session_authorization", Value: msg.Parameters["user"]}
-	if err := cmp.Or(c.out.queue(greeting...), c.session.StartWith(assignments)); err != nil {
+	if err := cmp.Or(c.out.queue(greeting...), c.session.StartWith(assignments, c.end)); err != nil {
 		return err
 	}
 	return cmp.Or(c.out.queue(user, &c.key), c.ready(nil))
