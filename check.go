@@ -2,7 +2,6 @@ package tamsim
 
 import (
 	"context"
-	"errors"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/control"
@@ -66,12 +65,9 @@ func (db *DB) checkWAL() error {
 		return err
 	}
 	r.Require(want)
-	for at := last.Redo; at < want && err == nil; {
-		var rec *wal.Record
-		rec, err = r.Next()
-		if err == nil {
-			at = rec.End
+	for {
+		if rec, err := r.Next(); err != nil || rec.End >= want {
+			return err
 		}
 	}
-	return errors.Join(err, r.Close())
 }

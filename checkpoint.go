@@ -30,11 +30,6 @@ type checkpointer struct {
 	last control.File
 }
 
-func (c *checkpointer) start(e *exec.Engine, dir string, last control.File) {
-	c.engine, c.dir = e, dir
-	c.remember(last)
-}
-
 func (c *checkpointer) remember(last control.File) {
 	c.last = last
 	c.due.Store(uint64(last.Redo) + uint64(c.engine.Settings.MaxWALSize))

@@ -156,7 +156,8 @@ func (db *DB) wire(cfg *config, last control.File) (err error) {
 		}
 	}
 
-	db.checkpointer.start(e, db.dir, last)
+	db.checkpointer = checkpointer{engine: e, dir: db.dir}
+	db.checkpointer.remember(last)
 	e.Checkpointer = &db.checkpointer
 	return nil
 }

@@ -1,6 +1,7 @@
 package wal
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -91,32 +92,23 @@ func (d *directory) segments() ([]LSN, error) {
 	return starts, disk.Failure("read directory", d.Dir, err)
 }
 
-// readFile fills buf from the start of a file. What is missing reads as zeros.
-func (d *directory) readFile(path string, buf []byte) error {
+// read fills buf from a file. What is missing reads as zeros.
+func (d *directory) read(path string, buf []byte, offset int64) error {
+	clear(buf)
 	file, err := d.FS.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		clear(buf)
-		return nil
-	}
 	if err == nil {
-		err = errors.Join(readAt(file, buf, 0), file.Close())
+		_, err = file.ReadAt(buf, offset)
+		_ = file.Close() // it was only read
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
 	return disk.Failure("read file", path, err)
 }
 
-// readAt fills buf, with zeros where the file ends.
-func readAt(file vfs.File, buf []byte, offset int64) error {
-	n, err := file.ReadAt(buf, offset)
-	clear(buf[n:])
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
-}
-
 func (d *directory) firstHeader(path string) (pageHeader, error) {
 	header := make([]byte, longHeaderSize)
-	err := d.readFile(path, header)
+	err := d.read(path, header, 0)
 	return parsePageHeader(header), err
 }
 
@@ -164,28 +156,24 @@ func (d *directory) sync() error {
 	return disk.Failure("fsync directory", d.Dir, d.FS.SyncDir(d.Dir))
 }
 
-// Two notes each hold an LSN. Losing one loses no record.
-const (
-	// syncedNote follows each flush, and vouches that the log reaches that far.
-	syncedNote = "synced"
-	// closedNote is the seal that a clean Close leaves. It also vouches that nothing
-	// was written after it, which spares the next Open some work.
-	closedNote = "closed"
-)
-
-func (d *directory) note(name string) *disk.Note {
-	return &disk.Note{FS: d.FS, Name: filepath.Join(d.Dir, name)}
+// progress is the log's [disk.Note], which follows each flush. Losing it loses no record.
+type progress struct {
+	Flushed LSN
+	// Closed vouches that nothing was written after that, which spares the next Open some work.
+	Closed bool
 }
 
-func writeNote(note *disk.Note, at LSN) {
-	_ = note.Write(le.AppendUint64(make([]byte, 0, 8), uint64(at))) // the log is complete without it
+func (d *directory) note() *disk.Note {
+	return &disk.Note{FS: d.FS, Name: filepath.Join(d.Dir, "synced")}
 }
 
-// readNote returns 0 if there is none.
-func readNote(note *disk.Note) (LSN, error) {
-	body, err := note.Read()
-	if len(body) != 8 {
-		return 0, disk.Failure("read file", note.Name, err)
-	}
-	return LSN(le.Uint64(body)), nil
+func (p progress) write(note *disk.Note) error {
+	body, _ := binary.Append(nil, le, p) // its size is fixed
+	return note.Write(body)
+}
+
+func (d *directory) progress() (p progress, _ error) {
+	body, err := d.note().Read()
+	_, _ = binary.Decode(body, le, &p) // without a note, nothing is known
+	return p, disk.Failure("read file", d.note().Name, err)
 }

@@ -62,7 +62,6 @@ func readAll(cfg Config, visit func(*Record)) error {
 	if err != nil {
 		return err
 	}
-	defer func() { check(r.Close()) }()
 	for {
 		record, err := r.Next()
 		if errors.Is(err, io.EOF) {

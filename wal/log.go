@@ -31,8 +31,6 @@ type Log struct {
 	encoded    []byte // the codec's form of the latest record
 	prev       LSN    // start of the latest record
 	reserved   LSN
-	sealed     bool // the directory holds a seal
-	closed     bool
 
 	inserted   atomicLSN      // end of the latest record
 	supplyLock sync.Mutex     // for creating and renaming segments
@@ -57,7 +55,7 @@ func Create(cfg Config) (*Log, error) {
 		return nil, disk.Failure("create a log in", cfg.Dir, cmp.Or(err, fs.ErrExist))
 	}
 	first := l.dir.nextSegment(0) // so that LSN 0 can mean "none"
-	l.start(first, 0, first, nil)
+	l.start(first, 0, progress{Flushed: first}, nil)
 	return l, nil
 }
 
@@ -72,13 +70,13 @@ func Open(cfg Config) (*Log, error) {
 }
 
 // start makes the log writable at end. Tail is the last page up to there.
-func (l *Log) start(redo, prev, end LSN, tail []byte) {
+func (l *Log) start(redo, prev LSN, end progress, tail []byte) {
 	l.insertLock.Lock()
 	defer l.insertLock.Unlock()
 	l.prev = prev
 	l.assembler.redo.Store(redo)
-	l.inserted.Store(end)
-	l.writer = startWriter(l.dir, end, tail)
+	l.inserted.Store(end.Flushed)
+	l.writer = newWriter(l.dir, end, tail)
 	l.started.Store(true)
 }
 
@@ -202,18 +200,9 @@ func (l *Log) RedoLSN() LSN { return l.assembler.redo.Load() }
 func (l *Log) Close() error {
 	l.insertLock.Lock()
 	defer l.insertLock.Unlock()
-	if !l.started.Load() || l.closed {
+	if !l.started.Load() {
 		return nil
 	}
-	l.closed = true
-	end := l.inserted.Load()
-	if err := cmp.Or(l.writer.flush(end, &l.inserted), l.writer.stop()); err != nil {
-		return err
-	}
-	if !l.sealed {
-		seal := l.dir.note(closedNote)
-		writeNote(seal, end)
-		seal.Close()
-	}
-	return nil
+	_ = l.writer.flush(l.inserted.Load(), &l.inserted) // the writer keeps its failure
+	return l.writer.stop()
 }

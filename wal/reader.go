@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
 
-const readSize = 64 << 10
+const readSize = 256 << 10
 
 // PostgreSQL's record that skips the rest of its segment.
 const (
@@ -23,8 +22,7 @@ const (
 // the history of its latest timeline. PostgreSQL: XLogReaderState.
 type Reader struct {
 	dir       *directory
-	sealed    LSN // the end, if the log was closed cleanly
-	required  LSN
+	known     progress // an earlier end is damage
 	syncFirst bool
 
 	prev, end LSN    // of the latest record
@@ -33,9 +31,8 @@ type Reader struct {
 	decoder   decoder
 	stopped   *flaw // why there is no next one
 
-	file     vfs.File // the segment that holds window, or nil
-	window   []byte   // pages read ahead
-	windowAt LSN
+	window   []byte // pages read ahead
+	windowAt LSN    // or 0
 }
 
 // flaw is a failed check: the end of the log, unless there is proof of more.
@@ -54,25 +51,24 @@ func NewReader(cfg Config, from LSN) (*Reader, error) {
 		return nil, err
 	}
 	r, err := newReader(dir, from)
-	if err != nil || from != 0 {
-		return r, err
+	if err == nil && from == 0 {
+		err = r.seekOldest()
 	}
-	if err := r.seekOldest(); err != nil {
-		return nil, errors.Join(err, r.Close())
-	}
-	return r, nil
+	return r, err
 }
 
 func newReader(dir *directory, from LSN) (*Reader, error) {
-	sealed, sealErr := readNote(dir.note(closedNote))
-	synced, syncedErr := readNote(dir.note(syncedNote))
-	r := &Reader{dir: dir, sealed: sealed, required: synced, end: from, window: make([]byte, readSize)}
-	return r, errors.Join(sealErr, syncedErr)
+	known, err := dir.progress()
+	return &Reader{dir: dir, known: known, end: from, window: make([]byte, readSize)}, err
 }
 
 // Require tells the reader that the log was flushed up to through, so that an
 // earlier end is damage.
-func (r *Reader) Require(through LSN) { r.required = max(r.required, through) }
+func (r *Reader) Require(through LSN) {
+	if through > r.known.Flushed {
+		r.known = progress{Flushed: through}
+	}
+}
 
 // Next returns the next record, which is valid until the next call. At the end
 // of the log it returns [io.EOF]. A record that must once have been intact and
@@ -86,11 +82,10 @@ func (r *Reader) Next() (*Record, error) {
 			return record, err
 		}
 	}
-	if r.end < r.sealed {
-		return nil, r.damage("The log was closed at %v.", r.sealed)
-	}
-	if r.end < r.required {
-		return nil, r.damage("The log was flushed up to %v.", r.required)
+	if r.end < r.known.Flushed && r.known.Closed {
+		return nil, r.damage("The log was closed at %v.", r.known.Flushed)
+	} else if r.end < r.known.Flushed {
+		return nil, r.damage("The log was flushed up to %v.", r.known.Flushed)
 	}
 	later := r.dir.nextSegment(r.stopped.at)
 	switch begun, err := r.dir.begun(later); {
@@ -188,45 +183,22 @@ func (r *Reader) readPage(address LSN) ([]byte, pageHeader, error) {
 }
 
 func (r *Reader) moveWindow(to LSN) error {
-	if r.file != nil && r.windowAt == to {
+	if r.windowAt == to {
 		return nil
 	}
-	if r.file == nil || r.dir.segmentStart(r.windowAt) != r.dir.segmentStart(to) {
-		if err := r.openSegment(to); err != nil {
+	path, newSegment := r.dir.path(to), r.dir.segmentStart(r.windowAt) != r.dir.segmentStart(to)
+	if newSegment && disk.Missing(r.dir.FS, path) {
+		return &flaw{to, errors.New("the file is missing")}
+	}
+	if newSegment && r.syncFirst {
+		if err := r.dir.update(path, vfs.File.Sync); err != nil {
 			return err
 		}
 	}
-	r.windowAt = to
-	if err := readAt(r.file, r.window, r.dir.segmentOffset(to)); err != nil {
-		return errors.Join(disk.Failure("read file", r.dir.path(to), err), r.Close())
-	}
-	return nil
-}
-
-func (r *Reader) openSegment(at LSN) error {
-	if err := r.Close(); err != nil {
+	if err := r.dir.read(path, r.window, r.dir.segmentOffset(to)); err != nil {
+		r.windowAt = 0
 		return err
 	}
-	file, err := r.dir.FS.Open(r.dir.path(at))
-	if errors.Is(err, fs.ErrNotExist) {
-		return &flaw{at, errors.New("the file is missing")}
-	}
-	if err != nil {
-		return disk.Failure("open file", r.dir.path(at), err)
-	}
-	r.file = file
-	if r.syncFirst {
-		return r.dir.update(r.dir.path(at), vfs.File.Sync)
-	}
+	r.windowAt = to
 	return nil
-}
-
-// Close releases the reader's file.
-func (r *Reader) Close() error {
-	if r.file == nil {
-		return nil
-	}
-	err := r.file.Close()
-	r.file = nil
-	return disk.Failure("close file", r.dir.path(r.windowAt), err)
 }

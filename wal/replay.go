@@ -2,7 +2,6 @@ package wal
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"path/filepath"
@@ -26,54 +25,44 @@ func (l *Log) Replay(from, through LSN, apply func(*Record) error) error {
 	if err != nil {
 		return err
 	}
+	r.Require(through)
 	// A killed process leaves records in the kernel's cache only. Pages that
 	// redo changes may be written, so the records must be durable first.
-	r.syncFirst = r.sealed == 0
+	r.syncFirst = !r.known.Closed
 	if r.syncFirst {
 		if err := l.dir.sync(); err != nil {
 			return err
 		}
 	}
-	r.Require(through)
-	tail, err := r.replay(func(record *Record) error {
-		event.Report(l.observer, event.RecordReplayed{LSN: uint64(record.LSN)})
-		return apply(record)
-	})
-	if closeErr := r.Close(); err != nil || closeErr != nil {
-		return cmp.Or(err, closeErr)
+	for {
+		record, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return l.resume(from, r)
+		}
+		if err == nil {
+			event.Report(l.observer, event.RecordReplayed{LSN: uint64(record.LSN)})
+			err = apply(record)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	l.sealed = r.sealed == r.end
-	if !l.sealed {
+}
+
+// resume makes the log writable where the reader has stopped.
+func (l *Log) resume(redo LSN, r *Reader) error {
+	closed := r.known == progress{Flushed: r.end, Closed: true}
+	if !closed {
 		if err := l.dir.erase(r.end, r.stopped.at); err != nil {
 			return err
 		}
 	}
-	l.start(from, r.prev, r.end, tail)
+	tail := make([]byte, r.end.pageOffset())
+	if err := l.dir.read(l.dir.path(r.end), tail, l.dir.segmentOffset(r.end.pageStart())); err != nil {
+		return err
+	}
+	l.start(redo, r.prev, progress{r.end, closed}, tail)
 	return nil
-}
-
-// replay applies every record, and returns the last page up to the end.
-func (r *Reader) replay(apply func(*Record) error) (tail []byte, err error) {
-	for {
-		record, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return nil, err
-		}
-		if err := apply(record); err != nil {
-			return nil, err
-		}
-	}
-	if r.end.pageOffset() == 0 {
-		return nil, nil
-	}
-	page, _, err := r.readPage(r.end.pageStart())
-	if err != nil {
-		return nil, err
-	}
-	return page[:r.end.pageOffset()], nil
 }
 
 // erase destroys all that a crash left beyond the end of the log, up to the
@@ -84,7 +73,8 @@ func (r *Reader) replay(apply func(*Record) error) (tail []byte, err error) {
 // old one would pass every check: a change of a forgotten transaction, applied
 // to pages that have since taken another course.
 func (d *directory) erase(end, last LSN) error {
-	if err := d.remove(filepath.Join(d.Dir, "xlogtemp")); err != nil { // format 2 prepared its next segment there
+	// Format 2 kept its next segment, and its note, in files of their own.
+	if err := errors.Join(d.remove(filepath.Join(d.Dir, "xlogtemp")), d.remove(filepath.Join(d.Dir, "closed"))); err != nil {
 		return err
 	}
 	// From the back, so that a crash here leaves no gap that looks like damage.
@@ -108,8 +98,8 @@ func (d *directory) erase(end, last LSN) error {
 func zeroRange(file vfs.File, from, to int64) error {
 	found, zeros := make([]byte, readSize), make([]byte, readSize)
 	for ; from < to; from += readSize {
-		n := min(readSize, to-from)
-		if err := readAt(file, found[:n], from); err != nil {
+		n, err := file.ReadAt(found, from)
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		if bytes.Equal(found[:n], zeros[:n]) {

@@ -9,13 +9,6 @@ import "github.com/tamsim/tamsim/internal/base/disk"
 func (l *Log) reserve(at, end LSN) error {
 	l.supplyLock.Lock()
 	defer l.supplyLock.Unlock()
-	if l.sealed {
-		// The writer syncs the directory before its first write.
-		if err := l.dir.remove(l.dir.note(closedNote).Name); err != nil {
-			return err
-		}
-		l.sealed = false
-	}
 	for start := max(l.reserved, l.dir.segmentStart(at)); start < end; start = l.reserved {
 		if err := l.dir.allocate(l.dir.path(start)); err != nil {
 			if start >= at { // it holds no record: give back what space it got

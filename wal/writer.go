@@ -12,12 +12,12 @@ import (
 
 const (
 	ringSize  = 2 << 20
-	chunkSize = 256 << 10 // what the background goroutine waits for
+	chunkSize = 256 << 10 // what is worth a goroutine
 )
 
 // writer moves bytes from the ring to the segment files.
 //
-// Whoever holds its lock does the writing: usually the background goroutine,
+// Whoever holds its lock does the writing: usually a background goroutine,
 // so that inserters go on meanwhile; a caller of Flush; or an inserter who
 // finds the ring full. Inserters fill the ring without that lock, since they
 // touch only what lies beyond anything that the writer was asked to write.
@@ -28,48 +28,34 @@ type writer struct {
 	written, flushed atomicLSN
 	failed           atomic.Pointer[pgerr.Error]
 
-	offered atomicLSN // how far the background goroutine may write
-	wake    chan struct{}
-	done    chan struct{}
-
 	lock    sync.Mutex
 	file    vfs.File // the segment in use, or nil
 	segment LSN
-	note    *disk.Note // of how far the log is synced
+	note    *disk.Note
+	sealed  bool // the note says that the log is closed
+	stopped bool
 	padded  [pageSize]byte
 }
 
-func startWriter(dir *directory, end LSN, tail []byte) *writer {
-	w := &writer{dir: dir, ring: make([]byte, ringSize), wake: make(chan struct{}, 1), done: make(chan struct{})}
-	w.note = dir.note(syncedNote)
-	copy(w.restOfPage(end.pageStart()), tail)
-	w.written.Store(end)
-	w.flushed.Store(end)
-	go w.run()
+func newWriter(dir *directory, end progress, tail []byte) *writer {
+	w := &writer{dir: dir, ring: make([]byte, ringSize), note: dir.note(), sealed: end.Closed}
+	copy(w.restOfPage(end.Flushed.pageStart()), tail)
+	w.written.Store(end.Flushed)
+	w.flushed.Store(end.Flushed)
 	return w
 }
 
-// run is the background goroutine. PostgreSQL: the WAL writer process.
-func (w *writer) run() {
-	defer close(w.done)
-	for range w.wake {
-		w.lock.Lock()
-		_ = w.write(w.offered.Load()) // a failure is kept for the next Insert or Flush
-		w.lock.Unlock()
-	}
-}
-
-// offer wakes the background goroutine if the record that lies between start
-// and end has completed a chunk.
+// offer has a chunk written in the background, if the record that lies between
+// start and end has completed one. PostgreSQL: the WAL writer process.
 func (w *writer) offer(start, end LSN) {
 	if start/chunkSize == end/chunkSize {
 		return
 	}
-	w.offered.Store(end - end%chunkSize)
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
+	go func() {
+		w.lock.Lock()
+		defer w.lock.Unlock()
+		_ = w.write(end - end%chunkSize) // a failure is kept for the next Insert or Flush
+	}()
 }
 
 // restOfPage returns the ring from at to the end of its page.
@@ -107,7 +93,7 @@ func (w *writer) flush(upTo LSN, inserted *atomicLSN) error {
 		return err
 	}
 	// Only here does the written part end with a record, as the note's must.
-	writeNote(w.note, w.written.Load()) // before any commit is acknowledged
+	_ = progress{Flushed: w.written.Load()}.write(w.note) // the log is complete without it
 	w.flushed.Store(w.written.Load())
 	return nil
 }
@@ -157,6 +143,12 @@ func (w *writer) useSegment(start LSN) error {
 	if err := w.closeFile(); err != nil {
 		return w.fail(err)
 	}
+	if w.sealed { // a crash must not bring that note back once there is more
+		if err := cmp.Or(progress{Flushed: w.flushed.Load()}.write(w.note), w.note.Sync()); err != nil {
+			return w.fail(disk.Failure("write to file", w.note.Name, err))
+		}
+		w.sealed = false
+	}
 	// A synced file is no use if a crash takes its name away.
 	if err := w.dir.sync(); err != nil {
 		return w.fail(err)
@@ -204,14 +196,19 @@ func (w *writer) failure() error {
 	return nil
 }
 
-// stop ends the background goroutine, and reports any earlier failure.
+// stop releases the files of a log that has been flushed, and reports any failure so far.
 func (w *writer) stop() error {
-	close(w.wake)
-	<-w.done
 	w.lock.Lock()
 	defer w.lock.Unlock()
-	w.note.Close()
+	if w.stopped {
+		return nil
+	}
 	err := cmp.Or(w.failure(), w.closeFile())
+	if err == nil && !w.sealed {
+		_ = progress{Flushed: w.flushed.Load(), Closed: true}.write(w.note) // it only saves work
+	}
+	w.note.Close()
+	w.stopped = true
 	w.failed.CompareAndSwap(nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "the write-ahead log is closed"))
 	return err
 }

@@ -25,7 +25,7 @@ func (db *DB) newOptions() *pebble.Options {
 	o := &pebble.Options{
 		FS:                 db.fs,
 		FormatMajorVersion: pebble.FormatVirtualSSTables, // the first that can excise
-		Logger:             logger{db.fs},
+		Logger:             db.fs,
 		CacheSize:          cacheSize,
 		MemTableSize:       memTableSize,
 		MaxOpenFiles:       256,
@@ -61,10 +61,8 @@ func (db *DB) backgroundError(err error) {
 	time.Sleep(retryPause)
 }
 
-// logger keeps Pebble from printing, and from ending the process.
-type logger struct{ fs *fuse }
+// The fuse is also Pebble's logger, which keeps it from printing, and from ending the process.
 
-func (logger) Infof(string, ...any)  {}
-func (logger) Errorf(string, ...any) {}
-
-func (l logger) Fatalf(format string, args ...any) { l.fs.blow(fmt.Errorf(format, args...)) }
+func (*fuse) Infof(string, ...any)                {}
+func (*fuse) Errorf(string, ...any)               {}
+func (f *fuse) Fatalf(format string, args ...any) { f.blow(fmt.Errorf(format, args...)) }

@@ -57,7 +57,6 @@ func (l Log) All() iter.Seq2[*wal.Record, error] {
 			yield(nil, err)
 			return
 		}
-		defer func() { _ = reader.Close() }() // it was only read
 		for {
 			r, err := reader.Next()
 			if errors.Is(err, io.EOF) || err == nil && l.End != 0 && r.LSN >= l.End {
