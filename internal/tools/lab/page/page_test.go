@@ -145,6 +145,8 @@ document.querySelector("iframe").onload = ({ target }) => {
   box.value = "LARG";
   box.dispatchEvent(new Event("input"));
   seen.push("found " + under(".found"), "rows " + [...all(".functions")[0].querySelectorAll("[data-name]:not([hidden])")].map((row) => row.textContent));
+  const middle = (node) => node.getBoundingClientRect().left + node.getBoundingClientRect().width / 2;
+  seen.push("steps " + all(".axis b").map((label, i) => Math.abs(middle(label) - middle(all("circle")[i])) < 1));
   const tops = ["h2", ".bars", ".counters", ".flame"].map((selector) => all(selector)[0].getBoundingClientRect().top);
   seen.push("ordered " + tops.every((top, i) => i == 0 || top > tops[i - 1]));
   target.width = 390;
@@ -181,7 +183,7 @@ func TestInChromium(t *testing.T) {
 	const want = "<output>bars 0.50, points 3, flame 0.75 0.25, zoomed 0.00 1.00, back 0.75 0.25, images 0, scripts 1, " +
 		"diff less3 0.89 more4 0.11, read small: 1 samples, form. This box is 25.0% of the time., stops small, " +
 		"found “LARG”, with callees: 75.0% of the time., rows large2.00 s → 750 ms −1.25 s2.00 s → 750 ms −1.25 s, " +
-		"ordered true, overflow 0, fetched 0</output>"
+		"steps true,true,true, ordered true, overflow 0, fetched 0</output>"
 	if got := regexp.MustCompile(`<output>.*</output>`).Find(dom); string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
