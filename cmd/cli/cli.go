@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -95,9 +96,15 @@ func WithWALCodec(open func(tam.Settings) (wal.Codec, error)) Option {
 	return opening(tamsim.WithWALCodec(open), func(*lab.Config) {})
 }
 
+// inBrowser lets the linker leave bench, which is a third of the code, out of a live page.
+const inBrowser = runtime.GOOS == "js"
+
 // Main runs the command line of the process, and exits.
 func Main(options ...Option) {
-	a := &app{experiments: lab.Builtin()}
+	a := new(app)
+	if !inBrowser {
+		a.experiments = lab.Builtin()
+	}
 	for _, option := range options {
 		option(a)
 	}

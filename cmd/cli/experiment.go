@@ -53,6 +53,8 @@ func WithExperiment(e Experiment) Option {
 		script.Contenders = append(script.Contenders, lab.ScriptContender(c))
 	}
 	return func(a *app) {
-		a.experiments = append(slices.DeleteFunc(a.experiments, named(e.Name)), script.Experiment())
+		if !inBrowser {
+			a.experiments = append(slices.DeleteFunc(a.experiments, named(e.Name)), script.Experiment())
+		}
 	}
 }

@@ -41,15 +41,14 @@ func (a *app) explore(ctx context.Context, f *exploreFlags) (err error) {
 	case f.crash && f.sources == nil:
 		return usagef("--crash needs statements of your own, after -c or -f")
 	}
-	cfg := explore.Config{Settings: f.settings, Live: f.live, Options: a.added.Options, Errors: a.stderr}
+	cfg := explore.Config{Settings: f.settings, Options: a.added.Options, Errors: a.stderr}
 	copy(cfg.Designs[:], f.designs)
 	if err := cfg.Check(f.crash); err != nil {
 		return usageError{err}
 	}
-	var engine *explore.Engine
 	if f.live {
 		fmt.Fprintln(a.stderr, "Building the engine for the browser. The first time, that takes a minute or two.")
-		if engine, err = explore.BuildEngine(ctx); err != nil {
+		if cfg.Engine, err = explore.BuildEngine(ctx); err != nil {
 			return err
 		}
 	}
@@ -63,7 +62,7 @@ func (a *app) explore(ctx context.Context, f *exploreFlags) (err error) {
 	if recording == nil {
 		return err
 	}
-	if err := withOutput(f.output, func(w io.Writer) error { return recording.WriteHTML(w, engine) }); err != nil {
+	if err := withOutput(f.output, recording.WriteHTML); err != nil {
 		return err
 	}
 	if why := recording.Stopped(); why != "" {

@@ -7,6 +7,7 @@ package event
 type WALAppended struct {
 	LSN, End uint64
 	Bytes    []byte
+	Length   int           // in the log, where a codec may have made it another
 	Pages    []PageChanged // as the record found them: changed, but with their old LSN
 }
 

@@ -45,8 +45,8 @@ type Config struct {
 	// Options open each database. They come after the design's own name, and
 	// before any setting.
 	Options []tamsim.Option
-	// Live adds a lesson in which the reader of a live page can write anything.
-	Live bool
+	// Engine, if not nil, makes the page live, with a lesson for any SQL.
+	Engine *Engine
 	// Errors gets the errors and notices of statements.
 	Errors io.Writer
 }
@@ -62,9 +62,9 @@ func textScript(text string) Script {
 
 // Lessons records the built-in lessons.
 func Lessons(ctx context.Context, cfg Config) (*Recording, error) {
-	r := newRecording()
+	r := newRecording(cfg.Engine)
 	for _, l := range lessons() {
-		if l.Name == yours && !cfg.Live {
+		if l.Name == yours && cfg.Engine == nil {
 			continue
 		}
 		if err := r.record(ctx, cfg, l, divide(l.Script)); err != nil {
@@ -84,7 +84,7 @@ func Statements(ctx context.Context, cfg Config, script Script, crash bool) (*Re
 	if crash {
 		l.Script, a.recovered = l.Script+"\n\n"+crashMark, textScript("")
 	}
-	r := newRecording()
+	r := newRecording(cfg.Engine)
 	err := r.record(ctx, cfg, l, a)
 	if r.Lessons == nil {
 		return nil, err
@@ -122,7 +122,7 @@ func Rerun(ctx context.Context, options []tamsim.Option, request string) (record
 	if err := cfg.Check(a.recovered != nil); err != nil {
 		return "", err
 	}
-	r := newRecording()
+	r := newRecording(cfg.Engine)
 	if err := r.record(ctx, cfg, l, a); r.Lessons == nil {
 		return "", err
 	}
@@ -188,7 +188,7 @@ func (r *Recording) record(ctx context.Context, cfg Config, l *lesson, a acts) (
 		}
 	}
 	if !r.drawFrames(l, moments) {
-		l.Stopped = "The page may take at most 5 MB."
+		l.Stopped = "A recording may take at most 5 MB, and a live page 10 MB with its engine."
 	}
 	if l.Stopped != "" {
 		l.Stopped += " What came after is not shown. " + counted

@@ -485,13 +485,21 @@ func TestLongRunsFoldAndStop(t *testing.T) {
 	} {
 		r := own(t, Config{}, "CREATE TABLE t AS "+query, false)
 		var html bytes.Buffer
-		if err := r.WriteHTML(&html, nil); err != nil {
+		if err := r.WriteHTML(&html); err != nil {
 			t.Fatal(err)
 		}
 		if !strings.Contains(r.Stopped(), why) || html.Len() >= 5_000_000 {
 			t.Errorf("%s: %d bytes, stopped with %q", query, html.Len(), r.Stopped())
 		}
 		r.Lessons[0].tells(t, 0, "are folded")
+	}
+}
+
+func TestALivePageStaysUnder10MB(t *testing.T) {
+	r := own(t, Config{Engine: &Engine{Wasm: make([]byte, 6_400_000)}}, "CREATE TABLE t AS SELECT g FROM generate_series(1, 300) g", false)
+	var html bytes.Buffer
+	if err := r.WriteHTML(&html); err != nil || html.Len() >= 10_000_000 || r.size < maxJSON {
+		t.Errorf("%d bytes, with %d of the recording's room used: %v", html.Len(), r.size, err)
 	}
 }
 

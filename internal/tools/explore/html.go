@@ -25,13 +25,13 @@ func pageFile(names ...string) (text []byte) {
 }
 
 // WriteHTML writes the page: one file, whose policy lets it run its own script
-// and style, and fetch nothing. With an engine, which may be nil, it is live.
-func (r *Recording) WriteHTML(w io.Writer, engine *Engine) error {
+// and style, and fetch nothing.
+func (r *Recording) WriteHTML(w io.Writer) error {
 	layout := template.Must(template.ParseFS(pageFiles, "page/page.html"))
 	// The scripts share one scope, and each uses only those before it.
 	script := pageFile("recording.js", "dom.js", "words.js", "bytes.js", "rows.js", "pages.js", "log.js", "timeline.js", "essays.js", "stage.js", "player.js")
 	style, live := pageFile("page.css"), ""
-	if engine != nil {
+	if r.engine != nil {
 		script, live = append(script, pageFile("change.js")...), " 'wasm-unsafe-eval'; worker-src blob:"
 	}
 	return layout.Execute(w, struct {
@@ -41,7 +41,7 @@ func (r *Recording) WriteHTML(w io.Writer, engine *Engine) error {
 		Engine            *Engine
 	}{
 		fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s%s", digest(style), digest(script), live), guide.Glossary,
-		template.CSS(style), template.JS(marshal(r)), template.JS(script), engine,
+		template.CSS(style), template.JS(marshal(r)), template.JS(script), r.engine,
 	})
 }
 

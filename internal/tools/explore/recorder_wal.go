@@ -49,7 +49,7 @@ func (r *recorder) walAppended(e event.WALAppended) {
 	}
 	r.count()
 	if l.kind() != "RESERVE_XIDS" { // which EXPLAIN does not count either
-		r.tally(counts{"WAL records": 1, "WAL bytes": int64(len(l.raw))})
+		r.tally(counts{"WAL records": 1, "WAL bytes": int64(e.Length)})
 	}
 	for _, b := range record.Blocks {
 		if b.ImageLength > 0 {

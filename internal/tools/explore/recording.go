@@ -14,10 +14,14 @@ type Recording struct {
 	Shared []json.RawMessage `json:"shared"`
 	places map[string]int    // in Shared
 	size   int               // of all this in JSON
+	engine *Engine           // or nil
 }
 
-func newRecording() *Recording {
-	return &Recording{Shared: []json.RawMessage{nil}, places: map[string]int{}}
+func newRecording(engine *Engine) *Recording {
+	r := &Recording{Shared: []json.RawMessage{nil}, places: map[string]int{}, engine: engine}
+	// An engine takes what it needs over 5 MB from the recording, but leaves room for the lessons.
+	r.size = min(max(len(marshal(engine))-5_000_000, 0), maxJSON-1_200_000)
+	return r
 }
 
 // ref is a place in [Recording.Shared]. Zero is none.
