@@ -79,6 +79,7 @@ INSERT INTO t VALUES (28, 'lost'), (1, 'twice');
 SELECT 'never';`
 
 func TestLive(t *testing.T) {
+	t.Parallel()
 	file := write(t, checkout, tamsim, "--live")
 	if info, err := os.Stat(file); err != nil || info.Size() >= 10_000_000 {
 		t.Fatalf("the page is not under 10 MB: %v, %v", info, err)

@@ -64,6 +64,7 @@ func write(t *testing.T, dir, program string, args ...string) string {
 
 // explore runs tamsim explore with the arguments, and opens its page.
 func explore(t *testing.T, args ...string) *tab {
+	t.Parallel()
 	return browse(t, write(t, checkout, tamsim, args...))
 }
 
