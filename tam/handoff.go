@@ -40,12 +40,12 @@ type BatchBuffer interface {
 }
 
 // InsertBatch adds the rows to the buffer in runs, each up to the next flush.
-func (b *batcher) InsertBatch(rows *slot.Batch) error {
+func (b *batcher) InsertBatch(rows *slot.Batch) (err error) {
 	if b.view == nil {
 		b.view = slot.New(rows.Desc, b.counters)
 	}
 	for first := 0; first < rows.Len(); {
-		added, err := 1, error(nil)
+		added := 1
 		if end := b.endOfRun(rows, first); end > first {
 			added, err = b.insertRun(rows.Slice(first, end))
 		} else {

@@ -16,6 +16,8 @@ func Open(env tam.Env) (tam.AM, error) {
 
 type table struct{ heap.Table }
 
+var _ tam.MultiInserter = table{}
+
 func (t table) BeginMultiInsert(opts tam.MultiOptions) (tam.MultiInsert, error) {
 	singly := int64(t.Statement.Settings.Int(Singly.Name))
 	return &adaptive{MultiInsert: tam.RowByRow(t.Table, opts.OnFlush), table: t.Table, opts: opts, singly: singly}, nil
