@@ -65,7 +65,7 @@ func (st *statement) checkReferable(t, parent *catalog.Table) error {
 		return pgerr.Unsupported("a foreign key from or to a partitioned table")
 	case !st.indexable(t) || !st.indexable(parent):
 		return pgerr.Unsupported("a foreign key from or to a table whose access method cannot fetch a row by its TID")
-	case !(ok && durable.Durable()) && !t.Temporary && t.Name != parent.Name:
+	case (!ok || !durable.Durable()) && !t.Temporary && t.Name != parent.Name:
 		return pgerr.Unsupported("a foreign key to a table whose access method is not durable")
 	}
 	return nil
