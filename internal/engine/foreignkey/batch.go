@@ -2,6 +2,7 @@ package foreignkey
 
 import (
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/tamsim/tamsim/slot"
@@ -16,10 +17,10 @@ type Batch struct {
 	child   tam.Fetcher
 	limit   int // of bytes
 
-	// The usual key, one integer, waits as itself. Any other waits as a row that has
-	// it, under a form that sorts as the index does.
+	// The usual key, one integer, waits as a bit in a word that 64 neighbours share.
+	// Any other waits as a row that has it, under a form that sorts as the index does.
 	isInteger bool
-	integers  map[int64]bool
+	integers  map[int64]uint64
 	rows      map[string]slot.TID
 	bytes     int
 	key       []byte
@@ -32,7 +33,7 @@ const entryBytes = 40
 func NewBatch(c *Checker, child tam.Fetcher, workMem int) *Batch {
 	order := c.parent.Order
 	isInteger := len(order) == 1 && slices.Contains(integers, c.parent.Desc.Column(order[0]).Type)
-	return &Batch{checker: c, child: child, limit: workMem, isInteger: isInteger, integers: map[int64]bool{}, rows: map[string]slot.TID{}}
+	return &Batch{checker: c, child: child, limit: workMem, isInteger: isInteger, integers: map[int64]uint64{}, rows: map[string]slot.TID{}}
 }
 
 // Add takes a stored row's key.
@@ -42,7 +43,8 @@ func (b *Batch) Add(row *slot.Slot, tid slot.TID) error {
 		return err
 	}
 	if b.isInteger {
-		b.integers[c.wanted[c.parent.Order[0]].Int()] = true
+		n := c.wanted[c.parent.Order[0]].Int()
+		b.integers[n&^63] |= 1 << (n & 63)
 		return nil
 	}
 	b.key = b.key[:0]
@@ -62,10 +64,12 @@ func (b *Batch) Full() bool { return b.bytes+entryBytes*(len(b.integers)+len(b.r
 // Flush checks the waiting keys.
 func (b *Batch) Flush() error {
 	c := b.checker
-	for _, n := range slices.Sorted(maps.Keys(b.integers)) {
-		c.wanted[c.parent.Order[0]] = slot.IntDatum(n)
-		if err := c.findParent(); err != nil {
-			return err
+	for _, first := range slices.Sorted(maps.Keys(b.integers)) {
+		for word := b.integers[first]; word != 0; word &= word - 1 {
+			c.wanted[c.parent.Order[0]] = slot.IntDatum(first + int64(bits.TrailingZeros64(word)))
+			if err := c.findParent(); err != nil {
+				return err
+			}
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(b.rows)) {

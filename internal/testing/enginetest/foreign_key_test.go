@@ -16,7 +16,8 @@ import (
 // keyKinds spell a key's columns for the child and the parent, and the key of a number g.
 var keyKinds = []struct{ child, parent, names, values string }{
 	{"k int4", "k int4", "k", "g"},
-	{"k int8", "k int2", "k", "g"},
+	{"k int8", "k int2", "k", "g - 1000"},
+	{"k int8", "k int8", "k", "(g - 1000) * 4294967311"},
 	{"k int4", "k numeric", "k", "g"},
 	{"k numeric(9,2)", "k numeric", "k", "g"},
 	{"k char(9)", "k text", "k", "'k' || g"},
@@ -53,7 +54,7 @@ func TestKeysInBatchesGiveTheRowsAndErrorOfKeysByRow(t *testing.T) {
 	s := connect(t, db)
 	s.exec("SET work_mem = '64kB'") // which the keys of a larger load fill
 	var refused, stored int
-	for seed := range uint64(28) {
+	for seed := range uint64(32) {
 		s.exec("SET tamsim.key_check = row")
 		want, byRow := loadChildren(s, seed)
 		s.exec("SET tamsim.key_check = batch")
