@@ -87,15 +87,19 @@ func (b *batch) sort() {
 	}
 }
 
-func (b *batch) compare(x, y handle) int {
-	switch {
-	case x.abbreviation < y.abbreviation:
-		return -1
-	case x.abbreviation > y.abbreviation:
-		return 1
+// drain lends emit the entries in order, and empties the batch.
+func (b *batch) drain(emit func(Tuple) error) (err error) {
+	defer b.reset()
+	b.sort()
+	for i := 0; i < b.len() && err == nil; i++ {
+		b.prefetch(b.handles, i)
+		err = emit(b.entry(b.handles[i]))
 	}
-	return b.key.compare(b.entry(x), b.entry(y))
+	return err
 }
+
+// compareTies orders two handles that have one abbreviation.
+func (b *batch) compareTies(x, y handle) int { return b.key.compare(b.entry(x), b.entry(y)) }
 
 // radixSort deals handles into 256 piles by the first bits in which their
 // abbreviations differ, and sorts each pile. The abbreviations leave out the
@@ -155,7 +159,7 @@ func (b *batch) insertionSort(handles []handle) {
 	for i := 1; i < len(handles); i++ {
 		h, j := handles[i], i
 		for ; j > 0 && h.abbreviation <= handles[j-1].abbreviation; j-- {
-			if h.abbreviation == handles[j-1].abbreviation && b.compare(h, handles[j-1]) >= 0 {
+			if h.abbreviation == handles[j-1].abbreviation && b.compareTies(h, handles[j-1]) >= 0 {
 				break
 			}
 			handles[j] = handles[j-1]
@@ -169,11 +173,11 @@ func (b *batch) insertionSort(handles []handle) {
 func (b *batch) sortTies(handles, spare []handle, skip int) {
 	const deepest = 64
 	b.prefetch(handles, 0)
-	if slices.IsSortedFunc(handles, b.compare) {
+	if slices.IsSortedFunc(handles, b.compareTies) {
 		return
 	}
 	if kind := b.key.columns[0].kind; kind < kindUUID || skip == deepest {
-		slices.SortFunc(handles, b.compare)
+		slices.SortFunc(handles, b.compareTies)
 		return
 	}
 	shared := handles[0].abbreviation

@@ -21,7 +21,7 @@ func rowsFor(s shape) int {
 }
 
 func TestInsertsMakeSoundTreesThatRedoRepeats(t *testing.T) {
-	seen := map[Kind]int{}
+	seen := map[int]int{}
 	for name, insert := range ways {
 		for _, s := range shapes {
 			t.Run(name+"/"+s.name, func(t *testing.T) {
@@ -30,13 +30,13 @@ func TestInsertsMakeSoundTreesThatRedoRepeats(t *testing.T) {
 				w.mustBeSound()
 				w.mustReplay()
 				for kind := range mainFields {
-					seen[kind] += w.count(kind)
+					seen[kind] += w.count(Kind(kind))
 				}
 			})
 		}
 	}
-	for kind := range mainFields {
-		if seen[kind] == 0 && kind != Delete && !t.Failed() {
+	for kind, fields := range mainFields {
+		if fields != nil && seen[kind] == 0 && Kind(kind) != Delete && !t.Failed() {
 			t.Errorf("no load wrote a %v record", kind)
 		}
 	}

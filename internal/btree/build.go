@@ -2,7 +2,6 @@ package btree
 
 import (
 	"cmp"
-	"errors"
 	"iter"
 	"slices"
 
@@ -16,7 +15,7 @@ import (
 // Build is btbuild: it creates an index of the rows, which it sorts within so many
 // bytes of memory. Sorted entries need no descent and no split: each level fills
 // one page after another, and the WAL gets only the finished pages.
-func Build(env *Env, st *tam.Statement, def Def, rows iter.Seq2[*slot.Slot, error], memory int) (err error) {
+func Build(env *Env, st *tam.Statement, def Def, rows iter.Seq2[*slot.Slot, error], memory int) error {
 	if err := env.Pool.Create(def.File); err != nil {
 		return err
 	}
@@ -24,13 +23,11 @@ func Build(env *Env, st *tam.Statement, def Def, rows iter.Seq2[*slot.Slot, erro
 	if err != nil {
 		return err
 	}
-	sorted, err := t.sortRows(rows, memory)
-	defer func() { err = errors.Join(err, sorted.close()) }()
-	if err != nil {
+	b := &builder{Tree: t, blocks: metaBlock + 1}
+	if err := t.sortRows(rows, memory, b.load); err != nil {
 		return err
 	}
-	b := &builder{Tree: t, blocks: metaBlock + 1}
-	if err := b.load(sorted); err != nil {
+	if err := b.addWaiting(); err != nil {
 		return err
 	}
 	if err := b.finishLevels(); err != nil {
@@ -47,21 +44,18 @@ func NoRows(func(*slot.Slot, error) bool) {}
 
 type builder struct {
 	*Tree
+	base     Tuple          // the first of the entries that wait to be merged
+	list     []byte         // their TIDs
 	levels   []*level       // from the leaves up
 	blocks   uint32         // numbered so far
 	finished []bufmgr.Draft // not yet logged
-	spare    []*page.Page
+	spare    []*page.Page   // logged, and free again
 }
 
-// draft is a page in the builder's own memory.
-type draft struct {
-	Node
-	block uint32
-}
-
-// level is the page that a level is filling.
+// level is the page that a level is filling, in the builder's own memory.
 type level struct {
-	draft
+	Node
+	block   uint32
 	low     Tuple // the pivot that its parent will get
 	reserve int   // the room that fillfactor leaves free
 }
@@ -69,62 +63,50 @@ type level struct {
 // maxBuiltPosting is the room that the default fillfactor leaves on a page.
 const maxBuiltPosting = 812
 
-// load is _bt_load: it merges duplicates, and adds the result to the leaves.
-func (b *builder) load(sorted *sorter) error {
-	var base Tuple  // the first of the entries that wait to be merged
-	var list []byte // their TIDs
-	merges := b.key.mergeable && !b.def.Unique
-	for {
-		entry, err := sorted.next()
-		switch {
-		case err != nil:
-			return err
-		case entry == nil:
-			return b.addEntries(base, list)
-		case base == nil:
-		case b.mustBeUnique(entry) && b.key.sameKey(b.key.probe(base), entry):
-			return pgerr.New(pgerr.UniqueViolation, `could not create unique index "%s"`, b.def.Name).
-				WithDetail("Key %s is duplicated.", b.describe(base)).WithConstraint(b.def.Table, b.def.Name)
-		case merges && base.postingSize(len(list)+tidSize) <= maxBuiltPosting && b.key.identical(base, entry):
-			list = append(list, entry[:tidSize]...)
-			continue
-		}
-		if err := b.addEntries(base, list); err != nil {
-			return err
-		}
-		base, list = append(base[:0], entry...), append(list[:0], entry[:tidSize]...)
+// load is _bt_load's step: it merges an entry with those that wait, or takes their place.
+func (b *builder) load(entry Tuple) error {
+	b.counts.entries++
+	switch {
+	case b.base == nil:
+	case b.mustBeUnique(entry) && b.key.sameKey(b.key.probe(b.base), entry):
+		return pgerr.New(pgerr.UniqueViolation, `could not create unique index "%s"`, b.def.Name).
+			WithDetail("Key %s is duplicated.", b.describe(b.base)).WithConstraint(b.def.Table, b.def.Name)
+	case b.key.mergeable && !b.def.Unique && b.base.postingSize(len(b.list)+tidSize) <= maxBuiltPosting && b.key.identical(b.base, entry):
+		b.list = append(b.list, entry[:tidSize]...)
+		return nil
 	}
+	err := b.addWaiting()
+	b.base, b.list = append(b.base[:0], entry...), append(b.list[:0], entry[:tidSize]...)
+	return err
 }
 
-func (b *builder) addEntries(base Tuple, list []byte) error {
-	b.counts.entries += int64(len(list) / tidSize)
-	switch len(list) {
+func (b *builder) addWaiting() error {
+	switch len(b.list) {
 	case 0:
 		return nil
 	case tidSize:
-		return b.add(0, base)
+		return b.add(0, b.base)
 	}
-	b.entry = appendPosting(b.entry[:0], base, list)
+	b.entry = appendPosting(b.entry[:0], b.base, b.list)
 	return b.add(0, b.entry)
 }
 
 // add is _bt_buildadd: it appends a tuple to a level, which it starts if need be.
-func (b *builder) add(height int, t Tuple) error {
+func (b *builder) add(height int, t Tuple) (err error) {
 	if height == len(b.levels) {
 		fill := internalFill
 		if height == 0 {
 			fill = b.def.Fillfactor
 		}
-		b.levels = append(b.levels, &level{b.newDraft(height), minusInfinity(0), page.Size * (100 - fill) / 100})
+		b.levels = append(b.levels, &level{low: minusInfinity(0), reserve: page.Size * (100 - fill) / 100})
+		b.startPage(height)
 	}
 	l := b.levels[height]
 	if l.isFull(t) {
-		if err := b.turnPage(height); err != nil {
-			return err
-		}
+		err = b.turnPage(height)
 	}
 	l.place(t)
-	return nil
+	return err
 }
 
 // isFull reports whether the page must end before t. Its last item is going to
@@ -141,42 +123,36 @@ func (l *level) isFull(t Tuple) bool {
 	return l.free() < need || l.free()+len(last)-last.keyEnd() < l.reserve
 }
 
-func (d draft) place(t Tuple) {
-	if !d.has(Leaf) && d.Items() == highKey {
+func (l *level) place(t Tuple) {
+	if !l.has(Leaf) && l.Items() == highKey {
 		t = minusInfinity(t.Child())
 	}
-	d.add(t)
+	l.add(t)
 }
 
-func (b *builder) newPage() Node {
+// startPage gives a level an empty page, whose first line pointer waits for the high key.
+func (b *builder) startPage(height int) {
 	if len(b.spare) == 0 {
-		return Node{new(page.Page)}
+		b.spare = append(b.spare, new(page.Page))
 	}
-	p := b.spare[len(b.spare)-1]
-	b.spare = b.spare[:len(b.spare)-1]
-	p.SetLSN(0)
-	return Node{p}
-}
-
-// newDraft starts a page, whose first line pointer waits for the high key.
-func (b *builder) newDraft(height int) draft {
-	d := draft{b.newPage(), b.blocks}
+	l := b.levels[height]
+	l.Page, b.spare = b.spare[len(b.spare)-1], b.spare[:len(b.spare)-1]
+	l.SetLSN(0)
+	l.reset(Links{Left: l.block, Level: uint32(height), Flags: leafIf(uint32(height))})
+	l.SetBounds(pointerAt(highKey+1), specialAt)
+	l.block = b.blocks
 	b.blocks++
-	d.reset(Links{Level: uint32(height), Flags: leafIf(uint32(height))})
-	d.SetBounds(pointerAt(highKey+1), specialAt)
-	return d
 }
 
 // turnPage finishes a level's page. Its last item starts the next one, and the
 // high key takes that item's place.
 func (b *builder) turnPage(height int) error {
 	l := b.levels[height]
-	old, low := l.draft, l.low
+	old, block, low := l.Node, l.block, l.low
 	last := old.Items()
 	moved := old.At(last)
-	l.draft = b.newDraft(height)
+	b.startPage(height)
 	l.place(moved)
-	l.setLeft(old.block)
 	if old.has(Leaf) {
 		l.low = b.key.separator(old.At(last-1), moved)
 	} else {
@@ -192,10 +168,10 @@ func (b *builder) turnPage(height int) error {
 	old.SetBounds(pointerAt(last), old.Upper())
 	le.PutUint32(old.Page[rightAt:], l.block)
 
-	if err := b.add(height+1, downlink(low, old.block)); err != nil {
+	if err := b.add(height+1, downlink(low, block)); err != nil {
 		return err
 	}
-	return b.finishPage(old)
+	return b.finishPage(block, old)
 }
 
 // finishLevels is _bt_uppershutdown: it finishes the rightmost page of each
@@ -212,26 +188,22 @@ func (b *builder) finishLevels() error {
 		}
 		copy(l.Page[pointerAt(highKey):], l.Page[pointerAt(highKey+1):l.Lower()])
 		l.SetBounds(l.Lower()-page.ItemSize, l.Upper())
-		if err := b.finishPage(l.draft); err != nil {
+		if err := b.finishPage(l.block, l.Node); err != nil {
 			return err
 		}
 	}
-	d := draft{b.newPage(), metaBlock}
-	d.setMetadata(meta)
-	b.finished = append(b.finished, bufmgr.Draft{Block: d.block, Page: d.Page})
-	return b.writeFinished()
+	n := Node{new(page.Page)}
+	n.setMetadata(meta)
+	return b.finishPage(metaBlock, n)
 }
 
-func (b *builder) finishPage(d draft) error {
-	b.finished = append(b.finished, bufmgr.Draft{Block: d.block, Page: d.Page})
-	if len(b.finished) < bufmgr.DraftsPerRecord {
+// finishPage hands pages to the pool, which logs their images, whenever there are
+// enough for a record. The metapage is the last.
+func (b *builder) finishPage(block uint32, n Node) error {
+	b.finished = append(b.finished, bufmgr.Draft{Block: block, Page: n.Page})
+	if len(b.finished) < bufmgr.DraftsPerRecord && block != metaBlock {
 		return nil
 	}
-	return b.writeFinished()
-}
-
-// writeFinished hands the finished pages to the pool, which logs their images.
-func (b *builder) writeFinished() error {
 	defer b.countWAL(b.st.Counters.WALRecords, b.st.Counters.WALBytes)
 	slices.SortFunc(b.finished, func(x, y bufmgr.Draft) int { return cmp.Compare(x.Block, y.Block) })
 	if err := b.pool.Install(b.st.XID, b.fork, b.finished); err != nil {

@@ -25,16 +25,16 @@ func (t *Tree) editForInsert(b *bufmgr.Buffer, item int) Node {
 	return Node{b.Page}
 }
 
-// log is logMain for a record whose main data is one field of 16 bits.
-func (t *Tree) log(kind Kind, field int) error {
-	t.main = le.AppendUint16(t.main[:0], uint16(field))
-	return t.logMain(kind)
-}
-
-// logMain logs the edited pages with t.main, or takes their change back, and unlocks them.
-func (t *Tree) logMain(kind Kind) error {
+// log logs the edited pages, or takes their change back, and unlocks them. Data is for
+// the first page, and the values are those of the kind's mainFields.
+func (t *Tree) log(kind Kind, data []byte, values ...int) error {
 	defer t.pool.Unlock()
 	defer t.countWAL(t.st.Counters.WALRecords, t.st.Counters.WALBytes)
+	t.pool.SetData(0, data)
+	t.main = t.main[:0]
+	for i, value := range values {
+		t.main = le.AppendUint32(t.main, uint32(value))[:len(t.main)+mainFields[kind][i].Size]
+	}
 	return t.pool.Log(t.st.XID, Rmgr, uint8(kind), t.main)
 }
 

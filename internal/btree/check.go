@@ -2,7 +2,7 @@ package btree
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -16,29 +16,34 @@ import (
 // fault in the tree's pages, order and links, and each of the table's rows that has
 // no entry. Writers must be locked out.
 //
-// It sorts the rows' entries within so many bytes of memory, and reads them beside
+// It then sorts the rows' entries within so many bytes of memory, and reads them beside
 // the leaves. If exact, an entry that matches no row must be that of an aborted one.
-func (t *Tree) Check(rows iter.Seq2[*slot.Slot, error], memory int, exact bool, report func(string)) (err error) {
+func (t *Tree) Check(rows iter.Seq2[*slot.Slot, error], memory int, exact bool, report func(string)) error {
 	c := &checker{Tree: t, exact: exact, report: report, lastOnLevel: map[uint32]visited{}}
-	c.rows, err = t.sortRows(rows, memory)
-	defer func() { err = errors.Join(err, c.rows.close()) }()
-	if err == nil {
-		c.row, err = c.rows.next()
+	if meta, ok := c.load(metaBlock); ok && meta.Metadata().Root != noBlock {
+		c.checkPage(meta.Metadata().Root, meta.Metadata().Level, nil, nil)
 	}
-	if err != nil {
-		return err
+	if c.broken || c.err != nil { // to match entries with rows would only add noise
+		return c.err
 	}
-	meta, ok, err := c.load(metaBlock)
-	if !ok {
-		return err
+	next, stop := iter.Pull(c.entries)
+	defer stop()
+	entry, more := next()
+	err := t.sortRows(rows, memory, func(row Tuple) error {
+		for ; more && !bytes.Equal(entry, row) && c.key.compare(entry, row) < 0; entry, more = next() {
+			c.checkUnmatched(entry)
+		}
+		if more && (bytes.Equal(entry, row) || c.key.compare(entry, row) == 0) {
+			entry, more = next()
+		} else if c.err == nil {
+			c.reportf("has no entry for key %s of row %v", c.describe(row), readAddress(row).tid())
+		}
+		return c.err
+	})
+	for ; more && err == nil; entry, more = next() {
+		c.checkUnmatched(entry)
 	}
-	if m := meta.Metadata(); m.Root != noBlock {
-		err = c.checkPage(m.Root, m.Level, nil, nil)
-	}
-	for c.row != nil && !c.broken && err == nil {
-		err = c.missing()
-	}
-	return err
+	return cmp.Or(err, c.err)
 }
 
 type checker struct {
@@ -47,10 +52,9 @@ type checker struct {
 	report func(string)
 
 	lastOnLevel map[uint32]visited
-	broken      bool // so that to match more entries with rows would only add noise
-
-	rows *sorter
-	row  Tuple // the next that needs its entry, or nil
+	leaves      []uint32 // from left to right
+	broken      bool
+	err         error // why the check could not look any further
 }
 
 type visited struct{ block, right uint32 }
@@ -65,64 +69,48 @@ func (c *checker) found(block uint32, format string, args ...any) {
 }
 
 // load copies a page. It reports one that is damaged, on disk or in the pool.
-func (c *checker) load(block uint32) (n Node, ok bool, err error) {
+func (c *checker) load(block uint32) (n Node, ok bool) {
 	n = Node{new(page.Page)}
+	c.err = cmp.Or(c.err, c.st.Context.Err())
 	fault := errBeyondEnd
-	if block < c.fork.Blocks() {
-		fault, err = c.pool.Audit(c.fork, block, n.Page[:])
-		if err != nil {
-			return n, false, err
-		}
+	if block < c.fork.Blocks() && c.err == nil {
+		fault, c.err = c.pool.Audit(c.fork, block, n.Page[:])
 	}
 	if fault == nil {
 		fault = c.key.Verify(n, block)
 	}
-	if fault != nil {
+	if fault != nil && c.err == nil {
 		c.found(block, "%v", fault)
 	}
-	return n, fault == nil, c.st.Context.Err()
+	return n, fault == nil && c.err == nil
 }
 
 // checkPage checks a page and all below it, whose items must lie above low and
 // not above high. Nil is no bound.
-func (c *checker) checkPage(block, level uint32, low, high Tuple) error {
-	n, ok, err := c.load(block)
-	if !ok || err != nil {
+func (c *checker) checkPage(block, level uint32, low, high Tuple) {
+	n, ok := c.load(block)
+	switch {
+	case !ok:
 		delete(c.lastOnLevel, level)
-		return err
-	}
-	links := n.Links()
-	if n.has(Meta) || links.Level != level {
+		return
+	case n.has(Meta) || n.Links().Level != level:
 		c.found(block, "it is not a page of level %d", level)
-		return nil
-	}
-	if !c.checkLinks(n, block, low, high) || !c.checkOrder(n, block, low) {
-		return nil
-	}
-	for item := n.First(); item <= n.Items() && err == nil; item++ {
-		if n.has(Leaf) {
-			err = c.matchRows(n, item)
-		} else {
-			err = c.checkChild(n, item, low)
+		return
+	case !c.checkLinks(n, block, low, high) || !c.checkOrder(n, block, low):
+		return
+	case n.has(Leaf):
+		c.leaves = append(c.leaves, block)
+	default:
+		// Each child lies between its own pivot and the next.
+		pivots := n.appendItems(nil)
+		bounds := slices.Concat([]Tuple{low}, pivots[1:], []Tuple{n.high()})
+		for i, pivot := range pivots {
+			c.checkPage(pivot.Child(), level-1, bounds[i], bounds[i+1])
 		}
 	}
-	if n.has(IncompleteSplit) && err == nil {
-		return c.checkPage(links.Right, level, n.At(highKey), high)
+	if n.has(IncompleteSplit) {
+		c.checkPage(n.Links().Right, level, n.high(), high)
 	}
-	return err
-}
-
-func (c *checker) checkChild(n Node, item int, low Tuple) error {
-	var high Tuple
-	if item > n.First() {
-		low = n.At(item)
-	}
-	if item < n.Items() {
-		high = n.At(item + 1)
-	} else if !n.rightmost() {
-		high = n.At(highKey)
-	}
-	return c.checkPage(n.At(item).Child(), n.Links().Level-1, low, high)
 }
 
 // checkLinks compares a page with its left sibling, and its high key with what
@@ -190,47 +178,32 @@ func ascends(list []byte) bool {
 	return true
 }
 
-// matchRows takes the rows up to and including those of a leaf's item.
-func (c *checker) matchRows(n Node, item int) (err error) {
-	entry := n.At(item)
-	for stored := range slices.Chunk(entry.addresses(), tidSize) {
-		if c.broken {
-			return nil
-		}
-		// The entry as it would be without a posting list.
-		c.entry = append(append(c.entry[:0], stored...), entry[infoAt:entry.keyEnd()]...)
-		le.PutUint16(c.entry[infoAt:], uint16(entry.info()&(hasNulls|hasVarlenas)|len(c.entry)))
-		if err := c.matchRow(c.entry); err != nil {
-			return err
+// entries lends each of the leaves' entries, as it would be without a posting list.
+func (c *checker) entries(yield func(Tuple) bool) {
+	for _, block := range c.leaves {
+		n, ok := c.load(block)
+		for item := n.First(); ok && item <= n.Items(); item++ {
+			t := n.At(item)
+			for stored := range slices.Chunk(t.addresses(), tidSize) {
+				c.entry = append(append(c.entry[:0], stored...), t[infoAt:t.keyEnd()]...)
+				le.PutUint16(c.entry[infoAt:], uint16(t.info()&(hasNulls|hasVarlenas)|len(c.entry)))
+				if !yield(c.entry) {
+					return
+				}
+			}
 		}
 	}
-	return nil
 }
 
-func (c *checker) matchRow(entry Tuple) (err error) {
-	for c.row != nil && !bytes.Equal(c.row, entry) && c.key.compare(c.row, entry) < 0 {
-		if err := c.missing(); err != nil {
-			return err
-		}
+// checkUnmatched reports an entry that matches no row, unless its row was aborted.
+func (c *checker) checkUnmatched(entry Tuple) {
+	if !c.exact || c.err != nil {
+		return
 	}
-	if c.row != nil && (bytes.Equal(c.row, entry) || c.key.compare(c.row, entry) == 0) {
-		c.row, err = c.rows.next()
-		return err
-	}
-	if !c.exact {
-		return nil
-	}
+	var inserter tam.XID
 	tid := readAddress(entry).tid()
-	_, inserter, err := c.Rows.Fetch(tid)
-	if err == nil && (inserter == nobody || c.env.Transactions.Status(inserter) == tam.Committed) {
+	_, inserter, c.err = c.Rows.Fetch(tid)
+	if c.err == nil && (inserter == nobody || c.env.Transactions.Status(inserter) == tam.Committed) {
 		c.reportf("has an entry for %v, where no row has key %s", tid, c.describe(entry))
 	}
-	return err
-}
-
-// missing reports the next row, and passes it.
-func (c *checker) missing() (err error) {
-	c.reportf("has no entry for key %s of row %v", c.describe(c.row), readAddress(c.row).tid())
-	c.row, err = c.rows.next()
-	return err
 }

@@ -69,7 +69,7 @@ func (c *cutter) findGaps() {
 	c.oldWeight, c.lightest = total-c.items[c.newIndex].weight(), page.Size
 	leftFree, rightFree := capacity, capacity-total
 	if !c.old.rightmost() {
-		rightFree -= c.old.At(highKey).weight()
+		rightFree -= c.old.high().weight()
 	}
 	leaf := c.old.has(Leaf)
 	for cut := 1; cut < len(c.items); cut++ {

@@ -1,13 +1,11 @@
 package btree
 
-import (
-	"github.com/tamsim/tamsim/tam/bufmgr"
-)
-
-// run is neighbouring items with one key, which become one posting tuple.
-type run struct{ first, count int }
+import "github.com/tamsim/tamsim/tam/bufmgr"
 
 const (
+	// A run is neighbouring items with one key, which become one posting tuple. It is
+	// told by its first item and its count, in 16 bits each.
+	runSize = 4
 	// maxPostingSize lets six posting tuples fill a page.
 	maxPostingSize  = maxTupleSize / 2
 	postingsPerPage = 6
@@ -18,32 +16,27 @@ const (
 // deduplicate is _bt_dedup_pass: it merges the duplicates on a full leaf, to make
 // room for an entry.
 func (t *Tree) deduplicate(b *bufmgr.Buffer, entry Tuple) error {
-	runs := t.key.findRuns(Node{b.Page}, entry)
-	if len(runs) == 0 {
+	t.data = t.key.appendRuns(t.data[:0], Node{b.Page}, entry)
+	if len(t.data) == 0 {
 		return nil
 	}
 	t.counts.deduplications++
 	n, old := t.edit(0, b, 0)
-	n.rewriteMerged(old, runs)
-	t.data = t.data[:0]
-	for _, r := range runs {
-		t.data = appendUint16s(t.data, r.first, r.count)
-	}
-	t.pool.SetData(0, t.data)
-	return t.log(Dedup, len(runs))
+	n.rewriteMerged(old, t.data)
+	return t.log(Dedup, t.data, len(t.data)/runSize)
 }
 
-// findRuns returns the runs of two items or more.
+// appendRuns appends the runs of two items or more.
 //
 // A page with only one key will be split 96 to 4, and that needs a place to cut.
 // So there the sixth posting tuple is made shorter, and what follows it stays
 // unmerged.
-func (k *Key) findRuns(n Node, entry Tuple) (runs []run) {
+func (k *Key) appendRuns(runs []byte, n Node, entry Tuple) []byte {
 	last := n.Items()
 	oneKey := k.identical(entry, n.At(n.First())) && k.identical(entry, n.At(last))
 	limit, full := maxPostingSize, 0
 	for item := n.First(); item <= last; {
-		r, base := run{item, 1}, n.At(item)
+		first, base := item, n.At(item)
 		listBytes := len(base.addresses())
 		for item++; item <= last && k.identical(base, n.At(item)); item++ {
 			more := len(n.At(item).addresses())
@@ -54,10 +47,9 @@ func (k *Key) findRuns(n Node, entry Tuple) (runs []run) {
 				break
 			}
 			listBytes += more
-			r.count++
 		}
-		if r.count > 1 {
-			runs = append(runs, r)
+		if item-first > 1 {
+			runs = appendUint16s(runs, first, item-first)
 		}
 		if oneKey && full == postingsPerPage {
 			break
@@ -70,21 +62,21 @@ func (k *Key) findRuns(n Node, entry Tuple) (runs []run) {
 	return runs
 }
 
-func (n Node) rewriteMerged(old Node, runs []run) {
+func (n Node) rewriteMerged(old Node, runs []byte) {
 	var listMemory, postingMemory [maxPostingSize + 8]byte
-	n.rewrite(old)
+	n.rewrite(old.Links(), old.high())
 	for item := old.First(); item <= old.Items(); {
-		if len(runs) == 0 || runs[0].first != item {
+		if len(runs) == 0 || field(runs, 0) != item {
 			n.add(old.At(item))
 			item++
 			continue
 		}
 		base, list := old.At(item), listMemory[:0]
-		for range runs[0].count {
+		for range field(runs, 2) {
 			list = append(list, old.At(item).addresses()...)
 			item++
 		}
 		n.add(appendPosting(postingMemory[:0], base, list))
-		runs = runs[1:]
+		runs = runs[runSize:]
 	}
 }

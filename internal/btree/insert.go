@@ -60,19 +60,12 @@ const minCachingDepth = 2
 // findLeaf is _bt_search_insert. Ascending keys all go to the rightmost leaf, so
 // while that has room, they need no descent.
 func (t *Tree) findLeaf(p probe) (*bufmgr.Buffer, error) {
-	if t.rightmostLeaf != noBlock {
-		b, err := t.pin(t.rightmostLeaf)
-		if err != nil {
-			return nil, err
-		}
-		n := Node{b.Page}
-		if n.rightmost() && n.free() > len(p.Tuple) && n.Items() > 0 && t.key.compareProbe(p, n.At(1)) > 0 {
-			return b, nil
-		}
-		b.Unpin()
-		t.rightmostLeaf = noBlock
+	b, err := t.pinGuess(t.rightmostLeaf, func(n Node) bool { return n.rightmost() && n.free() > len(p.Tuple) && t.key.surrounds(n, p) })
+	if b != nil || err != nil {
+		return b, err
 	}
-	b, err := t.descend(p)
+	t.rightmostLeaf = noBlock
+	b, err = t.descend(p)
 	if err == nil && len(t.path) >= minCachingDepth && (Node{b.Page}).rightmost() {
 		t.rightmostLeaf = b.Block()
 	}
@@ -125,19 +118,16 @@ func (t *Tree) insertOnPage(b *bufmgr.Buffer, in insertion) error {
 		t.editForInsert(b, in.item).insert(in.item, in.tuple)
 		child, _ := t.edit(1, in.child, 0)
 		child.completeSplit()
-		t.pool.SetData(0, in.tuple)
-		return t.log(InsertUpper, in.item)
+		return t.log(InsertUpper, in.tuple, in.item)
 
 	case in.position != 0:
 		n, _ := t.edit(0, b, 0)
 		n.insertInPosting(in)
 		t.data = append(appendUint16s(t.data[:0], in.position), in.tuple...)
-		t.pool.SetData(0, t.data)
-		return t.log(InsertPost, in.item)
+		return t.log(InsertPost, t.data, in.item)
 	}
 	t.editForInsert(b, in.item).insert(in.item, in.tuple)
-	t.pool.SetData(0, in.tuple)
-	return t.log(InsertLeaf, in.item)
+	return t.log(InsertLeaf, in.tuple, in.item)
 }
 
 func (n Node) insertInPosting(in insertion) {

@@ -83,17 +83,25 @@ const (
 	compressAbove = 510
 )
 
-// appendEntry is index_form_tuple: it appends the row's entry to dst, whose
-// length is a multiple of 8. The caller must see that it is not too long.
-func (k *Key) appendEntry(dst []byte, row *slot.Slot) ([]byte, error) {
-	var info int
-	var present uint64
+// appendEntry appends the row's entry to dst, whose length is a multiple of 8. The
+// caller must see that it is not too long.
+func (k *Key) appendEntry(dst []byte, row *slot.Slot) (_ []byte, err error) {
 	for i := range k.columns {
-		v, err := row.ValueUpTo(k.columns[i].position, slot.Compressed)
+		k.values[i], err = row.ValueUpTo(k.columns[i].position, slot.Compressed)
 		if err != nil {
 			return dst, err
 		}
-		k.values[i] = v
+	}
+	grown := k.appendTuple(dst, k.values)
+	putAddress(grown[len(dst):], addressOf(row.TID()))
+	return grown, nil
+}
+
+// appendTuple is index_form_tuple, for the key's first columns. It leaves the TID zero.
+func (k *Key) appendTuple(dst []byte, values []slot.Datum) []byte {
+	var info int
+	var present uint64
+	for i, v := range values {
 		if v.IsNull() {
 			info = hasNulls
 		} else {
@@ -105,7 +113,7 @@ func (k *Key) appendEntry(dst []byte, row *slot.Slot) ([]byte, error) {
 	if info == hasNulls {
 		dst = le.AppendUint64(dst, present)
 	}
-	for i, v := range k.values {
+	for i, v := range values {
 		switch c := &k.columns[i]; {
 		case v.IsNull():
 		case c.size < 0:
@@ -119,9 +127,8 @@ func (k *Key) appendEntry(dst []byte, row *slot.Slot) ([]byte, error) {
 		}
 	}
 	dst = padTo(dst, 8)
-	putAddress(dst[start:], addressOf(row.TID()))
 	le.PutUint16(dst[start+infoAt:], uint16(info|(len(dst)-start)&sizeBits))
-	return dst, nil
+	return dst
 }
 
 // bits returns a number as it is stored.
@@ -239,26 +246,15 @@ func (k *Key) Text(t Tuple) string {
 func (k *Key) separator(left, right Tuple) Tuple {
 	same, _ := k.compareColumns(left, right, false)
 	kept := min(same+1, len(k.columns))
-	var info int
-	var present uint64
-	end := right.keyStart()
+	at := right.keyStart()
 	for i := range kept {
-		if right.isNull(i) {
-			info |= hasNulls
-			continue
-		}
-		present |= 1 << i
-		_, end = k.columns[i].read(right, end)
-		if k.columns[i].size < 0 {
-			info |= hasVarlenas
+		k.values[i] = slot.Datum{}
+		if !right.isNull(i) {
+			k.values[i], at = k.columns[i].read(right, at)
 		}
 	}
-	pivot := append(make(Tuple, 0, len(right)+pivotTIDSize), right[:infoAt]...)
-	pivot = le.AppendUint16(pivot, uint16(info))
-	if info&hasNulls != 0 {
-		pivot = le.AppendUint64(pivot, present)
-	}
-	pivot = padTo(append(pivot, right[right.keyStart():end]...), 8)
+	pivot := Tuple(k.appendTuple(make([]byte, 0, len(right)+pivotTIDSize), k.values[:kept]))
+	pivot.setChild(right.Child())
 	if same == len(k.columns) {
 		_, last := left.span()
 		pivot = le.AppendUint64(pivot, 0)

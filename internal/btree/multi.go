@@ -130,7 +130,7 @@ func (t *Tree) findRivalOnLeaf(first int) (next int, contested bool, err error) 
 		}
 	}
 	if len(dead) > 0 {
-		err = t.delete(b, dead)
+		err = t.delete(b, dead...)
 	}
 	return next, false, err
 }
@@ -196,9 +196,8 @@ func (t *Tree) fillLeaf(b *bufmgr.Buffer, first, item int) (next int, err error)
 		}
 	}
 	t.data = data
-	t.pool.SetData(0, data)
 	t.counts.entries += int64(next - first)
-	return next, t.log(MultiInsertLeaf, next-first)
+	return next, t.log(MultiInsertLeaf, data, next-first)
 }
 
 // sortValley is for a multi-insert, whose pages need not be PostgreSQL's. From left

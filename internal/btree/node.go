@@ -46,13 +46,6 @@ func (n Node) Links() Links {
 	return Links{le.Uint32(p[leftAt:]), le.Uint32(p[rightAt:]), le.Uint32(p[levelAt:]), le.Uint16(p[flagsAt:])}
 }
 
-func (n Node) setLinks(l Links) {
-	n.setLeft(l.Left)
-	le.PutUint32(n.Page[rightAt:], l.Right)
-	le.PutUint32(n.Page[levelAt:], l.Level)
-	le.PutUint16(n.Page[flagsAt:], l.Flags)
-}
-
 func (n Node) setLeft(block uint32) { le.PutUint32(n.Page[leftAt:], block) }
 func (n Node) has(flag byte) bool   { return n.Page[flagsAt]&flag != 0 }
 func (n Node) completeSplit()       { n.Page[flagsAt] &^= IncompleteSplit }
@@ -82,6 +75,14 @@ func (n Node) At(item int) Tuple {
 	return n.Page[pointer.Offset() : pointer.Offset()+pointer.Length()]
 }
 
+// high returns the high key, or nil.
+func (n Node) high() Tuple {
+	if n.rightmost() {
+		return nil
+	}
+	return n.At(highKey)
+}
+
 // free returns the size of the largest tuple that fits.
 func (n Node) free() int { return n.Upper() - n.Lower() - page.ItemSize }
 
@@ -91,7 +92,10 @@ func (n Node) reset(l Links) {
 	lsn := n.LSN()
 	n.InitSpecial(specialSize)
 	n.SetLSN(lsn)
-	n.setLinks(l)
+	n.setLeft(l.Left)
+	le.PutUint32(n.Page[rightAt:], l.Right)
+	le.PutUint32(n.Page[levelAt:], l.Level)
+	le.PutUint16(n.Page[flagsAt:], l.Flags)
 }
 
 // add appends items, which must fit.
@@ -113,12 +117,13 @@ func (n Node) insert(item int, t Tuple) {
 	}
 }
 
-// rewrite starts the page afresh as a copy of old with no item but the high key.
-func (n Node) rewrite(old Node) {
-	n.reset(old.Links())
-	if !old.rightmost() {
-		n.add(old.At(highKey))
+// rewrite starts the page afresh, with a high key unless it is rightmost, and items.
+func (n Node) rewrite(l Links, high Tuple, items ...Tuple) {
+	n.reset(l)
+	if !n.rightmost() {
+		n.add(high)
 	}
+	n.add(items...)
 }
 
 // appendItems appends the items that follow the high key.

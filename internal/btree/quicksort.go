@@ -1,18 +1,15 @@
 package btree
 
+import "slices"
+
 // quicksort orders gaps by their miss. It is Bentley and McIlroy's ("Engineering
 // a Sort Function", 1993), as PostgreSQL's is. Gaps often tie, the order in which
 // the sort leaves ties decides the cut, and so no other sort gives the same pages.
 func quicksort(g []gap) {
 	if len(g) < 7 {
-		for i := 1; i < len(g); i++ {
-			for j := i; j > 0 && g[j-1].miss > g[j].miss; j-- {
-				g[j-1], g[j] = g[j], g[j-1]
-			}
-		}
-		return
+		slices.SortStableFunc(g, byMiss)
 	}
-	if isOrdered(g) {
+	if slices.IsSortedFunc(g, byMiss) {
 		return
 	}
 	p := choosePivot(g)
@@ -22,14 +19,7 @@ func quicksort(g []gap) {
 	quicksort(g[len(g)-greater:])
 }
 
-func isOrdered(g []gap) bool {
-	for i := 1; i < len(g); i++ {
-		if g[i-1].miss > g[i].miss {
-			return false
-		}
-	}
-	return true
-}
+func byMiss(a, b gap) int { return int(a.miss) - int(b.miss) }
 
 func choosePivot(g []gap) int {
 	first, middle, last := 0, len(g)/2, len(g)-1

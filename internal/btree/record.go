@@ -11,26 +11,23 @@ import (
 // Rmgr is the resource manager of the B-tree's records.
 const Rmgr wal.RmgrID = 11
 
-// Kind is a kind of record. Numbers in the layouts have 16 bits, unless marked.
+// Kind is a kind of record. Its main data is listed in mainFields.
 type Kind uint8
 
-// The kinds of record, with their main data, and then the data of block 0. All
+// The kinds of record, with the data of block 0, whose numbers have 16 bits. All
 // are PostgreSQL's but the last, which takes the one number that it leaves free.
 const (
-	InsertLeaf  Kind = 0x00 // item; the entry
-	InsertUpper Kind = 0x10 // item; the pivot. Block 1 is the child that split
-	// Level (32 bits), first old item to go right, new item, position in a posting
-	// list; the new tuple if the left half needs it, and the high key. Block 1 is
-	// the right half with all its tuples, 2 its right sibling, 3 the child that split.
-	SplitLeft  Kind = 0x30
-	SplitRight Kind = 0x40 // the same, when the new tuple goes right
-	InsertPost Kind = 0x50 // item; position in the posting list, the entry
-	Dedup      Kind = 0x60 // number of runs; the first item and the count of each
-	Delete     Kind = 0x70 // 0 (32 bits), number of items, 0, 0 (8 bits); the items
-	// Block and level (32 bits each); the root's tuples. Block 1 is the old root,
-	// and 2 the metapage with its fields.
-	NewRoot         Kind = 0xA0
-	MultiInsertLeaf Kind = 0xF0 // number of entries; the item and the entry for each
+	InsertLeaf  Kind = 0x00 // the entry
+	InsertUpper Kind = 0x10 // the pivot. Block 1 is the child that split
+	// The new tuple if the left half needs it, and the high key. Block 1 is the right
+	// half with all its tuples, 2 its right sibling, and 3 the child that split.
+	SplitLeft       Kind = 0x30
+	SplitRight      Kind = 0x40 // the same, when the new tuple goes right
+	InsertPost      Kind = 0x50 // the position in the posting list, and the entry
+	Dedup           Kind = 0x60 // the first item and the count of each run
+	Delete          Kind = 0x70 // the items
+	NewRoot         Kind = 0xA0 // the root's tuples. Block 1 is the old root, and 2 the metapage with its fields
+	MultiInsertLeaf Kind = 0xF0 // the item and the entry, for each
 )
 
 // kindNames includes those that only PostgreSQL writes.
@@ -46,10 +43,16 @@ var (
 		{Name: "newitemoff", Size: 2, Note: "The item that the new tuple would have become."},
 		{Name: "postingoff", Size: 2, Note: "Its place inside a posting list, or 0."},
 	}
-	mainFields = map[Kind][]wal.Field{
+	deleteFields = []wal.Field{
+		{Name: "horizon", Size: 4, Form: wal.Local, Note: "The newest transaction that could still see the items."},
+		{Name: "ndeleted", Size: 2, Note: "How many items go."},
+		{Name: "nupdated", Size: 2, Form: wal.Bits, Note: "How many posting lists are shortened."},
+		{Name: "isCatalogRel", Size: 1, Form: wal.Bits, Note: "Whether this is the index of a catalog."},
+	}
+	mainFields = [...][]wal.Field{
 		InsertLeaf: insertFields, InsertUpper: insertFields, InsertPost: insertFields, SplitLeft: splitFields, SplitRight: splitFields,
 		Dedup:           {{Name: "nintervals", Size: 2, Note: "How many runs of equal keys are merged."}},
-		Delete:          {{Name: "horizon", Size: 4, Form: wal.Local}, {Name: "ndeleted", Size: 2, Note: "How many items go."}},
+		Delete:          deleteFields,
 		NewRoot:         {{Name: "rootblk", Size: 4, Form: wal.Bits, Note: "The new root's block."}, levelField},
 		MultiInsertLeaf: {{Name: "ntuples", Size: 2, Note: "How many entries the record holds."}},
 	}

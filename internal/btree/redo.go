@@ -41,17 +41,9 @@ func (n Node) redo(rec *wal.Record, ref *wal.BlockRef) error {
 	case ref.ID == 1: // the left half of the split that this record completes
 		n.completeSplit()
 	case kind == Dedup:
-		var runs []run
-		for r := range slices.Chunk(ref.Data, 4) {
-			runs = append(runs, run{field(r, 0), field(r, 2)})
-		}
-		n.rewriteMerged(n.clone(), runs)
+		n.rewriteMerged(n.clone(), ref.Data)
 	case kind == Delete:
-		var items []int
-		for item := range slices.Chunk(ref.Data, 2) {
-			items = append(items, field(item, 0))
-		}
-		n.rewriteWithout(n.clone(), items)
+		n.rewriteWithout(n.clone(), ref.Data)
 	case kind == MultiInsertLeaf:
 		for data := ref.Data; len(data) > 0; {
 			entry := firstTuple(data[2:])
@@ -68,10 +60,7 @@ func (n Node) redo(rec *wal.Record, ref *wal.BlockRef) error {
 	return nil
 }
 
-func (n Node) clone() Node {
-	copied := *n.Page
-	return Node{&copied}
-}
+func (n Node) clone() Node { return Node{new(*n.Page)} }
 
 func (n Node) redoInsert(in insertion) error {
 	switch {

@@ -25,7 +25,3 @@ func (t *Tree) reportDescent(p probe, leaf uint32) {
 	e.Blocks = append(e.Blocks, leaf)
 	t.st.Observer(e)
 }
-
-func (t *Tree) reportSplit(left, right uint32) {
-	event.Report(t.st.Observer, event.Split{Index: t.def.Name, File: uint32(t.def.File), Left: left, Right: right})
-}

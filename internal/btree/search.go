@@ -36,6 +36,12 @@ func (k *Key) covers(n Node, p probe) bool {
 	return n.rightmost() || k.compareProbe(p, n.At(highKey)) <= 0
 }
 
+// surrounds reports whether p is above a leaf's first entry and covered by it, and so
+// can belong on no other.
+func (k *Key) surrounds(n Node, p probe) bool {
+	return n.First() <= n.Items() && k.compareProbe(p, n.At(n.First())) > 0 && k.covers(n, p)
+}
+
 // descend is _bt_search, for an insert: it returns the leaf on which p belongs,
 // pinned. On its way it gives an empty index a root, and completes any split
 // that was cut short.
@@ -79,14 +85,23 @@ func (t *Tree) descendToFlag(p probe, flag byte) (*bufmgr.Buffer, error) {
 	return b, err
 }
 
+// pinGuess returns a page that served before, pinned, or nil if it no longer suits.
+func (t *Tree) pinGuess(block uint32, suits func(Node) bool) (*bufmgr.Buffer, error) {
+	if block == noBlock {
+		return nil, nil
+	}
+	b, err := t.pin(block)
+	if err != nil || suits(Node{b.Page}) {
+		return b, err
+	}
+	b.Unpin()
+	return nil, nil
+}
+
 // pinRoot is _bt_getroot. It returns nil if the index is empty.
 func (t *Tree) pinRoot() (*bufmgr.Buffer, error) {
-	if t.root != noBlock {
-		b, err := t.pin(t.root)
-		if err != nil || (Node{b.Page}).has(Root) {
-			return b, err
-		}
-		b.Unpin()
+	if b, err := t.pinGuess(t.root, func(n Node) bool { return n.has(Root) }); b != nil || err != nil {
+		return b, err
 	}
 	b, err := t.pin(metaBlock)
 	if err != nil {
@@ -115,8 +130,8 @@ func (t *Tree) pinAtLevel(block, level uint32) (*bufmgr.Buffer, error) {
 	return b, nil
 }
 
-// Find appends the TIDs of up to limit entries, in order, from the first that is
-// not below the row's key and TID.
+// Find appends the TIDs of up to limit entries, in order, from the first item
+// that is not below the row's key and TID.
 func (t *Tree) Find(tids []slot.TID, from *slot.Slot, limit int) (_ []slot.TID, err error) {
 	t.entry, err = t.appendEntry(t.entry[:0], from)
 	if err != nil {
@@ -125,17 +140,17 @@ func (t *Tree) Find(tids []slot.TID, from *slot.Slot, limit int) (_ []slot.TID, 
 	p := t.key.probe(t.entry)
 	t.fork.Structure.Lock()
 	defer t.fork.Structure.Unlock()
+	b, err := t.pinGuess(t.lastLeaf, func(n Node) bool { return t.key.surrounds(n, p) })
+	if b == nil && err == nil {
+		b, err = t.descendToFlag(p, 0)
+	}
 	// A split that was cut short leaves us to the left of the entries.
-	b, err := t.leafToFind(p)
 	for moves := uint32(0); b != nil; moves++ {
-		t.lastLeaf = b.Block()
-		n := Node{b.Page}
-		item, equal := t.key.search(n, p, n.First(), n.Items()+1)
-		if equal {
-			position, _ := n.At(item).position(readAddress(p.Tuple))
-			tids = appendTIDs(tids, n.At(item).addresses()[position*tidSize:])
-			item++
+		if t.KeepLeaf {
+			t.lastLeaf = b.Block()
 		}
+		n := Node{b.Page}
+		item, _ := t.key.search(n, p, n.First(), n.Items()+1)
 		for ; item <= n.Items() && len(tids) < limit; item++ {
 			tids = appendTIDs(tids, n.At(item).addresses())
 		}
@@ -150,40 +165,4 @@ func (t *Tree) Find(tids []slot.TID, from *slot.Slot, limit int) (_ []slot.TID, 
 		b, err = t.pinAtLevel(right, 0)
 	}
 	return tids[:min(len(tids), limit)], err
-}
-
-func (t *Tree) leafToFind(p probe) (*bufmgr.Buffer, error) {
-	if t.KeepLeaf && t.lastLeaf != noBlock {
-		b, err := t.pinAtLevel(t.lastLeaf, 0)
-		if err != nil {
-			return nil, err
-		}
-		if n := (Node{b.Page}); n.First() <= n.Items() && t.key.compareProbe(p, n.At(n.First())) > 0 && t.key.covers(n, p) {
-			return b, nil
-		}
-		b.Unpin()
-	}
-	return t.descendToFlag(p, 0)
-}
-
-// Last returns the first column of the greatest entry, which must be an integer,
-// or 0 if the index is empty. The row's key must be above all others.
-func (t *Tree) Last(above *slot.Slot) (last int64, err error) {
-	t.entry, err = t.appendEntry(t.entry[:0], above)
-	if err != nil {
-		return 0, err
-	}
-	t.fork.Structure.Lock()
-	defer t.fork.Structure.Unlock()
-	b, err := t.descend(t.key.probe(t.entry))
-	if err != nil {
-		return 0, err
-	}
-	defer b.Unpin()
-	if n := (Node{b.Page}); n.Items() > 0 {
-		entry := n.At(n.Items())
-		v, _ := t.key.next(entry, 0, entry.keyStart())
-		last = v.Int()
-	}
-	return last, nil
 }

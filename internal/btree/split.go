@@ -3,6 +3,7 @@ package btree
 import (
 	"slices"
 
+	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
@@ -37,11 +38,7 @@ func (t *Tree) split(b *bufmgr.Buffer, in insertion) (err error) {
 	left.rewriteAsLeft(links, fresh.Block(), high, items[:cut])
 
 	right, _ := t.edit(1, fresh, bufmgr.WillInit)
-	right.reset(Links{Left: b.Block(), Right: links.Right, Level: links.Level, Flags: leafIf(links.Level)})
-	if !old.rightmost() {
-		right.add(old.At(highKey))
-	}
-	right.add(items[cut:]...)
+	right.rewrite(Links{Left: b.Block(), Right: links.Right, Level: links.Level, Flags: leafIf(links.Level)}, old.high(), items[cut:]...)
 	t.pool.SetData(1, right.Page[right.Upper():specialAt])
 
 	if sibling != nil {
@@ -53,7 +50,7 @@ func (t *Tree) split(b *bufmgr.Buffer, in insertion) (err error) {
 		n.completeSplit()
 	}
 	t.counts.splits++
-	t.reportSplit(b.Block(), fresh.Block())
+	event.Report(t.st.Observer, event.Split{Index: t.def.Name, File: uint32(t.def.File), Left: b.Block(), Right: fresh.Block()})
 	return t.logSplit(in, links.Level, old.First()+cut, high)
 }
 
@@ -74,9 +71,7 @@ func (t *Tree) logSplit(in insertion, level uint32, cut int, high Tuple) error {
 		t.data = append(t.data, in.tuple...)
 	}
 	t.data = append(t.data, high...)
-	t.pool.SetData(0, t.data)
-	t.main = appendUint16s(le.AppendUint32(t.main[:0], level), firstRight, in.item, position)
-	return t.logMain(kind)
+	return t.log(kind, t.data, int(level), firstRight, in.item, position)
 }
 
 // itemsWith appends the items that the page would have if the insertion fitted.
@@ -89,9 +84,7 @@ func (n Node) itemsWith(dst []Tuple, in insertion) []Tuple {
 }
 
 func (n Node) rewriteAsLeft(old Links, right uint32, high Tuple, items []Tuple) {
-	n.reset(Links{Left: old.Left, Right: right, Level: old.Level, Flags: leafIf(old.Level) | IncompleteSplit})
-	n.add(high)
-	n.add(items...)
+	n.rewrite(Links{Left: old.Left, Right: right, Level: old.Level, Flags: leafIf(old.Level) | IncompleteSplit}, high, items...)
 }
 
 // insertParent is _bt_insert_parent: it completes the split of the page at which
@@ -131,15 +124,12 @@ func (t *Tree) newRoot(oldRoot *bufmgr.Buffer) error {
 	} else {
 		left := Node{oldRoot.Page}
 		m.Level = left.Links().Level + 1
-		root.reset(Links{Level: m.Level, Flags: Root})
-		root.add(minusInfinity(oldRoot.Block()), downlink(left.At(highKey), left.Links().Right))
-		t.pool.SetData(0, root.Page[root.Upper():specialAt])
+		root.rewrite(Links{Level: m.Level, Flags: Root}, nil, minusInfinity(oldRoot.Block()), downlink(left.high(), left.Links().Right))
 		t.edit(1, oldRoot, 0)
 		left.completeSplit()
 	}
 	n, _ := t.edit(2, meta, bufmgr.WillInit)
 	n.setMetadata(m)
 	t.pool.SetData(2, append(m.appendFields(nil), n.Page[mergeableAt], 0, 0, 0))
-	t.main = le.AppendUint32(le.AppendUint32(t.main[:0], m.Root), m.Level)
-	return t.logMain(NewRoot)
+	return t.log(NewRoot, root.Page[root.Upper():specialAt], int(m.Root), int(m.Level))
 }

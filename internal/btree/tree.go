@@ -84,41 +84,6 @@ func Open(env *Env, st *tam.Statement, def Def) (*Tree, error) {
 	return t, nil
 }
 
-// openOrCreate is Open for an index that is made when it is first needed, as
-// TOAST's is. Its first record gives it a metapage and a root together.
-func openOrCreate(env *Env, st *tam.Statement, def Def) (*Tree, error) {
-	if _, err := env.Pool.OpenOrCreate(def.File, bufmgr.Main); err != nil {
-		return nil, err
-	}
-	t, err := Open(env, st, def)
-	if err != nil {
-		return nil, err
-	}
-	t.fork.Structure.Lock()
-	defer t.fork.Structure.Unlock()
-	if unborn, err := t.unborn(); !unborn || err != nil {
-		return t, err
-	}
-	if err := t.fork.Reach(metaBlock); err != nil {
-		return nil, err
-	}
-	return t, t.newRoot(nil)
-}
-
-// unborn reports whether the file has no metapage, as when a crash has taken the
-// first record of openOrCreate. Writers must be locked out.
-func (t *Tree) unborn() (bool, error) {
-	if t.fork.Blocks() == 0 {
-		return true, nil
-	}
-	b, err := t.pool.Pin(t.fork, metaBlock, nil)
-	if err != nil {
-		return false, err
-	}
-	defer b.Unpin()
-	return b.Page.IsNew(), nil
-}
-
 // Report adds the tree's work so far to the statement's counters.
 func (t *Tree) Report() {
 	c := t.st.Counters

@@ -34,15 +34,10 @@ func (t *Tree) checkUnique(b *bufmgr.Buffer, item int, wanted Tuple) (awaited ta
 	case fate == tam.InProgress:
 		return inserter, nil
 	case fate == tam.Aborted:
-		return nobody, t.delete(b, []int{item})
+		return nobody, t.delete(b, item)
 	}
-	return nobody, t.duplicate(wanted)
-}
-
-// duplicate returns the error of an insert whose key is taken.
-func (t *Tree) duplicate(entry Tuple) error {
-	return pgerr.New(pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, t.def.Name).
-		WithDetail("Key %s already exists.", t.describe(entry)).WithConstraint(t.def.Table, t.def.Name)
+	return nobody, pgerr.New(pgerr.UniqueViolation, `duplicate key value violates unique constraint "%s"`, t.def.Name).
+		WithDetail("Key %s already exists.", t.describe(wanted)).WithConstraint(t.def.Table, t.def.Name)
 }
 
 // fateOf asks the table about an entry's row. Our own rows count as committed.
@@ -72,23 +67,19 @@ func (t *Tree) fateOf(entry Tuple) (fate tam.Status, inserter tam.XID, err error
 }
 
 // delete is _bt_delitems_delete: it removes items, given in order, from a leaf.
-func (t *Tree) delete(b *bufmgr.Buffer, items []int) error {
-	n, old := t.edit(0, b, 0)
-	n.rewriteWithout(old, items)
+func (t *Tree) delete(b *bufmgr.Buffer, items ...int) error {
 	t.counts.cleared += int64(len(items))
 	t.data = appendUint16s(t.data[:0], items...)
-	t.pool.SetData(0, t.data)
-	// The newest transaction that could still see them (none, 4 bytes), their
-	// number, the posting lists shortened (none), and whether this is a catalog.
-	t.main = append(appendUint16s(t.main[:0], 0, 0, len(items), 0), 0)
-	return t.logMain(Delete)
+	n, old := t.edit(0, b, 0)
+	n.rewriteWithout(old, t.data)
+	return t.log(Delete, t.data, int(nobody), len(items), 0, 0)
 }
 
-func (n Node) rewriteWithout(old Node, items []int) {
-	n.rewrite(old)
+func (n Node) rewriteWithout(old Node, items []byte) {
+	n.rewrite(old.Links(), old.high())
 	for item := old.First(); item <= old.Items(); item++ {
-		if len(items) > 0 && items[0] == item {
-			items = items[1:]
+		if len(items) > 0 && field(items, 0) == item {
+			items = items[2:]
 		} else {
 			n.add(old.At(item))
 		}
