@@ -39,7 +39,6 @@ linters:
           deny:
             - pkg: github.com/tamsim/tamsim/heap$
             - pkg: github.com/tamsim/tamsim/tam/lsm
-            - pkg: github.com/tamsim/tamsim/tam/tamtest
             - pkg: github.com/tamsim/tamsim/internal/btree
         sql:
           files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,internal/rmgr,internal/btree}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
@@ -50,9 +49,10 @@ linters:
           deny:
             - pkg: github.com/tamsim/tamsim/internal/engine
         root:
-          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,tam/tamtest,internal/rmgr,internal/btree,internal/sql,internal/engine}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
+          files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,internal/rmgr,internal/btree,internal/sql,internal/engine}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "!$test"]
           deny:
             - pkg: github.com/tamsim/tamsim$
+            - pkg: github.com/tamsim/tamsim/tam/tamtest
         tools:
           files: ["${base-path}/{tam/vfs,internal/base,internal/pg,checksum,slot,internal/tuplestore,wal,copy,heap/page,internal/storage,tam/bufmgr,tam/lsm,tam/tamtest,internal/rmgr,internal/btree,internal/sql,internal/engine}/**", "${base-path}/tam/*.go", "${base-path}/heap/*.go", "${base-path}/*.go", "!$test"]
           deny:

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/heap"
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/slot"
@@ -18,7 +19,9 @@ import (
 	"github.com/tamsim/tamsim/wal"
 )
 
-var everyType, _ = newKit(nil, nil)
+var everyType, _ = descOf(nil)
+
+func checkAM(r rule, open tam.OpenAM) error { return r.run(everyType, tamsim.WithAM(subject, open)) }
 
 // A bug is a word from the rule that it breaks, then what it does.
 type bug string
@@ -246,11 +249,11 @@ func (m *buggyInsert) End() error   { return m.flushIf(m.bug != endDiscards) }
 func (m *buggyInsert) Abort()       { _ = m.flushIf(m.bug == abortFlushes) }
 
 // targets returns the bug that is aimed at each rule, and fails if one has none.
-func targets[Subject any](t *testing.T, rules []rule[Subject], bugs ...bug) iter.Seq2[rule[Subject], bug] {
+func targets(t *testing.T, rules []rule, bugs ...bug) iter.Seq2[rule, bug] {
 	if len(bugs) != len(rules) {
 		t.Fatalf("%d bugs for %d rules", len(bugs), len(rules))
 	}
-	return func(yield func(rule[Subject], bug) bool) {
+	return func(yield func(rule, bug) bool) {
 		for i, r := range rules {
 			if word, _, _ := strings.Cut(string(bugs[i]), ":"); !strings.Contains(r.says, word) {
 				t.Fatalf("bug %q is not aimed at rule %q", bugs[i], r.says)
@@ -269,10 +272,10 @@ func TestEachRuleCatchesItsBrokenAM(t *testing.T) {
 		shortensBatch, keepsTuples, skipsLastBatch,
 		forgets, neverSyncs, criesWolf, weighsNothing, namesNoFile, exportsHalfOfPage,
 	) {
-		if err := everyType.checkAM(r, noBug.open); err != nil {
+		if err := checkAM(r, noBug.open); err != nil {
 			t.Errorf("with no bug: %v", err)
 		}
-		if err := everyType.checkAM(r, b.open); err == nil {
+		if err := checkAM(r, b.open); err == nil {
 			t.Errorf("%q went unnoticed", b)
 		} else {
 			t.Logf("%.200v", err)
@@ -311,7 +314,7 @@ func (lazyRedoer) Redo(*wal.Record) error { return nil }
 func (lazyRedoer) Durable() bool          { return true }
 
 func TestACrashDependsOnRedo(t *testing.T) {
-	err := everyType.checkAM(optionalRules[1], func(env tam.Env) (tam.AM, error) {
+	err := checkAM(optionalRules[1], func(env tam.Env) (tam.AM, error) {
 		am, err := heap.Open(env)
 		return lazyRedoer{am, am.(tam.Redoer)}, err
 	})

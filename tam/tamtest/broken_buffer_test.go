@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -98,7 +99,7 @@ func (b *buggyBuffer) DrainBatch(write func(*slot.Desc, []slot.Tuple) error) err
 	if b.bug != keepsDrained {
 		b.rows = nil
 	}
-	return write(everyType.desc, tuples)
+	return write(everyType, tuples)
 }
 
 func (*buggyBuffer) Close() error { return nil }
@@ -110,7 +111,7 @@ func TestEachRuleCatchesItsBrokenBuffer(t *testing.T) {
 	for r, b := range targets(t, bufferRules, reverses, keepsValues, keepsPointer, staysFull, drainsOn, holdsNothing, leaksFile,
 		addsOneShort, borrowsAll, keepsDrained,
 	) {
-		if err := everyType.checkBuffer(r, b.newBuffer); err == nil {
+		if err := r.run(everyType, tamsim.WithBuffer(subject, b.newBuffer)); err == nil {
 			t.Errorf("%q went unnoticed", b)
 		} else {
 			t.Logf("%.200v", err)

@@ -43,7 +43,6 @@ func (r *relation) with(st *tam.Statement, f func(tam.Table)) {
 func (r *relation) insert(st *tam.Statement, rows span) (given []seen) {
 	r.with(st, func(t tam.Table) {
 		r.source.each(rows, func(row *slot.Slot) {
-			row.SetTID(slot.TID{})
 			must("Insert", t.Insert(row))
 			given = append(given, seen{rows.from + len(given), row.TID()})
 		})
@@ -81,69 +80,59 @@ func (r *relation) expect(when string, want ...span) {
 
 // batching is one way to run a multi-insert.
 type batching struct {
-	name               string
-	newBuffer          tam.NewBuffer
-	maxRows, maxBytes  int
-	bulk, batchHandoff bool
-	onBatch            tam.FlushBatchFunc
+	name      string
+	newBuffer tam.NewBuffer
+	bulk      bool
+	tam.MultiOptions
 }
 
-// usual leaves some rows waiting at the end of a statement.
-var usual = batching{name: "in batches of 50", newBuffer: tam.NewHeapBuffer, maxRows: 50}
+var (
+	// usual leaves some rows waiting at the end of a statement.
+	usual = batching{"in batches of 50", tam.NewHeapBuffer, false, tam.MultiOptions{MaxRows: 50}}
+	// full is the batch of design v25, which only many rows fill.
+	full = batching{"in batches of 1000", tam.NewVirtualBuffer, false, tam.MultiOptions{MaxRows: 1000}}
 
-// full is the batch of design v25, which only many rows fill.
-var full = batching{name: "in batches of 1000", newBuffer: tam.NewVirtualBuffer, maxRows: 1000}
-
-var batchings = []batching{
-	usual,
-	{name: "in batches of 1", newBuffer: tam.NewVirtualBuffer, maxRows: 1},
-	{name: "in virtual batches of 4096 bytes", newBuffer: tam.NewVirtualBuffer, maxBytes: 4096, bulk: true},
-	{name: "in one batch that spills", newBuffer: tam.NewTuplestoreBuffer, bulk: true},
-}
+	batchings = []batching{
+		usual,
+		{"in batches of 1", tam.NewVirtualBuffer, false, tam.MultiOptions{MaxRows: 1}},
+		{"in virtual batches of 4096 bytes", tam.NewVirtualBuffer, true, tam.MultiOptions{MaxBytes: 4096}},
+		{"in one batch that spills", tam.NewTuplestoreBuffer, true, tam.MultiOptions{}},
+	}
+)
 
 // multiInsert is a multi-insert under way, which records its callbacks.
 type multiInsert struct {
 	tam.MultiInsert
-	source   *source
-	called   []seen
-	ordinals []int64
-	// onFlush, if set, decides what a callback returns.
-	onFlush func(ordinal int64) error
+	source *source
+	called []seen
 }
 
-// multiInsert lends f a multi-insert, which f must finish.
+// multiInsert lends f a multi-insert, which f must finish. An OnFlush in how decides
+// what the callback returns.
 func (r *relation) multiInsert(st *tam.Statement, how batching, f func(*multiInsert)) *multiInsert {
-	m := &multiInsert{source: &r.source}
-	buffer := how.newBuffer(r.d.bufferEnv(st.Counters, new(tempFiles)))
-	defer func() { _ = buffer.Close() }() // its files are in memory
+	m, options := &multiInsert{source: &r.source}, how.MultiOptions
+	options.Buffer = how.newBuffer(r.d.bufferEnv(st))
+	defer func() { _ = options.Buffer.Close() }() // its files are in memory
+	options.OnFlush = func(ordinal int64, row *slot.Slot) error {
+		m.called = append(m.called, r.source.see(row))
+		if how.OnFlush != nil {
+			return how.OnFlush(ordinal, row)
+		}
+		return nil
+	}
 	bulk := *r
 	bulk.options.Bulk, bulk.options.SkipFSM = how.bulk, how.bulk
 	bulk.with(st, func(t tam.Table) {
 		var err error
-		m.MultiInsert, err = tam.BeginMultiInsert(t, tam.MultiOptions{
-			MaxRows: how.maxRows, MaxBytes: how.maxBytes, Buffer: buffer, OnFlush: m.callback,
-			OnFlushBatch: how.onBatch, BatchHandoff: how.batchHandoff,
-		})
+		m.MultiInsert, err = tam.BeginMultiInsert(t, options)
 		must("BeginMultiInsert", err)
 		f(m)
 	})
 	return m
 }
 
-func (m *multiInsert) callback(ordinal int64, row *slot.Slot) error {
-	m.called, m.ordinals = append(m.called, m.source.see(row)), append(m.ordinals, ordinal)
-	if m.onFlush != nil {
-		return m.onFlush(ordinal)
-	}
-	return nil
-}
-
-func (m *multiInsert) add(rows span) {
-	m.source.each(rows, func(row *slot.Slot) {
-		row.SetTID(slot.TID{})
-		must("Insert", m.Insert(row, row.Size()))
-	})
-}
+func (m *multiInsert) insert(row *slot.Slot) { must("Insert", m.Insert(row, row.Size())) }
+func (m *multiInsert) add(rows span)         { m.source.each(rows, m.insert) }
 
 // finish flushes first, so that only one rule is about End doing so.
 func (m *multiInsert) finish() {

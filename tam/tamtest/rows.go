@@ -7,31 +7,42 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tamsim/tamsim/slot"
 )
 
 // samples are the values that rows take in turn, in one column for each type.
-var samples = []struct {
+var samples = []sample{
+	sampleOf(slot.Bool, "t", "f"),
+	sampleOf(slot.Int8, "-9223372036854775808", "0", "9223372036854775807"),
+	sampleOf(slot.Int2, "-1", "32767"),
+	sampleOf(slot.Varchar, "", "naïve", strings.Repeat("x", 127)),
+	sampleOf(slot.Float4, "1.5", "NaN"),
+	sampleOf(slot.Char, "a ", "b"),
+	sampleOf(slot.Float8, "-0", "Infinity", "0.1"),
+	sampleOf(slot.Numeric, "1.50", "-123456789.000000001"),
+	sampleOf(slot.UUID, "123e4567-e89b-12d3-a456-426614174000"),
+	sampleOf(slot.Date, "1999-12-31", "infinity"),
+	sampleOf(slot.Bytea, `\x`, `\x00ff`),
+	sampleOf(slot.Timestamp, "2000-01-01 00:00:00.000001"),
+	sampleOf(slot.JSON, `{"a": [1]}`),
+	sampleOf(slot.TimestampTZ, "1970-01-01 00:00:00+00"),
+	sampleOf(slot.Int4, "-2147483648", "7"),
+}
+
+type sample struct {
 	typ    slot.Type
-	values []string
-}{
-	{slot.Bool, []string{"t", "f"}},
-	{slot.Int8, []string{"-9223372036854775808", "0", "9223372036854775807"}},
-	{slot.Int2, []string{"-1", "32767"}},
-	{slot.Varchar, []string{"", "naïve", strings.Repeat("x", 127)}},
-	{slot.Float4, []string{"1.5", "NaN"}},
-	{slot.Char, []string{"a ", "b"}},
-	{slot.Float8, []string{"-0", "Infinity", "0.1"}},
-	{slot.Numeric, []string{"1.50", "-123456789.000000001"}},
-	{slot.UUID, []string{"123e4567-e89b-12d3-a456-426614174000"}},
-	{slot.Date, []string{"1999-12-31", "infinity"}},
-	{slot.Bytea, []string{`\x`, `\x00ff`}},
-	{slot.Timestamp, []string{"2000-01-01 00:00:00.000001"}},
-	{slot.JSON, []string{`{"a": [1]}`}},
-	{slot.TimestampTZ, []string{"1970-01-01 00:00:00+00"}},
-	{slot.Int4, []string{"-2147483648", "7"}},
+	values []slot.Datum
+}
+
+func sampleOf(t slot.Type, texts ...string) sample {
+	s := sample{typ: t}
+	for _, text := range texts {
+		v, err := t.Parse([]byte(text), new(slot.Arena))
+		must("the kit's own input", err)
+		s.values = append(s.values, v)
+	}
+	return s
 }
 
 // idTypes are those that can hold a row's number, the best first.
@@ -55,6 +66,9 @@ func descOf(types []slot.Type) (*slot.Desc, error) {
 // span is the rows with from <= id < to. A row follows from its id alone.
 type span struct{ from, to int }
 
+// nth returns a span of some rows, apart from that of any other n.
+func nth(n int) span { return span{n * some, (n + 1) * some} }
+
 // Enough rows for several batches, and enough to pass a megabyte or two, where
 // an AM may change its ways.
 const (
@@ -62,46 +76,21 @@ const (
 	many = 3000
 )
 
-func parse(t slot.Type, text string) slot.Datum {
-	v, err := t.Parse([]byte(text), new(slot.Arena))
-	must("the kit's own input", err)
-	return v
-}
-
-// parsed is the samples as datums.
-var parsed = sync.OnceValue(func() map[slot.Type][]slot.Datum {
-	byType := map[slot.Type][]slot.Datum{}
-	for _, s := range samples {
-		for _, text := range s.values {
-			byType[s.typ] = append(byType[s.typ], parse(s.typ, text))
+// valuesOf returns a row, whose bytes are its own.
+func (s *source) valuesOf(id int) []slot.Datum {
+	values := sampleOf(s.desc.Column(0).Type, strconv.Itoa(id)).values
+	for column := 1; column < s.desc.Len(); column++ {
+		var v slot.Datum
+		if t := s.desc.Column(column).Type; t == slot.Text {
+			v = slot.BytesDatum(bodyOf(id))
+		} else if id%2 == 0 || (id+column)%5 != 0 {
+			choices := samples[slices.IndexFunc(samples, func(s sample) bool { return s.typ == t })].values
+			v = choices[id%len(choices)]
 		}
-	}
-	return byType
-})
-
-// valueOf returns one value of a row. Its bytes are shared.
-func valueOf(desc *slot.Desc, id, column int) slot.Datum {
-	switch c := desc.Column(column); {
-	case column == 0:
-		return parse(c.Type, strconv.Itoa(id))
-	case c.Type == slot.Text:
-		return slot.BytesDatum(bodyOf(id))
-	case id%2 == 1 && (id+column)%5 == 0:
-		return slot.Datum{}
-	default:
-		values := parsed()[c.Type]
-		return values[id%len(values)]
-	}
-}
-
-// valuesOf returns a row whose bytes are all in the arena.
-func (s *source) valuesOf(id int, arena *slot.Arena) []slot.Datum {
-	values := make([]slot.Datum, s.desc.Len())
-	for i := range values {
-		values[i] = valueOf(s.desc, id, i)
-		if values[i].Bytes() != nil {
-			values[i] = slot.BytesDatum(arena.Copy(values[i].Bytes()))
+		if v.Bytes() != nil {
+			v = slot.BytesDatum(bytes.Clone(v.Bytes()))
 		}
+		values = append(values, v)
 	}
 	return values
 }
@@ -109,13 +98,13 @@ func (s *source) valuesOf(id int, arena *slot.Arena) []slot.Datum {
 const longBody = 10_000
 
 // letters is longBody of one letter, then twice as many at random.
-var letters = sync.OnceValue(func() []byte {
+var letters = func() []byte {
 	text, random := bytes.Repeat([]byte{'a'}, longBody), rand.New(rand.NewPCG(1, 0))
 	for range 2 * longBody {
 		text = append(text, '0'+byte(random.IntN(64)))
 	}
 	return text
-})
+}()
 
 // The rows whose body is longer than a page, and those 40, 80… above them.
 const (
@@ -124,12 +113,12 @@ const (
 )
 
 func bodyOf(id int) []byte {
-	noise := letters()[longBody+id%longBody:]
+	noise := letters[longBody+id%longBody:]
 	switch id % 40 {
 	case incompressible:
 		return noise[:longBody]
 	case compressible:
-		return letters()[:longBody]
+		return letters[:longBody]
 	}
 	return noise[:id%200]
 }
@@ -141,45 +130,57 @@ type source struct {
 	// An unkind source reuses one slot, and wipes each row when its time is
 	// up. A kind one never does, so that only one rule is about borrowing.
 	unkind bool
-
-	slot *slot.Slot
 }
 
 // each lends f each row of the span.
 func (s *source) each(rows span, f func(*slot.Slot)) {
-	const room = 64 << 10 // for a row in all its forms
-	arena := new(slot.Arena)
-	if s.unkind {
-		arena.Alloc(room) // then all that is handed out comes from one block
-		arena.Reset()
-	}
+	row, arena := slot.New(s.desc, nil), new(slot.Arena)
 	for id := rows.from; id < rows.to; id++ {
-		if s.slot == nil || !s.unkind {
-			s.slot = slot.New(s.desc, nil)
+		values := s.valuesOf(id)
+		row.StoreVirtual(values)
+		var tuple []byte
+		switch id % 3 {
+		case 1:
+			tuple = slot.Form(arena, s.desc, values)
+			row.StoreHeap(tuple)
+		case 2:
+			tuple, _ = row.AppendMinimal(nil) // the values are of their types
+			row.StoreMinimal(tuple)
 		}
-		values := s.valuesOf(id, arena)
-		present(s.slot, values, id%3, arena)
-		f(s.slot)
+		row.SetTID(slot.TID{})
+		f(row)
 		if s.unkind {
-			clear(values)
-			used := arena.Size()
-			arena.Reset()
-			clear(arena.Alloc(used))
-			arena.Reset()
+			wipe(values, tuple)
+		} else {
+			row = slot.New(s.desc, nil)
 		}
 	}
 }
 
-func present(s *slot.Slot, values []slot.Datum, form int, arena *slot.Arena) {
-	s.StoreVirtual(values)
-	switch form {
-	case 1:
-		s.StoreHeap(slot.Form(arena, s.Desc(), values))
-	case 2:
-		m, err := s.AppendMinimal(nil)
-		must("the kit's own input", err)
-		s.StoreMinimal(arena.Copy(m))
+// lendBatch lends f the rows in the given shape, and then wipes them.
+func (s *source) lendBatch(rows span, shape slot.Shape, f func(*slot.Batch)) {
+	batch, arena := &slot.Batch{Desc: s.desc, Shape: shape}, new(slot.Arena)
+	for id := rows.from; id < rows.to; id++ {
+		values := s.valuesOf(id)
+		batch.Sizes = append(batch.Sizes, int32(slot.FormedSize(s.desc, values)))
+		if shape == slot.AsTuples {
+			batch.Tuples = append(batch.Tuples, slot.Form(arena, s.desc, values))
+		} else {
+			batch.Values = append(batch.Values, values...)
+		}
 	}
+	f(batch)
+	wipe(batch.Values, batch.Tuples...)
+}
+
+func wipe(values []slot.Datum, tuples ...slot.Tuple) {
+	for _, v := range values {
+		clear(v.Bytes())
+	}
+	for _, tuple := range tuples {
+		clear(tuple)
+	}
+	clear(values)
 }
 
 // seen is a row that the kit was handed and found to be whole.
@@ -199,8 +200,7 @@ func (s *source) see(row *slot.Slot) seen {
 	if err != nil || id < 0 {
 		failf("a row has lost its first column")
 	}
-	for i := range got {
-		want := valueOf(s.desc, id, i)
+	for i, want := range s.valuesOf(id) {
 		// Int is a datum's own bits: the number, or the length.
 		if got[i].IsNull() != want.IsNull() || got[i].Int() != want.Int() || !bytes.Equal(got[i].Bytes(), want.Bytes()) {
 			c := s.desc.Column(i)

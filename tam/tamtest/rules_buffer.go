@@ -8,22 +8,21 @@ import (
 	"github.com/tamsim/tamsim/tam/vfs"
 )
 
-// plainBufferRules are for every buffer.
-var plainBufferRules = []rule[*subjectBuffer]{
-	{"Drain passes every row, in order", func(b *subjectBuffer) { b.passes(span{0, many}) }},
+var bufferRules = []rule{
+	{"Drain passes every row, in order", onBuffer(func(b *subjectBuffer) { b.passes(span{0, many}) })},
 
-	{"no slot is kept after its owner reuses it", func(b *subjectBuffer) {
+	{"no slot is kept after its owner reuses it", onBuffer(func(b *subjectBuffer) {
 		b.unkind = true
 		b.passes(nth(0))
-	}},
+	})},
 
 	// The slot moves on to another table, whose pointers look the same.
-	{"a TOAST pointer still leads to its value after its slot has moved on", func(b *subjectBuffer) {
+	{"a TOAST pointer still leads to its value after its slot has moved on", onBuffer(func(b *subjectBuffer) {
 		const bodyColumn, pointerSize = 1, 16
 		row, arena := slot.New(b.desc, nil), new(slot.Arena)
 		rows := span{incompressible, incompressible + 2}
 		for id := rows.from; id < rows.to; id++ {
-			values := b.valuesOf(id, arena)
+			values := b.valuesOf(id)
 			row.SetDetoaster(toastRelation(values[bodyColumn].Bytes()))
 			values[bodyColumn] = slot.ToastDatum(make([]byte, pointerSize), slot.External)
 			row.StoreHeap(slot.Form(arena, b.desc, values))
@@ -31,28 +30,28 @@ var plainBufferRules = []rule[*subjectBuffer]{
 			must("Add", err)
 		}
 		row.SetDetoaster(nil)
-		expectInOrder("what was drained", b.drain(), rows)
-	}},
+		b.expect(rows)
+	})},
 
-	{"Drain leaves the buffer empty", func(b *subjectBuffer) {
+	{"Drain leaves the buffer empty", onBuffer(func(b *subjectBuffer) {
 		for _, rows := range []span{nth(0), {0, 1}, {0, 3 * some}, nth(1)} {
 			b.passes(rows)
 		}
-	}},
+	})},
 
-	{"Drain stops at the first error and returns it", func(b *subjectBuffer) {
+	{"Drain stops at the first error and returns it", onBuffer(func(b *subjectBuffer) {
 		b.add(span{0, 5 * some})
 		calls := 0
 		err := b.Drain(func([]*slot.Slot) error { calls++; return errRefused })
 		if !errors.Is(err, errRefused) || calls != 1 {
 			failf("write failed, and Drain called it %d times and returned %v", calls, err)
 		}
-	}},
+	})},
 
 	// The flush at 16 MB, which bounds a statement's memory, relies on this.
-	{"Add reports the memory that is held", func(b *subjectBuffer) {
+	{"Add reports the memory that is held", onBuffer(func(b *subjectBuffer) {
 		long := span{incompressible, incompressible + 1}
-		if first := b.add(long); first < longBody/2 && b.files.open == 0 {
+		if first := b.add(long); first < longBody/2 && b.openFiles() == 0 {
 			failf("it claims to hold a row of over %d bytes in %d", longBody, first)
 		}
 		full := b.add(span{0, 5 * some})
@@ -60,47 +59,80 @@ var plainBufferRules = []rule[*subjectBuffer]{
 		if again := b.add(long); again > full {
 			failf("it held at most %d bytes of %d rows, and %d with one row after Drain", full, 5*some+1, again)
 		}
-	}},
+	})},
 
-	{"Close closes every temporary file", func(b *subjectBuffer) {
+	{"Close closes every temporary file", onBuffer(func(b *subjectBuffer) {
 		b.add(span{0, 5 * some})
 		b.close()
-		if b.files.open != 0 {
-			failf("%d are left open", b.files.open)
+		if open := b.openFiles(); open != 0 {
+			failf("%d are left open", open)
 		}
-	}},
-}
+	})},
 
-// tempFiles makes a buffer's temporary files, and counts those that are open.
-type tempFiles struct{ open int }
+	{"AddBatch does what an Add for each row does", onBatchBuffer(func(b *subjectBuffer) {
+		b.add(nth(0))
+		b.addBatch(nth(1), slot.AsValues, false, func() {})
+		b.expect(span{0, 2 * some})
+	})},
 
-type tempFile struct {
-	vfs.File
-	of *tempFiles
-}
+	{"AddBatch copies the tuples that are not lent", onBatchBuffer(func(b *subjectBuffer) {
+		b.addBatch(nth(0), slot.AsTuples, false, func() {})
+		b.addBatch(nth(1), slot.AsTuples, true, func() { b.expect(span{0, 2 * some}) })
+		b.passes(nth(2))
+	})},
 
-func (t *tempFiles) create() (slot.SpillFile, error) {
-	file, err := vfs.NewMem().OpenReadWrite("temp")
-	t.open++
-	return tempFile{file, t}, err
-}
-
-func (f tempFile) Close() error {
-	f.of.open--
-	return f.File.Close()
+	{"DrainBatch does what Drain does", onBatchBuffer(func(b *subjectBuffer) {
+		b.add(nth(0))
+		b.addBatch(nth(1), slot.AsTuples, false, func() {})
+		var drained []seen
+		must("DrainBatch", b.Buffer.(tam.BatchBuffer).DrainBatch(func(desc *slot.Desc, tuples []slot.Tuple) error {
+			row := slot.New(desc, nil)
+			for _, tuple := range tuples {
+				row.StoreHeap(tuple)
+				drained = append(drained, b.see(row))
+			}
+			return nil
+		}))
+		expectInOrder("what was drained", drained, span{0, 2 * some})
+		b.passes(nth(2))
+	})},
 }
 
 // bufferEnv has PostgreSQL's least work_mem, which a few long rows exceed.
-func (k kit) bufferEnv(c *tam.Counters, files *tempFiles) tam.BufferEnv {
-	return tam.BufferEnv{Desc: k.desc, Settings: k.settings, Counters: c, WorkMem: 64 << 10, CreateTemp: files.create}
+func (d *database) bufferEnv(st *tam.Statement) tam.BufferEnv {
+	createTemp := func() (slot.SpillFile, error) { return d.engine.Temp.Create() }
+	return tam.BufferEnv{Desc: d.desc, Settings: st.Settings, Counters: st.Counters, WorkMem: 64 << 10, CreateTemp: createTemp}
 }
 
 // subjectBuffer is a buffer under test.
 type subjectBuffer struct {
 	tam.Buffer
-	files tempFiles
 	source
+	fs     *vfs.Mem
 	closed bool
+}
+
+func onBuffer(check func(*subjectBuffer)) func(*database) {
+	return func(d *database) {
+		b := &subjectBuffer{Buffer: d.engine.Buffers[subject](d.bufferEnv(d.reader())), source: source{desc: d.desc}, fs: d.fs}
+		check(b)
+		b.close()
+	}
+}
+
+// onBatchBuffer returns a check that passes unless the buffer is a [tam.BatchBuffer].
+func onBatchBuffer(check func(*subjectBuffer)) func(*database) {
+	return onBuffer(func(b *subjectBuffer) {
+		if _, ok := b.Buffer.(tam.BatchBuffer); ok {
+			check(b)
+		}
+	})
+}
+
+func (b *subjectBuffer) openFiles() int {
+	names, err := b.fs.List(dataDir + "/pgsql_tmp")
+	must("listing the temporary files", err)
+	return len(names)
 }
 
 func (b *subjectBuffer) close() {
@@ -133,9 +165,23 @@ func (b *subjectBuffer) drain() (drained []seen) {
 	return drained
 }
 
+func (b *subjectBuffer) expect(rows span) { expectInOrder("what was drained", b.drain(), rows) }
+
 func (b *subjectBuffer) passes(rows span) {
 	b.add(rows)
-	expectInOrder("what was drained", b.drain(), rows)
+	b.expect(rows)
+}
+
+// addBatch adds the rows in one call, and wipes them after calling then.
+func (b *subjectBuffer) addBatch(rows span, shape slot.Shape, lent bool, then func()) {
+	b.lendBatch(rows, shape, func(batch *slot.Batch) {
+		added, _, err := b.Buffer.(tam.BatchBuffer).AddBatch(batch, lent)
+		must("AddBatch", err)
+		if added != some {
+			failf("AddBatch took %d of %d rows, which are far below MaxHeld", added, some)
+		}
+		then()
+	})
 }
 
 // toastRelation holds one value.

@@ -8,7 +8,7 @@ import (
 )
 
 // multiInsertRules hold for an AM without multi-insert too, through the fallback.
-var multiInsertRules = []rule[*database]{
+var multiInsertRules = []rule{
 	{"multi-insert stores the rows that single inserts do", func(d *database) {
 		for _, how := range batchings {
 			r := d.newRelation()
@@ -27,7 +27,7 @@ var multiInsertRules = []rule[*database]{
 		r.options.Frozen = true
 		d.committed(func(st *tam.Statement) {
 			r.create(st)
-			r.load(st, batching{newBuffer: tam.NewHeapBuffer, maxRows: 1000, maxBytes: 65535, bulk: true}, span{0, many})
+			r.load(st, batching{"", tam.NewHeapBuffer, true, tam.MultiOptions{MaxRows: 1000, MaxBytes: 65535}}, span{0, many})
 		})
 		r.expect("after a large frozen load", span{0, many})
 	}},
@@ -35,13 +35,15 @@ var multiInsertRules = []rule[*database]{
 	{"the callback fires once a row, in order", func(d *database) {
 		r := d.newRelation()
 		for _, how := range batchings {
-			m := r.load(d.begin().next(), how, nth(0))
-			expectInOrder(how.name+", the sequence of callbacks", m.called, nth(0))
-			for i, ordinal := range m.ordinals {
-				if ordinal != int64(i) {
-					failf("%s, row %d has ordinal %d", how.name, i, ordinal)
+			var calls int64
+			how.OnFlush = func(ordinal int64, _ *slot.Slot) error {
+				if ordinal != calls {
+					failf("%s, row %d has ordinal %d", how.name, calls, ordinal)
 				}
+				calls++
+				return nil
 			}
+			expectInOrder(how.name+", the sequence of callbacks", r.load(d.begin().next(), how, nth(0)).called, nth(0))
 		}
 	}},
 
@@ -59,13 +61,14 @@ var multiInsertRules = []rule[*database]{
 	{"the callback's error ends the flush and is returned", func(d *database) {
 		r := d.newRelation()
 		for _, refused := range []int64{3, some - 3} { // one in a full batch, one in the last
-			r.multiInsert(d.begin().next(), usual, func(m *multiInsert) {
-				m.onFlush = func(ordinal int64) error {
-					if ordinal == refused {
-						return errRefused
-					}
-					return nil
+			how := usual
+			how.OnFlush = func(ordinal int64, _ *slot.Slot) error {
+				if ordinal == refused {
+					return errRefused
 				}
+				return nil
+			}
+			r.multiInsert(d.begin().next(), how, func(m *multiInsert) {
 				var err error
 				m.source.each(nth(0), func(row *slot.Slot) {
 					if err == nil {
@@ -131,6 +134,62 @@ var multiInsertRules = []rule[*database]{
 			}
 		}
 	}},
+
+	{"InsertBatch does what an Insert for each row does", checkInsertBatch(slot.AsValues)},
+
+	{"InsertBatch does the same with tuples", checkInsertBatch(slot.AsTuples)},
+
+	// A multi-insert may ignore OnFlushBatch, but may not call it for some rows only.
+	{"the batch callback, if it is called, gets each row in order with its TID", func(d *database) {
+		for _, batchHandoff := range []bool{false, true} {
+			r, tx := d.newRelation(), d.begin()
+			var called []seen
+			how := usual
+			how.BatchHandoff = batchHandoff
+			how.OnFlushBatch = func(first int64, rows []*slot.Slot) error {
+				if first != int64(len(called)) {
+					failf("the batch that starts with row %d has ordinal %d", len(called), first)
+				}
+				for _, row := range rows {
+					called = append(called, r.source.see(row))
+				}
+				return nil
+			}
+			r.load(tx.next(), how, nth(0))
+			if len(called) > 0 {
+				expectInOrder("the sequence of batches", called, nth(0))
+				expectTIDs(called, r.scan(tx.next()))
+			}
+		}
+	}},
 }
 
 var errRefused = errors.New("the kit refuses this row")
+
+// checkInsertBatch returns the check for one shape, which passes without a BatchInserter.
+// As the executor does, it gives tuples only to a Batcher or to an AM that asks for them.
+func checkInsertBatch(shape slot.Shape) func(*database) {
+	return func(d *database) {
+		describer, describes := d.am.(tam.Describer)
+		asks := describes && describer.Traits().Shape == shape
+		r, tx, able := d.newRelation(), d.begin(), false
+		how := usual
+		how.BatchHandoff = true
+		m := r.multiInsert(tx.next(), how, func(m *multiInsert) {
+			inserter, takesBatches := m.MultiInsert.(tam.BatchInserter)
+			_, takesEither := m.MultiInsert.(tam.Batcher)
+			able = takesBatches && (shape == slot.AsValues || takesEither || asks)
+			m.add(nth(0))
+			for i := 1; i <= 2 && able; i++ {
+				r.source.lendBatch(nth(i), shape, func(batch *slot.Batch) { must("InsertBatch", inserter.InsertBatch(batch)) })
+			}
+			m.finish()
+		})
+		if all := (span{0, 3 * some}); able {
+			expectInOrder("the sequence of callbacks", m.called, all)
+			rows := r.scan(tx.next())
+			expectRows("the table", rows, all)
+			expectTIDs(m.called, rows)
+		}
+	}
+}

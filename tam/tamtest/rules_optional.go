@@ -9,28 +9,22 @@ import (
 )
 
 // optionalRules are for an AM's optional interfaces. Each passes if the AM lacks its own.
-var optionalRules = []rule[*database]{
-	{"a Durable AM keeps its rows when it is reopened", func(d *database) {
-		if !d.durable() {
-			return
-		}
+var optionalRules = []rule{
+	{"a Durable AM keeps its rows when it is reopened", onDurable(func(d *database) {
 		r, empty := d.newRelation(), d.newRelation()
 		r.commit(nth(0))
 		before := r.scan(d.reader())
-		d.reopen()
+		d.restart(d.fs)
 		empty.expect("reopened with no rows")
 		r.commit(nth(1))
 		after := r.scan(d.reader())
 		expectRows("after reopening, the table", after, nth(0), nth(1))
 		expectTIDs(before, after)
-	}},
+	})},
 
 	// Two crashes in a row without a checkpoint make the second recovery repeat the
 	// first. The third comes after a checkpoint, when pages can be torn.
-	{"a Durable AM keeps committed rows, and no others, through a crash", func(d *database) {
-		if !d.durable() {
-			return
-		}
+	{"a Durable AM keeps committed rows, and no others, through a crash", onDurable(func(d *database) {
 		r, empty, dropped := d.newRelation(), d.newRelation(), d.newRelation()
 		dropped.commit(nth(0))
 		must("Drop", d.am.Drop(dropped.File))
@@ -57,22 +51,18 @@ var optionalRules = []rule[*database]{
 			empty.expect(when)
 			r.check()
 		}
-	}},
+	})},
 
 	{"a Checker finds nothing in a sound table", func(d *database) {
 		r, tx := d.newRelation(), d.begin()
 		r.check()
 		r.commit(nth(0))
 		r.fill(tx.next(), nth(1))
-		tx.end(tam.Aborted)
+		tx.abort()
 		r.check()
 	}},
 
-	{"a Sizer's answer grows with the table", func(d *database) {
-		am, ok := d.am.(tam.Sizer)
-		if !ok {
-			return
-		}
+	{"a Sizer's answer grows with the table", onAM(func(d *database, am tam.Sizer) {
 		r := d.newRelation()
 		before, err := am.Size(r.Relation)
 		must("Size", err)
@@ -82,25 +72,17 @@ var optionalRules = []rule[*database]{
 		if before < 0 || after <= before {
 			failf("the size is %d when empty and %d with %d rows", before, after, some)
 		}
-	}},
+	})},
 
-	{"a Locator names a file that exists", func(d *database) {
-		am, ok := d.am.(tam.Locator)
-		if !ok {
-			return
-		}
+	{"a Locator names a file that exists", onAM(func(d *database, am tam.Locator) {
 		r := d.newRelation()
 		r.commit(nth(0))
 		d.checkpoint()
 		_, err := d.fs.Size(filepath.Join(dataDir, am.Path(r.Relation)))
 		must("looking for the file", err)
-	}},
+	})},
 
-	{"an Exporter writes whole pages", func(d *database) {
-		am, ok := d.am.(tam.Exporter)
-		if !ok {
-			return
-		}
+	{"an Exporter writes whole pages", onAM(func(d *database, am tam.Exporter) {
 		const pageSize = 8192
 		r := d.newRelation()
 		r.commit(span{10, 40}) // rows with no long value, which an export may refuse
@@ -109,12 +91,24 @@ var optionalRules = []rule[*database]{
 		if file.Len() == 0 || file.Len()%pageSize != 0 {
 			failf("the file has %d bytes", file.Len())
 		}
-	}},
+	})},
 }
 
-func (d *database) durable() bool {
-	am, ok := d.am.(tam.Durable)
-	return ok && am.Durable()
+// onAM returns a check that passes unless the AM has the interface.
+func onAM[Optional any](check func(*database, Optional)) func(*database) {
+	return func(d *database) {
+		if am, ok := d.am.(Optional); ok {
+			check(d, am)
+		}
+	}
+}
+
+func onDurable(check func(*database)) func(*database) {
+	return onAM(func(d *database, am tam.Durable) {
+		if am.Durable() {
+			check(d)
+		}
+	})
 }
 
 func (r *relation) check() {

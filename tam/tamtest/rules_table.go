@@ -9,7 +9,7 @@ import (
 )
 
 // tableRules are for every AM.
-var tableRules = []rule[*database]{
+var tableRules = []rule{
 	{"a scan returns the rows that were inserted", func(d *database) {
 		for _, unlogged := range []bool{false, true} {
 			r := d.describe()
@@ -63,7 +63,7 @@ var tableRules = []rule[*database]{
 
 		tx = d.begin()
 		r.fill(tx.next(), nth(1))
-		tx.end(tam.Aborted)
+		tx.abort()
 		r.commit(nth(2))
 		r.expect("after a rollback", nth(0), nth(2))
 	}},
@@ -105,13 +105,10 @@ var tableRules = []rule[*database]{
 	}},
 }
 
-// nth returns a span of some rows, apart from that of any other n.
-func nth(n int) span { return span{n * some, (n + 1) * some} }
-
 // insertSelect passes the scan's own slots to a multi-insert.
 func insertSelect(st *tam.Statement, into, from *relation) *multiInsert {
 	return into.multiInsert(st, usual, func(m *multiInsert) {
-		from.each(st, func(row *slot.Slot) { must("Insert", m.Insert(row, row.Size())) })
+		from.each(st, m.insert)
 		m.finish()
 	})
 }

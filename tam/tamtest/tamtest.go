@@ -34,17 +34,18 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
+	"github.com/tamsim/tamsim/tam/vfs"
 )
 
 // TestAM checks an access method, and each optional interface that it has. It
 // returns nil, or an error with a line for each rule that is broken.
 //
 // The AM is opened many times, and must keep its files in [tam.Env.FS] or
-// [tam.Env.Pool]. Statements run under tamsim's default settings and, at their
-// defaults, those that are given.
+// [tam.Env.Pool]. Statements run with a small pool, and otherwise with the defaults
+// of tamsim's settings and of those that are given.
 func TestAM(open tam.OpenAM, settings ...tam.Setting) error {
 	return TestAMOfTypes(open, nil, settings...)
 }
@@ -52,68 +53,49 @@ func TestAM(open tam.OpenAM, settings ...tam.Setting) error {
 // TestAMOfTypes is [TestAM] for an access method that takes only some types. One of
 // them must hold each row's number: an integer, a float, numeric, text or varchar.
 func TestAMOfTypes(open tam.OpenAM, types []slot.Type, settings ...tam.Setting) error {
-	return checkAll(amRules, types, settings, func(k kit, r rule[*database]) error { return k.checkAM(r, open) })
+	return checkAll(amRules, types, settings, tamsim.WithAM(subject, open))
 }
 
 // TestBuffer checks an insert buffer, and reports as [TestAM] does.
 func TestBuffer(newBuffer tam.NewBuffer, settings ...tam.Setting) error {
-	return checkAll(bufferRules, nil, settings, func(k kit, r rule[*subjectBuffer]) error { return k.checkBuffer(r, newBuffer) })
+	return checkAll(bufferRules, nil, settings, tamsim.WithBuffer(subject, newBuffer))
 }
 
-var (
-	amRules     = slices.Concat(tableRules, multiInsertRules, handoffRules, optionalRules)
-	bufferRules = slices.Concat(plainBufferRules, batchBufferRules)
-)
+var amRules = slices.Concat(tableRules, multiInsertRules, optionalRules)
 
-// kit is what all the rules of one call have in common.
-type kit struct {
-	desc     *slot.Desc
-	settings tam.Settings
-}
-
-func newKit(types []slot.Type, own []tam.Setting) (k kit, err error) {
-	k.desc, err = descOf(types)
-	if err == nil {
-		k.settings, err = settings.New(settings.Choices{AMs: []string{"heap"}, Buffers: []string{"heap", "virtual", "tuplestore"}, Settings: own}, nil)
-	}
-	return k, err
-}
-
-func checkAll[Subject any](rules []rule[Subject], types []slot.Type, own []tam.Setting, check func(kit, rule[Subject]) error) error {
-	k, err := newKit(types, own)
+func checkAll(rules []rule, types []slot.Type, settings []tam.Setting, options ...tamsim.Option) error {
+	desc, err := descOf(types)
 	if err != nil {
 		return err
 	}
+	for _, setting := range settings {
+		options = append(options, tamsim.WithCustomSetting(setting))
+	}
 	var broken []error
 	for _, r := range rules {
-		if err := check(k, r); err != nil {
+		if err := within(patience, func() error { return r.run(desc, options...) }); err != nil {
 			broken = append(broken, fmt.Errorf("broken rule: %s: %w", r.says, err))
 		}
 	}
 	return errors.Join(broken...)
 }
 
-func (k kit) checkAM(r rule[*database], open tam.OpenAM) error {
-	d := &database{kit: k, open: open}
-	return within(patience, func() error {
-		err := attempt(func() { d.create(); r.check(d) })
-		return cmp.Or(err, attempt(d.close))
-	})
-}
-
-func (k kit) checkBuffer(r rule[*subjectBuffer], newBuffer tam.NewBuffer) error {
-	return attempt(func() {
-		b := &subjectBuffer{source: source{desc: k.desc}}
-		b.Buffer = newBuffer(k.bufferEnv(new(tam.Counters), &b.files))
-		r.check(b)
-		b.close()
-	})
-}
-
 // rule is one sentence of a contract, and a way to break it.
-type rule[Subject any] struct {
+type rule struct {
 	says  string
-	check func(Subject)
+	check func(*database)
+}
+
+func (r rule) run(desc *slot.Desc, options ...tamsim.Option) error {
+	d := &database{desc: desc, options: options}
+	err := attempt(func() { d.open(vfs.NewMem()); r.check(d) })
+	if d.db == nil {
+		return err
+	}
+	if err != nil { // the subject may still hold a lock, for which a last checkpoint would wait
+		d.engine.FS.Fail(err)
+	}
+	return cmp.Or(err, d.db.Close())
 }
 
 // failure ends a check, as testing.T's Fatal does. Only attempt recovers it.
