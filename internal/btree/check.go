@@ -26,21 +26,19 @@ func (t *Tree) Check(rows iter.Seq2[*slot.Slot, error], memory int, exact bool, 
 	if c.broken || c.err != nil { // to match entries with rows would only add noise
 		return c.err
 	}
-	next, stop := iter.Pull(c.entries)
-	defer stop()
-	entry, more := next()
+	entry := c.nextEntry()
 	err := t.sortRows(rows, memory, func(row Tuple) error {
-		for ; more && !bytes.Equal(entry, row) && c.key.compare(entry, row) < 0; entry, more = next() {
+		for ; entry != nil && !bytes.Equal(entry, row) && c.key.compare(entry, row) < 0; entry = c.nextEntry() {
 			c.checkUnmatched(entry)
 		}
-		if more && (bytes.Equal(entry, row) || c.key.compare(entry, row) == 0) {
-			entry, more = next()
+		if entry != nil && (bytes.Equal(entry, row) || c.key.compare(entry, row) == 0) {
+			entry = c.nextEntry()
 		} else if c.err == nil {
 			c.reportf("has no entry for key %s of row %v", c.describe(row), readAddress(row).tid())
 		}
 		return c.err
 	})
-	for ; more && err == nil; entry, more = next() {
+	for ; entry != nil && err == nil; entry = c.nextEntry() {
 		c.checkUnmatched(entry)
 	}
 	return cmp.Or(err, c.err)
@@ -52,7 +50,8 @@ type checker struct {
 	report func(string)
 
 	lastOnLevel map[uint32]visited
-	leaves      []uint32 // from left to right
+	leaves      []uint32 // from left to right, whose entries are not yet matched
+	entries     []byte   // those that are left of the leaf before them
 	broken      bool
 	err         error // why the check could not look any further
 }
@@ -178,21 +177,27 @@ func ascends(list []byte) bool {
 	return true
 }
 
-// entries lends each of the leaves' entries, as it would be without a posting list.
-func (c *checker) entries(yield func(Tuple) bool) {
-	for _, block := range c.leaves {
-		n, ok := c.load(block)
-		for item := n.First(); ok && item <= n.Items(); item++ {
+// nextEntry returns the leaves' next entry, as it would be without a posting list, or nil.
+func (c *checker) nextEntry() Tuple {
+	for ; len(c.entries) == 0; c.leaves = c.leaves[1:] {
+		if len(c.leaves) == 0 || c.err != nil {
+			return nil
+		}
+		n := Node{new(page.Page)}
+		c.err = cmp.Or(c.pool.Read(c.fork, c.leaves[0], n.Page[:]), c.st.Context.Err())
+		c.entry = c.entry[:0]
+		for item := n.First(); c.err == nil && item <= n.Items(); item++ {
 			t := n.At(item)
 			for stored := range slices.Chunk(t.addresses(), tidSize) {
-				c.entry = append(append(c.entry[:0], stored...), t[infoAt:t.keyEnd()]...)
-				le.PutUint16(c.entry[infoAt:], uint16(t.info()&(hasNulls|hasVarlenas)|len(c.entry)))
-				if !yield(c.entry) {
-					return
-				}
+				c.entry = le.AppendUint16(append(c.entry, stored...), uint16(t.info()&(hasNulls|hasVarlenas)|t.keyEnd()))
+				c.entry = append(c.entry, t[headerSize:t.keyEnd()]...)
 			}
 		}
+		c.entries = c.entry
 	}
+	entry := firstTuple(c.entries)
+	c.entries = c.entries[len(entry):]
+	return entry
 }
 
 // checkUnmatched reports an entry that matches no row, unless its row was aborted.
