@@ -25,7 +25,7 @@ func (t *table) Fetch(tid slot.TID) (*slot.Slot, tam.XID, error) {
 	if !found {
 		return nil, 0, err
 	}
-	row := newSlot(t.st, t.rel)
+	row := slot.New(t.rel.Desc, t.st.Counters)
 	if err := decode(tam.Entry{Key: key, Value: value}, row); err != nil {
 		return nil, 0, err
 	}

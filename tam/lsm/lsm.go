@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -57,7 +58,7 @@ func (a *am) Size(rel tam.Relation) (int64, error) { return a.store(rel.File).Si
 
 // Check reads every row, dead ones too. Pebble verifies its checksums on the way.
 func (a *am) Check(st *tam.Statement, rel tam.Relation, report func(string)) error {
-	row := newSlot(st, rel)
+	row := slot.New(rel.Desc, st.Counters)
 	for e, err := range a.store(rel.File).Scan(nil, nil) {
 		if err != nil {
 			report(err.Error())

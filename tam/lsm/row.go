@@ -34,19 +34,6 @@ func parseKey(key []byte) (slot.TID, error) {
 	return slot.TID{Block: be.Uint32(key), Offset: be.Uint16(key[4:])}, nil
 }
 
-// encode gives the row its TID and returns its entry, in the arena.
-func encode(st *tam.Statement, row *slot.Slot, tid slot.TID, arena *slot.Arena) (tam.Entry, error) {
-	tuple, err := row.CopyHeap(arena)
-	if err != nil {
-		return tam.Entry{}, err
-	}
-	// The key holds the address. Left out of the tuple, it leaves every header
-	// of a statement the same, and those compress to almost nothing.
-	tuple.Stamp(uint32(st.XID), st.CID, slot.TID{}, 0)
-	row.SetTID(tid)
-	return tam.Entry{Key: appendKey(arena.Alloc(keySize)[:0], tid), Value: tuple}, nil
-}
-
 // decode makes the slot borrow the entry's row.
 func decode(e tam.Entry, row *slot.Slot) error {
 	tid, err := parseKey(e.Key)
@@ -64,8 +51,7 @@ func decode(e tam.Entry, row *slot.Slot) error {
 // numbering gives out one table's row numbers to all its statements.
 type numbering struct {
 	mu      sync.Mutex
-	next    uint64
-	known   bool
+	next    uint64 // 0 until the first is given out
 	loading []loading
 }
 
@@ -74,7 +60,7 @@ type numbering struct {
 func (n *numbering) reserve(store tam.Store, count int) (uint64, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !n.known {
+	if n.next == 0 {
 		last, err := store.Last()
 		if err != nil {
 			return 0, err
@@ -86,7 +72,6 @@ func (n *numbering) reserve(store tam.Store, count int) (uint64, error) {
 			}
 			n.next = numberOf(tid) + 1
 		}
-		n.known = true
 	}
 	n.next += uint64(count)
 	return n.next - uint64(count), nil

@@ -20,8 +20,6 @@ type table struct {
 	writes, sstables, bytes int64
 }
 
-func newSlot(st *tam.Statement, rel tam.Relation) *slot.Slot { return slot.New(rel.Desc, st.Counters) }
-
 func (t *table) Insert(row *slot.Slot) error { return t.write([]*slot.Slot{row}) }
 
 // write stores rows with one write to the log and the memtable.
@@ -46,11 +44,15 @@ func (t *table) encode(rows []*slot.Slot) ([]tam.Entry, error) {
 	t.arena.Reset()
 	t.entries = t.entries[:0]
 	for i, row := range rows {
-		e, err := encode(t.st, row, tidOf(first+uint64(i)), &t.arena)
+		tuple, err := row.CopyHeap(&t.arena)
 		if err != nil {
 			return nil, err
 		}
-		t.entries = append(t.entries, e)
+		// The key holds the address. Left out of the tuple, it leaves every header
+		// of a statement the same, and those compress to almost nothing.
+		tuple.Stamp(uint32(t.st.XID), t.st.CID, slot.TID{}, 0)
+		row.SetTID(tidOf(first + uint64(i)))
+		t.entries = append(t.entries, tam.Entry{Key: appendKey(t.arena.Alloc(keySize)[:0], row.TID()), Value: tuple})
 	}
 	t.bytes += int64(t.arena.Size())
 	return t.entries, nil
@@ -58,7 +60,7 @@ func (t *table) encode(rows []*slot.Slot) ([]tam.Entry, error) {
 
 func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 	return func(yield func(*slot.Slot, error) bool) {
-		row := newSlot(t.st, t.rel)
+		row := slot.New(t.rel.Desc, t.st.Counters)
 		for e, err := range t.store.Scan(nil, nil) {
 			if err == nil {
 				err = decode(e, row)

@@ -108,61 +108,47 @@ func split(name string) []string {
 	return strings.FieldsFunc(path.Clean("/"+filepath.ToSlash(name)), func(r rune) bool { return r == '/' })
 }
 
-// find returns the node at the end of those steps, or nil.
-func (m *Mem) find(steps []string) *node {
-	n := m.root
-	for i := 0; i < len(steps) && n != nil; i++ {
-		n = n.names[steps[i]]
+// entry returns the names of the directory that holds name, which are nil if there
+// is none, and its key among them.
+func (m *Mem) entry(name string) (names map[string]*node, key string) {
+	names = map[string]*node{"": m.root}
+	for _, step := range split(name) {
+		if names[key] == nil {
+			return nil, step
+		}
+		names, key = names[key].names, step
 	}
-	return n
+	return names, key
 }
 
 // at runs an operation on a node that must exist.
 func (m *Mem) at(kind OpKind, name string, op func(*node)) error {
 	return m.do(kind, name, func() error {
-		if n := m.find(split(name)); n != nil {
-			op(n)
-			return nil
+		names, key := m.entry(name)
+		if names[key] == nil {
+			return fs.ErrNotExist
 		}
-		return fs.ErrNotExist
+		op(names[key])
+		return nil
 	})
 }
 
-// entry returns the names of the directory that holds name, and its key among them.
-func (m *Mem) entry(name string) (names map[string]*node, key string, err error) {
-	steps := split(name)
-	if len(steps) == 0 {
-		return nil, "", fs.ErrInvalid
-	}
-	dir := m.find(steps[:len(steps)-1])
-	if dir == nil || dir.names == nil {
-		return nil, "", fs.ErrNotExist
-	}
-	return dir.names, steps[len(steps)-1], nil
-}
-
 // open opens a file, which flags may make or replace as they do for [os.OpenFile].
-func (m *Mem) open(kind OpKind, name string, flags int) (File, error) {
-	f := &memFile{fs: m, name: name, writable: flags != os.O_RDONLY}
-	err := m.do(kind, name, func() error {
-		names, key, err := m.entry(name)
+func (m *Mem) open(kind OpKind, name string, flags int) (file File, err error) {
+	err = m.do(kind, name, func() error {
+		names, key := m.entry(name)
 		switch n := names[key]; {
-		case err != nil:
-			return err
-		case n == nil && !f.writable:
+		case names == nil, n == nil && flags == os.O_RDONLY:
 			return fs.ErrNotExist
 		case n != nil && n.names != nil:
 			return fs.ErrInvalid // a directory
 		case n == nil || flags == os.O_TRUNC:
 			names[key] = new(node)
 		}
-		f.node = names[key]
+		file = &memFile{fs: m, name: name, node: names[key], writable: flags != os.O_RDONLY}
 		return nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	return f, nil
+	return file, err
 }
 
 // Open implements [FS].
@@ -183,10 +169,10 @@ func (m *Mem) Size(name string) (size int64, err error) {
 // Rename implements [FS].
 func (m *Mem) Rename(from, to string) error {
 	return m.do(OpRename, from, func() error {
-		oldNames, oldKey, _ := m.entry(from)
-		newNames, newKey, err := m.entry(to)
+		oldNames, oldKey := m.entry(from)
+		newNames, newKey := m.entry(to)
 		n := oldNames[oldKey]
-		if n == nil || err != nil {
+		if n == nil || newNames == nil {
 			return fs.ErrNotExist
 		}
 		delete(oldNames, oldKey)
@@ -197,13 +183,9 @@ func (m *Mem) Rename(from, to string) error {
 
 // Remove implements [FS].
 func (m *Mem) Remove(name string) error {
-	return m.do(OpRemove, name, func() error {
-		names, key, _ := m.entry(name)
-		if names[key] == nil {
-			return fs.ErrNotExist
-		}
+	return m.at(OpRemove, name, func(*node) {
+		names, key := m.entry(name)
 		delete(names, key)
-		return nil
 	})
 }
 

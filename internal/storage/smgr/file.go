@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
@@ -37,12 +36,6 @@ type File struct {
 	closed  bool
 }
 
-type segment struct {
-	descriptor
-	size     atomic.Int64 // of the file, in bytes
-	unsynced bool         // guarded by File.writing
-}
-
 // ID returns which fork f is.
 func (f *File) ID() ID { return f.id }
 
@@ -59,14 +52,6 @@ func (f *File) list() []*segment {
 	return nil
 }
 
-func (f *File) nextSegment() *segment {
-	return &segment{descriptor: descriptor{path: f.dir.pathOf(f.id, len(f.list()))}}
-}
-
-func (f *File) use(s *segment, do func(vfs.File) error) error {
-	return f.dir.descriptors.use(&s.descriptor, do)
-}
-
 // length returns the bytes in all of the fork's files.
 func (f *File) length() (bytes int64) {
 	for _, s := range f.list() {
@@ -76,22 +61,19 @@ func (f *File) length() (bytes int64) {
 }
 
 func (f *File) addSegment() error {
-	s := f.nextSegment()
-	err := f.use(s, func(vfs.File) error {
-		if len(f.list()) == 0 {
+	list := f.list()
+	s := &segment{place: f.id.place(len(list))}
+	err := f.dir.use(s, "create file", func(vfs.File) error {
+		if len(list) == 0 {
 			return nil
 		}
 		return f.dir.Sync() // a fork ends at the first segment that is missing
 	})
 	if err != nil {
-		return errors.Join(failure("create", f.id, len(f.list()), err), f.dir.descriptors.close(&s.descriptor))
+		return errors.Join(err, f.dir.close(s))
 	}
-	f.keep(s)
+	f.segments.Store(new(append(list, s)))
 	return nil
-}
-
-func (f *File) keep(s *segment) {
-	f.segments.Store(new(append(f.list(), s)))
 }
 
 // span calls do for each segment that blocks first up to end touch, with the
@@ -153,8 +135,7 @@ func (f *File) reserve(blocks uint32) error {
 				return err
 			}
 		}
-		err := f.use(f.list()[segment], func(file vfs.File) error { return file.Allocate(offset, int64(n)) })
-		return failure("extend", f.id, segment, err)
+		return f.dir.use(f.list()[segment], "extend file", func(file vfs.File) error { return file.Allocate(offset, int64(n)) })
 	})
 	if err == nil {
 		f.reserved = blocks
@@ -170,15 +151,15 @@ func (f *File) Read(first uint32, pages []byte) error {
 	return f.span(first, first+uint32(len(pages)/blockSize), func(segment int, offset int64, n int) error {
 		s, got := f.list()[segment], 0
 		size := s.size.Load()
-		err := f.use(s, func(file vfs.File) (err error) {
+		err := f.dir.use(s, "read file", func(file vfs.File) (err error) {
 			got, err = file.ReadAt(pages[:n], offset)
 			return err
 		})
 		if err != nil && !errors.Is(err, io.EOF) {
-			return failure("read", f.id, segment, err)
+			return err
 		}
 		if end := offset + int64(got); got < n && end < size {
-			return errCutShort(f.id.place(segment), end, size)
+			return errCutShort(s.place, end, size)
 		}
 		clear(pages[got:n])
 		for ; n > 0; n -= blockSize {
@@ -206,17 +187,15 @@ func (f *File) Write(first uint32, pages ...[]byte) error {
 func (f *File) write(first uint32, pages ...[]byte) error {
 	end, rest := first+uint32(len(pages)), pages
 	err := f.span(first, end, func(segment int, offset int64, n int) error {
-		s := f.list()[segment]
-		s.unsynced = true
-		err := f.use(s, func(file vfs.File) error {
-			written, err := file.WriteVectorAt(rest[:n/blockSize], offset)
+		s, part := f.list()[segment], rest[:n/blockSize]
+		s.unsynced, rest = true, rest[len(part):]
+		return f.dir.use(s, "write to file", func(file vfs.File) error {
+			written, err := file.WriteVectorAt(part, offset)
 			if written > 0 {
 				s.size.Store(max(s.size.Load(), offset+int64(written)))
 			}
 			return err
 		})
-		rest = rest[n/blockSize:]
-		return failure("write to", f.id, segment, err)
 	})
 	if err != nil {
 		return err
@@ -240,10 +219,10 @@ func (f *File) Sync() error {
 			return err
 		}
 	}
-	for i, s := range f.list() {
+	for _, s := range f.list() {
 		if s.unsynced {
-			if err := f.use(s, vfs.File.Sync); err != nil {
-				return failure("fsync", f.id, i, err)
+			if err := f.dir.use(s, "fsync file", vfs.File.Sync); err != nil {
+				return err
 			}
 			s.unsynced = false
 		}
@@ -257,16 +236,8 @@ func (f *File) Close() (err error) {
 	f.writing.Lock()
 	defer f.writing.Unlock()
 	f.closed = true
-	for i, s := range f.list() {
-		err = errors.Join(err, failure("close", f.id, i, f.dir.descriptors.close(&s.descriptor)))
+	for _, s := range f.list() {
+		err = errors.Join(err, f.dir.close(s))
 	}
 	return err
-}
-
-// failure names the file in err, which may be nil.
-func failure(verb string, id ID, segment int, err error) error {
-	if err == nil {
-		return nil
-	}
-	return disk.Failure(verb+" file", id.place(segment), err)
 }

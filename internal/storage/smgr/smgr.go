@@ -12,7 +12,7 @@
 // a recovery, which cannot.
 //
 // A fork never shrinks, so a file that is shorter than at the last checkpoint is
-// damaged (inventory.go). Only so many files are really open (descriptor.go).
+// damaged (inventory.go). Only so many files are really open (segment.go).
 //
 // # In PostgreSQL
 //
@@ -67,12 +67,11 @@ func (id ID) String() string { return id.place(0) }
 
 // Dir is a database's directory of relation files.
 type Dir struct {
-	fs             vfs.FS
-	parent, path   string
+	descriptors
+	path           string // of base
 	segmentBlocks  uint32
 	durable        atomic.Bool   // path exists, and will after a crash
 	created, named atomic.Uint64 // counts of relations, and of those whose names are durable
-	descriptors    descriptors
 
 	mu     sync.Mutex
 	synced Inventory // as of each fork's last sync
@@ -81,36 +80,32 @@ type Dir struct {
 // NewDir returns the relation files of the data directory at path. Known is what
 // [Dir.Inventory] returned before that was last closed.
 func NewDir(fs vfs.FS, path string, known Inventory) *Dir {
-	return &Dir{
-		fs: fs, parent: path, path: filepath.Join(path, Base), segmentBlocks: 1 << 30 / blockSize,
-		descriptors: descriptors{fs: fs}, synced: known.clone(),
-	}
+	return &Dir{descriptors: descriptors{fs: fs, root: path}, path: filepath.Join(path, Base), segmentBlocks: 1 << 30 / blockSize, synced: known.clone()}
 }
 
-func (d *Dir) pathOf(id ID, segment int) string { return filepath.Join(d.parent, id.place(segment)) }
+func (d *Dir) pathOf(id ID, segment int) string { return filepath.Join(d.root, id.place(segment)) }
 
 // Open returns a fork that exists, or an error that is [fs.ErrNotExist].
 func (d *Dir) Open(id ID) (*File, error) {
 	f := &File{dir: d, id: id}
-	for segment := 0; ; segment++ {
-		s := f.nextSegment()
-		size, err := d.fs.Size(s.path)
+	for i := 0; ; i++ {
+		size, err := d.fs.Size(d.pathOf(id, i))
 		if errors.Is(err, fs.ErrNotExist) {
 			if err := d.verify(f); err != nil {
 				return nil, err
 			}
-			if segment > 0 {
+			if i > 0 {
 				break
 			}
 		}
 		if err != nil {
-			return nil, failure("open", id, segment, err)
+			return nil, disk.Failure("open file", id.place(i), err)
 		}
+		s := &segment{place: id.place(i), unsynced: true} // a process that was killed may have left writes behind
 		s.size.Store(size)
-		s.unsynced = true // a process that was killed may have left writes behind
-		f.keep(s)
+		f.segments.Store(new(append(f.list(), s)))
 		// A crash may leave half a page at the end. It counts: redo mends it.
-		f.written.Store(uint32(segment)*d.segmentBlocks + uint32((size+blockSize-1)/blockSize))
+		f.written.Store(uint32(i)*d.segmentBlocks + uint32((size+blockSize-1)/blockSize))
 	}
 	f.blocks.Store(f.written.Load())
 	f.reserved = f.written.Load()
@@ -126,14 +121,14 @@ func (d *Dir) Has(number wal.FileNumber) bool {
 func (d *Dir) Create(id ID) (*File, error) {
 	// That the directory is there does not prove that its maker got to sync it.
 	if !d.durable.Load() {
-		if err := errors.Join(d.fs.MkdirAll(d.path), d.fs.SyncDir(d.parent)); err != nil {
-			return nil, failure("create", id, 0, err)
+		if err := errors.Join(d.fs.MkdirAll(d.path), d.fs.SyncDir(d.root)); err != nil {
+			return nil, disk.Failure("create file", id.String(), err)
 		}
 		d.durable.Store(true)
 	}
 	f := &File{dir: d, id: id}
 	if err := f.addSegment(); err != nil {
-		return nil, errors.Join(err, f.Close())
+		return nil, err
 	}
 	if id.Fork == Main { // redo makes the others again
 		d.created.Add(1)
@@ -175,7 +170,7 @@ func (d *Dir) Remove(number wal.FileNumber) error {
 	for fork := range Forks {
 		id := ID{number, fork}
 		if err := d.remove(id); err != nil {
-			return failure("remove", id, 0, err)
+			return disk.Failure("remove file", id.String(), err)
 		}
 	}
 	d.remember(&File{id: ID{Number: number}})
