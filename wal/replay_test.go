@@ -168,7 +168,7 @@ func TestCleanOpenWritesNothing(t *testing.T) {
 	check(l.Close())
 	l, found, err := reopen(t, fs.Watch(func(op vfs.Op) error {
 		if op.Kind != vfs.OpRead {
-			t.Errorf("operation %d on %q", op.Kind, op.Path)
+			t.Errorf("operation %s on %q", op.Kind, op.Path)
 		}
 		return nil
 	}), end)
