@@ -66,10 +66,8 @@ func (st *State) Lookup(name sql.Name) Relation {
 		return LookupIn(st.Schema(name.Schema == sql.Temp), name.Text)
 	}
 	// Unless the search path gives the temporary schema a place, it comes first.
-	if !slices.Contains(st.Settings.Schemas, sql.Temp) {
-		if r := LookupIn(st.Schema(true), name.Text); r.Exists() {
-			return r
-		}
+	if r := LookupIn(st.Schema(true), name.Text); r.Exists() && !slices.Contains(st.Settings.Schemas, sql.Temp) {
+		return r
 	}
 	for _, schema := range st.Settings.Schemas {
 		if r := LookupIn(st.Schema(schema == sql.Temp), name.Text); r.Exists() {

@@ -157,14 +157,6 @@ func (b *binder) apply2(typ slot.Type, fn binary, x, y expr) expr {
 		return result
 	}
 	left, right := x.eval, y.eval
-	if c, ok := y.known(); ok { // the common case, as in g % 1000
-		return b.derive(typ, x.traits, func() slot.Datum {
-			if v := left(); !v.IsNull() {
-				return fn(v, c)
-			}
-			return null
-		})
-	}
 	return b.derive(typ, merge(x, y), func() slot.Datum {
 		if v, w := left(), right(); !v.IsNull() && !w.IsNull() {
 			return fn(v, w)

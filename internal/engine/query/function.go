@@ -1,6 +1,9 @@
 package query
 
 import (
+	"math/big"
+	"strings"
+
 	"crypto/md5"
 	byteorder "encoding/binary"
 	"encoding/hex"
@@ -39,7 +42,7 @@ var functions = map[string][]function{
 	"chr":       {pure(slot.Text, chr, slot.Int4)},
 	"md5":       {pure(slot.Text, md5Hex, slot.Text), pure(slot.Text, md5Hex, slot.Bytea)},
 	"length": {
-		pure(slot.Int4, length, slot.Text), pure(slot.Int4, unpaddedLength, slot.Char), pure(slot.Int4, octets, slot.Bytea),
+		pure(slot.Int4, length, slot.Text), pure(slot.Int4, octets, slot.Bytea),
 		lacking(slot.Bytea, slot.Text),
 	},
 	"octet_length": {
@@ -157,10 +160,6 @@ func md5Hex(c *callSite) slot.Datum {
 func octets(c *callSite) slot.Datum { return slot.IntDatum(int64(len(c.args[0].Bytes()))) }
 func length(c *callSite) slot.Datum { return slot.IntDatum(int64(utf8.RuneCount(c.args[0].Bytes()))) }
 
-func unpaddedLength(c *callSite) slot.Datum {
-	return slot.IntDatum(int64(utf8.RuneCount(pgtype.TrimPadding(c.args[0].Bytes()))))
-}
-
 func abs(t slot.Type) function {
 	zero, _ := t.Parse([]byte("0"), new(slot.Arena))
 	return pure(t, func(c *callSite) slot.Datum {
@@ -226,4 +225,26 @@ func onRelation(ask func(Host, sql.Name, ...slot.Datum) (slot.Datum, error)) fun
 		}
 		return c.result(ask(c.env.Host, name, c.args[1:]...))
 	}
+}
+
+// sizePretty is pg_size_pretty. It takes the smallest unit in which the size,
+// once rounded, is under 10240.
+func sizePretty(t slot.Type) function {
+	return pure(slot.Text, func(c *callSite) slot.Datum {
+		number := string(t.AppendText(nil, c.args[0]))
+		whole, _, _ := strings.Cut(number, ".")
+		size, finite := new(big.Int).SetString(whole, 10)
+		if !finite {
+			return c.text([]byte(number + " PB"))
+		}
+		shown, unit := size, "bytes"
+		for i, name := range []string{"kB", "MB", "GB", "TB", "PB"} {
+			if shown.CmpAbs(big.NewInt(10<<10)) >= 0 {
+				halves := new(big.Int).Quo(size, big.NewInt(1<<(10*i+9)))
+				shown = halves.Quo(halves.Add(halves, big.NewInt(int64(size.Sign()))), big.NewInt(2))
+				number, unit = shown.String(), name
+			}
+		}
+		return c.text([]byte(number + " " + unit))
+	}, t)
 }

@@ -109,11 +109,13 @@ func (in *insertion) literalRow(source *sql.Select) *Plan {
 	if len(source.Values) != 1 || source.Limited() || len(source.Values[0]) != width || len(in.columns) != width {
 		return nil
 	}
-	values, ok := make([]slot.Datum, width), true
+	values := make([]slot.Datum, width)
 	for i, column := range in.columns {
-		if values[column], ok = in.literalFor(source.Values[0][i], column); !ok {
+		d, ok := in.literalFor(source.Values[0][i], column)
+		if !ok {
 			return nil
 		}
+		values[column] = d
 	}
 	row := slot.New(in.desc, in.env.Counters)
 	return &Plan{Desc: in.desc, Explain: explainResult, OneRow: true, Rows: func(yield func(*slot.Slot, error) bool) {

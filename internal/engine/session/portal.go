@@ -69,11 +69,7 @@ func (s *Session) Bind(ctx context.Context, name string, from *Prepared, args []
 
 func isQuery(node sql.Statement) bool {
 	n, ok := node.(*sql.Select)
-	if !ok {
-		return false
-	}
-	_, sets := asSetConfig(n)
-	return !sets
+	return ok && asSetConfig(n) == nil
 }
 
 // Portal returns a portal.

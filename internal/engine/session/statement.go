@@ -64,8 +64,8 @@ func (st *statement) run(node sql.Statement) (tag string, err error) {
 func (st *statement) plan(node sql.Statement) (exec.Plan, error) {
 	switch n := node.(type) {
 	case *sql.Select:
-		if a, ok := asSetConfig(n); ok {
-			return st.planSetConfig(a), nil
+		if a := asSetConfig(n); a != nil {
+			return st.planSetConfig(*a), nil
 		}
 		return st.PlanSelect(n)
 	case *sql.Insert:

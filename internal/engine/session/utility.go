@@ -2,12 +2,14 @@ package session
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/ddl"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -50,23 +52,20 @@ func (st *statement) assign(a settings.Assignment) error {
 
 // asSetConfig recognises SELECT set_config('name', 'value', false), the spelling
 // of SET with which every dump begins.
-func asSetConfig(n *sql.Select) (a settings.Assignment, ok bool) {
-	if len(n.Targets) != 1 || n.Targets[0].Alias != "" || n.From != nil || n.Where != nil || n.Limit != nil || n.Offset != nil {
-		return a, false
+func asSetConfig(n *sql.Select) *settings.Assignment {
+	if len(n.Targets) != 1 || n.Targets[0].Alias != "" || n.From != nil || n.Where != nil || n.Limited() {
+		return nil
+	}
+	isLiteral := func(e sql.Expr, kind sql.LiteralKind) bool {
+		literal, ok := e.(*sql.Literal)
+		return ok && literal.Kind == kind
 	}
 	call, ok := n.Targets[0].Expr.(*sql.Call)
-	if !ok || call.Name != "set_config" || len(call.Args) != 3 {
-		return a, false
+	if !ok || call.Name != "set_config" || !slices.EqualFunc(call.Args, []sql.LiteralKind{sql.String, sql.String, sql.Boolean}, isLiteral) {
+		return nil
 	}
-	var args []string
-	for i, kind := range []sql.LiteralKind{sql.String, sql.String, sql.Boolean} {
-		literal, ok := call.Args[i].(*sql.Literal)
-		if !ok || literal.Kind != kind {
-			return a, false
-		}
-		args = append(args, literal.Text)
-	}
-	return settings.Assignment{Name: strings.ToLower(args[0]), Value: args[1], Local: args[2] == "true"}, true
+	text := func(i int) string { return call.Args[i].(*sql.Literal).Text }
+	return &settings.Assignment{Name: strings.ToLower(text(0)), Value: text(1), Local: text(2) == "true"}
 }
 
 func (st *statement) planSetConfig(a settings.Assignment) exec.Plan {
@@ -129,4 +128,19 @@ func (st *statement) discard(what string) error {
 		return ddl.DropTemp(st.State)
 	}
 	return nil
+}
+
+// planVacuum accepts what a load script ends with. Rows are never deleted, and no
+// planner wants statistics.
+func (st *statement) planVacuum(n *sql.Vacuum) (exec.Plan, error) {
+	if n.Verb == "VACUUM" && (st.session.status != Idle || !st.alone) {
+		return exec.Plan{}, pgerr.New(pgerr.ActiveSQLTransaction, "VACUUM cannot run inside a transaction block")
+	}
+	for _, name := range n.Tables {
+		if _, err := st.Relation(name.Unplaced(), xact.Share); err != nil {
+			return exec.Plan{}, err
+		}
+	}
+	st.Notice(pgerr.SuccessfulCompletion, "%s does nothing in tamsim", n.Verb)
+	return exec.Done(n.Verb), nil
 }

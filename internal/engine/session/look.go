@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"text/template"
@@ -20,8 +22,8 @@ import (
 	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
-// This file answers the prompt's \d, \page and \wal. PostgreSQL's counterparts
-// are psql's queries of the catalog, pageinspect and pg_walinspect.
+// This file looks at a database for the prompt's \d and \page, for export and for check.
+// PostgreSQL's counterparts are psql's queries of the catalog, pageinspect and amcheck.
 
 // Description is a table of text, with a title above it and remarks below.
 type Description struct {
@@ -169,3 +171,25 @@ func (s *Session) ReadPage(ctx context.Context, name sql.Name, block uint32, int
 
 // Engine returns the session's database, for those who look at its log.
 func (s *Session) Engine() *exec.Engine { return s.backend.Engine }
+
+// visit is look, with one table locked and a snapshot.
+func (s *Session) visit(ctx context.Context, name string, mode xact.Mode, work func(*statement, *catalog.Table) error) error {
+	return s.look(ctx, func(st *statement) error {
+		t, err := st.Table(sql.Name{Schema: sql.Public, Text: name}, mode)
+		if err := cmp.Or(err, st.Start(false)); err != nil {
+			return err
+		}
+		return errors.Join(work(st, t), st.EndCommand())
+	})
+}
+
+// Export writes a table as a heap file for PostgreSQL.
+func (s *Session) Export(ctx context.Context, name string, w io.Writer) error {
+	return s.visit(ctx, name, xact.Share, func(st *statement, t *catalog.Table) error { return st.Export(t, w) })
+}
+
+// Check reports what is wrong with a table. It keeps writers out meanwhile, since
+// work half done looks like damage.
+func (s *Session) Check(ctx context.Context, name string, report func(finding string)) error {
+	return s.visit(ctx, name, xact.Exclusive, func(st *statement, t *catalog.Table) error { return st.Check(t, report) })
+}
