@@ -162,7 +162,7 @@ func (l *loader) plan(file *sniff.File) string {
 	if l.options.Target == nil {
 		action = file.CreateTable(l.table) + ";"
 	}
-	return strings.Join(slices.Concat(file.Findings(), []string{"", action, ""}), "\n")
+	return strings.Join(slices.Concat(file.Findings, []string{"", action, ""}), "\n")
 }
 
 // load creates the table and fills it in one transaction.
@@ -190,7 +190,7 @@ func (l *loader) load(ctx context.Context, file *sniff.File, source *progress) e
 		return file.Explain(err)
 	}
 	l.summarize(file, &result.Counters, time.Since(start))
-	for _, warning := range file.Warnings() {
+	for _, warning := range file.Warnings {
 		l.report(warning)
 	}
 	return nil

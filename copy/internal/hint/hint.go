@@ -16,6 +16,7 @@ package hint
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -84,13 +85,11 @@ func accepts(t slot.Type, text string) bool {
 }
 
 func isText(t slot.Type) bool {
-	base := t.Base()
-	return base == slot.Text || base == slot.Varchar || base == slot.Char
+	return slices.Contains([]slot.Type{slot.Text, slot.Varchar, slot.Char}, t.Base())
 }
 
 func isFractional(t slot.Type) bool {
-	base := t.Base()
-	return base == slot.Numeric || base == slot.Float4 || base == slot.Float8
+	return slices.Contains([]slot.Type{slot.Numeric, slot.Float4, slot.Float8}, t.Base())
 }
 
 func isInteger(t slot.Type) bool { return t == slot.Int2 || t == slot.Int4 || t == slot.Int8 }
@@ -118,15 +117,7 @@ func (s *Scene) fields(line string) []string { return split(line, s.Delimiter, s
 
 // loads reports whether the fields would make a row.
 func (s *Scene) loads(fields []string) bool {
-	if len(fields) != len(s.Columns) {
-		return false
-	}
-	for i, f := range fields {
-		if f != s.Null && !accepts(s.Columns[i].Type, f) {
-			return false
-		}
-	}
-	return true
+	return slices.EqualFunc(fields, s.Columns, func(f string, c slot.Column) bool { return f == s.Null || accepts(c.Type, f) })
 }
 
 // firstLine returns text up to its first line end.

@@ -15,17 +15,12 @@ import (
 // The rules here are about how the line is cut into fields.
 
 func (s *Scene) strayQuote() string {
-	if !s.CSV {
-		return ""
-	}
-	quote := string(s.Quote)
 	unclosed := s.QuoteLine > 0 && (s.is(fault.ErrOpenQuote) || s.Err.Code == pgerr.ProgramLimitExceeded)
-	line := s.QuoteLine
-	if !unclosed {
-		at := s.quoteInMidField()
-		if at < 0 {
-			return ""
-		}
+	quote, line, at := string(s.Quote), s.QuoteLine, s.quoteInMidField()
+	switch {
+	case !s.CSV || !unclosed && at < 0:
+		return ""
+	case !unclosed:
 		line = max(1, s.Err.Line-int64(strings.Count(s.Line[at:], "\n")))
 	}
 	if s.Escape == s.Quote && matches(`\\"[^,;\t|"\r\n]`, firstLine(s.Line)) {
@@ -38,7 +33,8 @@ func (s *Scene) strayQuote() string {
 // quoteInMidField returns the place of a quote that opens in the middle of a
 // field and so hides a delimiter or a line end, or -1.
 func (s *Scene) quoteInMidField() int {
-	if s.Escape != s.Quote || s.loadsButForValue() {
+	// One line with the right number of fields has no quote to blame.
+	if s.Escape != s.Quote || firstLine(s.Line) == s.Line && len(s.fields(s.Line)) == len(s.Columns) {
 		return -1
 	}
 	at := 0
@@ -53,12 +49,6 @@ func (s *Scene) quoteInMidField() int {
 		at += len(inside) + 2
 	}
 	return -1
-}
-
-// loadsButForValue reports whether the line is one line with the right number
-// of fields, so that its quotes are not to blame.
-func (s *Scene) loadsButForValue() bool {
-	return firstLine(s.Line) == s.Line && len(s.fields(s.Line)) == len(s.Columns)
 }
 
 func (s *Scene) notARow() string {
@@ -140,15 +130,10 @@ func (s *Scene) namesIn(fields []string) bool {
 // wordsForValues reports whether there are several columns that are not text,
 // and each has been given a word.
 func (s *Scene) wordsForValues(fields []string) bool {
-	words := 0
-	for i, c := range s.Columns {
-		if len(fields) != len(s.Columns) || !isText(c.Type) && (accepts(c.Type, fields[i]) || !matches(`^\pL`, fields[i])) {
-			return false
-		} else if !isText(c.Type) {
-			words++
-		}
-	}
-	return words > 1
+	typed := slices.DeleteFunc(slices.Clone(s.Columns), func(c slot.Column) bool { return isText(c.Type) })
+	return len(typed) > 1 && slices.EqualFunc(fields, s.Columns, func(f string, c slot.Column) bool {
+		return isText(c.Type) || !accepts(c.Type, f) && matches(`^\pL`, f)
+	})
 }
 
 func (s *Scene) header() string {

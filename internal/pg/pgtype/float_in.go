@@ -2,22 +2,17 @@ package pgtype
 
 import (
 	"bytes"
+	"fmt"
 	"math"
+	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
-// FloatName returns the name of the floating-point type with that many bits.
-func FloatName(bitSize int) string {
-	if bitSize == 32 {
-		return "real"
-	}
-	return "double precision"
-}
-
-// NaN returns the NaN that PostgreSQL stores. That of package math has other bits.
-func NaN() float64 { return math.Float64frombits(0x7FF8 << 48) }
+// quietNaN is the NaN that PostgreSQL stores. That of package math has other bits.
+const quietNaN = 0x7FF8 << 48
 
 var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
 
@@ -70,137 +65,83 @@ func ParseFloat(text []byte, bitSize int) (float64, error) {
 // strconv and strtod agree.
 func isPlainFloat(text []byte) bool {
 	for _, c := range text {
-		if !IsDigit(c) && c != '.' && c != '-' && c != '+' && c != 'e' {
+		if !IsDigit(c) && c != '.' && c != '-' && c != '+' && c|0x20 != 'e' {
 			return false
 		}
 	}
 	return len(text) <= 32
 }
 
+// The unsigned spellings of strtod. A number captures its whole part, its fraction and its exponent.
+var (
+	decimalFloat = regexp.MustCompile(`^(\d*)(?:\.(\d*))?(?:[Ee]([-+]?\d+))?`)
+	hexFloat     = regexp.MustCompile(`^0[Xx]([[:xdigit:]]*)(?:\.([[:xdigit:]]*))?(?:[Pp]([-+]?\d+))?`)
+	taggedNaN    = regexp.MustCompile(`^(?i:nan)(?:\((?:(\d+|0[Xx][[:xdigit:]]+)|\w*)\))?$`)
+)
+
 // Strtod is [ParseFloat] without its fast path.
 func Strtod(text []byte, bitSize int) (float64, error) {
-	if isPlainFloat(text) {
-		if f, err := strconv.ParseFloat(string(text), bitSize); err == nil && f != 0 {
+	signed := TrimSpace(text)
+	if isPlainFloat(signed) {
+		// A zero may have underflowed, but only if it has an exponent.
+		if f, err := strconv.ParseFloat(string(signed), bitSize); err == nil && (f != 0 || !bytes.ContainsAny(signed, "eE")) {
 			return f, nil
 		}
 	}
-	signed := TrimSpace(text)
+	name := map[int]string{32: "real", 64: "double precision"}[bitSize]
 	s, negative := CutSign(signed)
-	f, ok := parseFloatWord(s, bitSize)
-	if !ok {
-		literal, rest, ok := scanFloat(s)
-		if !ok {
-			return 0, SyntaxError(FloatName(bitSize), text)
-		}
-		f, ok = literal.value(bitSize)
-		if !ok {
-			return 0, pgerr.New(pgerr.NumericValueOutOfRange, `"%s" is out of range for type %s`,
-				string(signed[:len(signed)-len(rest)]), FloatName(bitSize))
-		}
-		if len(rest) > 0 {
-			return 0, SyntaxError(FloatName(bitSize), text)
-		}
-	}
+	sign := 1.0
 	if negative {
-		f = math.Copysign(f, -1)
+		sign = -1
 	}
-	return f, nil
-}
-
-// parseFloatWord reads inf, infinity, nan and nan(payload).
-func parseFloatWord(s []byte, bitSize int) (float64, bool) {
-	switch {
-	case IsWord(s, "inf"), IsWord(s, "infinity"):
-		return math.Inf(1), true
-	case IsWord(s, "nan"):
-		return NaN(), true
-	case len(s) < 5 || !IsWord(s[:3], "nan") || s[3] != '(' || s[len(s)-1] != ')':
-		return 0, false
+	if IsWord(s, "inf") || IsWord(s, "infinity") {
+		return math.Inf(int(sign)), nil
 	}
-	tag := s[4 : len(s)-1]
-	for _, c := range tag {
-		if !IsDigit(c) && !IsLetter(c) && c != '_' {
-			return 0, false
+	if tag := taggedNaN.FindSubmatch(s); tag != nil {
+		payload, _ := strconv.ParseUint(string(tag[1]), 0, 64) // a tag that is no number counts as zero
+		if bitSize == 32 {
+			payload <<= 52 - 23
 		}
+		return math.Copysign(math.Float64frombits(quietNaN|payload&(1<<52-1)), sign), nil
 	}
-	var payload uint64
-	if _, base := CutRadix(tag); base >= 10 && bytes.IndexByte(tag, '_') < 0 {
-		payload, _ = strconv.ParseUint(string(tag), 0, 64) // a tag that is no number counts as zero
+	parts := hexFloat.FindSubmatch(s)
+	isHex := parts != nil
+	if !isHex {
+		parts = decimalFloat.FindSubmatch(s)
 	}
-	if bitSize == 32 {
-		payload <<= 52 - 23
+	f, inRange := floatOf(parts[1], parts[2], parts[3], isHex, bitSize)
+	switch rest := len(s) - len(parts[0]); {
+	case !inRange:
+		return 0, pgerr.New(pgerr.NumericValueOutOfRange, `"%s" is out of range for type %s`, string(signed[:len(signed)-rest]), name)
+	case rest > 0 || len(parts[1])+len(parts[2]) == 0:
+		return 0, SyntaxError(name, text)
 	}
-	return math.Float64frombits(math.Float64bits(NaN()) | payload&(1<<52-1)), true
-}
-
-// floatLiteral is an unsigned number, taken apart.
-type floatLiteral struct {
-	hex             bool
-	whole, fraction []byte
-	exponent        int64 // of ten, or of two if hex
-}
-
-// scanFloat takes the longest number from the start of s.
-func scanFloat(s []byte) (l floatLiteral, rest []byte, ok bool) {
-	base, marker := byte(10), byte('e')
-	if digits, radix := CutRadix(s); radix == 16 {
-		l.hex, s, base, marker = true, digits, 16, 'p'
-	}
-	l.whole, s = cutDigits(s, base)
-	if len(s) > 0 && s[0] == '.' {
-		l.fraction, s = cutDigits(s[1:], base)
-	}
-	if len(s) > 0 && s[0]|0x20 == marker {
-		unsigned, negative := CutSign(s[1:])
-		if digits, after := cutDigits(unsigned, 10); len(digits) > 0 {
-			for _, c := range digits {
-				l.exponent = min(l.exponent*10+int64(c-'0'), 1<<40)
-			}
-			if negative {
-				l.exponent = -l.exponent
-			}
-			s = after
-		}
-	}
-	return l, s, len(l.whole)+len(l.fraction) > 0
-}
-
-func cutDigits(s []byte, base byte) (digits, rest []byte) {
-	n := 0
-	for n < len(s) && DigitValue(s[n]) < base {
-		n++
-	}
-	return s[:n], s[n:]
+	return math.Copysign(f, sign), nil
 }
 
 // decisiveDigits is more than any halfway point between two floats has. Of
 // the digits after them, it matters only whether all are zero.
 const decisiveDigits = 780
 
-// value rounds l to a float, and reports whether it is in range. It hands
+// floatOf rounds a number to a float, and reports whether it is in range. It hands
 // strconv the form 0.DIGITSeN, of bounded length: strconv wants an exponent
 // after hexadecimal digits, and loses count in very long numbers.
-func (l floatLiteral) value(bitSize int) (float64, bool) {
-	whole, fraction := bytes.TrimLeft(l.whole, "0"), l.fraction
-	point := len(whole)
-	if point == 0 {
-		fraction = bytes.TrimLeft(fraction, "0")
-		point = len(fraction) - len(l.fraction)
-	}
-	if len(whole)+len(fraction) == 0 {
+func floatOf(whole, fraction, power []byte, isHex bool, bitSize int) (float64, bool) {
+	digits := bytes.TrimLeft(slices.Concat(whole, fraction), "0")
+	point := int64(len(digits) - len(fraction))
+	digits = bytes.TrimRight(digits, "0")
+	if len(digits) == 0 {
 		return 0, true
 	}
-	prefix, marker, exponent := "0.", byte('e'), l.exponent+int64(point)
-	if l.hex {
-		prefix, marker, exponent = "0x0.", 'p', l.exponent+4*int64(point)
+	if len(digits) > decisiveDigits {
+		digits = append(digits[:decisiveDigits], '1')
 	}
-	buf := append(append(append(make([]byte, 0, 32), prefix...), whole...), fraction...)
-	buf = bytes.TrimRight(buf, "0")
-	if len(buf) > decisiveDigits {
-		buf = append(buf[:decisiveDigits], '1')
+	exponent, _ := strconv.ParseInt(string(power), 10, 40) // none gives 0, and too long a one the farthest
+	short := fmt.Sprintf("0.%se%d", digits, exponent+point)
+	if isHex {
+		short = fmt.Sprintf("0x0.%sp%d", digits, exponent+4*point)
 	}
-	buf = strconv.AppendInt(append(buf, marker), exponent, 10)
-	f, err := strconv.ParseFloat(string(buf), bitSize)
+	f, err := strconv.ParseFloat(short, bitSize)
 	return f, err == nil && f != 0
 }
 

@@ -1,6 +1,7 @@
 package pgtype
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 
@@ -122,8 +123,9 @@ func scanJSONEscape(s []byte) (n int, complete bool) {
 	case '"', '\\', '/', 'b', 'f', 'n', 'r', 't':
 		return 2, true
 	case 'u':
-		digits, _ := cutDigits(s[2:min(6, len(s))], 16)
-		return 2 + len(digits), len(digits) == 4
+		rest := bytes.TrimLeft(s[2:min(6, len(s))], "0123456789abcdefABCDEF")
+		n = min(6, len(s)) - len(rest)
+		return n, n == 6
 	}
 	return 1, false
 }

@@ -26,11 +26,10 @@ func jsonError(text []byte, start int, state jsonState) error {
 	end, wellFormed := start+1, true
 	switch {
 	case start == len(text):
-		err.Context = jsonContext(text, start, start)
-		return err.WithDetail("The input string ended unexpectedly.")
+		end, err.Detail = start, "The input string ended unexpectedly."
 	case text[start] == '"':
 		end, wellFormed = scanJSONString(text, start)
-		if !wellFormed {
+		if !wellFormed && end < len(text) {
 			end = explainJSONString(err, text, end)
 		}
 	case !bytes.ContainsAny(text[start:end], "{}[],:"):
@@ -50,9 +49,6 @@ func jsonError(text []byte, start int, state jsonState) error {
 // explainJSONString sets err's detail for a string that goes wrong at text[i],
 // unless it is merely cut short, and returns where the fault ends.
 func explainJSONString(err *pgerr.Error, text []byte, i int) (end int) {
-	if i == len(text) {
-		return i
-	}
 	if text[i] < ' ' {
 		err.Detail = fmt.Sprintf("Character with value 0x%02x must be escaped.", text[i])
 		return i

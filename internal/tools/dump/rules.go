@@ -35,12 +35,13 @@ func (b *builder) addRules() {
 func (b *builder) columnsIn(p phrase) (names []string) {
 	for i, t := range p {
 		isType, isFunction := i > 0 && p[i-1].text == ":", i+1 < len(p) && p[i+1].inner != nil && t.text == t.name()
+		found := b.columnsIn(t.inner)
 		if b.table.column(t.name()) >= 0 && !isType && !isFunction {
-			names = append(names, t.name())
+			found = []string{t.name()}
 		}
-		names = append(names, b.columnsIn(t.inner)...)
+		names = append(names, slices.DeleteFunc(found, func(name string) bool { return slices.Contains(names, name) })...)
 	}
-	return distinct(names)
+	return names
 }
 
 // readsReplaced reports whether an expression names a column whose values we have changed.
@@ -162,14 +163,4 @@ func quoteAll(names []string) string {
 		quoted[i] = sql.QuoteIdent(name)
 	}
 	return strings.Join(quoted, ", ")
-}
-
-// distinct keeps the first of each name.
-func distinct(names []string) (kept []string) {
-	for _, name := range names {
-		if !slices.Contains(kept, name) {
-			kept = append(kept, name)
-		}
-	}
-	return kept
 }

@@ -53,7 +53,7 @@ func (f *File) read(ctx context.Context, s *session) (data, error) {
 	if err != nil {
 		return data{}, err
 	}
-	for _, finding := range table.Findings() {
+	for _, finding := range table.Findings {
 		f.Found(finding)
 	}
 	clean, err := os.Create(filepath.Join(s.dir, "file.csv"))
@@ -71,7 +71,7 @@ func (f *File) read(ctx context.Context, s *session) (data, error) {
 			Done:   func(r tamsim.Result) error { d.rows = int(r.Counters.Rows); return nil },
 		})
 	})
-	for _, warning := range table.Warnings() {
+	for _, warning := range table.Warnings {
 		f.Found(strings.TrimSpace(warning.Verbose()))
 	}
 	if err != nil {

@@ -18,17 +18,19 @@ import (
 type File struct {
 	// Columns are the columns that Read yields, in order.
 	Columns []slot.Column
+	// Findings says what was detected, a line each, with the flag that overrides it.
+	Findings []string
+	// Warnings are the guesses that no value could confirm.
+	Warnings []*pgerr.Error
 
-	options  Options
-	source   source
-	limit    int64 // the bytes that guesses come from
-	dialect  dialect
-	skip     int64    // lines above the data
-	header   []string // nil if there is none
-	trim     bool
-	null     string
-	findings []string
-	warnings []*pgerr.Error
+	options Options
+	source  source
+	limit   int64 // the bytes that guesses come from
+	dialect dialect
+	skip    int64    // lines above the data
+	header  []string // nil if there is none
+	trim    bool
+	null    string
 
 	fields     []*column // for each field of a record; nil where it must be empty
 	minFields  int       // that a record must have
@@ -65,17 +67,10 @@ func open(rewind func(bool) (io.Reader, error), options Options, limit int64) (f
 	}
 	f = &File{options: options, source: source{rewind: rewind}, limit: limit}
 	f.source.encoding, _ = lookupEncoding(options.Encoding) // Check has seen to the name
-	if err := f.source.identify(); err != nil {
-		return nil, err
-	}
-	if err := f.detectTable(); err != nil {
-		return nil, err
-	}
-	if err := f.learn(); err != nil {
-		return nil, err
-	}
-	if err := f.settle(); err != nil {
-		return nil, err
+	for _, step := range []func() error{f.source.identify, f.detectTable, f.learn, f.settle} {
+		if err := step(); err != nil {
+			return nil, err
+		}
 	}
 	f.splitter, err = newSplitter(&f.source, f.dialect, f.skip, true)
 	return f, err

@@ -6,22 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 )
-
-// Findings says what was detected, a line each, with the flag that overrides it.
-func (f *File) Findings() []string { return f.findings }
-
-// Warnings returns the guesses that no value could confirm.
-func (f *File) Warnings() []*pgerr.Error { return f.warnings }
 
 func (f *File) note(topic, flag, format string, args ...any) {
 	line := fmt.Sprintf("%-11s%s", topic+":", fmt.Sprintf(format, args...))
 	if flag != "" {
 		line += " (" + flag + ")"
 	}
-	f.findings = append(f.findings, line)
+	f.Findings = append(f.Findings, line)
 }
 
 func (r row) excerpt() string { return excerpt(strings.TrimSpace(strings.Join(r.cells, " "))) }

@@ -217,7 +217,7 @@ func (l layout) checkUnderHeader(header int) error {
 // warnOfGuesses notes what no value can confirm. Neither guess loses a cell.
 func (f *File) warnOfGuesses(l layout, first int) {
 	warn := func(message, hint string) {
-		f.warnings = append(f.warnings, pgerr.Notice(pgerr.SeverityWarning, pgerr.Warning, "%s", message).WithHint("%s", hint))
+		f.Warnings = append(f.Warnings, pgerr.Notice(pgerr.SeverityWarning, pgerr.Warning, "%s", message).WithHint("%s", hint))
 	}
 	if l.allText() && f.options.Header == nil && f.findNames(l) != first {
 		kind := map[bool]string{true: "the header", false: "a row"}[f.header != nil]

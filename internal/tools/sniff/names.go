@@ -1,6 +1,7 @@
 package sniff
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -75,10 +76,8 @@ func (f *File) planColumns(s *sample, rows []row) error {
 func (f *File) makeNames() {
 	taken := map[string]bool{}
 	for i, c := range f.columns {
-		base := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(c.name, "?"), unicode.IsControl), " ")
-		if base == "" {
-			base = fmt.Sprint("column", i+1)
-		}
+		printable := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(c.name, "?"), unicode.IsControl), " ")
+		base := cmp.Or(printable, fmt.Sprint("column", i+1))
 		name := sql.TruncateName(base)
 		for n := 2; taken[name] || slices.Contains(systemColumns, name); n++ {
 			suffix := fmt.Sprint("_", n)
@@ -157,22 +156,17 @@ func (f *File) matchedNames() string {
 // -1. It compares exactly, then without letter case, then by letters and digits
 // alone, and takes the first comparison that singles one out.
 func columnMatcher(desc *slot.Desc) func(name string) int {
-	folds := [...]func(string) string{strings.ToLower, lettersAndDigits}
-	var matches [len(folds)]map[string][]int
+	folds := []func(string) string{sql.TruncateName, strings.ToLower, lettersAndDigits}
+	matches := make([]map[string][]int, len(folds))
 	for k, fold := range folds {
 		matches[k] = map[string][]int{}
 		for i, c := range desc.Columns() {
-			folded := fold(c.Name)
-			matches[k][folded] = append(matches[k][folded], i)
+			matches[k][fold(c.Name)] = append(matches[k][fold(c.Name)], i)
 		}
 	}
 	return func(name string) int {
-		name = sql.TruncateName(name)
-		if i := desc.Index(name); i >= 0 {
-			return i
-		}
 		for k, fold := range folds {
-			if folded := fold(name); folded != "" && len(matches[k][folded]) == 1 {
+			if folded := fold(sql.TruncateName(name)); folded != "" && len(matches[k][folded]) == 1 {
 				return matches[k][folded][0]
 			}
 		}
@@ -201,9 +195,5 @@ func TableName(base string) string {
 	if dot := strings.LastIndexByte(base, '.'); dot > 0 {
 		base = base[:dot]
 	}
-	name := sql.TruncateName(strings.Join(words(base), "_"))
-	if name == "" {
-		return "data"
-	}
-	return name
+	return cmp.Or(sql.TruncateName(strings.Join(words(base), "_")), "data")
 }

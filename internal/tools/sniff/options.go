@@ -1,6 +1,7 @@
 package sniff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,10 +75,7 @@ func character(s string) (byte, bool) {
 }
 
 func characterName(c byte) string {
-	if name, ok := characterNames[c]; ok {
-		return name
-	}
-	return fmt.Sprintf("%q", c)
+	return cmp.Or(characterNames[c], fmt.Sprintf("%q", c))
 }
 
 // styles returns the two ways in which a column may be written. A column holds

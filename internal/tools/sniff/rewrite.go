@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"sort"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
@@ -232,12 +233,9 @@ func (m *lineMap) addRow(line int64, row []byte) {
 }
 
 func (m *lineMap) fileLine(line int64) int64 {
-	i, found := slices.BinarySearchFunc(m.marks, line, func(k lineMark, line int64) int { return cmp.Compare(k.from, line) })
-	if !found {
-		i--
-	}
-	if i < 0 {
+	after := sort.Search(len(m.marks), func(i int) bool { return m.marks[i].from > line })
+	if after == 0 {
 		return line
 	}
-	return line + m.marks[i].drift
+	return line + m.marks[after-1].drift
 }

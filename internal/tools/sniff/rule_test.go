@@ -19,7 +19,7 @@ func loadAndWarn(t *testing.T, text string, o Options) (rows, warnings string) {
 	if err != nil {
 		t.Fatalf("%q: %v", text, err)
 	}
-	for _, w := range f.Warnings() {
+	for _, w := range f.Warnings {
 		warnings += w.Verbose()
 	}
 	_, rows, _ = strings.Cut(rows, "\n")

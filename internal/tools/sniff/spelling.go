@@ -2,6 +2,7 @@ package sniff
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -170,16 +171,11 @@ var (
 )
 
 func (s *style) parseDay(day string) (time.Time, bool) {
-	if s.layout != "" {
-		if t, err := time.Parse(s.layout, day); err == nil {
-			return t, true
-		}
-	}
 	var short []string
 	if s.shortYears {
 		short = shortYearLayouts[s.order]
 	}
-	for _, layouts := range [...][]string{plainLayouts, orderedLayouts[s.order], short} {
+	for _, layouts := range [...][]string{{cmp.Or(s.layout, time.DateOnly)}, plainLayouts, orderedLayouts[s.order], short} {
 		for _, layout := range layouts {
 			if t, err := time.Parse(layout, day); err == nil {
 				s.layout = layout
@@ -232,11 +228,7 @@ func (s *style) spellDate(dst, v []byte) ([]byte, slot.Type) {
 // isNullWord reports whether v is a usual way of saying that a number or a
 // date is missing. In a text column it is just text.
 func isNullWord(v []byte) bool {
-	switch string(v) {
-	case `\N`, "NULL", "null", "Null", "NA", "N/A", "n/a", "#N/A", "None", "nan", "-":
-		return true
-	}
-	return false
+	return slices.Contains([]string{`\N`, "NULL", "null", "Null", "NA", "N/A", "n/a", "#N/A", "None", "nan", "-"}, string(v))
 }
 
 // isNumber reports whether a cell is a number in either style.

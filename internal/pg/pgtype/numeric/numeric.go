@@ -73,6 +73,20 @@ func (n Numeric) unpack(buf []uint16) decimal {
 	return d
 }
 
+// Valid reports whether bytes of unknown origin may be used as a number.
+func (n Numeric) Valid() bool {
+	if len(n) < 2 || len(n)%2 != 0 {
+		return false
+	}
+	switch header := class(binary.LittleEndian.Uint16(n)); {
+	case header.special():
+		return len(n) == 2 && header.valid()
+	case header&shortFlag == 0 && len(n) < 4:
+		return false
+	}
+	return !slices.ContainsFunc(n.unpack(nil).digits, func(digit uint16) bool { return digit >= base })
+}
+
 // pack returns the stored form of a trimmed d.
 func (d *decimal) pack(a pgtype.Allocator) (Numeric, error) {
 	var n Numeric

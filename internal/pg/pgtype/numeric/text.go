@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"math/big"
+	"strconv"
 
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
@@ -80,11 +81,9 @@ func scanLiteral(s []byte) (l literal, rest []byte, err error) {
 	if len(digits) == 0 {
 		return l, s, nil
 	}
-	for _, c := range digits {
-		l.exponent = l.exponent*10 + int(c-'0')
-		if l.exponent > math.MaxInt32/2 {
-			return l, nil, overflowError()
-		}
+	l.exponent, _ = strconv.Atoi(string(digits)) // too many give the largest int
+	if l.exponent > math.MaxInt32/2 {
+		return l, nil, overflowError()
 	}
 	if minus {
 		l.exponent = -l.exponent
@@ -95,17 +94,12 @@ func scanLiteral(s []byte) (l literal, rest []byte, err error) {
 // cutDigits takes digits from the start of s, dropping any single underscore
 // that stands between two of them.
 func cutDigits(s []byte, radix byte) (digits, rest []byte) {
-	n, grouped := 0, false
-	for ; n < len(s); n++ {
-		if pgtype.DigitValue(s[n]) < radix {
-			continue
-		}
-		if s[n] != '_' || n == 0 || n+1 == len(s) || pgtype.DigitValue(s[n+1]) >= radix {
-			break
-		}
-		grouped = true
+	isDigit := func(i int) bool { return i >= 0 && i < len(s) && pgtype.DigitValue(s[i]) < radix }
+	n := 0
+	for isDigit(n) || isDigit(n-1) && isDigit(n+1) && s[n] == '_' {
+		n++
 	}
-	if grouped {
+	if bytes.IndexByte(s[:n], '_') >= 0 {
 		return bytes.ReplaceAll(s[:n], []byte("_"), nil), s[n:]
 	}
 	return s[:n], s[n:]
