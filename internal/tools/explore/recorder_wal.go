@@ -46,6 +46,11 @@ func (r *recorder) walAppended(e event.WALAppended) {
 	r.log, r.current = append(r.log, l), len(r.log)
 	if l.name == "Transaction/ABORT" {
 		r.aborted = append(r.aborted, l.xid)
+		for _, c := range r.copies { // a table's page, and not an index's, shows what is left
+			if c.memory != nil && c.memory.rel.desc != nil {
+				r.page = c.memory.unchanged()
+			}
+		}
 	}
 	r.count()
 	if l.kind() != "RESERVE_XIDS" { // which EXPLAIN does not count either

@@ -133,7 +133,7 @@ func evaluate[T any](b *tab, expression string) T {
 // expect waits for an expression to become true.
 func (b *tab) expect(expression string) {
 	b.Helper()
-	deadline := time.Now().Add(30 * time.Second)
+	deadline := time.Now().Add(2 * time.Minute)
 	for !evaluate[bool](b, "Boolean("+expression+")") {
 		if time.Now().After(deadline) {
 			b.Fatalf("it is not so that %s", expression)

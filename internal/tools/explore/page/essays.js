@@ -40,7 +40,7 @@ function drawTotals({ counters, runs }) {
  */
 function ending(lesson) {
   if (lesson.runs.some((run) => run.failed)) {
-    return { title: "The script failed", text: lesson.stopped || "The counts are of the work up to the failure, which need not be the same rows in both designs." };
+    return { title: "The script failed", text: lesson.stopped || "The counts include the work that failed, which need not have been the same rows in both designs." };
   }
   return lesson.stopped ? { title: "The recording stops here", text: lesson.stopped } : { title: "The answer", text: `${lesson.answer}\n\n${lesson.aside}`.trim() };
 }

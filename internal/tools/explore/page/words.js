@@ -63,8 +63,8 @@ for (const line of String(embedded("glossary")).replaceAll("`", "").split("\n").
   for (const word of words.split(", ")) glossary.set(word.toLowerCase(), entry);
 }
 
-// The longest word wins, so that "heap buffer" is not taken for "heap".
-const GLOSSARY_WORD = new RegExp(`(${[...glossary.keys()].toSorted((a, b) => b.length - a.length)
+// The longest word wins, so that "heap buffer" is not taken for "heap". A recording is no WAL record.
+const GLOSSARY_WORD = new RegExp(`(?!recording)(${[...glossary.keys()].toSorted((a, b) => b.length - a.length)
   .map((word) => (word.startsWith("+") ? `\\${word}` : `\\b${word}`)).join("|")})(?:s|es|ed|ned|ing)?\\b`, "gi");
 
 /**
