@@ -112,14 +112,8 @@ func (f *frame) conversion(from, to slot.Type) unary {
 		return func(d slot.Datum) slot.Datum { return slot.BoolDatum(d.Int() != 0) }
 	case !isNumber(from) || !isNumber(to):
 		return nil
-	case isInt(to):
-		return f.toInt(from, to)
-	case isFloat(to):
-		return f.toFloat(from, to)
-	case isInt(from):
-		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.FromInt(d.Int(), &f.arena)) }
 	}
-	return func(d slot.Datum) slot.Datum { return slot.BytesDatum(numeric.FromFloat(d.Float(), bitSize(from))) }
+	return func(d slot.Datum) slot.Datum { return f.castNumber(d, from, to) }
 }
 
 func (f *frame) toString(from slot.Type) unary {
@@ -140,35 +134,28 @@ func (f *frame) toString(from slot.Type) unary {
 	}
 }
 
-func (f *frame) toInt(from, to slot.Type) unary {
-	bits := bitSize(to)
-	switch {
+func (f *frame) castNumber(d slot.Datum, from, to slot.Type) slot.Datum {
+	switch bits := bitSize(to); {
+	case isInt(from) && isInt(to):
+		return f.fitInt(d.Int(), true, bits)
+	case isInt(from) && to == slot.Float4:
+		return slot.FloatDatum(float64(float32(d.Int())))
+	case isInt(from) && to == slot.Float8:
+		return slot.FloatDatum(float64(d.Int()))
 	case isInt(from):
-		return func(d slot.Datum) slot.Datum { return f.fitInt(d.Int(), true, bits) }
+		return slot.BytesDatum(numeric.FromInt(d.Int(), &f.arena))
+	case isFloat(from) && isInt(to):
+		v := math.RoundToEven(d.Float())
+		return f.fitInt(int64(v), -(1<<63) <= v && v < 1<<63, bits)
+	case isFloat(from) && isFloat(to): // one of the two is float4
+		return f.checkFloat(float64(float32(d.Float())), math.IsInf(d.Float(), 0), d.Float() == 0)
 	case isFloat(from):
-		return func(d slot.Datum) slot.Datum {
-			v := math.RoundToEven(d.Float())
-			return f.fitInt(int64(v), -(1<<63) <= v && v < 1<<63, bits)
-		}
+		return slot.BytesDatum(numeric.FromFloat(d.Float(), bitSize(from)))
+	case isInt(to):
+		return f.integer(numeric.Numeric(d.Bytes()).Int(bits))
 	}
-	return func(d slot.Datum) slot.Datum { return f.integer(numeric.Numeric(d.Bytes()).Int(bits)) }
-}
-
-func (f *frame) toFloat(from, to slot.Type) unary {
-	switch {
-	case from == slot.Numeric:
-		return func(d slot.Datum) slot.Datum {
-			v, err := numeric.Numeric(d.Bytes()).Float(bitSize(to))
-			return f.result(slot.FloatDatum(v), err)
-		}
-	case isFloat(from): // one of the two is float4
-		return func(d slot.Datum) slot.Datum {
-			return f.checkFloat(float64(float32(d.Float())), math.IsInf(d.Float(), 0), d.Float() == 0)
-		}
-	case to == slot.Float4:
-		return func(d slot.Datum) slot.Datum { return slot.FloatDatum(float64(float32(d.Int()))) }
-	}
-	return func(d slot.Datum) slot.Datum { return slot.FloatDatum(float64(d.Int())) }
+	v, err := numeric.Numeric(d.Bytes()).Float(bitSize(to))
+	return f.result(slot.FloatDatum(v), err)
 }
 
 // require converts x for a construct that takes only one type.

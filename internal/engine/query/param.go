@@ -1,6 +1,9 @@
 package query
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -26,6 +29,8 @@ type Params struct {
 // otherOIDs are the numbers in pg_type of the types that no column has.
 var otherOIDs = map[slot.Type]uint32{unknown: 705, regclass: 2205, tid: 27, lsn: 3220, interval: 1186}
 
+var allTypes = slices.Collect(maps.Keys(catalogNames))
+
 func oidOf(t slot.Type) uint32 {
 	if t >= unknown {
 		return otherOIDs[t]
@@ -33,25 +38,16 @@ func oidOf(t slot.Type) uint32 {
 	return t.OID()
 }
 
-func typeOf(oid uint32) (slot.Type, bool) {
-	for t := range catalogNames {
-		if oidOf(t) == oid {
-			return t, true
-		}
-	}
-	return unknown, oid == 0
-}
-
 // DeclareParams returns parameters of the types that a client names. Binding a
 // statement gives a type to each that is named 0, or is left out.
 func DeclareParams(oids []uint32, now time.Time) (*Params, error) {
 	p := &Params{prepared: now, types: make([]slot.Type, len(oids))}
 	for i, oid := range oids {
-		t, ok := typeOf(oid)
-		if !ok {
+		j := slices.IndexFunc(allTypes, func(t slot.Type) bool { return oidOf(t) == cmp.Or(oid, oidOf(unknown)) })
+		if j < 0 {
 			return nil, pgerr.New(pgerr.FeatureNotSupported, "the type of parameter $%d, OID %d, is not supported", i+1, oid)
 		}
-		p.types[i] = t
+		p.types[i] = allTypes[j]
 	}
 	return p, nil
 }
@@ -89,24 +85,17 @@ func (p *Params) With(args []Argument, now time.Time) (*Params, error) {
 	return bound, nil
 }
 
+// read calls the text or binary input function of any type.
 func (arg Argument) read(t slot.Type, a *slot.Arena, now time.Time) (slot.Datum, error) {
-	if arg.Data == nil {
-		return null, nil
-	}
-	data := a.Copy(arg.Data)
-	if arg.Binary {
-		return receive(t, data, a)
-	}
-	if err := pgtype.CheckUTF8(data); err != nil {
-		return null, err
-	}
-	return parseText(t, data, a, now)
-}
-
-// receive is the binary input function of any type.
-func receive(t slot.Type, data []byte, a *slot.Arena) (slot.Datum, error) {
 	const tidBytes = 6
-	switch {
+	switch data := a.Copy(arg.Data); {
+	case arg.Data == nil:
+		return null, nil
+	case !arg.Binary:
+		if err := pgtype.CheckUTF8(data); err != nil {
+			return null, err
+		}
+		return parseText(t, data, a, now)
 	case t < unknown:
 		return t.Receive(data, a)
 	case t == lsn:

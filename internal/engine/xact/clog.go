@@ -91,12 +91,6 @@ func (c *commitLog) peek(xid tam.XID) tam.Status {
 	return tam.InProgress
 }
 
-func (c *commitLog) status(xid tam.XID) tam.Status {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.peek(xid)
-}
-
 func (c *commitLog) set(xid tam.XID, s tam.Status) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -73,7 +73,7 @@ func (m *Manager) Redo(rec *wal.Record) {
 // EndRecovery aborts every transaction that may have begun and did not commit.
 func (m *Manager) EndRecovery() {
 	for xid := m.saved; xid < m.reserved; xid++ {
-		if m.clog.status(xid) != tam.Committed {
+		if m.Status(xid) != tam.Committed {
 			m.clog.set(xid, tam.Aborted)
 		}
 	}
@@ -85,7 +85,9 @@ func (m *Manager) Status(xid tam.XID) tam.Status {
 	if xid < firstXID {
 		return tam.Committed
 	}
-	return m.clog.status(xid)
+	m.clog.mu.RLock()
+	defer m.clog.mu.RUnlock()
+	return m.clog.peek(xid)
 }
 
 // State returns what a checkpoint must remember. The last one, which no
