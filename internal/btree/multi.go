@@ -1,6 +1,8 @@
 package btree
 
 import (
+	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/tamsim/tamsim/heap/page"
@@ -51,7 +53,10 @@ func MultiInsert(trees []*Tree) (done bool, err error) {
 		}
 		t.fork.Structure.Lock()
 		defer t.fork.Structure.Unlock()
-		if contested, err := t.findRival(); contested || err != nil {
+		switch err := t.clearRivals(); {
+		case errors.Is(err, errContested):
+			return false, nil
+		case err != nil:
 			return false, err
 		}
 	}
@@ -59,7 +64,6 @@ func MultiInsert(trees []*Tree) (done bool, err error) {
 		if err := t.insertGathered(); err != nil {
 			return false, err
 		}
-		t.gathered.reset()
 	}
 	return true, nil
 }
@@ -81,33 +85,38 @@ func (k *Key) searchNear(n Node, p probe, low int) (item int, equal bool) {
 	return k.search(n, p, low, end)
 }
 
-// findRival reports whether a gathered key is also that of another gathered row,
-// or of a row that may be alive. It deletes the entries of those that are dead.
-func (t *Tree) findRival() (contested bool, err error) {
-	g := &t.gathered
-	for i := 1; i < g.len() && g.shuffled; i++ {
-		if g.handles[i-1].abbreviation != g.handles[i].abbreviation {
-			continue
+// eachLeaf descends to the leaf of a gathered entry, until none is left. Visit deals
+// with that entry and any that follow it there, and returns the next.
+func (t *Tree) eachLeaf(visit func(b *bufmgr.Buffer, first int) (next int, err error)) error {
+	for next := 0; next < t.gathered.len(); {
+		b, err := t.descend(t.gathered.probe(next))
+		if err != nil {
+			return err
 		}
-		if p := g.probe(i); t.mustBeUnique(p.Tuple) && t.key.sameKey(p, g.probe(i-1).Tuple) {
-			return true, nil
+		next, err = visit(b, next)
+		b.Unpin()
+		if err := cmp.Or(err, t.st.Context.Err()); err != nil {
+			return err
 		}
 	}
-	for next := 0; next < g.len() && !contested && err == nil; {
-		next, contested, err = t.findRivalOnLeaf(next)
-	}
-	return contested, err
+	return nil
 }
 
-// findRivalOnLeaf looks at the gathered keys from first on that share a leaf,
-// and returns the one that follows them.
-func (t *Tree) findRivalOnLeaf(first int) (next int, contested bool, err error) {
+var errContested = errors.New("a gathered key is also that of another gathered row, or of a row that may be alive")
+
+// clearRivals deletes the dead entries that have a gathered key, or returns errContested.
+func (t *Tree) clearRivals() error {
 	g := &t.gathered
-	b, err := t.descend(g.probe(first))
-	if err != nil {
-		return 0, false, err
+	for i := 1; i < g.len() && g.shuffled; i++ {
+		if p := g.probe(i); p.abbreviation == g.handles[i-1].abbreviation && t.mustBeUnique(p.Tuple) && t.key.sameKey(p, g.probe(i-1).Tuple) {
+			return errContested
+		}
 	}
-	defer b.Unpin()
+	return t.eachLeaf(t.clearLeaf)
+}
+
+func (t *Tree) clearLeaf(b *bufmgr.Buffer, first int) (next int, err error) {
+	g := &t.gathered
 	n := Node{b.Page}
 	var dead []int
 	item := n.First()
@@ -120,7 +129,7 @@ func (t *Tree) findRivalOnLeaf(first int) (next int, contested bool, err error) 
 		item, equal = t.key.searchNear(n, p, item)
 		if rival := t.rivalBeside(n, p, item); rival != 0 && !equal && t.mustBeUnique(p.Tuple) {
 			if fate, _, err := t.fateOf(n.At(rival)); fate != tam.Aborted || err != nil {
-				return 0, true, err
+				return 0, cmp.Or(err, errContested)
 			}
 			dead = append(dead, rival)
 		}
@@ -132,35 +141,24 @@ func (t *Tree) findRivalOnLeaf(first int) (next int, contested bool, err error) 
 	if len(dead) > 0 {
 		err = t.delete(b, dead...)
 	}
-	return next, false, err
+	return next, err
 }
 
 // insertGathered adds entries that are sorted, and known to have no rival.
-func (t *Tree) insertGathered() (err error) {
+func (t *Tree) insertGathered() error {
 	if !t.def.Unique { // or the caller has the lock
 		t.fork.Structure.Lock()
 		defer t.fork.Structure.Unlock()
 	}
-	for next := 0; next < t.gathered.len() && err == nil; {
-		next, err = t.visitLeaf(next)
-	}
-	return err
+	defer t.gathered.reset()
+	return t.eachLeaf(t.visitLeaf)
 }
 
 // visitLeaf adds gathered entries from first on to one leaf, and returns the one
 // that follows them. An entry that needs more than a place, because the leaf is
 // full or its TID falls inside a posting list, goes in as a single one would.
-func (t *Tree) visitLeaf(first int) (next int, err error) {
-	if err := t.st.Context.Err(); err != nil {
-		return 0, err
-	}
-	p := t.gathered.probe(first)
-	b, err := t.descend(p)
-	if err != nil {
-		return 0, err
-	}
-	defer b.Unpin()
-	n := Node{b.Page}
+func (t *Tree) visitLeaf(b *bufmgr.Buffer, first int) (next int, err error) {
+	n, p := Node{b.Page}, t.gathered.probe(first)
 	item, equal := t.key.search(n, p, n.First(), n.Items()+1)
 	if equal || len(p.Tuple) > n.free() {
 		p.Tuple = slices.Clone(p.Tuple) // so that no leftover of the insert keeps the whole batch in memory
