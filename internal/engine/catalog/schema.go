@@ -14,6 +14,8 @@ type Changes map[string]*Table
 // safe for concurrent use, and only [Schema.Tables] takes longer in a large one.
 type Schema struct {
 	base *Schema // of a draft; otherwise nil
+	// Version counts the changes to a draft.
+	Version int
 
 	mu     sync.RWMutex
 	tables Changes // only in a draft can one be nil
@@ -121,6 +123,7 @@ func (s *Schema) Apply(changes Changes) (released []Storage) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.Version++
 	if s.tables == nil {
 		s.tables, s.mentions, s.claims = Changes{}, map[string]map[string]bool{}, map[string][]claim{}
 	}

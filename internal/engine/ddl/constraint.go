@@ -88,6 +88,19 @@ func (a *alteration) addCheck(c catalog.Check) error {
 	return a.handDown(func(p *alteration) error { return p.inheritCheck(c) })
 }
 
+func (a *alteration) validateCheck(name string) error {
+	c := a.next.Check(name)
+	if !c.NotValid {
+		return nil
+	}
+	if a.only && len(a.partitions) > 0 {
+		return pgerr.New(pgerr.InvalidTableDefinition, "constraint must be validated on child tables too")
+	}
+	c.NotValid = false
+	a.newChecks = append(a.newChecks, *c)
+	return a.handDown(func(p *alteration) error { return p.validateCheck(name) })
+}
+
 // checkAddable refuses a constraint whose name is taken, or that ONLY keeps from a partition.
 func (a *alteration) checkAddable(name string) error {
 	switch {

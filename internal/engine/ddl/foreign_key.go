@@ -132,7 +132,7 @@ func checkKeyTypes(t, parent *catalog.Table, key *catalog.ForeignKey) error {
 	return nil
 }
 
-// validateConstraint runs VALIDATE CONSTRAINT, for a key.
+// validateConstraint runs VALIDATE CONSTRAINT.
 func (a *alteration) validateConstraint(name string) error {
 	for i, tg := range a.next.Triggers {
 		if tg.Key != nil && tg.Key.Name == name {
@@ -142,8 +142,11 @@ func (a *alteration) validateConstraint(name string) error {
 			return nil
 		}
 	}
+	if a.next.Check(name) != nil {
+		return a.validateCheck(name)
+	}
 	if a.next.HasConstraint(name) {
-		return pgerr.Unsupported("VALIDATE CONSTRAINT of other than a foreign key")
+		return pgerr.Unsupported("VALIDATE CONSTRAINT of other than a foreign key or a check")
 	}
 	return pgerr.New(pgerr.UndefinedObject, noConstraint, name, a.next.Name)
 }

@@ -132,10 +132,12 @@ func (st *State) planBody(fn *query.Function) (body *State, plan *query.Plan, er
 func (st *State) invocation(fn *query.Function) func(args []slot.Datum) (slot.Datum, error) {
 	var body *State
 	var plan *query.Plan // nil until the first call
+	var planned int      // the catalog's version then, which DDL moves while a portal is suspended
 	var owned []byte
 	return func(args []slot.Datum) (result slot.Datum, err error) {
-		if plan == nil {
+		if version := st.Schema(false).Version + st.Schema(true).Version; plan == nil || version != planned {
 			body, plan, err = st.planBody(fn)
+			planned = version
 		}
 		if err != nil {
 			return result, InFunction(err, `SQL function "%s" during startup`, fn.Name)

@@ -19,6 +19,10 @@
  */
 #include "postgres.h"
 
+#if PG_VERSION_NUM < 180000
+#error "twins need PostgreSQL 18 or later"
+#endif
+
 #include <limits.h>
 
 #include "access/htup_details.h"
