@@ -3,6 +3,7 @@ package dump
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,6 +65,11 @@ func Extract(ctx context.Context, path, name, dir string, db *tamsim.DB) (*Copy,
 		return nil, err
 	}
 	b.addRules()
+	for _, name := range slices.Sorted(maps.Keys(s.tables)) {
+		if part := s.tables[name]; part.whole.isPartOf(t) && part.hasOwnRules() {
+			b.note("The partition %s has rules of its own, which are left out; --table %[1]s has them.", name)
+		}
+	}
 	return &b.Copy, ctx.Err()
 }
 
@@ -101,6 +107,9 @@ func (b *builder) addTable(name string, t *table, dir string) {
 	e := &extract{Table: Table{Name: name, File: filepath.Join(dir, name+".txt")}, from: t}
 	if t.partitions > 0 {
 		b.note("%s is one table, with the rows of all its partitions.", t.name)
+	}
+	for _, said := range t.storage {
+		b.note("%s stores every column in the default way, despite %q.", t.name, said)
 	}
 	var definitions, replaced []string
 	for _, c := range t.columns {

@@ -3,6 +3,7 @@ package dump
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -72,6 +73,33 @@ func TestADumpAsPeopleSaveIt(t *testing.T) {
 		must(t, err)
 		if c.Name != "public.people" || len(c.Indexes) != 1 || string(rows) != "1\t1\tZoë\n2\t\\N\ta\\tb\n3\t1\t\\\\.\n" {
 			t.Errorf("%s: got %+v with the rows %q", name, c, rows)
+		}
+	}
+}
+
+func TestEveryChangeIsListed(t *testing.T) {
+	const text = `CREATE TYPE public.pair AS (a integer, b text);
+CREATE TABLE public.whole (a integer, b text) PARTITION BY LIST (a);
+ALTER TABLE ONLY public.whole ALTER COLUMN b SET STORAGE EXTERNAL;
+CREATE TABLE public.part OF public.pair (a NOT NULL);
+ALTER TABLE ONLY public.whole ATTACH PARTITION public.part DEFAULT;
+COPY public.part (a, b) FROM stdin;
+1	x
+\.
+ALTER TABLE ONLY public.part ADD CONSTRAINT once UNIQUE (a) DEFERRABLE;
+CREATE TRIGGER idle BEFORE INSERT ON public.part FOR EACH ROW EXECUTE FUNCTION public.f();
+ALTER TABLE public.part DISABLE TRIGGER idle;
+`
+	for table, wants := range map[string][]string{
+		"whole": {"storage external", "--table public.part"},
+		"part":  {"once is checked at once", "DISABLE TRIGGER idle", "a integer NOT NULL, b text"},
+	} {
+		c, _, err := extractText(t, text, table)
+		must(t, err)
+		for _, want := range wants {
+			if got := fmt.Sprint(c.Changes, c.Triggers, c.Bare); !strings.Contains(got, want) {
+				t.Errorf("%s: %q is not in %s", table, want, got)
+			}
 		}
 	}
 }

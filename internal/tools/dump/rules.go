@@ -87,6 +87,9 @@ func (b *builder) addIndex(r rule) (changes []string, err error) {
 	if p.take("NULLS NOT DISTINCT") || p.has("NULLS NOT DISTINCT") {
 		changes = append(changes, "keeps NULLs distinct")
 	}
+	if p.has("DEFERRABLE") {
+		changes = append(changes, "is checked at once")
+	}
 	keys, included := p.next().inner, p.after("INCLUDE").inner
 	if slices.ContainsFunc(keys.list(), func(key phrase) bool { return len(key) != 1 || key[0].inner != nil }) {
 		changes = append(changes, "is on the plain columns, in ascending order")
@@ -152,9 +155,12 @@ func (b *builder) addTrigger(r rule) ([]string, error) {
 			return nil, err
 		}
 	}
-	timing := r.text.first().text
-	return []string{"is an empty " + timing + " trigger"},
-		b.try(&b.Triggers, fmt.Sprintf("CREATE TRIGGER %s %s INSERT ON %s FOR EACH ROW EXECUTE FUNCTION do_nothing()", sql.QuoteIdent(r.name), timing, target))
+	timing, name := r.text.first().text, sql.QuoteIdent(r.name)
+	create := fmt.Sprintf("CREATE TRIGGER %s %s INSERT ON %s FOR EACH ROW EXECUTE FUNCTION do_nothing()", name, timing, target)
+	if slices.Contains(b.table.disabled, r.name) { // it still counts where a rule looks for triggers
+		create += fmt.Sprintf("; ALTER TABLE %s DISABLE TRIGGER %s", target, name)
+	}
+	return []string{"is an empty " + timing + " trigger"}, b.try(&b.Triggers, create)
 }
 
 func quoteAll(names []string) string {

@@ -17,13 +17,14 @@ import (
 type schema struct {
 	tables  map[string]*table
 	domains map[string]string         // the base type
+	records map[string]phrase         // a composite type's columns
 	enums   map[string]map[string]int // a number for each label that the rows have shown
 
 	hasInserts bool
 }
 
 func newSchema() *schema {
-	return &schema{tables: map[string]*table{}, domains: map[string]string{}, enums: map[string]map[string]int{}}
+	return &schema{tables: map[string]*table{}, domains: map[string]string{}, records: map[string]phrase{}, enums: map[string]map[string]int{}}
 }
 
 type table struct {
@@ -36,6 +37,9 @@ type table struct {
 	partitions int
 
 	checks, indexes, keys, triggers []rule
+
+	disabled []string // the names of triggers
+	storage  []string // what is said about how columns are stored
 }
 
 type column struct {
@@ -102,8 +106,12 @@ func (s *schema) declare(p phrase) error {
 		name := p.qualifiedName()
 		p.take("AS")
 		s.domains[name] = typeOf(p)
-	case p.take("CREATE TYPE") && p.has("AS ENUM"):
-		s.enums[p.qualifiedName()] = map[string]int{}
+	case p.take("CREATE TYPE"):
+		if name := p.qualifiedName(); p.take("AS ENUM") {
+			s.enums[name] = map[string]int{}
+		} else {
+			s.records[name] = p.after("AS").inner
+		}
 	}
 	return nil
 }
@@ -124,7 +132,11 @@ func (s *schema) createTable(t *table, p phrase) error {
 		parent := s.takeTable(&item)
 		t.columns, t.checks = append(t.columns, parent.columns...), append(t.checks, parent.checks...)
 	}
-	for _, item := range p.next().inner.list() {
+	var items []phrase
+	if p.take("OF") {
+		items = s.records[p.qualifiedName()].list()
+	}
+	for _, item := range append(items, p.next().inner.list()...) {
 		if t.addConstraint(item) {
 			continue
 		}
@@ -136,8 +148,10 @@ func (s *schema) createTable(t *table, p phrase) error {
 		if !item.has("AS IDENTITY") {
 			_, c.generated, _ = item.cut("GENERATED ALWAYS AS")
 		}
-		if t.column(c.name) < 0 {
+		if i := t.column(c.name); i < 0 {
 			t.columns = append(t.columns, c)
+		} else if c.notNull {
+			t.columns[i].notNull = true
 		}
 	}
 	return nil
@@ -190,9 +204,16 @@ func (s *schema) alterTable(t *table, p phrase) {
 			}
 		}
 	case p.take("DISABLE TRIGGER"), p.take("ENABLE REPLICA TRIGGER"):
-		name := p.next().name()
-		t.triggers = slices.DeleteFunc(t.triggers, func(r rule) bool { return r.name == name })
+		t.disabled = append(t.disabled, p.next().name())
+	case p.take("ALTER COLUMN") && (p.has("SET STORAGE") || p.has("SET COMPRESSION")):
+		t.storage = append(t.storage, p.String())
 	}
+}
+
+// hasOwnRules reports whether a partition has more than its parent gives it. A dump
+// repeats only the parent's checks and indexes.
+func (t *table) hasOwnRules() bool {
+	return len(t.keys)+len(t.triggers) > 0 || len(t.checks) > len(t.whole.checks) || len(t.indexes) > len(t.whole.indexes)
 }
 
 // isPartOf reports whether t is whole itself, or one of its partitions at any depth.

@@ -178,11 +178,12 @@ func (c *column) convention(s style) string {
 
 func (c *column) inDoubt() bool { return c.doubt != nil && len(c.ways) == 2 }
 
-// resolveDoubt settles what the values could not. Only 1.234 is kept as it is written,
-// and not among semicolons, which are used where the comma is the decimal mark.
-func (c *column) resolveDoubt(delimiter byte) error {
+// resolveDoubt settles what a column's values could not. Only 1.234 is kept as it is
+// written, and only if nothing in the file speaks for decimal commas, as semicolons do.
+func (f *File) resolveDoubt(c *column) error {
 	d := c.doubt
-	if slices.Contains(numbers, c.typ()) && !strings.Contains(d.value, ",") && delimiter != ';' {
+	hasCommas := func(c *column) bool { return c.typ() == slot.Numeric && c.ways[0].decimal == ',' }
+	if slices.Contains(numbers, c.typ()) && !strings.Contains(d.value, ",") && f.dialect.delimiter != ';' && !slices.ContainsFunc(f.columns, hasCommas) {
 		c.ways = c.ways[:1]
 		c.reshape()
 		return nil

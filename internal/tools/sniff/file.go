@@ -164,7 +164,7 @@ func (f *File) settle() error {
 			c.becomeText(c.code)
 		}
 		if c.inDoubt() {
-			if err := c.resolveDoubt(f.dialect.delimiter); err != nil {
+			if err := f.resolveDoubt(c); err != nil {
 				return err
 			}
 		}

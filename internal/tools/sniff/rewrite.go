@@ -137,6 +137,7 @@ func (f *File) appendField(c *column, field field, line int64) (err error) {
 	case isText && field.quoted && (len(v) > 0 || f.null != emptyQuotes):
 	case len(v) == 0 || string(v) == f.null:
 		return nil
+	case c.given != 0 && c.typ() == slot.Numeric && string(v) == "nan": // which the type holds
 	case !isText && f.options.Null == nil && isNullWord(v):
 		c.nulls++
 		return nil
@@ -167,7 +168,7 @@ func (f *File) convert(c *column, v []byte, line int64) ([]byte, error) {
 	case !ok:
 		return nil, c.misfit(v, line, slot.Text)
 	case c.inDoubt():
-		if err := c.resolveDoubt(f.dialect.delimiter); err != nil {
+		if err := f.resolveDoubt(c); err != nil {
 			return nil, err
 		}
 	}

@@ -196,3 +196,16 @@ func TestALineOfCountlessFieldsIsRefusedUnread(t *testing.T) {
 		t.Errorf("a value full of commas gave %s", excerpt(rows))
 	}
 }
+
+func TestAPointIsInDoubtBesideDecimalCommas(t *testing.T) {
+	_, err := Detect(strings.NewReader("count\tprice\n1.200\t7,25\n950\t8,50\n"), Options{})
+	if err == nil || !strings.Contains(pgerr.From(err).Hint, "--decimal comma for 1200") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestNaNStaysInATypeThatHoldsIt(t *testing.T) {
+	if rows, _ := loadAndWarn(t, "id,x\n1,nan\n2,0.5\n3,NA\n", typed("x", slot.Float8)); !strings.Contains(rows, "NaN") {
+		t.Errorf("got %q", rows)
+	}
+}
