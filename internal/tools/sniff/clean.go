@@ -53,7 +53,7 @@ func (c *column) reshape() {
 	if slices.Contains(dates, c.given.Base()) {
 		typ = c.given.Base()
 	}
-	c.shape, c.length, c.places = shapes[typ], longestClean, placesKept(cmp.Or(c.given, typ))
+	c.shape, c.length, c.places = shapes[typ], cmp.Or(floatDigits[c.given], longestClean), placesKept(cmp.Or(c.given, typ))
 	switch {
 	case c.mayBeCodes(), c.places < 0:
 		c.shape = emptyShape
@@ -62,12 +62,10 @@ func (c *column) reshape() {
 	case c.shape == decimalShape && last.decimal != '.':
 		c.shape = int8Shape
 	}
-	if c.given == slot.Float4 {
-		c.length = 6 // the digits that any float of that width keeps
-	} else if c.given == slot.Float8 {
-		c.length = 15
-	}
 }
+
+// floatDigits are those that any float of a width keeps.
+var floatDigits = map[slot.Type]int{slot.Float4: 6, slot.Float8: 15}
 
 // cleanLine returns where the line at data[start:] ends, before its LF or CRLF,
 // or -1 if it is not clean.
