@@ -20,7 +20,7 @@ func (s *bulkState) hold(b *bufmgr.Buffer) {
 // followOptions starts or ends the bulk state and the ring. A wrapper may ask for
 // that at any row.
 func (t *table) followOptions() {
-	t.pool.WritesBehind = t.Options.WriteBehind
+	t.followed, t.pool.WritesBehind = t.Options, t.Options.WriteBehind
 	if !t.Options.Bulk && !t.Options.WriteBehind {
 		t.ring = nil
 	} else if t.ring == nil {

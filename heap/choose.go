@@ -30,16 +30,21 @@ const (
 
 // choosePage is RelationGetBufferForTuple. It returns a page, pinned and locked,
 // with room for a tuple of the given length.
-func (t *table) choosePage(length int, rest demand) (*bufmgr.Buffer, error) {
-	t.followOptions()
+func (t *table) choosePage(length int, rest demand) (_ *bufmgr.Buffer, err error) {
+	if t.Options != t.followed {
+		t.followOptions()
+	}
 	need := page.Align(length)
 	if need > page.MaxTupleSize {
 		return nil, tam.Errorf(programLimitExceeded, "row is too big: size %d, maximum size %d", need, page.MaxTupleSize)
 	}
 	need = max(need, min(need+t.reserve, nearlyEmpty))
-	block, err := t.firstCandidate(need)
-	if err != nil {
-		return nil, err
+	block := t.target
+	t.reason = lastUsed
+	if block == fsm.NoBlock {
+		if block, err = t.firstCandidate(need); err != nil {
+			return nil, err
+		}
 	}
 	for {
 		if block == fsm.NoBlock {
@@ -67,12 +72,8 @@ func (t *table) choosePage(length int, rest demand) (*bufmgr.Buffer, error) {
 	}
 }
 
-// firstCandidate returns the page to try first, or NoBlock in an empty table.
+// firstCandidate returns the page to try for a statement's first row, or NoBlock in an empty table.
 func (t *table) firstCandidate(need int) (uint32, error) {
-	t.reason = lastUsed
-	if t.target != fsm.NoBlock {
-		return t.target, nil
-	}
 	if block, ok := t.st.TargetBlocks[t.rel.File]; ok && block < t.heap.Blocks() {
 		return block, nil
 	}

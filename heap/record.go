@@ -8,12 +8,11 @@ import (
 
 // register makes a locked page block 0 of the next record, and ready for tuples.
 func (t *table) register(b *bufmgr.Buffer) {
-	p := pageOf(b)
-	if p.Items() > 0 {
-		t.pool.Register(0, b, bufmgr.HoldsRows)
-		return
+	p, flags := pageOf(b), bufmgr.HoldsRows
+	if p.Items() == 0 {
+		flags |= bufmgr.WillInit
 	}
-	t.pool.Register(0, b, bufmgr.HoldsRows|bufmgr.WillInit)
+	t.pool.Register(0, b, flags)
 	if p.IsNew() {
 		p.Init()
 	}
@@ -21,9 +20,13 @@ func (t *table) register(b *bufmgr.Buffer) {
 
 // logInsert logs one tuple, straight from its page.
 func (t *table) logInsert(b *bufmgr.Buffer, placed placement) error {
-	item := int(placed.first.Offset)
-	t.pool.SetData(0, pageOf(b).Tuple(item)[heapwal.BodyAt:])
-	t.main = heapwal.AppendInsert(t.main[:0], item, t.levelFlags|t.clearAllVisible(b))
+	p, item := pageOf(b), int(placed.first.Offset)
+	t.pool.SetData(0, p[p.Upper():][heapwal.BodyAt:p.Item(item).Length()])
+	flags := t.levelFlags
+	if p.AllVisible() {
+		flags |= t.clearAllVisible(b)
+	}
+	t.main = heapwal.AppendInsert(t.main[:0], item, flags)
 	return t.logPlaced(heapwal.Insert, placed)
 }
 

@@ -20,7 +20,7 @@ func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 			}
 			for _, tuple := range rows.Tuples {
 				row.StoreHeap(tuple)
-				row.SetTID(tuple.TID()) // without UPDATE, a tuple's ctid is its own address
+				row.SetTID(tuple[:slot.TupleHeaderSize].TID()) // without UPDATE, a tuple's ctid is its own address
 				if !yield(row, nil) {
 					return
 				}
@@ -116,9 +116,9 @@ func (s *scanner) collect(b *bufmgr.Buffer) error {
 		}
 		end := item.Offset() + item.Length()
 		tuple := slot.Tuple(p[item.Offset():end:end])
-		if s.sawLike(tuple) || s.sees(tuple) {
+		if header := tuple[:slot.TupleHeaderSize]; s.sawLike(header) || s.sees(header) {
 			tuples[count], sizes[count] = tuple, int32(len(tuple))
-			flags |= tuple.Infomask()
+			flags |= header.Infomask()
 			count++
 		}
 	}

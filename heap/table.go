@@ -11,7 +11,8 @@ import (
 
 // table is a relation as one statement has it open.
 type table struct {
-	Options tam.InsertOptions // a wrapper may change them: see [Table]
+	Options  tam.InsertOptions // a wrapper may change them: see [Table]
+	followed tam.InsertOptions // as they were at the last choice of a page
 
 	am   *am
 	st   *tam.Statement

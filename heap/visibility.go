@@ -100,12 +100,9 @@ func (t *table) lockPage(block uint32) (*bufmgr.Buffer, error) {
 	return b, nil
 }
 
-// clearAllVisible notes that a page has got a tuple which not everyone sees. It
-// returns the flags for the insert's record, whose block 1 the map may become.
+// clearAllVisible notes that an all-visible page has got a tuple which not everyone sees.
+// It returns the flags for the insert's record, whose block 1 the map may become.
 func (t *table) clearAllVisible(b *bufmgr.Buffer) (flags uint8) {
-	if !pageOf(b).AllVisible() {
-		return 0
-	}
 	pageOf(b).SetAllVisible(false)
 	t.pool.Lock(t.vm.pinned)
 	if bitsOf(pageOf(t.vm.pinned), b.Block()) != 0 {
@@ -118,9 +115,9 @@ func (t *table) clearAllVisible(b *bufmgr.Buffer) (flags uint8) {
 // page that holds frozen tuples and no others.
 func (t *table) updateAllVisible(b *bufmgr.Buffer, placed placement) (flags uint8) {
 	switch {
-	case !t.Options.Frozen:
+	case !t.Options.Frozen && pageOf(b).AllVisible():
 		return t.clearAllVisible(b)
-	case placed.first.Offset == 1:
+	case t.Options.Frozen && placed.first.Offset == 1:
 		pageOf(b).SetAllVisible(true)
 		return heapwal.AllFrozenSet
 	}

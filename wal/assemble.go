@@ -27,10 +27,9 @@ type assembler struct {
 // assemble returns the bytes of r, which last until the next call, and the
 // number of images among them.
 func (a *assembler) assemble(r *Record, prev LSN) (record []byte, images int) {
-	buf := le.AppendUint32(a.buf[:0], 0) // the length, once it is known
-	buf = le.AppendUint32(buf, uint32(r.XID))
+	buf := le.AppendUint64(a.buf[:0], uint64(r.XID)<<32) // after the length, once that is known
 	buf = le.AppendUint64(buf, uint64(prev))
-	buf = append(buf, r.Info, byte(r.Rmgr), 0, 0, 0, 0, 0, 0)
+	buf = le.AppendUint64(buf, uint64(r.Info)|uint64(r.Rmgr)<<8)
 
 	var id uint8
 	for i := range r.Blocks {
@@ -103,8 +102,7 @@ func appendBlockHeader(buf []byte, id uint8, b *BlockRef, image, sameFile bool) 
 		buf = appendImageHeader(buf, b)
 	}
 	if !sameFile {
-		buf = le.AppendUint32(buf, defaultTablespace)
-		buf = le.AppendUint32(buf, defaultDatabase)
+		buf = le.AppendUint64(buf, defaultTablespace|defaultDatabase<<32)
 		buf = le.AppendUint32(buf, uint32(b.File))
 	}
 	return le.AppendUint32(buf, b.Block)

@@ -43,9 +43,13 @@ const (
 // The caller may then write to the page's header and into its free space. Before
 // it overwrites anything else, it must [Client.Save] that.
 func (c *Client) Register(id uint8, b *Buffer, flags Flags) {
-	c.pages = append(c.pages, registered{b, [page.HeaderSize]byte(b.Page[:])})
-	c.record.Blocks = append(c.record.Blocks, wal.BlockRef{})
-	ref := &c.record.Blocks[len(c.pages)-1]
+	// The last change's entries are overwritten, since to clear them slows a single insert.
+	n := len(c.pages)
+	c.pages, c.record.Blocks = slices.Grow(c.pages, 1)[:n+1], slices.Grow(c.record.Blocks, 1)[:n+1]
+	r, ref := &c.pages[n], &c.record.Blocks[n]
+	r.Buffer = b
+	r.header = [page.HeaderSize]byte(b.Page[:])
+	ref.Data, ref.ForceImage = nil, false
 	b.fork.refer(ref, b.block, b.Page)
 	ref.ID, ref.WillInit, ref.KeepData = id, flags&WillInit != 0, flags&HoldsRows != 0 && c.Logical()
 	ref.Standard = ref.Fork == Main // the maps keep their data where other pages have free space

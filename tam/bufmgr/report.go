@@ -34,13 +34,15 @@ func (c *Client) reportChange(logged bool) {
 // reportUse tells the pool's observer of a pin or a lock that is about to be counted.
 func (p *Pool) reportUse(f *Fork, lock bool) {
 	if p.cfg.Observer != nil {
-		p.cfg.Observer(f.usedFor(lock))
+		p.tellOfUse(f, lock)
 	}
 }
 
-func (f *Fork) usedFor(lock bool) event.Event {
-	id := f.file.ID()
-	return event.PageUsed{File: uint32(id.Number), Fork: uint8(id.Fork), Lock: lock}
+// tellOfUse stays out of line, so that reportUse does not.
+//
+//go:noinline
+func (p *Pool) tellOfUse(f *Fork, lock bool) {
+	p.cfg.Observer(event.PageUsed{File: uint32(f.file.ID().Number), Fork: uint8(f.file.ID().Fork), Lock: lock})
 }
 
 // reportWrite tells the pool's observer of a run of pages, and of the bytes that were written.
