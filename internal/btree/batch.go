@@ -12,28 +12,40 @@ import (
 // batch is entries in memory, to be sorted.
 type batch struct {
 	key      *Key
-	data     []byte // the entries, in the order of their arrival
+	chunks   [][]byte // the entries, in the order of their arrival
+	bytes    int      // in all of those
 	handles  []handle
 	spare    []handle // for the sort
 	shuffled bool     // unless the abbreviations ascend, and so no two keys are equal
+	sortedTo chan int // unless nil, hears how many of the handles are in their places
 }
 
 // handle is what the sort moves in place of an entry.
 type handle struct {
 	abbreviation uint64
-	place        uint64 // where it is in batch.data, and in the low 16 bits its size
+	place        uint64 // its chunk, and then its offset in 24 bits and its size in 16
 }
 
-const handleSize = 16
+const (
+	handleSize = 16
+	chunkSize  = 2 << 20 // beyond which entries are not moved to make room
+)
 
 func (b *batch) len() int { return len(b.handles) }
 
 // size returns the memory that the entries and their sort need.
-func (b *batch) size() int { return len(b.data) + 2*handleSize*b.len() }
+func (b *batch) size() int { return b.bytes + 2*handleSize*b.len() }
 
-func (b *batch) reset() { b.data, b.handles, b.shuffled = b.data[:0], b.handles[:0], false }
+func (b *batch) reset() {
+	*b = batch{key: b.key, chunks: slices.Clone(b.chunks[:min(len(b.chunks), 1)]), handles: b.handles[:0], spare: b.spare}
+	if len(b.chunks) > 0 {
+		b.chunks[0] = b.chunks[0][:0]
+	}
+}
 
-func (b *batch) entry(h handle) Tuple { return b.data[h.place>>16:][:uint16(h.place)] }
+func (b *batch) entry(h handle) Tuple {
+	return b.chunks[h.place>>40][h.place>>16&(1<<24-1):][:uint16(h.place)]
+}
 
 func (b *batch) probe(i int) probe { return probe{b.entry(b.handles[i]), b.handles[i].abbreviation} }
 
@@ -57,25 +69,32 @@ func (b *batch) prefetch(handles []handle, i int) {
 
 // add forms a row's entry for the tree.
 func (b *batch) add(t *Tree, row *slot.Slot) error {
-	at := len(b.data)
+	if len(b.chunks) == 0 {
+		b.chunks = [][]byte{nil}
+	} else if len(b.chunks[len(b.chunks)-1]) > chunkSize-maxTupleSize {
+		b.chunks = append(b.chunks, make([]byte, 0, chunkSize))
+	}
+	last := len(b.chunks) - 1
+	chunk, at := b.chunks[last], len(b.chunks[last])
 	// Left to itself, append grows a long slice by only a quarter at a time.
 	const usualEntry = 256
-	if cap(b.data)-at < usualEntry {
-		b.data = slices.Grow(b.data, at+usualEntry)
+	if cap(chunk)-at < usualEntry {
+		chunk = slices.Grow(chunk, at+usualEntry)
 	}
 	if b.len() == cap(b.handles) {
 		b.handles = slices.Grow(b.handles, b.len())
 	}
-	data, err := t.appendEntry(b.data, row)
+	chunk, err := t.appendEntry(chunk, row)
 	if err != nil {
 		return err
 	}
-	b.data = data
-	h := handle{b.key.abbreviate(data[at:]), uint64(at)<<16 | uint64(len(data)-at)}
-	if at > 0 && h.abbreviation <= b.handles[b.len()-1].abbreviation {
+	entry := chunk[at:]
+	h := handle{b.key.abbreviate(entry), uint64(last)<<40 | uint64(at)<<16 | uint64(len(entry))}
+	if b.len() > 0 && h.abbreviation <= b.handles[b.len()-1].abbreviation {
 		b.shuffled = true
 	}
-	b.handles = append(b.handles, h)
+	b.chunks[last], b.handles = chunk, append(b.handles, h)
+	b.bytes += len(entry)
 	return nil
 }
 
@@ -87,14 +106,24 @@ func (b *batch) sort() {
 	}
 }
 
-// drain lends emit the entries in order, and empties the batch.
+// drain lends emit the entries in order, and empties the batch. The first go out
+// while the later ones are still being sorted.
 func (b *batch) drain(emit func(Tuple) error) (err error) {
-	defer b.reset()
-	b.sort()
-	for i := 0; i < b.len() && err == nil; i++ {
-		b.prefetch(b.handles, i)
-		err = emit(b.entry(b.handles[i]))
+	sortedTo := make(chan int, 256+1)
+	b.sortedTo = sortedTo
+	go func() {
+		b.sort()
+		sortedTo <- b.len()
+		close(sortedTo)
+	}()
+	next := 0
+	for end := range sortedTo {
+		for ; next < end && err == nil; next++ {
+			b.prefetch(b.handles[:end], next)
+			err = emit(b.entry(b.handles[next]))
+		}
 	}
+	b.reset()
 	return err
 }
 
@@ -138,14 +167,18 @@ func (b *batch) radixSort(handles, spare []handle, skip int) {
 }
 
 // sortPiles sorts the piles that end at these places. A large one gets a goroutine,
-// as a large sort gets parallel workers in PostgreSQL.
+// as a large sort gets parallel workers in PostgreSQL. The topmost are sorted in turn if
+// [batch.drain] waits for them.
 func (b *batch) sortPiles(handles, spare []handle, ends *[256]int, skip int) {
 	const large = 8192
 	var workers sync.WaitGroup
 	start := 0
 	for _, end := range ends {
 		pile, room := handles[start:end], spare[start:end]
-		if len(pile) >= large {
+		if b.sortedTo != nil && len(handles) == b.len() && skip == 0 {
+			b.radixSort(pile, room, skip)
+			b.sortedTo <- end
+		} else if len(pile) >= large {
 			workers.Go(func() { b.radixSort(pile, room, skip) })
 		} else if len(pile) > 1 {
 			b.radixSort(pile, room, skip)

@@ -25,7 +25,7 @@ func (t *Tree) GatheredInOrder() bool { return !t.gathered.shuffled }
 // and forgets them. They are valid until the next Gather.
 func (t *Tree) Gathered() []Tuple {
 	entries := make([]Tuple, t.gathered.len())
-	data := t.gathered.data
+	data := slices.Concat(t.gathered.chunks...)
 	for i := range entries {
 		entries[i] = firstTuple(data)
 		data = data[len(entries[i]):]

@@ -61,7 +61,7 @@ func (s *sorter) spill() (err error) {
 			return err
 		}
 	}
-	size := int64(len(s.batch.data))
+	size := int64(s.batch.bytes)
 	w := bufio.NewWriterSize(io.NewOffsetWriter(s.file, s.size), tapeBuffer)
 	s.tapes = append(s.tapes, io.NewSectionReader(s.file, s.size, size))
 	s.size += size
