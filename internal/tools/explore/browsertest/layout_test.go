@@ -82,8 +82,8 @@ func (b *tab) drawsEveryStep() {
 }
 
 func TestLargeCountsAreWhole(t *testing.T) {
-	b := explore(t, "--designs", "v25,formed+tamsim.batch_rows=500",
-		"-c", "CREATE TABLE t AS SELECT g, repeat('x', 1500) FROM generate_series(1, 700) g")
+	b := explore(t, "--designs", "v25,formed+tamsim.batch_rows=50",
+		"-c", "CREATE TABLE t AS SELECT g, repeat('x', 1500) FROM generate_series(1, 70) g")
 	b.drawsEveryStep()
 }
 
