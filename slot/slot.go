@@ -113,6 +113,15 @@ func (s *Slot) ValueUpTo(i int, form Toast) (Datum, error) {
 	return s.values[i], nil
 }
 
+// Leading returns the first n columns, or nil if [Slot.Value] would have more to do
+// than to deform them. The caller must not change them.
+func (s *Slot) Leading(n int) []Datum {
+	if s.deform(n) != nil || s.toasted {
+		return nil
+	}
+	return s.values[:n]
+}
+
 // Values returns every column, in Plain form. The caller must not change them.
 func (s *Slot) Values() ([]Datum, error) { return s.valuesUpTo(Plain) }
 

@@ -24,6 +24,7 @@ const (
 // frame is the state that the closures of one query share: an ExprContext.
 type frame struct {
 	row     *slot.Slot
+	values  []slot.Datum // its first columns, if they have been taken out already
 	arena   slot.Arena
 	err     error // the first failure
 	work    int
@@ -34,7 +35,7 @@ type frame struct {
 // advance makes row the current one, and frees what was computed for the last.
 func (f *frame) advance(row *slot.Slot) {
 	f.poll(rowWork + f.arena.Size())
-	f.row = row
+	f.row, f.values = row, nil
 	f.arena.Reset()
 }
 

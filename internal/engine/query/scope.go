@@ -113,6 +113,9 @@ func (b *binder) column(i int, pos sql.Pos) expr {
 // column returns the expression for column i of the current row.
 func (f *frame) column(i int, typ slot.Type) expr {
 	return expr{typ: typ, column: i + 1, traits: traits{varies: true, columns: i + 1}, eval: func() slot.Datum {
+		if i < len(f.values) {
+			return f.values[i]
+		}
 		return f.result(f.row.Value(i))
 	}}
 }

@@ -45,6 +45,7 @@ func (f *frame) filtered(source rows, where expr) rows {
 		return func(func(*slot.Slot, error) bool) {}
 	}
 	return f.each(source, func() *slot.Slot {
+		f.values = f.row.Leading(where.columns)
 		if isTrue(where.eval()) {
 			return f.row
 		}
@@ -64,9 +65,7 @@ func (b *binder) projection(targets []expr, desc *slot.Desc) step {
 	}
 	values, out := make([]slot.Datum, len(list)), slot.New(desc, b.env.Counters)
 	return func() *slot.Slot {
-		if needed > 0 { // one pass over the tuple is quicker than one for each column
-			f.result(f.row.ValueUpTo(needed-1, slot.External))
-		}
+		f.values = f.row.Leading(needed) // one pass over the tuple is quicker than one for each column
 		for i, target := range list {
 			values[i] = target()
 		}
