@@ -192,6 +192,10 @@ func TestLessons(t *testing.T) {
 	b.shows("#readout", "pd_lower = 44")
 	b.shows("#place", "Step 22 of")
 
+	// An address that is yet to be followed is not overwritten with the last step's.
+	evaluate[bool](b, `(location.hash = "#index/3", showAddress(address(position)), true)`)
+	b.shows("h1", "index entry")
+
 	// The theme is the system's, until the reader says otherwise.
 	const dark = `parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) < 128`
 	b.expect("!(" + dark + ")")

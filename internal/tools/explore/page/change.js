@@ -183,7 +183,7 @@ async function runChange() {
 }
 
 async function copyLink() {
-  history.replaceState(null, "", `#${lesson.name}/1?${toQuery(readChange())}`);
+  showAddress(`#${lesson.name}/1?${toQuery(readChange())}`);
   try {
     await navigator.clipboard.writeText(location.href);
     setStatus("The link is copied. It opens this form, and waits for Run.");
@@ -210,7 +210,7 @@ byID("close").addEventListener("click", () => editor.close());
 editor.addEventListener("close", () => {
   if (editor.open) return; // it has been opened again since
   running?.abort();
-  history.replaceState(null, "", address(position));
+  showAddress(address(position));
 });
 editor.addEventListener("keydown", (event) => {
   const submits = event.key === "Enter" && (event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement);

@@ -172,17 +172,30 @@ function stepBy(by) {
   advance(by);
 }
 
+let knownAddress = ""; // the last that was followed or shown
+
+/**
+ * Changes the address, unless the reader has just given one that is yet to be followed.
+ * @param {string} hash
+ */
+function showAddress(hash) {
+  if (location.hash !== knownAddress) return;
+  history.replaceState(null, "", hash);
+  knownAddress = location.hash;
+}
+
 // Browsers limit how often a page may change its address, so scrubbing and a
 // key that is held down change it only once they rest.
 let addressTimer = 0;
 new MutationObserver(() => {
   clearTimeout(addressTimer);
   addressTimer = setTimeout(() => {
-    if (!document.querySelector("dialog[open]")) history.replaceState(null, "", address(position));
+    if (!document.querySelector("dialog[open]")) showAddress(address(position));
   }, 100);
 }).observe(byID("place"), { childList: true });
 
 function followAddress() {
+  knownAddress = location.hash;
   const [, name, step, query] = /^#?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
   const hasRun = changedRun?.name === name && changedRun.query === query;
   recording = hasRun && changedRun ? changedRun.recording : original;
