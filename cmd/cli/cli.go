@@ -33,6 +33,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/tools/lab"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
+	"github.com/tamsim/tamsim/internal/tools/psql"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -141,7 +142,7 @@ func (a *app) run(ctx context.Context, args []string) int {
 	case wrongCall || !started:
 		fmt.Fprintf(a.stderr, "%s: %v\nRun '%[1]s --help' for usage.\n", cmd.CommandPath(), err)
 		return exitUsage
-	case errors.Is(err, errReported), errors.Is(err, syscall.EPIPE):
+	case errors.Is(err, errReported), errors.Is(err, psql.ErrFailed), errors.Is(err, syscall.EPIPE):
 	default:
 		a.report(err)
 	}

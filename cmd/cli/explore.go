@@ -3,7 +3,6 @@ package cli
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -81,10 +80,6 @@ func (a *app) repeatable(sources []sqlSource) explore.Script {
 	var seen bytes.Buffer
 	return func(ctx context.Context, shell *psql.Shell) error {
 		stdin := io.MultiReader(bytes.NewReader(seen.Bytes()), io.TeeReader(cancelable(ctx, a.stdin), &seen))
-		err := runSources(ctx, shell, sources, stdin)
-		if errors.Is(err, psql.ErrQuit) {
-			return nil
-		}
-		return err
+		return runSources(ctx, shell, sources, stdin)
 	}
 }

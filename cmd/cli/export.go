@@ -41,11 +41,10 @@ func (a *app) export(ctx context.Context, db *tamsim.DB, table, path string) err
 		return err
 	}
 	out := &segmentWriter{path: path, limit: 1 << 30}
-	err = out.next()
-	if err == nil {
-		err = db.Export(ctx, info.Name, out)
+	if err := out.next(); err != nil {
+		return err
 	}
-	if err := out.finish(err); err != nil {
+	if err := out.finish(db.Export(ctx, info.Name, out)); err != nil {
 		return err
 	}
 	var columns []string

@@ -4,9 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
+	"runtime/pprof"
 	"time"
 )
 
@@ -101,8 +104,6 @@ type progress struct {
 	last time.Time
 }
 
-const progressInterval = 500 * time.Millisecond
-
 func newProgress(ctx context.Context, src io.Reader, stderr io.Writer) *progress {
 	p := &progress{ctx: ctx, src: cancelable(ctx, src), file: rereadable(src), show: statusLine(stderr), last: time.Now()}
 	if p.file != nil {
@@ -123,7 +124,7 @@ func (p *progress) Read(b []byte) (int, error) {
 	}
 	n, err := p.src.Read(b)
 	p.read += int64(n)
-	if time.Since(p.last) > progressInterval {
+	if time.Since(p.last) > 500*time.Millisecond {
 		line := fmt.Sprintf("Read %d MB", p.read>>20)
 		if p.file != nil {
 			line += fmt.Sprintf(" of %d (%d%%)", p.file.Size()>>20, 100*p.read/p.file.Size())
@@ -132,4 +133,29 @@ func (p *progress) Read(b []byte) (int, error) {
 		p.last = time.Now()
 	}
 	return n, err
+}
+
+// profiles names the files that they go to. One without a name is not taken.
+type profiles struct{ cpu, memory string }
+
+// take calls work, and profiles it.
+func (p profiles) take(work func() error) error {
+	switch {
+	case p.memory != "":
+		return withOutput(p.memory, func(w io.Writer) error {
+			runtime.MemProfileRate = 4096 // a load allocates too little for the usual rate to see
+			err := profiles{cpu: p.cpu}.take(work)
+			runtime.GC() // the profile is as of the last collection
+			return errors.Join(err, pprof.Lookup("allocs").WriteTo(w, 0))
+		})
+	case p.cpu != "":
+		return withOutput(p.cpu, func(w io.Writer) error {
+			if err := pprof.StartCPUProfile(w); err != nil {
+				return err
+			}
+			defer pprof.StopCPUProfile()
+			return work()
+		})
+	}
+	return work()
 }

@@ -101,6 +101,7 @@ func (a *app) inspectWAL() *cobra.Command {
 	}
 	return cmd
 }
+
 func setLSN(lsn *wal.LSN) func(string) error {
 	return func(text string) (err error) {
 		*lsn, err = inspect.ParseLSN(text)

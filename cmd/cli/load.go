@@ -82,7 +82,6 @@ type loader struct {
 	out     io.Writer // for the report
 	table   string
 	options sniff.Options
-	session *tamsim.Session
 	shown   string // the plan that was printed last
 }
 
@@ -104,36 +103,30 @@ func (l *loader) run(ctx context.Context, d *database, in io.Reader) error {
 
 // findTable looks for an existing table. A new one gets its name in lower case,
 // if that needs no quotes.
-func (l *loader) findTable(db *tamsim.DB) error {
+func (l *loader) findTable(db *tamsim.DB) {
+	l.table = sql.TruncateName(l.table)
 	if info, err := lookUpTable(db, l.table); err == nil {
 		l.table, l.options.Target = info.Name, info.Desc
-		if len(l.options.Types) > 0 {
-			return usagef("--type is for a new table, and %q exists", info.Name)
-		}
-		return nil
-	}
-	l.table = sql.TruncateName(l.table)
-	if folded := strings.ToLower(l.table); sql.QuoteIdent(folded) == folded {
+	} else if folded := strings.ToLower(l.table); sql.QuoteIdent(folded) == folded {
 		l.table = folded
 	}
-	return nil
 }
 
 // loadInto guesses from the start of the file. If the data then proves a guess
 // wrong, and the file can be read again, it surveys all of it and starts over.
 func (l *loader) loadInto(ctx context.Context, db *tamsim.DB, in io.Reader) error {
-	if err := l.findTable(db); err != nil {
-		return err
+	l.findTable(db)
+	if l.options.Target != nil && len(l.options.Types) > 0 {
+		return usagef("--type is for a new table, and %q exists", l.table)
 	}
-	l.session = db.Session()
-	defer l.session.Close()
 	source := newProgress(ctx, in, l.stderr)
 	defer source.show("")
 
 	file, err := sniff.Detect(source, l.options)
 	if err == nil {
-		err = l.load(ctx, file, source)
+		err = l.load(ctx, db, file, source)
 	}
+	const dataExceptions = "22" // the class of SQLSTATEs for bad data
 	if err == nil || source.file == nil || !strings.HasPrefix(string(pgerr.From(err).Code), dataExceptions) {
 		return err
 	}
@@ -150,11 +143,8 @@ func (l *loader) loadInto(ctx context.Context, db *tamsim.DB, in io.Reader) erro
 		l.report(pgerr.Notice(pgerr.SeverityNotice, pgerr.SuccessfulCompletion, "starting over with what the whole file shows").
 			WithDetail("Line %d: %s.", e.Line, e.Message))
 	}
-	return l.load(ctx, file, source)
+	return l.load(ctx, db, file, source)
 }
-
-// dataExceptions is the class of SQLSTATEs for bad data.
-const dataExceptions = "22"
 
 // plan returns what is printed before a load.
 func (l *loader) plan(file *sniff.File) string {
@@ -166,7 +156,7 @@ func (l *loader) plan(file *sniff.File) string {
 }
 
 // load creates the table and fills it in one transaction.
-func (l *loader) load(ctx context.Context, file *sniff.File, source *progress) error {
+func (l *loader) load(ctx context.Context, db *tamsim.DB, file *sniff.File, source *progress) error {
 	source.show("")
 	l.shown = l.plan(file)
 	fmt.Fprintln(l.out, l.shown)
@@ -175,9 +165,11 @@ func (l *loader) load(ctx context.Context, file *sniff.File, source *progress) e
 	if l.options.Target == nil {
 		statements = file.CreateTable(l.table) + "; " + statements
 	}
+	session := db.Session()
+	defer session.Close()
 	var result tamsim.Result
 	start := time.Now()
-	err := l.session.Run(ctx, statements, tamsim.Client{
+	err := session.Run(ctx, statements, tamsim.Client{
 		CopyIn: func(tamsim.CopyInfo) (io.Reader, error) { return file, nil },
 		Notice: func(e *tamsim.Error) { l.report(e) },
 		Done: func(r tamsim.Result) error {

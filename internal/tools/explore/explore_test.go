@@ -250,6 +250,20 @@ tw\\o
 CHECKPOINT;
 `
 
+// summing is a session that adds up the counters of its statements.
+type summing struct {
+	*tamsim.Session
+	sum *tamsim.Counters
+}
+
+func (s summing) Run(ctx context.Context, sql string, c tamsim.Client) error {
+	c.Done = func(result tamsim.Result) error {
+		s.sum.Merge(&result.Counters)
+		return nil
+	}
+	return s.Session.Run(ctx, sql, c)
+}
+
 func TestPagesAreThoseOfAnUnwatchedRun(t *testing.T) {
 	r := own(t, Config{Designs: [2]string{"pg18", "tuned"}}, varied, false)
 	checkBytes(t, r)
@@ -261,11 +275,7 @@ func TestPagesAreThoseOfAnUnwatchedRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		var sum tamsim.Counters
-		add := func(result tamsim.Result) error {
-			sum.Merge(&result.Counters)
-			return nil
-		}
-		err = textScript(varied)(t.Context(), psql.New(db.Session(), psql.Options{Done: add}, io.Discard, t.Output()))
+		err = textScript(varied)(t.Context(), psql.New(summing{db.Session(), &sum}, psql.Options{}, io.Discard, t.Output()))
 		info, tableErr := db.Table("t")
 		if err := errors.Join(err, tableErr, db.Close()); err != nil {
 			t.Fatal(err)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	moremath "github.com/aclements/go-moremath/stats"
+
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 )
@@ -41,7 +43,7 @@ func records(e report.Experiment, against string) (all []record) {
 	return all
 }
 
-func (r record) mean() float64 { return stats.GeoMean(r.ratios) }
+func (r record) mean() float64 { return moremath.GeoMean(r.ratios) }
 
 func bestFirst(a, b record) int { return cmp.Compare(b.mean(), a.mean()) }
 
@@ -235,7 +237,7 @@ func (p *plan) conclude(e *report.Experiment, rounds int) {
 	if p.findings != nil {
 		e.Findings = append(e.Findings, p.findings(*e)...)
 	}
-	e.Findings = slices.Concat(e.Findings, p.facts, p.notes)
+	e.Findings = append(e.Findings, p.facts...)
 	for _, r := range p.remarks {
 		e.Findings = append(e.Findings, r.start+report.List(r.names)+r.end)
 	}

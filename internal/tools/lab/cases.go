@@ -47,18 +47,18 @@ type data struct {
 	path        string // where its case has the file
 	format      workload.Format
 	options     string // with which COPY reads the file
-	// canonical says that the file is what COPY TO prints, so that a load can
+	// want is write if the file is what COPY TO prints, so that a load can
 	// be checked against it.
-	canonical bool
-	target    string // follows the CREATE TABLE of the target: its partitions or its indexes
+	want   func(io.Writer) error
+	target string // follows the CREATE TABLE of the target: its partitions or its indexes
 }
 
 func (s *session) data(w workload.Workload, format workload.Format) data {
 	w = w.WithRows(s.scaled(w.Rows))
+	write := func(dst io.Writer) error { return w.Write(dst, format) }
 	return data{
 		name: w.Name + "/" + string(format), about: w.About, rows: w.Rows, create: w.CreateTable,
-		write: func(dst io.Writer) error { return w.Write(dst, format) }, path: s.input(),
-		format: format, options: "(FORMAT " + string(format) + ")", canonical: true,
+		write: write, want: write, path: s.input(), format: format, options: "(FORMAT " + string(format) + ")",
 	}
 }
 
@@ -83,11 +83,11 @@ const copyIn, copyOut, insertSelect statement = "copy-from", "copy-to", "insert"
 // on returns the case that runs the statement on the data. Unless it is COPY FROM,
 // the rows are first put in the table [rig.Source].
 func (st statement) on(d data, settings ...setting) benchCase {
-	c := benchCase{name: d.name, about: d.about, rows: d.rows, input: d.write, reads: d.path, settings: settings}
+	c := benchCase{name: d.name, about: d.about, rows: d.rows, input: d.write, want: d.want, fixture: d.source(), reads: rig.Source, settings: settings}
 	c.work = rig.Work{Before: rig.SQL(d.create(rig.Target) + d.target), Format: string(d.format)}
 	switch st {
 	case copyIn:
-		c.sql = d.copyInto(rig.Target)
+		c.sql, c.fixture, c.reads = d.copyInto(rig.Target), nil, d.path
 	case copyOut:
 		c.work = rig.Work{Output: filepath.Join(filepath.Dir(d.path), "output")}
 		c.sql = "COPY source TO " + sql.QuoteLiteral(c.work.Output) + " (FORMAT " + string(d.format) + ")"
@@ -95,12 +95,6 @@ func (st statement) on(d data, settings ...setting) benchCase {
 		c.sql = "INSERT INTO target SELECT * FROM source"
 	}
 	c.work.Load = rig.SQL(c.sql)
-	if st != copyIn {
-		c.fixture, c.reads = d.source(), rig.Source
-	}
-	if d.canonical {
-		c.want = d.write
-	}
 	return c
 }
 

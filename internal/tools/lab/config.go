@@ -91,7 +91,7 @@ type session struct {
 	servers map[string]*rig.Postgres // those that run, by host and start-up settings
 }
 
-func newSession(cfg Config) (*session, error) {
+func newSession(cfg Config) (s *session, err error) {
 	switch {
 	case !(cfg.Scale > 0 && cfg.Scale <= maxScale):
 		return nil, fmt.Errorf("--scale must be above 0 and at most %d", maxScale)
@@ -107,7 +107,7 @@ func newSession(cfg Config) (*session, error) {
 		return nil, errors.New("--measure cpu needs a server's CPU time here, which only Linux tells")
 	}
 	// Kept segments are not recycled, and nobody will inspect this WAL.
-	s := &session{Config: cfg, common: []setting{{Name: "wal_keep_size", Value: "0"}}, servers: map[string]*rig.Postgres{}}
+	s = &session{Config: cfg, common: []setting{{Name: "wal_keep_size", Value: "0"}}, servers: map[string]*rig.Postgres{}}
 	for _, text := range cfg.Servers {
 		name, bin, _ := strings.Cut(text, "=")
 		if name == "" || bin == "" || slices.ContainsFunc(s.rivals, func(c contender) bool { return c.name == name }) {
@@ -117,7 +117,6 @@ func newSession(cfg Config) (*session, error) {
 	}
 	s.AMs = append([]string{"heap", "lsm"}, s.AMs...)
 	s.Buffers = slices.Concat(ownBuffers, s.Buffers)
-	var err error
 	s.defaults, err = settings.New(s.Choices, nil)
 	if err != nil {
 		return nil, err

@@ -59,9 +59,6 @@ func dumpPlan(s *session, c *dump.Copy, obstacle string) plan {
 	if c.Rows < fewRows {
 		p.facts = append(p.facts, "With so few rows, the commit and the CHECKPOINT are much of each time, and hide the gain.")
 	}
-	if len(c.Keys)+len(c.Triggers) > 0 {
-		p.notes = []string{"Foreign keys and triggers cost the server several times what they cost tamsim, so there they leave less of the gain."}
-	}
 	var fixture rig.Script
 	for _, t := range c.Tables {
 		fixture = fixture.Then(rig.SQL(t.Create)).Then(copyFromFile(t.Name, t.File))
@@ -150,6 +147,9 @@ func breakdown(e report.Experiment) (findings []string) {
 	places := map[string]string{bare: "On the bare table", withIndexes: "With its indexes", withRules: "With its keys and triggers too"}
 	for _, c := range e.Cases {
 		findings = append(findings, places[c.Name]+", multi-insert "+gain(c)+".")
+		if c.Name == withRules {
+			findings = append(findings, "Foreign keys and triggers cost the server several times what they cost tamsim, so there they leave less of the gain.")
+		}
 	}
 	return findings
 }

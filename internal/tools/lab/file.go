@@ -26,8 +26,7 @@ type File struct {
 
 // Experiment returns the comparisons of scanners, writers and designs on the file.
 func (f *File) Experiment() Experiment {
-	return Experiment{Name: "file", plans: func(ctx context.Context, s *session) ([]plan, error) {
-		var err error
+	return Experiment{Name: "file", plans: func(ctx context.Context, s *session) (_ []plan, err error) {
 		f.rows, err = f.read(ctx, s)
 		if err != nil {
 			return nil, err

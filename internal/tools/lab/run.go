@@ -1,3 +1,25 @@
+// Package lab asks which design is faster, and why.
+//
+// An [Experiment] is a question, some contenders and some cases. A contender
+// is nearly always just a list of settings, and a case a load in SQL, so an
+// experiment is a few lines that run the real engine on real files. For each
+// case, [Run] does this:
+//
+//	workload  writes the input
+//	rig       opens a database, and makes each contender a runner
+//	trial     checks that they give the same rows, and times them in rounds
+//	stats     says who won, if anybody
+//	profile   says where the time went, if asked
+//	report    holds the results and prints them; page draws them
+//
+// The invariant is that contenders differ in nothing but what the experiment
+// names. They share an input file and a stretch of time, and where they can, a
+// process and a database.
+//
+// The same cases can run elsewhere: in the real server, as a contender's twin
+// (twins.go) or its rival (race.go), and in other builds of either (against.go).
+//
+// PostgreSQL's counterpart is a mailing-list thread.
 package lab
 
 import (
@@ -8,9 +30,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tamsim/tamsim/internal/tools/lab/profile"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
@@ -155,4 +179,48 @@ func (s *session) runCase(ctx context.Context, p *plan, i int, out *report.Exper
 		r.Profile, err = s.profile(ctx, b.Runners[j], r.CPU.Median, out.Name+"_"+c.name)
 	}
 	return err
+}
+
+// notInFileName matches what some system would refuse, since a name may be the user's.
+var notInFileName = regexp.MustCompile(`[^\pL\pN._+]`)
+
+// profile profiles a runner, in loads of its own: the timed rounds are never
+// slowed by it. It returns nil for a runner that cannot be profiled.
+func (s *session) profile(ctx context.Context, r trial.Runner, cpuSeconds float64, place string) (*profile.Summary, error) {
+	if r.Foreign {
+		return nil, nil
+	}
+	load := func() error {
+		_, err := r.Load(ctx)
+		return err
+	}
+	cpu, err := profile.CPU(s.ProfileSamples, cpuSeconds, func() (raw []byte, err error) {
+		err = r.Around(ctx, func() (err error) {
+			if r.CPUProfile != nil {
+				raw, err = r.CPUProfile(ctx)
+			} else {
+				raw, err = profile.Record(load, func() error { return r.Reset(ctx) })
+			}
+			return err
+		})
+		return raw, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if s.ProfileDir == "" {
+		return cpu.Summarize(), nil
+	}
+
+	stem := filepath.Join(s.ProfileDir, notInFileName.ReplaceAllString(place+"_"+r.Name, "-"))
+	if err := cpu.WriteFile(stem + ".cpu.pprof"); err != nil || r.CPUProfile != nil {
+		return cpu.Summarize(), err
+	}
+	return cpu.Summarize(), r.Around(ctx, func() error {
+		allocations, err := profile.Allocations(load)
+		if err != nil {
+			return err
+		}
+		return allocations.WriteFile(stem + ".alloc.pprof")
+	})
 }

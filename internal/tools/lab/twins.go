@@ -8,11 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	moremath "github.com/aclements/go-moremath/stats"
+
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/settings"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
 	"github.com/tamsim/tamsim/internal/tools/lab/rig"
-	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 	"github.com/tamsim/tamsim/internal/tools/lab/trial"
 )
 
@@ -136,7 +137,7 @@ func agreement(e report.Experiment) (all []report.Agreement) {
 			}
 		}
 		if ratios != nil {
-			a.Ratio = stats.GeoMean(ratios)
+			a.Ratio = moremath.GeoMean(ratios)
 			all = append(all, a)
 		}
 	}

@@ -9,6 +9,6 @@ type owner struct{}
 
 func findOwner() (owner, error) { return owner{}, nil }
 
-func (owner) own(string) error { return nil }
+func (owner) Own(string) error { return nil }
 
 func (owner) attributes() *syscall.SysProcAttr { return nil }

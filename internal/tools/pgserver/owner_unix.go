@@ -27,7 +27,8 @@ func findOwner() (owner, error) {
 	return owner{&syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}}, errors.Join(uidErr, gidErr)
 }
 
-func (o owner) own(path string) error {
+// Own gives a file to the server's user.
+func (o owner) Own(path string) error {
 	if o.credential == nil {
 		return nil
 	}

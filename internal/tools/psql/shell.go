@@ -44,9 +44,6 @@ type Options struct {
 	Separator  string // between unaligned fields
 	Timing     bool
 	Trace      bool
-
-	// Done, if set, is told of each statement that ends.
-	Done func(tamsim.Result) error
 }
 
 // Session is what a shell needs of a [tamsim.Session].
@@ -111,12 +108,6 @@ func (s *Shell) Prompt() string {
 	return "tamsim" + mark + map[tamsim.TxStatus]string{tamsim.TxOpen: "*", tamsim.TxFailed: "!"}[s.session.Status()] + "# "
 }
 
-// UnfinishedTransaction is the warning for a session that ends before COMMIT.
-func UnfinishedTransaction() error {
-	return pgerr.Notice(pgerr.SeverityWarning, pgerr.ActiveSQLTransaction, "the open transaction was rolled back").
-		WithHint("End it with COMMIT to keep its changes.")
-}
-
 // feed takes the next piece of a script.
 func (s *Shell) feed(ctx context.Context, text string, from *script) error {
 	if !s.splitter.Pending() && isMeta(text) {
@@ -141,7 +132,9 @@ func (s *Shell) run(ctx context.Context, text string, data copySource) error {
 	if s.options.Trace {
 		client.Trace = func(line string) { fmt.Fprintln(s.stderr, line) }
 	}
-	defer s.noteWAL()()
+	if own := s.inside(); own != nil {
+		defer s.noteWAL(own.Engine().WAL.InsertLSN())
+	}
 	start := time.Now()
 	err := s.session.Run(ctx, text, client)
 	elapsed := time.Since(start)

@@ -1,33 +1,21 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"os"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
-// fileSystem finds dir's device among the mounts, whose lines read
-// "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS... - TYPE SOURCE OPTIONS".
+// fileSystem names the usual file systems, and gives the type's number for any other.
 func fileSystem(dir string) string {
-	var st unix.Stat_t
-	mounts, err := os.ReadFile("/proc/self/mountinfo")
-	if err != nil || unix.Stat(dir, &st) != nil {
+	var fs unix.Statfs_t
+	if unix.Statfs(dir, &fs) != nil {
 		return ""
 	}
-	device := fmt.Sprintf("%d:%d", unix.Major(st.Dev), unix.Minor(st.Dev))
-	for line := range strings.Lines(string(mounts)) {
-		f := strings.Fields(line)
-		if dash := slices.Index(f, "-"); dash > 2 && dash+1 < len(f) && f[2] == device {
-			return f[dash+1]
-		}
+	names := map[uint32]string{
+		unix.EXT4_SUPER_MAGIC: "ext4", unix.XFS_SUPER_MAGIC: "xfs", unix.BTRFS_SUPER_MAGIC: "btrfs", 0x2fc12fc1: "zfs",
+		unix.TMPFS_MAGIC: "tmpfs", unix.OVERLAYFS_SUPER_MAGIC: "overlay", unix.NFS_SUPER_MAGIC: "nfs", unix.PROC_SUPER_MAGIC: "proc",
 	}
-	// Btrfs gives each subvolume a device number that no mount has.
-	var fs unix.Statfs_t
-	if unix.Statfs(dir, &fs) == nil && uint32(fs.Type) == unix.BTRFS_SUPER_MAGIC {
-		return "btrfs"
-	}
-	return ""
+	return cmp.Or(names[uint32(fs.Type)], fmt.Sprintf("file system type %#x", fs.Type))
 }

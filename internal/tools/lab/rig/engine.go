@@ -1,3 +1,10 @@
+// Package rig sets up the things that a trial can time: tamsim in this
+// process, tamsim as a command or a server, PostgreSQL, DuckDB, and bare I/O.
+//
+// Each rig turns a description of a load into a [trial.Runner], and each keeps
+// the same two rules. A load ends with a CHECKPOINT, so that nobody wins by
+// leaving pages unwritten. And what a round creates is removed after it, so
+// that every round starts from the same state and the disk does not fill.
 package rig
 
 import (
@@ -11,6 +18,9 @@ import (
 	"github.com/tamsim/tamsim/internal/sql"
 )
 
+// The table that most loads fill, and the one that they may read.
+const Target, Source = "target", "source"
+
 // Engine is a database that stays open for all the rounds of a case. Contenders
 // share one, so that they meet the same pool, WAL segments and source tables,
 // and differ in their sessions.
@@ -21,7 +31,8 @@ type Engine struct {
 	// catalog lists what the database holds, in an order in which it can be dropped.
 	catalog func(context.Context, *Engine) ([]object, error)
 	fixture []object // what it held before the first round
-	close   func() error
+	// Close closes the database, and stops its server if it has one of its own.
+	Close func() error
 	// tidy, if set, runs after a round's tables are dropped.
 	tidy func(context.Context) error
 	pid  int // of its server, or 0 if the database is in this process
@@ -50,9 +61,6 @@ func (e *Engine) with(ctx context.Context, fixture Script, err error) (*Engine, 
 	}
 	return e, nil
 }
-
-// Close closes the database, and stops its server if it has one of its own.
-func (e *Engine) Close() error { return e.close() }
 
 // Exec runs statements, each in a transaction of its own.
 func (e *Engine) Exec(ctx context.Context, statements ...string) error {

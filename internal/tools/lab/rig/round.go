@@ -149,17 +149,15 @@ func (r *round) rows(ctx context.Context) (trial.Digest, error) {
 	if r.Output != "" {
 		return trial.DigestOf(FromFile(r.Output))
 	}
-	created, err := r.created(ctx)
-	if err != nil {
-		return trial.Digest{}, err
-	}
-	var dumps []string
-	for _, t := range created {
-		if t.hasRows {
-			dumps = append(dumps, "COPY (SELECT * FROM "+t.name+") TO STDOUT (FORMAT "+cmp.Or(r.Format, "text")+")")
+	return trial.DigestOf(func(w io.Writer) error {
+		created, err := r.created(ctx)
+		for _, t := range created {
+			if t.hasRows && err == nil {
+				err = r.admin.Run(ctx, "COPY (SELECT * FROM "+t.name+") TO STDOUT (FORMAT "+cmp.Or(r.Format, "text")+")", copyTo(w))
+			}
 		}
-	}
-	return trial.DigestOf(func(w io.Writer) error { return SQL(dumps...)(ctx, r.admin, copyTo(w)) })
+		return err
+	})
 }
 
 func (r *round) after(ctx context.Context) error {

@@ -14,8 +14,7 @@ import (
 
 // Session is a session of tamsim in this process, or of a server in another.
 type Session interface {
-	Run(ctx context.Context, sql string, c tamsim.Client) error
-	Status() tamsim.TxStatus
+	psql.Session
 	Close()
 }
 

@@ -9,9 +9,7 @@ import (
 // processCPU returns the CPU time of all this process's threads, in the kernel too.
 func processCPU() time.Duration {
 	var created, exited, kernel, user windows.Filetime
-	if windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) != nil {
-		return 0
-	}
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // a process may always ask about itself
 	ticks := int64(kernel.HighDateTime+user.HighDateTime)<<32 + int64(kernel.LowDateTime) + int64(user.LowDateTime)
 	return time.Duration(ticks * 100)
 }
