@@ -97,7 +97,7 @@ type References struct {
 	Table     Name
 	Columns   []Name // nil for the primary key
 	MatchFull bool
-	Deferred  bool // until the commit
+	Timing    Timing // After or Deferred
 }
 
 // ConstraintKind is a kind of constraint, as messages name it.
@@ -199,7 +199,7 @@ type Alter struct {
 	Actions  []Action
 }
 
-// An Action is a pointer to one of the types below: a change that Alter makes.
+// An Action is a change that Alter makes: a *Constraint to add, or a pointer to one of the types below.
 type Action interface{ action() }
 
 type (
@@ -210,8 +210,6 @@ type (
 		Parameters []Option
 		Reset      bool
 	}
-	// AddConstraint is ADD with a table's constraint.
-	AddConstraint struct{ Constraint }
 	// DropConstraint is DROP CONSTRAINT.
 	DropConstraint struct {
 		Name     string
@@ -262,7 +260,7 @@ func (*Vacuum) statement()         {}
 
 func (*SetAccessMethod) action()    {}
 func (*SetParameters) action()      {}
-func (*AddConstraint) action()      {}
+func (*Constraint) action()         {}
 func (*DropConstraint) action()     {}
 func (*SetDefault) action()         {}
 func (*SetNotNull) action()         {}

@@ -52,7 +52,7 @@ type Star struct {
 type Default struct{ Pos }
 
 // Operator is a prefix operator if Left is nil, else an infix one. "!=" is
-// spelled "<>", and LIKE is "~~".
+// spelled "<>".
 type Operator struct {
 	Pos
 	Name        string

@@ -73,6 +73,12 @@ func (l *lexer) fail(what string) {
 	failAt(l.pos, pgerr.New(pgerr.SyntaxError, `%s at or near "%s"`, what, l.taken()))
 }
 
+func (l *lexer) failIf(wrong bool, what string) {
+	if wrong {
+		l.fail(what)
+	}
+}
+
 func (l *lexer) failUnterminated(what string) {
 	l.off = len(l.src)
 	l.fail("unterminated " + what)
@@ -174,9 +180,7 @@ func (l *lexer) scanOperator() string {
 		l.off++
 	}
 	op := l.taken()
-	if len(op) > MaxNameBytes {
-		l.fail("operator too long")
-	}
+	l.failIf(len(op) > MaxNameBytes, "operator too long")
 	if !strings.ContainsAny(op, "~!@#%^&|`?") {
 		op = op[:max(1, len(strings.TrimRight(op, "+-")))]
 		l.off = l.start + len(op)
@@ -223,9 +227,7 @@ func (l *lexer) scanNumber() (tokenKind, string) {
 	if signed := l.at(1) == '+' || l.at(1) == '-'; l.at(0)|0x20 == 'e' && (signed || isDigit(l.at(1))) {
 		kind = tokDecimal
 		l.off += 2
-		if signed && !isDigit(l.at(0)) {
-			l.fail("trailing junk after numeric literal")
-		}
+		l.failIf(signed && !isDigit(l.at(0)), "trailing junk after numeric literal")
 		l.skipDigits(isDigit)
 	}
 	l.refuseJunk(isWordStart, "numeric literal")
@@ -244,14 +246,10 @@ func (l *lexer) scanRadix() string {
 		if l.sees("_") {
 			l.off++
 		}
-		if !isWordPart(l.at(0)) {
-			l.fail("invalid " + radix.name + " integer")
-		}
+		l.failIf(!isWordPart(l.at(0)), "invalid "+radix.name+" integer")
 	}
 	l.refuseJunk(isWordPart, "numeric literal")
-	if len(l.taken()) > maxRadixDigits {
-		failAt(l.pos, pgerr.New(pgerr.NumericValueOutOfRange, "value overflows numeric format"))
-	}
+	failIf(len(l.taken()) > maxRadixDigits, l.pos, pgerr.NumericValueOutOfRange, "value overflows numeric format")
 	n, _ := new(big.Int).SetString(l.taken(), 0) // Go's spelling is PostgreSQL's
 	return n.String()
 }

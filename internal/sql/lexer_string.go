@@ -18,9 +18,7 @@ func (l *lexer) scanQuotedIdent() string {
 		l.off += n + 2
 	}
 	name := l.src[l.start+1 : l.off-1]
-	if name == "" {
-		l.fail("zero-length delimited identifier")
-	}
+	l.failIf(name == "", "zero-length delimited identifier")
 	return strings.ReplaceAll(name, `""`, `"`)
 }
 
@@ -30,9 +28,8 @@ func (l *lexer) scanDollar() (tokenKind, string) {
 	if isDigit(l.at(0)) {
 		l.skipWhile(isDigit)
 		l.refuseJunk(isWordStart, "parameter")
-		if _, err := strconv.ParseInt(l.taken()[1:], 10, 32); err != nil {
-			l.fail("parameter number too large")
-		}
+		_, err := strconv.ParseInt(l.taken()[1:], 10, 32)
+		l.failIf(err != nil, "parameter number too large")
 		return tokParam, l.taken()[1:]
 	}
 	l.skipWhile(isTagPart)

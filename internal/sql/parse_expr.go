@@ -176,25 +176,18 @@ func (p *parser) isTest(x Expr) Expr {
 
 func (p *parser) membership(x Expr) Expr {
 	pos, not := p.pos(), p.accept("not")
-	p.refuse(features{"ilike": "", "similar": "SIMILAR TO"})
-	switch p.advance().text {
-	case "in":
+	p.refuse(features{"like": "", "ilike": "", "similar": "SIMILAR TO"})
+	if p.accept("in") {
 		items := parenList(p, p.exprNoQuery)
 		return &In{p.above(pos), x, items, not}
-	case "between":
-		p.refuse(features{"symmetric": "BETWEEN SYMMETRIC"})
-		p.accept("asymmetric")
-		low := p.plainExpr()
-		p.expect("and")
-		high := p.rightOperand(precIn)
-		return &Between{p.above(pos), x, low, high, not}
 	}
-	pattern, name := p.rightOperand(precIn), "~~"
-	p.refuse(features{"escape": "LIKE with ESCAPE"})
-	if not {
-		name = "!~~"
-	}
-	return &Operator{p.above(pos), name, x, pattern}
+	p.expect("between")
+	p.refuse(features{"symmetric": "BETWEEN SYMMETRIC"})
+	p.accept("asymmetric")
+	low := p.plainExpr()
+	p.expect("and")
+	high := p.rightOperand(precIn)
+	return &Between{p.above(pos), x, low, high, not}
 }
 
 // exprNoQuery parses an expression just inside a parenthesis, where PostgreSQL

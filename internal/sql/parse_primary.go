@@ -3,14 +3,14 @@ package sql
 import (
 	"strconv"
 	"strings"
-
-	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
 // primary parses an operand that is no plain constant and has no operator of its own.
 func (p *parser) primary() Expr {
 	t, at := p.tok, p.pos()
 	p.refuse(otherPrimaries)
+	p.refuseIf(p.sees("collation", "for"), "COLLATION FOR")
+	p.refuseIf(p.sees("operator", "("), "OPERATOR")
 	switch {
 	case t.kind == tokParam:
 		number, _ := strconv.Atoi(p.advance().text) // the lexer has checked it
@@ -40,10 +40,6 @@ func (p *parser) primary() Expr {
 		return cast
 	case p.seesTypedLiteral():
 		return p.typedLiteral()
-	case p.sees("collation", "for"):
-		p.unsupported("COLLATION FOR")
-	case p.sees("operator", "("):
-		p.unsupported("OPERATOR")
 	case p.seesCall():
 		return p.callOrTypedLiteral()
 	case funcWords[t.spelling()]:
@@ -76,18 +72,14 @@ func (p *parser) columnRef() Expr {
 	first := p.name()
 	at, table, column := first.Pos, "", first.Text
 	for p.accept(".") {
-		if table != "" && table != Public {
-			failAt(first.Pos, pgerr.Unsupported("a schema other than public"))
-		}
+		refuseAt(table != "" && table != Public, at, otherSchema)
 		table = column
 		if p.accept("*") {
 			return &Star{at, table}
 		}
 		column = p.label()
 	}
-	if p.sees("(") && table != "" {
-		failAt(first.Pos, pgerr.Unsupported("a function outside pg_catalog and public"))
-	}
+	refuseAt(p.sees("(") && table != "", at, "a function outside pg_catalog and public")
 	return &ColumnRef{at, table, column}
 }
 
@@ -115,9 +107,7 @@ var plainCalls = wordSet("coalesce nullif greatest least substring")
 func (p *parser) call() *Call {
 	pos := p.pos()
 	word := p.tok.spelling()
-	if columnWords[word] && !plainCalls[word] {
-		p.unsupported(strings.ToUpper(word))
-	}
+	p.refuseIf(columnWords[word] && !plainCalls[word], strings.ToUpper(word))
 	p.accept("pg_catalog", ".")
 	c := &Call{Public: p.accept(Public, "."), Name: p.label()}
 	p.expect("(")
@@ -213,9 +203,7 @@ func (p *parser) typeName() TypeName {
 	case "interval":
 		p.refuseIntervalFields()
 	case "":
-		if t.Name == "char" {
-			failAt(t.Pos, pgerr.Unsupported(`type "char"`))
-		}
+		refuseAt(t.Name == "char", t.Pos, `type "char"`)
 	}
 	if (takesMods || !keyword) && p.sees("(") {
 		t.Mods = parenList(p, p.typeModifier)

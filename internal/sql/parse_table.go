@@ -24,10 +24,9 @@ func (p *parser) tableElements(t *CreateTable) {
 	p.expect(")")
 }
 
-var startsConstraint = wordSet("constraint primary unique check foreign")
-
 func (p *parser) seesConstraint() bool {
-	return startsConstraint[p.tok.spelling()] || p.sees("exclude", "(") || p.sees("exclude", "using") || p.sees("not", "null")
+	return p.seesAny("constraint", "primary", "unique", "check", "foreign") ||
+		p.sees("exclude", "(") || p.sees("exclude", "using") || p.sees("not", "null")
 }
 
 func (p *parser) tableConstraint() Constraint {
@@ -96,7 +95,7 @@ func (p *parser) constraintBody(c *Constraint, column []Name) bool {
 // references makes c a foreign key.
 func (p *parser) references(c *Constraint) {
 	p.expect("references")
-	r := &References{Table: p.tableName(), Columns: p.optionalNames()}
+	r := &References{Table: p.tableName(), Columns: p.optionalNames(), Timing: After}
 	failIf(p.sees("match", "partial"), p.pos(), pgerr.FeatureNotSupported, "MATCH PARTIAL not yet implemented")
 	r.MatchFull = !p.accept("match", "simple") && p.phrase("match", "full")
 	for p.accept("on") {
@@ -120,7 +119,7 @@ func (p *parser) keyAttributes(c *Constraint) {
 		case p.accept("not", "deferrable"):
 			notDeferrable = true
 		case p.accept("initially", "deferred"):
-			c.References.Deferred = true
+			c.References.Timing = Deferred
 			failIf(notDeferrable, pos, pgerr.SyntaxError, "constraint declared INITIALLY DEFERRED must be DEFERRABLE")
 		case p.accept("not", "valid"):
 			c.NotValid = true
@@ -199,9 +198,8 @@ func (p *parser) columnDef(t *CreateTable) ColumnDef {
 		case p.constraintBody(&constraint, []Name{c.Name}):
 			t.Constraints = append(t.Constraints, constraint)
 			c.NotNull = c.NotNull || constraint.Kind == PrimaryKey
-		case constraint.Name != "":
-			p.syntaxError()
 		default:
+			p.require(constraint.Name == "")
 			more = false
 		}
 		conflictIf(nullAt != 0 && c.NotNull, constraint.Pos, nullAndNotNull)
@@ -237,13 +235,9 @@ func (p *parser) identity() Identity {
 func (p *parser) dumpedIn(x Expr) Expr {
 	operator, quantifier := p.advance(), p.advance()
 	p.expect("(")
-	cast := p.sees("(", "array")
-	if cast {
-		p.expect("(")
-	}
-	if !p.accept("array", "[") || p.seesAny("]", "[") {
-		failAt(quantifier.pos, pgerr.Unsupported(strings.ToUpper(quantifier.text)))
-	}
+	cast := p.sees("(", "array") && p.accept("(")
+	isList := p.accept("array", "[") && !p.seesAny("]", "[")
+	refuseAt(!isList, quantifier.pos, strings.ToUpper(quantifier.text))
 	items := list(p, p.expr)
 	p.expect("]")
 	if cast {

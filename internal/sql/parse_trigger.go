@@ -40,11 +40,21 @@ type DropFunction struct {
 	IfExists, Cascade bool
 }
 
+// Timing is when a trigger fires.
+type Timing string
+
+// The times at which a trigger can fire.
+const (
+	Before   Timing = "before"   // the row is checked and stored
+	After    Timing = "after"    // the statement's last flush
+	Deferred Timing = "deferred" // until the commit
+)
+
 // CreateTrigger is CREATE TRIGGER, for each inserted row.
 type CreateTrigger struct {
 	Name, Function string
 	Table          Name
-	Before         bool
+	Timing         Timing
 }
 
 // DropTrigger is DROP TRIGGER.
@@ -200,7 +210,7 @@ func (p *parser) createFunction() *CreateFunction {
 
 func (p *parser) createTrigger() *CreateTrigger {
 	const beyond = "a trigger other than BEFORE or AFTER INSERT, FOR EACH ROW, without WHEN or arguments"
-	t := &CreateTrigger{Name: p.name().Text, Before: p.sees("before")}
+	t := &CreateTrigger{Name: p.name().Text, Timing: Timing(p.tok.text)}
 	p.demand(p.acceptAny("before", "after") && p.accept("insert", "on"), beyond)
 	t.Table = p.tableName().Unplaced()
 	p.demand((p.accept("for", "each", "row") || p.accept("for", "row")) && p.accept("execute"), beyond)

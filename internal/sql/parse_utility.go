@@ -234,9 +234,7 @@ func (e *Explain) apply(o Option) {
 		o.boolean()
 	case "format":
 		e.JSON = o.Value == "json"
-		if o.Value != "text" && !e.JSON {
-			failAt(o.Pos, pgerr.Unsupported("an EXPLAIN format other than text and JSON"))
-		}
+		refuseAt(o.Value != "text" && !e.JSON, o.Pos, "an EXPLAIN format other than text and JSON")
 	case "serialize", "generic_plan":
 		failAt(o.Pos, pgerr.Unsupported("EXPLAIN option "+strings.ToUpper(o.Name)))
 	default:

@@ -74,9 +74,12 @@ func CheckSize(n int) error {
 // recovers. So each rule reads like the grammar, with no error to pass on.
 type failure struct{ err *pgerr.Error }
 
-func failAt(pos Pos, err *pgerr.Error) {
+func failAt(pos Pos, err *pgerr.Error) { panic(failure{At(pos, err)}) }
+
+// At gives an error its place in the statement.
+func At(pos Pos, err *pgerr.Error) *pgerr.Error {
 	err.Position = int(pos)
-	panic(failure{err})
+	return err
 }
 
 // failIf refuses what the grammar allows, and PostgreSQL does not.
@@ -250,9 +253,7 @@ func (p *parser) require(ok bool) {
 }
 
 func (p *parser) syntaxError() {
-	if p.tok.kind == tokEnd {
-		failAt(p.pos(), pgerr.New(pgerr.SyntaxError, "syntax error at end of input"))
-	}
+	failIf(p.tok.kind == tokEnd, p.pos(), pgerr.SyntaxError, "syntax error at end of input")
 	p.lex.fail("syntax error")
 }
 
@@ -270,9 +271,12 @@ func (p *parser) refuse(beyond features) {
 }
 
 // refuseIf fails for a feature that one token does not tell.
-func (p *parser) refuseIf(seen bool, feature string) {
+func (p *parser) refuseIf(seen bool, feature string) { refuseAt(seen, p.pos(), feature) }
+
+// refuseAt is refuseIf for a feature that began at an earlier token.
+func refuseAt(seen bool, pos Pos, feature string) {
 	if seen {
-		p.unsupported(feature)
+		failAt(pos, pgerr.Unsupported(feature))
 	}
 }
 
@@ -288,9 +292,7 @@ func (p *parser) descend() {
 func (p *parser) ascend() { p.depth-- }
 
 func (p *parser) checkDepth(depth int) {
-	if depth > MaxDepth {
-		failAt(p.pos(), pgerr.New(pgerr.StatementTooComplex, "statement is nested deeper than the limit of %d levels", MaxDepth))
-	}
+	failIf(depth > MaxDepth, p.pos(), pgerr.StatementTooComplex, "statement is nested deeper than the limit of %d levels", MaxDepth)
 }
 
 // list parses one or more items, separated by commas.
@@ -336,18 +338,16 @@ func (p *parser) nameInString() Name { return p.qualified(Name{Text: p.label()})
 // qualified parses the rest of a relation's name, if name is only its schema.
 func (p *parser) qualified(name Name) Name {
 	if p.accept(".") {
-		name = p.inSchema(name, p.label())
-		if p.sees(".") { // so the first name was a database's
-			return p.inSchema(Name{Pos: name.Pos}, name.Text)
-		}
+		name = inSchema(name, p.label())
+		refuseAt(p.sees("."), name.Pos, otherSchema) // the first name was a database's
 	}
 	return name
 }
 
-func (p *parser) inSchema(schema Name, relation string) Name {
-	if schema.Text != Public && schema.Text != Temp {
-		failAt(schema.Pos, pgerr.Unsupported("a schema other than public"))
-	}
+const otherSchema = "a schema other than public"
+
+func inSchema(schema Name, relation string) Name {
+	refuseAt(schema.Text != Public && schema.Text != Temp, schema.Pos, otherSchema)
 	return Name{Schema: schema.Text, Text: relation, Pos: schema.Pos}
 }
 
@@ -356,7 +356,7 @@ func (p *parser) columnOfTable() (table Name, column string) {
 	table = p.name()
 	if p.peek(2).is(".") {
 		p.expect(".")
-		table = p.inSchema(table, p.label())
+		table = inSchema(table, p.label())
 	}
 	p.expect(".")
 	return table, p.label()

@@ -78,7 +78,7 @@ type Catalog struct {
 // New returns the catalog as of a checkpoint.
 func New(log tam.WAL, state State) *Catalog {
 	c := &Catalog{
-		Public: NewSchema(), log: log, nextFile: state.NextFile,
+		Public: new(Schema), log: log, nextFile: state.NextFile,
 		strays: map[tam.FileNumber]Storage{}, replayed: map[tam.XID]Changes{},
 	}
 	for _, t := range state.Tables {

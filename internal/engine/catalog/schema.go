@@ -12,6 +12,7 @@ type Changes map[string]*Table
 
 // Schema is a set of tables, indexes and sequences with distinct names. It is
 // safe for concurrent use, and only [Schema.Tables] takes longer in a large one.
+// The zero value is empty.
 type Schema struct {
 	base *Schema // of a draft; otherwise nil
 	// Version counts the changes to a draft.
@@ -24,9 +25,6 @@ type Schema struct {
 	// claims has, for each partitioned table, the spans of its partitions in order.
 	claims map[string][]claim
 }
-
-// NewSchema returns an empty schema.
-func NewSchema() *Schema { return &Schema{} }
 
 // Draft returns the schema as one transaction sees it: what is put there hides
 // what has been committed, until the draft's changes are applied or forgotten.

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/tamsim/tamsim/internal/sql"
@@ -11,23 +12,13 @@ import (
 // Trigger is a trigger that fires for each inserted row.
 type Trigger struct {
 	Name     string      `json:"name"`
-	Timing   Timing      `json:"timing"`
+	Timing   sql.Timing  `json:"timing"`
 	Function string      `json:"function,omitempty"`
 	Key      *ForeignKey `json:"key,omitempty"` // in place of Function
 	Disabled bool        `json:"disabled,omitempty"`
 	// Inherited marks a partition's copy of its parent's trigger.
 	Inherited bool `json:"inherited,omitempty"`
 }
-
-// Timing is when a trigger fires.
-type Timing string
-
-// The times at which a trigger can fire.
-const (
-	Before   Timing = "before"   // the row is checked and stored
-	After    Timing = "after"    // the statement's last flush
-	Deferred Timing = "deferred" // until the commit
-)
 
 // AddTrigger puts a trigger in its place among those of a [Table.Clone].
 func (t *Table) AddTrigger(tg Trigger) {
@@ -41,7 +32,7 @@ func (t *Table) Trigger(name string) *Trigger {
 }
 
 // Firing returns the enabled triggers of one timing, in the order in which they fire.
-func (t *Table) Firing(timing Timing) []Trigger {
+func (t *Table) Firing(timing sql.Timing) []Trigger {
 	return slices.DeleteFunc(slices.Clone(t.Triggers), func(tg Trigger) bool { return tg.Timing != timing || tg.Disabled })
 }
 
@@ -69,4 +60,36 @@ func (s *Schema) Function(name string) *Function {
 // PutFunction adds a function.
 func (s *Schema) PutFunction(name string, fn *Function) {
 	s.Put(&Table{Definition: Definition{Name: FunctionKey(name), Function: fn}})
+}
+
+// ForeignKey is what the trigger of a foreign key checks. It never changes.
+type ForeignKey struct {
+	Name          string `json:"name"`
+	Number        int    `json:"number"` // stands for the trigger's OID
+	Columns       []int  `json:"columns"`
+	Parent        string `json:"parent"` // in the same schema
+	ParentColumns []int  `json:"parent_columns"`
+	Index         string `json:"index"` // the parent's unique index on those
+	MatchFull     bool   `json:"match_full,omitempty"`
+	NotValid      bool   `json:"not_valid,omitempty"` // older rows may break it
+}
+
+// ForeignKeys returns the table's keys, oldest first.
+func (t *Table) ForeignKeys() (keys []*ForeignKey) {
+	for _, tg := range t.Triggers {
+		if tg.Key != nil {
+			keys = append(keys, tg.Key)
+		}
+	}
+	return keys
+}
+
+// AddForeignKey gives a [Table.Clone] a key's trigger. It is named as PostgreSQL's
+// is, so it fires after older keys, after a trigger "A", and before a trigger a.
+func (t *Table) AddForeignKey(key *ForeignKey, timing sql.Timing) {
+	key.Number = 16384
+	for _, older := range t.ForeignKeys() {
+		key.Number = older.Number + 1
+	}
+	t.AddTrigger(Trigger{Name: fmt.Sprint("RI_ConstraintTrigger_c_", key.Number), Timing: timing, Key: key})
 }

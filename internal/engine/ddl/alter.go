@@ -133,12 +133,12 @@ func stepOf(action sql.Action) step {
 		return columnStep(pass, "SET DEFAULT", n.Column, func(a *alteration) error { return a.changeDefault(n) })
 	case *sql.AddIdentity:
 		return columnStep(settingDefaults, "ADD IDENTITY", n.Column, func(a *alteration) error { return a.makeIdentity(n) })
-	case *sql.AddConstraint:
+	case *sql.Constraint:
 		pass := addingConstraints
 		if n.Kind == sql.PrimaryKey || n.Kind == sql.Unique {
 			pass = addingKeys
 		}
-		return step{pass, "ADD CONSTRAINT", func(a *alteration) error { return a.addConstraint(n.Constraint) }}
+		return step{pass, "ADD CONSTRAINT", func(a *alteration) error { return a.addConstraint(*n) }}
 	case *sql.ValidateConstraint:
 		return step{switching, "VALIDATE CONSTRAINT", func(a *alteration) error { return a.validateConstraint(n.Name) }}
 	case *sql.EnableTrigger:

@@ -60,16 +60,14 @@ func (a *alteration) dropConstraint(n *sql.DropConstraint) error {
 }
 
 func (a *alteration) defineCheck(written sql.Constraint) error {
-	t, c := a.next, catalog.Check{Name: written.Name, NotValid: written.NotValid}
+	t, c := a.next, catalog.Check{NotValid: written.NotValid}
 	env := a.DefiningEnv(&c.Sequences)
 	// The clone keeps t from remembering a description that may yet change.
 	condition, err := query.Check(written.Check.Expr, t.Name, t.Clone().Desc(), env)
 	if err != nil {
 		return err
 	}
-	if c.Name == "" {
-		c.Name = a.chooseConstraintName(condition.OnlyColumn, "check")
-	}
+	c.Name = cmp.Or(written.Name, a.chooseConstraintName(condition.OnlyColumn, "check"))
 	c.Expr = sql.ReplaceStrings(written.Check.Text, written.Check.Pos, env.Fixed)
 	return a.addCheck(c)
 }

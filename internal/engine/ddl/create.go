@@ -93,7 +93,7 @@ func fillfactorIn(parameters []sql.Option, old int) (int, error) {
 		case strings.HasPrefix(name, "autovacuum_"), strings.HasPrefix(name, "vacuum_"), name == "log_autovacuum_min_duration":
 			continue
 		case slices.Contains(otherParameters, name):
-			return 0, exec.At(p.Pos, pgerr.Unsupported("storage parameter "+p.Name))
+			return 0, sql.At(p.Pos, pgerr.Unsupported("storage parameter "+p.Name))
 		case p.Name != "fillfactor":
 			return 0, pgerr.New(pgerr.InvalidParameterValue, `unrecognized parameter "%s"`, name)
 		case slices.ContainsFunc(parameters[:i], func(o sql.Option) bool { return o.Name == p.Name }):
@@ -133,7 +133,7 @@ func (c *creation) addColumn(def sql.ColumnDef) error {
 	}
 	typ, err := c.lookUpType(def.Type)
 	if err != nil {
-		return exec.At(def.Type.Pos, pgerr.From(err))
+		return sql.At(def.Type.Pos, pgerr.From(err))
 	}
 	column := catalog.Column{Name: def.Name.Text, Type: typ, NotNull: def.NotNull, NotNullName: def.NotNullName}
 	switch {
@@ -153,7 +153,7 @@ func (c *creation) addLike(like *sql.Like) error {
 	case err != nil:
 		return err
 	case table.Sequence != nil:
-		return exec.At(like.Table.Pos, exec.NotFor(exec.Relation{Table: table}, `relation "%s" is invalid in LIKE clause`))
+		return sql.At(like.Table.Pos, exec.NotFor(exec.Relation{Table: table}, `relation "%s" is invalid in LIKE clause`))
 	}
 	c.models = append(c.models, model{like, table})
 	return each(table.Columns, func(from catalog.Column) (err error) {

@@ -38,7 +38,7 @@ func (a *alteration) addForeignKey(c sql.Constraint) error {
 	if err := cmp.Or(a.checkReferable(t, parent), err, referTo(key, parent, to.Columns), checkKeyTypes(t, parent, key)); err != nil {
 		return err
 	}
-	t.AddForeignKey(key, to.Deferred)
+	t.AddForeignKey(key, to.Timing)
 	if !c.NotValid {
 		a.newKeys = append(a.newKeys, key)
 	}

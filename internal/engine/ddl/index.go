@@ -76,7 +76,7 @@ func orderedColumns(t *catalog.Table, names []sql.Name, at sql.Pos, complaint st
 		case isSystemColumn(name.Text):
 			return nil, pgerr.New(pgerr.FeatureNotSupported, "index creation on system columns is not supported")
 		case c == nil:
-			return nil, exec.At(at, pgerr.New(pgerr.UndefinedColumn, complaint, name.Text))
+			return nil, sql.At(at, pgerr.New(pgerr.UndefinedColumn, complaint, name.Text))
 		case c.Type.Base() == slot.JSON:
 			return nil, pgerr.New(pgerr.UndefinedObject, `data type json has no default operator class for access method "btree"`)
 		}
@@ -93,7 +93,7 @@ func (a *alteration) addKey(c sql.Constraint) error {
 		}
 	}
 	if c.Kind == sql.PrimaryKey && a.next.PrimaryKey() != nil {
-		return exec.At(c.Pos, twoPrimaryKeys(a.next))
+		return sql.At(c.Pos, twoPrimaryKeys(a.next))
 	}
 	columns, columnErr := orderedColumns(a.next, c.Columns, c.Pos, `column "%s" named in key does not exist`)
 	fillfactor, err := fillfactorIn(c.Parameters, 0)

@@ -25,14 +25,14 @@ func (st *statement) newRelation(n sql.NewRelation) (*catalog.Table, error) {
 	case len(st.Settings.Schemas) > 0:
 		schema = st.Settings.Schemas[0]
 	default:
-		return nil, exec.At(n.Name.Pos, pgerr.New(pgerr.InvalidSchemaName, "no schema has been selected to create in"))
+		return nil, sql.At(n.Name.Pos, pgerr.New(pgerr.InvalidSchemaName, "no schema has been selected to create in"))
 	}
 	temporary := schema == sql.Temp
 	switch {
 	case n.Temporary && !temporary:
-		return nil, exec.At(n.Name.Pos, pgerr.New(pgerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema"))
+		return nil, sql.At(n.Name.Pos, pgerr.New(pgerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema"))
 	case n.Unlogged && temporary:
-		return nil, exec.At(n.Name.Pos, pgerr.New(pgerr.InvalidTableDefinition, "only temporary relations may be created in temporary schemas"))
+		return nil, sql.At(n.Name.Pos, pgerr.New(pgerr.InvalidTableDefinition, "only temporary relations may be created in temporary schemas"))
 	}
 	if free, err := st.claim(n.Name.Text, temporary, n.IfNotExists); !free {
 		return nil, err
@@ -124,5 +124,5 @@ func unplaced(err error) error {
 	if err == nil {
 		return nil
 	}
-	return exec.At(0, pgerr.From(err))
+	return sql.At(0, pgerr.From(err))
 }

@@ -82,7 +82,7 @@ func (st *statement) setOwner(s *catalog.Table, said sql.SequenceOptions) error 
 	owner := said.OwnedBy
 	switch {
 	case said.Name != nil:
-		return exec.At(said.Name.Pos, pgerr.New(pgerr.SyntaxError, "invalid sequence option SEQUENCE NAME"))
+		return sql.At(said.Name.Pos, pgerr.New(pgerr.SyntaxError, "invalid sequence option SEQUENCE NAME"))
 	case owner == nil:
 		return nil
 	case st.identityOf(s) != nil:

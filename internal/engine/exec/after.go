@@ -8,6 +8,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/foreignkey"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
+	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -27,7 +28,7 @@ func (st *State) fireAfter() error {
 	st.events = trigger.Queue{}
 	defers := make([]bool, len(events.Tables()))
 	for i, t := range events.Tables() {
-		defers[i] = len(t.Firing(catalog.Deferred)) > 0
+		defers[i] = len(t.Firing(sql.Deferred)) > 0
 	}
 	if slices.Contains(defers, true) {
 		for i, tid := range events.All() {
@@ -36,7 +37,7 @@ func (st *State) fireAfter() error {
 			}
 		}
 	}
-	return st.fire(&events, catalog.After)
+	return st.fire(&events, sql.After)
 }
 
 // FireDeferred is AfterTriggerFireDeferred, the first step of a commit.
@@ -47,7 +48,7 @@ func (st *State) FireDeferred() error {
 		return nil
 	}
 	tx.Deferred = trigger.Queue{}
-	_, err := st.Run(Plan{Writes: true, Run: func() (string, error) { return "", st.fire(&events, catalog.Deferred) }})
+	_, err := st.Run(Plan{Writes: true, Run: func() (string, error) { return "", st.fire(&events, sql.Deferred) }})
 	return err
 }
 
@@ -60,7 +61,7 @@ type firing struct {
 }
 
 // fire is afterTriggerInvokeEvents, for the triggers of one timing.
-func (st *State) fire(events *trigger.Queue, timing catalog.Timing) error {
+func (st *State) fire(events *trigger.Queue, timing sql.Timing) error {
 	tables := make([]firing, len(events.Tables()))
 	for i, t := range events.Tables() {
 		if err := tables[i].open(st, t, t.Firing(timing)); err != nil {

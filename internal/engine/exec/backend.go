@@ -25,7 +25,7 @@ type Backend struct {
 // NewBackend returns the state of a new session.
 func (e *Engine) NewBackend() *Backend {
 	return &Backend{
-		Engine: e, Settings: e.Settings, Portals: map[*State]bool{}, temp: catalog.NewSchema(),
+		Engine: e, Settings: e.Settings, Portals: map[*State]bool{}, temp: new(catalog.Schema),
 		targetBlocks: map[tam.FileNumber]uint32{}, sequences: map[tam.FileNumber]*sequence.Memory{},
 	}
 }
@@ -70,7 +70,7 @@ func (b *Backend) DropTemp() {
 		storage = append(storage, t.Storages()...)
 	}
 	b.Engine.tempSchemas.Delete(b.temp)
-	b.temp = catalog.NewSchema()
+	b.temp = new(catalog.Schema)
 	_ = b.removeStrays(storage) // nobody is left to tell, and the next start tries again
 }
 

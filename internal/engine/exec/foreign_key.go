@@ -84,7 +84,7 @@ func (st *State) batchesKeys(triggers []catalog.Trigger) bool {
 
 // explainKeys returns EXPLAIN's line about a table's keys, if any is enabled.
 func (st *State) explainKeys(t *catalog.Table) []string {
-	switch after := t.Firing(catalog.After); {
+	switch after := t.Firing(sql.After); {
 	case !slices.ContainsFunc(t.Triggers, func(tg catalog.Trigger) bool { return tg.Key != nil && !tg.Disabled }):
 		return nil
 	case st.batchesKeys(after):
@@ -98,7 +98,7 @@ func (st *State) explainKeys(t *catalog.Table) []string {
 // checkInBatches takes the shortcut, if all that fire are keys. Unless it reports
 // that every row holds, the caller must fire the events in their order, which
 // finds the server's error.
-func (st *State) checkInBatches(events *trigger.Queue, timing catalog.Timing, tables []firing) (holds bool, err error) {
+func (st *State) checkInBatches(events *trigger.Queue, timing sql.Timing, tables []firing) (holds bool, err error) {
 	if slices.ContainsFunc(events.Tables(), func(t *catalog.Table) bool { return !st.batchesKeys(t.Firing(timing)) }) {
 		return false, nil
 	}

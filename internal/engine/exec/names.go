@@ -162,7 +162,7 @@ func (st *State) Relation(name sql.Name, mode xact.Mode) (Relation, error) {
 func (st *State) Table(name sql.Name, mode xact.Mode) (*catalog.Table, error) {
 	r, err := st.Relation(name, mode)
 	if r.Index != nil {
-		return nil, At(name.Pos, NotFor(r, `cannot open relation "%s"`))
+		return nil, sql.At(name.Pos, NotFor(r, `cannot open relation "%s"`))
 	}
 	return r.Table, err
 }
@@ -170,13 +170,13 @@ func (st *State) Table(name sql.Name, mode xact.Mode) (*catalog.Table, error) {
 // NoRelation is the error for a name that means nothing.
 func NoRelation(name sql.Name) error {
 	if name.Schema == "" && pgnames.IsRelation(name.Text) {
-		return At(name.Pos, pgerr.Unsupported("system catalog "+name.Text))
+		return sql.At(name.Pos, pgerr.Unsupported("system catalog "+name.Text))
 	}
 	full := name.Text
 	if name.Schema != "" {
 		full = name.Schema + "." + name.Text
 	}
-	return At(name.Pos, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, full))
+	return sql.At(name.Pos, pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, full))
 }
 
 // AKind returns a kind of relation with its article.
@@ -200,12 +200,6 @@ func NotFor(r Relation, format string) *pgerr.Error {
 		plural = "indexes"
 	}
 	return pgerr.New(pgerr.WrongObjectType, format, r.Name()).WithDetail("This operation is not supported for %s.", plural)
-}
-
-// At gives an error its place in the statement.
-func At(pos sql.Pos, err *pgerr.Error) error {
-	err.Position = int(pos)
-	return err
 }
 
 // ColumnError says what is wrong with a column of t.

@@ -136,7 +136,7 @@ func (st *State) BeginTrigger(t *catalog.Table, tg catalog.Trigger) (modify.Trig
 	function, err := st.TriggerFunction(tg.Function)
 	own := make([]slot.Datum, len(t.Columns))
 	c := &TriggerCall{
-		Context: st.Context, Trigger: tg.Name, Table: t.Name, Before: tg.Timing == catalog.Before, Desc: t.Desc(),
+		Context: st.Context, Trigger: tg.Name, Table: t.Name, Before: tg.Timing == sql.Before, Desc: t.Desc(),
 		st: st.nested(&query.Variables{Columns: t.Desc().Columns(), Values: own}),
 	}
 	return func(row *slot.Slot) ([]slot.Datum, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
+	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -29,16 +30,16 @@ type beforeTriggers struct {
 
 // hasBefore counts a disabled trigger too, as PostgreSQL does when it gives up batching.
 func hasBefore(t *catalog.Table) bool {
-	return slices.ContainsFunc(t.Triggers, func(tg catalog.Trigger) bool { return tg.Timing == catalog.Before })
+	return slices.ContainsFunc(t.Triggers, func(tg catalog.Trigger) bool { return tg.Timing == sql.Before })
 }
 
 // beginTriggers leaves nil whatever the table has no use for.
 func (in *Inserter) beginTriggers() error {
 	t := in.target
-	if len(t.Firing(catalog.After))+len(t.Firing(catalog.Deferred)) > 0 {
+	if len(t.Firing(sql.After))+len(t.Firing(sql.Deferred)) > 0 {
 		in.after = &afterEvents{queue: in.st.AfterEvents(), table: t}
 	}
-	for _, tg := range t.Firing(catalog.Before) {
+	for _, tg := range t.Firing(sql.Before) {
 		call, err := in.st.BeginTrigger(t, tg)
 		if err != nil {
 			return err

@@ -30,21 +30,15 @@ func New(schema *catalog.Schema, parent *catalog.Table, name string, written sql
 	switch strategy := parent.PartitionKey.Strategy; {
 	case written.Strategy == "":
 		if other := schema.DefaultPartition(parent.Name); other != nil {
-			return nil, fault(written.Pos, pgerr.InvalidObjectDefinition, `partition "%s" conflicts with existing default partition "%s"`, name, other.Name)
+			return nil, sql.At(written.Pos, pgerr.New(pgerr.InvalidObjectDefinition, `partition "%s" conflicts with existing default partition "%s"`, name, other.Name))
 		}
 		return &catalog.Partition{Parent: parent.Name, Bound: "DEFAULT", Spans: []catalog.Span{{}}}, nil
 	case written.Strategy != strategy:
-		return nil, fault(written.Pos, pgerr.InvalidTableDefinition, "invalid bound specification for a %s partition", strategy)
+		return nil, sql.At(written.Pos, pgerr.New(pgerr.InvalidTableDefinition, "invalid bound specification for a %s partition", strategy))
 	case strategy == sql.ByList:
 		return b.list(written.In)
 	}
 	return b.between(written.From, written.To)
-}
-
-func fault(pos sql.Pos, code pgerr.Code, format string, args ...any) *pgerr.Error {
-	e := pgerr.New(code, format, args...)
-	e.Position = int(pos)
-	return e
 }
 
 func (b bounder) list(values []*sql.StoredExpr) (*catalog.Partition, error) {
@@ -77,7 +71,7 @@ func (b bounder) between(from, to []*sql.StoredExpr) (*catalog.Partition, error)
 		return nil, err
 	}
 	if bytes.Compare(lower.key, upper.key) >= 0 {
-		return nil, fault(lower.differing(upper.key).Pos, pgerr.InvalidObjectDefinition, `empty range bound specified for partition "%s"`, b.name).
+		return nil, sql.At(lower.differing(upper.key).Pos, pgerr.New(pgerr.InvalidObjectDefinition, `empty range bound specified for partition "%s"`, b.name)).
 			WithDetail("Specified lower bound %s is greater than or equal to upper bound %s.", lower.text, upper.text)
 	}
 	span := catalog.Span{From: lower.key, To: upper.key}
@@ -91,7 +85,7 @@ func (b bounder) between(from, to []*sql.StoredExpr) (*catalog.Partition, error)
 }
 
 func (b bounder) overlaps(other *catalog.Table, at *sql.StoredExpr) error {
-	return fault(at.Pos, pgerr.InvalidObjectDefinition, `partition "%s" would overlap partition "%s"`, b.name, other.Name)
+	return sql.At(at.Pos, pgerr.New(pgerr.InvalidObjectDefinition, `partition "%s" would overlap partition "%s"`, b.name, other.Name))
 }
 
 var infinities = map[string]byte{"MINVALUE": minValue, "MAXVALUE": maxValue}
@@ -130,7 +124,7 @@ func (b bounder) edge(clause string, values []*sql.StoredExpr) (result edge, err
 		}
 		if i > 0 && text != texts[i-1] {
 			if _, follows := infinities[texts[i-1]]; follows {
-				return edge{}, fault(e.Pos, pgerr.DatatypeMismatch, "every bound following %[1]s must also be %[1]s", texts[i-1])
+				return edge{}, sql.At(e.Pos, pgerr.New(pgerr.DatatypeMismatch, "every bound following %[1]s must also be %[1]s", texts[i-1]))
 			}
 		}
 		result.key = append(result.key, part...)

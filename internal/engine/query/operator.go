@@ -27,8 +27,6 @@ func (b *binder) infix(name string, pos sql.Pos, x, y expr) expr {
 		return b.concat(pos, x, y)
 	case "+", "-", "*", "/", "%":
 		return b.arithmetic(name, pos, x, y)
-	case "~~", "!~~":
-		return b.fail(pos, pgerr.Unsupported("LIKE"))
 	}
 	return b.fail(pos, pgerr.Unsupported("operator "+name))
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
+	"github.com/tamsim/tamsim/tam"
 )
 
 // parameter reads one setting from text, and shows it.
@@ -49,40 +51,32 @@ func define[T any](name string, field func(*Values) *T, parse func(string) (T, e
 	}
 }
 
-// choose returns the place of text among a setting's words.
-func choose(name, text string, words []string) (int, error) {
-	i := indexFold(words, text)
-	if b, err := pgtype.ParseBool([]byte(text)); err == nil && i < 0 {
-		i = indexFold(words, showBool(b))
-	}
-	if i < 0 {
-		return 0, invalid(name, text).WithHint("Available values: %s.", strings.Join(words, ", "))
-	}
-	return i, nil
+// choice is a setting that has one of some values, each with its word.
+func choice[T comparable](name string, field func(*Values) *T, values []T, words []string) *parameter {
+	return define(name, field, func(text string) (T, error) {
+		i := indexFold(words, text)
+		if b, err := pgtype.ParseBool([]byte(text)); err == nil && i < 0 {
+			i = indexFold(words, showBool(b))
+		}
+		if i < 0 {
+			return values[0], invalid(name, text).WithHint("Available values: %s.", strings.Join(words, ", "))
+		}
+		return values[i], nil
+	}, func(value T) string { return words[slices.Index(values, value)] })
 }
 
-func enum[T comparable](name string, field func(*Values) *T, choices []T) *parameter {
-	words := make([]string, len(choices))
-	for i, c := range choices {
-		words[i] = fmt.Sprint(c)
+// enum is a choice of values that spell themselves.
+func enum[T comparable](name string, field func(*Values) *T, values []T) *parameter {
+	words := make([]string, len(values))
+	for i, value := range values {
+		words[i] = fmt.Sprint(value)
 	}
-	return define(name, field, func(text string) (T, error) {
-		i, err := choose(name, text, words)
-		return choices[i], err
-	}, func(value T) string {
-		if word, ok := any(value).(string); ok { // the heap asks for one in each statement
-			return word
-		}
-		return fmt.Sprint(value)
-	})
+	return choice(name, field, values, words)
 }
 
 // either is a choice of two words. The field says whether it is the second.
 func either(name string, field func(*Values) *bool, first, second string) *parameter {
-	return define(name, field, func(text string) (bool, error) {
-		i, err := choose(name, text, []string{first, second})
-		return i == 1, err
-	}, func(b bool) string { return map[bool]string{false: first, true: second}[b] })
+	return choice(name, field, []bool{false, true}, []string{first, second})
 }
 
 func showBool(b bool) string { return map[bool]string{false: "off", true: "on"}[b] }
@@ -216,4 +210,42 @@ func number[T ~int | ~int64](name string, field func(*Values) *T, s scale, least
 			return T(n) * T(s.bare.size), nil
 		}
 	}, func(n T) string { return s.format(int64(n)) })
+}
+
+// addCustom adds a program's own setting, as DefineCustomIntVariable and
+// DefineCustomEnumVariable do.
+func (t table) addCustom(def tam.Setting) error {
+	name := strings.ToLower(def.Name)
+	switch {
+	case !strings.Contains(name, "."):
+		return pgerr.New(pgerr.InvalidParameterValue, `a custom setting needs a prefix, as in "mine.%s"`, name)
+	case t[name] != nil || name == designSetting:
+		return pgerr.New(pgerr.DuplicateObject, "attempt to redefine parameter %q", name)
+	}
+	// The usual parsers write to a field, for which each call has a variable.
+	parse := func(text string) (string, error) {
+		var word string
+		var n int
+		p := number(name, func(*Values) *int { return &n }, count, def.Min, def.Max)
+		if len(def.Choices) > 0 {
+			p = enum(name, func(*Values) *string { return &word }, def.Choices)
+		}
+		err := p.set(nil, text)
+		return p.show(nil), err
+	}
+	initial, err := parse(def.Default)
+	if err != nil {
+		return err
+	}
+	t[name] = &parameter{
+		name:   name,
+		custom: true,
+		fixed:  def.AtStart,
+		show:   func(v *Values) string { return cmp.Or(v.other[name], initial) },
+		set: func(v *Values, text string) (err error) {
+			v.other[name], err = parse(text)
+			return err
+		},
+	}
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -242,3 +243,27 @@ func (s *State) Show(name string) (title, value string, err error) {
 
 // Names lists the settings, in order.
 func (s *State) Names() []string { return slices.Sorted(maps.Keys(s.table)) }
+
+// Text implements [tam.Settings].
+func (s *State) Text(name string) string {
+	_, value, _ := s.Show(strings.ToLower(name))
+	return value
+}
+
+// Int implements [tam.Settings].
+func (s *State) Int(name string) int {
+	n, _ := strconv.Atoi(s.Text(name))
+	return n
+}
+
+// Changed lists, as "name = value", the settings that may shape any path and
+// are not at their defaults: tamsim.simd, and the program's own.
+func (s *State) Changed() (list []string) {
+	for _, name := range s.Names() {
+		p := s.table[name]
+		if (p.custom || name == "tamsim.simd") && p.show(&s.Values) != p.show(new(Values)) {
+			list = append(list, name+" = "+p.show(&s.Values))
+		}
+	}
+	return list
+}

@@ -33,14 +33,8 @@ func Bin(t testing.TB) string {
 func Start(t testing.TB, settings ...string) *pgserver.Server {
 	t.Helper()
 	server, err := pgserver.Start(t.Context(), "", Bin(t), append([]string{"fsync=off"}, settings...)...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := server.Close(); err != nil {
-			t.Error(err)
-		}
-	})
+	must(t, err)
+	t.Cleanup(func() { must(t, server.Close()) })
 	return server
 }
 
@@ -48,9 +42,7 @@ func Start(t testing.TB, settings ...string) *pgserver.Server {
 func Connect(t testing.TB, server *pgserver.Server) *pgconn.PgConn {
 	t.Helper()
 	conn, err := server.Connect(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	// The test may have stopped the server, which makes the goodbye fail.
 	t.Cleanup(func() { _ = conn.Close(context.WithoutCancel(t.Context())) })
 	return conn
@@ -79,11 +71,16 @@ func Query(t testing.TB, conn *pgconn.PgConn, sql string) [][]string {
 // testing's TempDir, which has the test's name in it, can be too long for a socket.
 func SocketDir(t testing.TB) string {
 	dir, err := shortTempDir()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
 }
 
 func shortTempDir() (string, error) { return os.MkdirTemp("", "tamsim") }
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -14,6 +14,9 @@ import (
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/session"
+	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/slot"
+	"github.com/tamsim/tamsim/tam"
 )
 
 // conn is one client's connection.
@@ -27,7 +30,7 @@ type conn struct {
 	key         pgproto3.BackendKeyData
 	session     *session.Session
 	client      *exec.Client
-	reported    reported
+	reported    *settings.State // as the client knows them
 	skipping    bool            // after an error, the extended protocol drops all until Sync
 	queryCtx    context.Context // serves one message after another, until it is canceled
 	cancelQuery atomic.Pointer[context.CancelFunc]
@@ -182,8 +185,7 @@ func (c *conn) ready(outcome error) error {
 			return err
 		}
 	}
-	changes := c.reported.changes(c.session.Settings())
-	return c.out.flush(append(changes, &pgproto3.ReadyForQuery{TxStatus: byte(c.session.Status())})...)
+	return c.out.flush(append(c.changes(), &pgproto3.ReadyForQuery{TxStatus: byte(c.session.Status())})...)
 }
 
 // errorResponse has the fields of a notice too.
@@ -200,4 +202,68 @@ func errorResponse(e *pgerr.Error, severity pgerr.Severity) *pgproto3.ErrorRespo
 // end the field early, and a client may insist on UTF-8.
 func field(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
+}
+
+// What statements produce, as messages.
+
+// query runs a simple query, and returns the error that ended it.
+func (c *conn) query(ctx context.Context, text string) error {
+	c.session.ClosePrepared("")
+	c.session.ClosePortal("")
+	c.beginAnswer()
+	err := c.session.Run(ctx, text, c.client)
+	if err == nil && !c.completed {
+		err = c.session.Sync(ctx, c.client) // even an empty query ends a pipeline's transaction
+	}
+	return c.endAnswer(err)
+}
+
+// beginAnswer and endAnswer enclose a simple query, or the execution of a portal.
+func (c *conn) beginAnswer() { c.completed, c.copyingOut = false, false }
+
+func (c *conn) endAnswer(outcome error) error {
+	if outcome == nil && !c.completed {
+		return c.out.queue(&pgproto3.EmptyQueryResponse{})
+	}
+	return outcome
+}
+
+// rowDescription takes the format of each column, or nil for text.
+func rowDescription(columns []slot.Column, binary []bool) *pgproto3.RowDescription {
+	fields := make([]pgproto3.FieldDescription, len(columns))
+	for i, c := range columns {
+		fields[i] = pgproto3.FieldDescription{
+			Name: []byte(c.Name), DataTypeOID: c.Type.OID(), DataTypeSize: int16(c.Type.Len()), TypeModifier: c.Type.Mod(),
+		}
+		if binary != nil && binary[i] {
+			fields[i].Format = pgproto3.BinaryFormat
+		}
+	}
+	return &pgproto3.RowDescription{Fields: fields}
+}
+
+func (c *conn) columns(columns []slot.Column) error {
+	return c.out.send(rowDescription(columns, nil))
+}
+
+func (c *conn) row(fields [][]byte) error {
+	c.dataRow.Values = fields
+	return c.out.send(&c.dataRow)
+}
+
+// done does not wait for the client. The statement may have been committed, and
+// a cancel request must not then make it seem to have failed.
+func (c *conn) done(tag string, _ tam.Counters) error {
+	c.completed = true
+	msg := &pgproto3.CommandComplete{CommandTag: []byte(tag)}
+	if c.copyingOut {
+		c.copyingOut = false
+		return c.out.queue(&pgproto3.CopyDone{}, msg)
+	}
+	return c.out.queue(msg)
+}
+
+// notice has no way to report a failure, which the statement will meet again.
+func (c *conn) notice(n *pgerr.Error) {
+	_ = c.out.send((*pgproto3.NoticeResponse)(errorResponse(n, n.Severity)))
 }

@@ -99,25 +99,18 @@ var reportedNames = []string{
 	"server_version", "standard_conforming_strings", "TimeZone",
 }
 
-// reported is what a client has been told of them.
-type reported struct {
-	state  *settings.State
-	values map[string]string
-}
-
-// changes returns the messages that bring the client up to date.
-func (r *reported) changes(now *settings.State) (messages []pgproto3.BackendMessage) {
-	if now == r.state {
+// changes returns the messages that bring the client's settings up to date.
+func (c *conn) changes() (messages []pgproto3.BackendMessage) {
+	now := c.session.Settings()
+	if now == c.reported {
 		return nil
 	}
-	values := map[string]string{}
 	for _, name := range reportedNames {
-		_, values[name], _ = now.Show(strings.ToLower(name)) // they all exist
-		if before, told := r.values[name]; !told || before != values[name] {
-			messages = append(messages, &pgproto3.ParameterStatus{Name: name, Value: values[name]})
+		if value := now.Text(name); c.reported == nil || c.reported.Text(name) != value {
+			messages = append(messages, &pgproto3.ParameterStatus{Name: name, Value: value})
 		}
 	}
-	r.state, r.values = now, values
+	c.reported = now
 	return messages
 }
 
