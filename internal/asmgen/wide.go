@@ -78,8 +78,7 @@ func (w *whole) emit(dst operand.Mem, pos, ends, lineEnds, dirty reg.GPVirtual) 
 	build.VMOVDQU32(widened, dst)
 	build.VALIGND(operand.U8(group/4), marks, marks, marks)
 	build.ADDQ(operand.U8(group*markSize), dst.Base)
-	build.CMPQ(dst.Base, next)
-	build.JB(operand.LabelRef("emit"))
+	jumpIf(dst.Base, below, next, "emit")
 	build.MOVQ(next, dst.Base)
 }
 
@@ -115,10 +114,10 @@ func decodeWide(char operand.Mem, resolve func(v reg.VecVirtual, found reg.GPVir
 
 func unescapeWide() {
 	build.TEXT("unescapeWide", build.NOSPLIT, "func(dst, src []byte, escapes *[256]byte) int")
-	escapes, unusual, carry := pointer("escapes"), build.ZMM(), build.GP64()
+	escapes, unusual := pointer("escapes"), build.ZMM()
 	low, high := loadWide(escapes), loadWide(escapes.Offset(wideSize))
 	build.VPXORQ(unusual, unusual, unusual)
-	build.XORQ(carry, carry)
+	carry := zeroed()
 
 	n := decodeWide(constant('\\'), func(v reg.VecVirtual, backslashes reg.GPVirtual) reg.GPVirtual {
 		escaped := findEscaped(backslashes, carry)
@@ -145,11 +144,9 @@ func unescapeWide() {
 
 func unquoteWide() {
 	build.TEXT("unquoteWide", build.NOSPLIT, "func(dst, src []byte, quote byte) int")
-	ones, within, carry := splat(0xFF), build.GP64(), build.GP64()
-	build.XORQ(within, within)
-	build.XORQ(carry, carry)
+	ones, within, carry := splat(0xFF), zeroed(), zeroed()
 
-	finish(decodeWide(address("quote"), func(_ reg.VecVirtual, quotes reg.GPVirtual) reg.GPVirtual {
+	finish(decodeWide(address(build.Param("quote")), func(_ reg.VecVirtual, quotes reg.GPVirtual) reg.GPVirtual {
 		return dropQuotes(quotes, within, carry, ones, wideSize)
 	}))
 }

@@ -1,12 +1,7 @@
-// Fill writes the AVX2 kernel that fills a heap page and its WAL record. Its
-// contract is in heap/internal/fill.
 package main
-
-//go:generate go run . -out ../../../heap/internal/fill/kernel_amd64.s
 
 import (
 	"github.com/mmcloughlin/avo/build"
-	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -16,47 +11,40 @@ const (
 	lowerAt, upperAt = 12, 14 // in the page
 	itemSize, normal = 4, 1 << 15
 
-	// The word of a tuple that holds its item number, infomask2, infomask and hoff,
-	// and those of its bits that a stamp leaves.
-	shapeAt   = 16
+	// The bits of the word at shapeAt that a stamp leaves.
 	shapeBits = 0xFFFF_000F_FFFF_0000
 
 	headerSize = 23
 	minLength  = 24
 )
 
-func main() {
-	build.ConstraintExpr("!purego")
+// fill writes the kernel that fills a heap page and its WAL record.
+func fill() {
 	build.TEXT("fillVector", build.NOSPLIT, "func(p, record *byte, tuples [][]byte, stamp *byte, reserve int) (count, length int)")
-	page, next := pointer("p"), operand.Mem{Base: build.Load(build.Param("tuples").Base(), build.GP64())}
+	page, next := pointer("p"), slice("tuples")
 	stamp, head, item := pointer("stamp"), build.XMM(), build.GP64()
 	build.VMOVDQU(stamp, head)
 	build.MOVQ(stamp.Offset(shapeAt), item)
-	lower, upper, limit, odd := build.GP64(), build.GP64(), build.GP64(), build.GP64()
+	lower, upper := build.GP64(), build.GP64()
 	build.MOVWQZX(page.Offset(lowerAt), lower)
 	build.MOVWQZX(page.Offset(upperAt), upper)
-	build.XORQ(limit, limit)
-	build.XORQ(odd, odd)
-	mask, end, count := build.AllocLocal(8), pointer("record"), build.GP64()
-	build.MOVQ(operand.U64(shapeBits), count)
+	limit, odd := zeroed(), zeroed()
+	mask, end, count := build.AllocLocal(8), pointer("record"), clone(operand.U64(shapeBits))
 	build.MOVQ(count, mask)
 	build.XORQ(count, count)
 
 	build.Label("tuple")
-	build.CMPQ(count, address(build.Param("tuples").Len().Resolve()))
-	build.JGE(operand.LabelRef("done"))
+	jumpIf(count, atLeast, address(build.Param("tuples").Len()), "done")
 	from, length, at, word := operand.Mem{Base: build.GP64()}, build.GP64(), build.GP64(), build.GP64()
 	build.MOVQ(next, from.Base)
 	build.MOVQ(next.Offset(8), length)
-	build.CMPQ(length, operand.U8(minLength))
-	build.JL(operand.LabelRef("done"))
+	jumpIf(length, less, operand.U8(minLength), "done")
 	build.MOVQ(upper, at)
 	build.LEAQ(operand.Mem{Base: length, Disp: 7}, word)
 	build.ANDQ(operand.I8(-8), word)
 	build.SUBQ(word, at)
 	build.LEAQ(operand.Mem{Base: lower, Index: limit, Scale: 1, Disp: itemSize}, word)
-	build.CMPQ(at, word)
-	build.JL(operand.LabelRef("done"))
+	jumpIf(at, less, word, "done")
 
 	build.Comment("The line pointer")
 	build.MOVQ(at, upper)
@@ -86,7 +74,7 @@ func main() {
 	build.MOVW(word.As16(), end)
 
 	build.LEAQ(logged.Idx(length, 1), end.Base)
-	build.MOVQ(address(build.Param("reserve").Resolve()), limit)
+	build.MOVQ(address(build.Param("reserve")), limit)
 	build.ADDQ(operand.U8(sliceSize), next.Base)
 	build.INCQ(item)
 	build.INCQ(count)
@@ -95,55 +83,37 @@ func main() {
 	build.Label("done")
 	build.MOVW(lower.As16(), page.Offset(lowerAt))
 	build.MOVW(upper.As16(), page.Offset(upperAt))
-	build.SUBQ(address(build.Param("record").Resolve()), end.Base)
+	build.SUBQ(address(build.Param("record")), end.Base)
 	build.Store(count, build.Return("count"))
 	build.Store(end.Base, build.Return("length"))
 	build.VZEROUPPER()
 	build.RET()
-	build.Generate()
 }
 
 // copyData copies a tuple from its shape on. The last move ends where the tuple
 // does and overlaps the one before it, so no byte outside is touched.
 func copyData(from, stored, logged operand.Mem, length, i reg.GPVirtual) {
-	move := func(instruction func(...operand.Op), v reg.Register, index reg.Register, back int) {
+	move := func(instruction func(from, to operand.Op), v reg.Register, index reg.Register, back int) {
 		instruction(from.Idx(index, 1).Offset(-back), v)
 		instruction(v, stored.Idx(index, 1).Offset(-back))
 		instruction(v, logged.Idx(index, 1).Offset(-back))
 	}
-	movq := func(ops ...operand.Op) { build.MOVQ(ops[0], ops[1]) }
-	vmovdqu := func(ops ...operand.Op) { build.VMOVDQU(ops[0], ops[1]) }
 
-	build.CMPQ(length, operand.U8(shapeAt+16))
-	build.JG(operand.LabelRef("medium"))
-	move(movq, i, length, 8)
+	jumpIf(length, greater, operand.U8(shapeAt+16), "medium")
+	move(build.MOVQ, i, length, 8)
 	build.JMP(operand.LabelRef("copied"))
 
 	build.Label("medium")
 	build.MOVQ(operand.U32(shapeAt+32), i)
-	build.CMPQ(length, i)
-	build.JG(operand.LabelRef("long"))
-	move(vmovdqu, build.XMM(), i, 32)
-	move(vmovdqu, build.XMM(), length, 16)
+	jumpIf(length, greater, i, "long")
+	move(build.VMOVDQU, build.XMM(), i, 32)
+	move(build.VMOVDQU, build.XMM(), length, 16)
 	build.JMP(operand.LabelRef("copied"))
 
 	build.Label("long")
-	move(vmovdqu, build.YMM(), i, 32)
+	move(build.VMOVDQU, build.YMM(), i, 32)
 	build.ADDQ(operand.U8(32), i)
-	build.CMPQ(length, i)
-	build.JG(operand.LabelRef("long"))
-	move(vmovdqu, build.YMM(), length, 32)
+	jumpIf(length, greater, i, "long")
+	move(build.VMOVDQU, build.YMM(), length, 32)
 	build.Label("copied")
-}
-
-// pointer loads a parameter that is a pointer, as the memory that it points to.
-func pointer(name string) operand.Mem {
-	return operand.Mem{Base: build.Load(build.Param(name), build.GP64())}
-}
-
-func address(parameter *gotypes.Basic, err error) operand.Mem {
-	if err != nil {
-		panic(err)
-	}
-	return parameter.Addr
 }

@@ -1,14 +1,12 @@
-// Escape generates the AVX2 kernels of COPY TO. Package copy/internal/escape
-// explains them and states their contracts.
 package main
-
-//go:generate go run . -out ../../../copy/internal/escape/kernels_amd64.s
 
 import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
+
+// The kernels here are those of COPY TO.
 
 // The offsets of the fields of escape.set.
 const (
@@ -19,39 +17,24 @@ const (
 )
 
 const (
-	wide     = 32 // Mask's vectors
-	narrow   = 16 // Skip's vectors
-	pageSize = 4096
+	wide       = 32 // Mask's vectors
+	narrow     = 16 // Skip's vectors
+	memoryPage = 4096
 )
 
 var highBits, lowNibble, controlBias operand.Mem
 
-func main() {
-	build.ConstraintExpr("!purego")
+func escapeConstants() {
+	const bitsInTurn, ones = 0x8040201008040201, 0x0101010101010101
+	lanes := func(name string, low, high uint64) operand.Mem { return vectorData(name, low, high, low, high) }
 	// A shuffle gives 0 for a byte that is not ASCII, which must then differ
 	// from the entry for its high nibble.
-	highBits = constant("highBits", 0x8040201008040201, 0xFFFFFFFFFFFFFFFF)
-	lowNibble = constant("lowNibble", 0x0F0F0F0F0F0F0F0F, 0x0F0F0F0F0F0F0F0F)
-	controlBias = constant("controlBias", 0x7070707070707070, 0x7070707070707070)
-	spreadVector()
-	copyCleanVector()
-	skipEscapeVector()
-	skipFindVector()
-	build.Generate()
-}
-
-// constant declares a 32-byte vector whose two lanes are alike.
-func constant(name string, low, high uint64) operand.Mem {
-	m := build.GLOBL(name, build.RODATA|build.NOPTR)
-	for i, word := range []uint64{low, high, low, high} {
-		build.DATA(8*i, operand.U64(word))
-	}
-	return m
+	highBits = lanes("highBits", bitsInTurn, 0xFF*ones)
+	lowNibble = lanes("lowNibble", 0x0F*ones, 0x0F*ones)
+	controlBias = lanes("controlBias", 0x70*ones, 0x70*ones)
 }
 
 func at(base reg.Register) operand.Mem { return operand.Mem{Base: base} }
-
-func to(label string) operand.LabelRef { return operand.LabelRef(label) }
 
 // kernel holds the registers that every kernel uses.
 type kernel struct {
@@ -62,15 +45,10 @@ type kernel struct {
 
 func newKernel(name, signature string, width int) *kernel {
 	build.TEXT(name, build.NOSPLIT, signature)
-	k := &kernel{width: width}
-	k.value = build.Load(build.Param("value").Base(), build.GP64())
-	k.left = build.Load(build.Param("value").Len(), build.GP64())
-	k.set = build.Load(build.Param("s"), build.GP64())
+	k := &kernel{width: width, value: slice("value").Base, left: length("value"), set: pointer("s").Base}
 	k.nibbles, k.highBits, k.nibble = k.table(nibblesAt), k.load(highBits), k.load(lowNibble)
 	return k
 }
-
-func (k *kernel) loadOut() { k.out = build.Load(build.Param("out").Base(), build.GP64()) }
 
 func (k *kernel) vector() reg.VecVirtual {
 	if k.width == wide {
@@ -90,9 +68,7 @@ func (k *kernel) table(offset int) reg.VecVirtual {
 	if k.width == narrow {
 		return k.load(at(k.set).Offset(offset))
 	}
-	v := build.YMM()
-	build.VBROADCASTI128(at(k.set).Offset(offset), v)
-	return v
+	return table(at(k.set).Offset(offset))
 }
 
 // classify returns a bit for each byte of v that is in the set.
@@ -111,8 +87,7 @@ func (k *kernel) classify(v reg.VecVirtual) reg.GPVirtual {
 // next opens the loop: it loads a whole vector, or else leaves for exit.
 func (k *kernel) next(exit string) (v reg.VecVirtual, mask reg.GPVirtual) {
 	build.Label("loop")
-	build.CMPQ(k.left, operand.U8(k.width))
-	build.JB(to(exit))
+	jumpIf(k.left, below, operand.U8(k.width), exit)
 	v = k.load(at(k.value))
 	return v, k.classify(v)
 }
@@ -124,7 +99,7 @@ func (k *kernel) advance(n operand.Op) {
 	}
 	build.ADDQ(n, k.value)
 	build.SUBQ(n, k.left)
-	build.JMP(to("loop"))
+	build.JMP(operand.LabelRef("loop"))
 }
 
 func (k *kernel) step() { k.advance(operand.U8(k.width)) }
@@ -137,12 +112,12 @@ func (k *kernel) tail() (v reg.VecVirtual, mask reg.GPVirtual) {
 	from, last := build.GP64(), build.GP64()
 	build.Label("tail")
 	build.TESTQ(k.left, k.left)
-	build.JZ(to("done"))
+	build.JZ(operand.LabelRef("done"))
 	build.MOVQ(k.value, from)
 	build.LEAQ(end.Offset(-1), last)
-	build.ANDL(operand.U32(pageSize-1), last.As32())
-	build.CMPL(last.As32(), operand.U32(pageSize-wide))
-	build.JB(to("load"))
+	build.ANDL(operand.U32(memoryPage-1), last.As32())
+	build.CMPL(last.As32(), operand.U32(memoryPage-wide))
+	build.JB(operand.LabelRef("load"))
 	build.VMOVDQU(k.load(end.Offset(-wide)), stack)
 	build.LEAQ(stack.Offset(wide), from)
 	build.SUBQ(k.left, from)
@@ -155,7 +130,7 @@ func (k *kernel) tail() (v reg.VecVirtual, mask reg.GPVirtual) {
 
 // distance returns, as result i, how far cursor has moved along a parameter.
 func distance(cursor reg.Register, param string, i int) {
-	build.SUBQ(build.Load(build.Param(param).Base(), build.GP64()), cursor)
+	build.SUBQ(slice(param).Base, cursor)
 	build.Store(cursor, build.ReturnIndex(i))
 }
 
@@ -191,10 +166,9 @@ func (k *kernel) spread(v reg.VecVirtual, mask reg.GPVirtual) {
 
 func spreadVector() {
 	k := newKernel("spreadVector", "func(out, value []byte, s *byte) int", wide)
-	k.loadOut()
+	k.out = slice("out").Base
 	v, mask := k.next("tail")
-	build.TESTL(mask.As32(), mask.As32())
-	build.JNZ(to("specials"))
+	ifSet(mask.As32(), "specials")
 	build.VMOVDQU(v, at(k.out))
 	k.step()
 
@@ -204,8 +178,7 @@ func spreadVector() {
 
 	v, mask = k.tail()
 	build.VMOVDQU(v, at(k.out))
-	build.TESTL(mask.As32(), mask.As32())
-	build.JZ(to("done"))
+	ifClear(mask.As32(), "done")
 	k.spread(v, mask)
 
 	build.Label("done")
@@ -217,16 +190,15 @@ func spreadVector() {
 
 func copyCleanVector() {
 	k := newKernel("copyCleanVector", "func(out, value []byte, s *byte) int", wide)
-	k.loadOut()
+	k.out = slice("out").Base
 	v, mask := k.next("tail")
 	build.VMOVDQU(v, at(k.out))
-	build.TESTL(mask.As32(), mask.As32())
-	build.JNZ(to("found"))
+	ifSet(mask.As32(), "found")
 	k.step()
 
 	build.Label("found")
 	build.TZCNTQ(mask, k.left)
-	build.JMP(to("done"))
+	build.JMP(operand.LabelRef("done"))
 
 	v, mask = k.tail()
 	build.VMOVDQU(v, at(k.out))
@@ -242,13 +214,11 @@ func copyCleanVector() {
 
 func skipEscapeVector() {
 	k := newKernel("skipEscapeVector", "func(out, value []byte, s *byte) (read, written int)", narrow)
-	k.loadOut()
-	prefix := build.GP32()
-	build.MOVBLZX(at(k.set).Offset(prefixAt), prefix)
+	k.out = slice("out").Base
+	prefix := loadByte(at(k.set).Offset(prefixAt))
 	v, mask := k.next("done")
 	build.VMOVDQU(v, at(k.out))
-	build.TESTL(mask.As32(), mask.As32())
-	build.JNZ(to("special"))
+	ifSet(mask.As32(), "special")
 	k.step()
 
 	build.Label("special")
@@ -271,8 +241,7 @@ func skipEscapeVector() {
 func skipFindVector() {
 	k := newKernel("skipFindVector", "func(value []byte, s *byte) int", narrow)
 	_, mask := k.next("done")
-	build.TESTL(mask.As32(), mask.As32())
-	build.JNZ(to("found"))
+	ifSet(mask.As32(), "found")
 	k.step()
 
 	build.Label("found")

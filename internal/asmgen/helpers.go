@@ -1,34 +1,18 @@
-// Copyfrom writes the AVX2 and AVX-512 kernels of COPY FROM. Their contracts, and
-// plain twins that explain the arithmetic, are in copy/internal/kernel.
 package main
-
-//go:generate go run . -out ../../../copy/internal/kernel/kernels_amd64.s
 
 import (
 	"fmt"
 
 	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const vectorSize = 32
-
-func main() {
-	build.ConstraintExpr("!purego")
-	mark("markVector", newHalves)
-	mark("markWide", newWhole)
-	cut()
-	digits()
-	form()
-	unescape()
-	unescapeWide()
-	unquote()
-	unquoteWide()
-	lineSearches()
-	verify()
-	build.Generate()
-}
+const (
+	vectorSize = 32
+	shapeAt    = 16 // of the word of a tuple that holds its item number, infomask2, infomask and hoff
+)
 
 // pointer loads a parameter that is a pointer, as the memory that it points to.
 func pointer(name string) operand.Mem {
@@ -45,6 +29,13 @@ func length(name string) reg.Register { return build.Load(build.Param(name).Len(
 func clone(from operand.Op) reg.GPVirtual {
 	r := build.GP64()
 	build.MOVQ(from, r)
+	return r
+}
+
+// zeroed returns a register that holds 0.
+func zeroed() reg.GPVirtual {
+	r := build.GP64()
+	build.XORQ(r, r)
 	return r
 }
 
@@ -72,15 +63,22 @@ func constant(c byte) operand.Mem {
 	return constants[c]
 }
 
-// splatParam is splat, of a parameter.
-func splatParam(name string, v reg.VecVirtual) reg.VecVirtual { return broadcast(address(name), v) }
-
-func address(param string) operand.Mem {
-	resolved, err := build.Param(param).Resolve()
+// address returns the memory of a parameter, or of a part of one.
+func address(param gotypes.Component) operand.Mem {
+	resolved, err := param.Resolve()
 	if err != nil {
 		panic(err)
 	}
 	return resolved.Addr
+}
+
+// vectorData declares a vector of four words.
+func vectorData(name string, words ...uint64) operand.Mem {
+	m := build.GLOBL(name, build.RODATA|build.NOPTR)
+	for i, word := range words {
+		build.DATA(8*i, operand.U64(word))
+	}
+	return m
 }
 
 // table returns 16 bytes in both halves of a vector, for VPSHUFB to look up.
@@ -111,6 +109,30 @@ func matches(v reg.VecVirtual, chars ...reg.VecVirtual) reg.GPVirtual {
 	bits := build.GP64()
 	build.VPMOVMSKB(equals(v, chars...), bits.As32())
 	return bits
+}
+
+// The relations that jumpIf knows. Only below is unsigned.
+var below, less, greater, atLeast = build.JB, build.JL, build.JG, build.JGE
+
+// jumpIf compares two 64-bit operands. The three after it take 32 bits.
+func jumpIf(a operand.Op, relation func(operand.Op), b operand.Op, label string) {
+	build.CMPQ(a, b)
+	relation(operand.LabelRef(label))
+}
+
+func ifEqual(a, b operand.Op, label string) {
+	build.CMPL(a, b)
+	build.JE(operand.LabelRef(label))
+}
+
+func ifSet(r reg.Register, label string) {
+	build.TESTL(r, r)
+	build.JNZ(operand.LabelRef(label))
+}
+
+func ifClear(r reg.Register, label string) {
+	build.TESTL(r, r)
+	build.JZ(operand.LabelRef(label))
 }
 
 // finish returns from a kernel that has used the wide registers.

@@ -1,13 +1,12 @@
-// Checksum writes the AVX2 and SSE2 kernels of the page checksum.
 package main
-
-//go:generate go run . -out ../../../checksum/mix_amd64.s
 
 import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
+
+// The kernels here mix the page checksum.
 
 const (
 	pageSize = 8192
@@ -16,20 +15,7 @@ const (
 	shift    = 17
 )
 
-func main() {
-	build.ConstraintExpr("!purego")
-	avx2()
-	sse2()
-	build.Generate()
-}
-
-// begin opens a kernel, and returns the memory of its two parameters.
-func begin(name string) (seeds, page operand.Mem) {
-	build.TEXT(name, build.NOSPLIT, "func(sums *[32]uint32, page *[8192]byte) uint32")
-	seeds.Base = build.Load(build.Param("sums"), build.GP64())
-	page.Base = build.Load(build.Param("page"), build.GP64())
-	return seeds, page
-}
+const mixSignature = "func(sums *[32]uint32, page *[8192]byte) uint32"
 
 // mix emits the run of the page through the sums, and then that of two rows of zeros.
 // Xor emits sum ^= words, and stir emits sum = sum*prime ^ sum>>shift.
@@ -42,8 +28,7 @@ func mix(row operand.Mem, sums []reg.VecVirtual, xor func(words operand.Mem, sum
 		stir(sum)
 	}
 	build.ADDQ(operand.U32(rowSize), row.Base)
-	build.CMPQ(row.Base, end)
-	build.JB(operand.LabelRef("row"))
+	jumpIf(row.Base, below, end, "row")
 
 	build.Comment("Two rows of zeros")
 	left := build.GP32()
@@ -56,8 +41,8 @@ func mix(row operand.Mem, sums []reg.VecVirtual, xor func(words operand.Mem, sum
 	build.JNZ(operand.LabelRef("zeros"))
 }
 
-// finish emits the return of the exclusive or of all lanes, in vectors of 16 bytes.
-func finish(first reg.Register, rest ...reg.VecVirtual) {
+// fold emits the return of the exclusive or of all lanes, in vectors of 16 bytes.
+func fold(first reg.Register, rest ...reg.VecVirtual) {
 	build.Comment("Fold the lanes")
 	for _, sum := range rest {
 		build.PXOR(sum, first)
@@ -74,12 +59,12 @@ func finish(first reg.Register, rest ...reg.VecVirtual) {
 	build.RET()
 }
 
-func avx2() {
-	seeds, page := begin("mixAVX2")
+func mixAVX2() {
+	build.TEXT("mixAVX2", build.NOSPLIT, mixSignature)
+	seeds, page := pointer("sums"), pointer("page")
 	sums := make([]reg.VecVirtual, rowSize/32)
 	for i := range sums {
-		sums[i] = build.YMM()
-		build.VMOVDQU(seeds.Offset(i*32), sums[i])
+		sums[i] = load(seeds.Offset(i * 32))
 	}
 	scalar, primes, high := build.GP32(), build.YMM(), build.YMM()
 	build.MOVL(operand.U32(prime), scalar)
@@ -97,11 +82,12 @@ func avx2() {
 	upper := build.XMM()
 	build.VEXTRACTI128(operand.U8(1), sums[0], upper)
 	build.VZEROUPPER()
-	finish(sums[0].AsX(), upper)
+	fold(sums[0].AsX(), upper)
 }
 
-func sse2() {
-	seeds, page := begin("mixSSE2")
+func mixSSE2() {
+	build.TEXT("mixSSE2", build.NOSPLIT, mixSignature)
+	seeds, page := pointer("sums"), pointer("page")
 	sums := make([]reg.VecVirtual, rowSize/16)
 	for i := range sums {
 		sums[i] = build.XMM()
@@ -112,7 +98,7 @@ func sse2() {
 		build.MOVOU(words, loaded)
 		build.PXOR(loaded, sum)
 	}, stirByShifts)
-	finish(sums[0], sums[1:]...)
+	fold(sums[0], sums[1:]...)
 }
 
 // stirByShifts is for SSE2, which cannot multiply 32-bit lanes. The product is made of

@@ -6,22 +6,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// search starts a loop over the whole vectors of src. It returns the present
-// vector's memory, and a function that ends the loop. The label "stop" follows.
-func search(size int) (at operand.Mem, end func()) {
-	src, limit, pos := slice("src"), length("src"), build.GP64()
-	build.XORQ(pos, pos)
-	build.ANDQ(operand.I8(-size), limit)
-	build.JZ(operand.LabelRef("stop"))
-	build.Label("vector")
-	return src.Idx(pos, 1), func() {
-		build.ADDQ(operand.U8(size), pos)
-		build.CMPQ(pos, limit)
-		build.JB(operand.LabelRef("vector"))
-		build.Label("stop")
-	}
-}
-
 func verify() {
 	build.TEXT("verifyVector", build.NOSPLIT, "func(src []byte, tables *[3][16]byte) int")
 	tables := pointer("tables")
@@ -32,12 +16,14 @@ func verify() {
 		return op(build.VPSHUFB, op(vpand, nibble, op(build.VPSRLW, operand.U8(4), v)), table)
 	}
 
-	at, end := search(vectorSize)
-	v, bits := load(at), build.GP32()
+	src, limit, pos := slice("src"), length("src"), zeroed()
+	build.ANDQ(operand.I8(-vectorSize), limit)
+	build.JZ(operand.LabelRef("stop"))
+	build.Label("vector")
+	v, bits := load(src.Idx(pos, 1)), build.GP32()
 	faults := op(build.VPCMPEQB, zero, v)
 	build.VPMOVMSKB(op(vpor, op(vpor, previous, v), faults), bits)
-	build.TESTL(bits, bits)
-	build.JZ(operand.LabelRef("valid"))
+	ifClear(bits, "valid")
 
 	build.Comment("Not all ASCII: line each byte up with the three before it")
 	seam := build.YMM()
@@ -58,6 +44,8 @@ func verify() {
 
 	build.Label("valid")
 	build.VMOVDQA(v, previous)
-	end()
-	finish(at.Index)
+	build.ADDQ(operand.U8(vectorSize), pos)
+	jumpIf(pos, below, limit, "vector")
+	build.Label("stop")
+	finish(pos)
 }

@@ -32,9 +32,9 @@ func cut() {
 	build.TEXT("cutVector", build.NOSPLIT, "func(fields []uint64, notable []uint64, marks []uint32, start uint32, a, b int32) int")
 	fields, notable, marks, left := slice("fields"), slice("notable"), slice("marks"), length("marks")
 	start, a, b := splat32("start"), splat32("a"), splat32("b")
-	ones, rotate, lineEnds := splat64("one32", 1<<32|1), build.YMM(), build.GP64()
+	ones, rotate := splat64("one32", 1<<32|1), build.YMM()
 	build.VPMOVZXBD(build.ConstData("rotate", operand.U64(0x0605040302010007)), rotate)
-	build.XORQ(lineEnds, lineEnds)
+	lineEnds := zeroed()
 
 	build.Label("group")
 	m := load(marks)
@@ -75,10 +75,15 @@ func digits() {
 
 	build.Label("group")
 	fields, words := load(field), build.YMM()
-	for lane := range 4 {
-		start := build.GP64()
+	for lane := range 4 { // a broadcast and a blend are cheaper than a gather
+		start, loaded := build.GP64(), build.YMM()
 		build.MOVL(field.Offset(8*lane), start.As32())
-		insert(buf.Idx(start, 1), lane, words)
+		if lane == 0 {
+			build.VPBROADCASTQ(buf.Idx(start, 1), words)
+		} else {
+			build.VPBROADCASTQ(buf.Idx(start, 1), loaded)
+			build.VPBLENDD(operand.U8(3<<(2*lane)), loaded, words, words)
+		}
 	}
 	spare := op(build.VPSUBQ, op(build.VPSRLQ, operand.U8(32), fields), eight)
 	values := op(build.VPSLLVQ, op(build.VPSLLQ, operand.U8(3), spare), op(vpxor, zeros, words))
@@ -106,16 +111,4 @@ func digits() {
 	build.VPOR(other, all.AsX(), all.AsX())
 	build.VMOVQ(all.AsX(), result)
 	finish(result)
-}
-
-// insert loads one 64-bit lane of v, in order from the first. A broadcast and a
-// blend are cheaper than a gather.
-func insert(from operand.Mem, lane int, v reg.VecVirtual) {
-	if lane == 0 {
-		build.VPBROADCASTQ(from, v)
-		return
-	}
-	loaded := build.YMM()
-	build.VPBROADCASTQ(from, loaded)
-	build.VPBLENDD(operand.U8(3<<(2*lane)), loaded, v, v)
 }

@@ -12,24 +12,23 @@ const (
 
 	fieldLen, sizeOfField = 4, 8
 
-	shapeAt, infomaskAt, hoffAt, bitmapAt, plainHoff = 16, 20, 22, 23, 24
+	infomaskAt, hoffAt, bitmapAt, plainHoff = 20, 22, 23, 24
 )
 
 func form() {
 	build.TEXT("formVector", build.NOSPLIT, "func(block []byte, lengths []int, columns []byte, fields []uint64, hasNulls bool)")
-	tuple, field, row, zero := slice("block"), slice("fields"), build.GP64(), splat(0)
+	tuple, field, row, zero := slice("block"), slice("fields"), zeroed(), splat(0)
 	shape, last := length("columns"), length("columns")
 	build.SHLQ(operand.U8(16), shape)
 	build.ORQ(clone(operand.U64(plainHoff<<48)), shape)
 	build.IMUL3Q(operand.U8(sizeOfColumn), last, last)
 	build.ADDQ(slice("columns").Base, last)
-	build.XORQ(row, row)
 
 	build.Label("row")
 	at := clone(operand.U32(plainHoff))
 	build.VMOVDQU(zero.AsX(), tuple)
 	build.MOVQ(shape, tuple.Offset(shapeAt))
-	build.CMPB(address("hasNulls"), operand.U8(0))
+	build.CMPB(address(build.Param("hasNulls")), operand.U8(0))
 	build.JEQ(operand.LabelRef("values"))
 	storeNulls(tuple, field, at)
 
@@ -55,14 +54,12 @@ func form() {
 	build.Label("next")
 	build.ADDQ(operand.U8(sizeOfField), field.Base)
 	build.ADDQ(operand.U8(sizeOfColumn), column.Base)
-	build.CMPQ(column.Base, last)
-	build.JB(operand.LabelRef("column"))
+	jumpIf(column.Base, below, last, "column")
 	build.MOVQ(at, slice("lengths").Idx(row, 8))
 	alignUp(at, 8)
 	build.ADDQ(at, tuple.Base)
 	build.INCQ(row)
-	build.CMPQ(row, length("lengths"))
-	build.JB(operand.LabelRef("row"))
+	jumpIf(row, below, length("lengths"), "row")
 	build.VZEROUPPER()
 	build.RET()
 
@@ -78,9 +75,7 @@ func alignUp(n reg.Register, align int) {
 
 // storeNulls writes the bitmap a byte at a time. If it has a NULL, at moves past it.
 func storeNulls(tuple, field operand.Mem, at reg.GPVirtual) {
-	columns, i, bits, absent := length("columns"), build.GP64(), build.GP64(), build.GP64()
-	build.XORQ(i, i)
-	build.XORQ(absent, absent)
+	columns, i, bits, absent := length("columns"), zeroed(), build.GP64(), zeroed()
 	build.Label("nullByte")
 	build.XORQ(bits, bits)
 	build.Label("nullBit")
@@ -125,8 +120,7 @@ func storeBytes(tuple, column operand.Mem, at, index, size reg.GPVirtual) {
 	build.TESTQ(size, size)
 	build.JG(operand.LabelRef("data"))
 	build.ORB(operand.U8(hasVarWidth), tuple.Offset(infomaskAt))
-	build.CMPQ(n, operand.U8(maxShortData))
-	build.JG(operand.LabelRef("longHeader"))
+	jumpIf(n, greater, operand.U8(maxShortData), "longHeader")
 	build.LEAQ(operand.Mem{Base: n, Index: n, Scale: 1, Disp: 3}, header)
 	build.MOVB(header.As8(), tuple.Idx(at, 1))
 	build.INCQ(at)
@@ -147,8 +141,7 @@ func storeBytes(tuple, column operand.Mem, at, index, size reg.GPVirtual) {
 	}
 	build.ADDQ(operand.U8(2*vectorSize), from)
 	build.ADDQ(operand.U8(2*vectorSize), at)
-	build.CMPQ(at, n)
-	build.JB(operand.LabelRef("pair"))
+	jumpIf(at, below, n, "pair")
 	build.MOVQ(n, at)
 	build.MOVQ(operand.U32(0), tuple.Idx(at, 1))
 }

@@ -75,11 +75,7 @@ func loadByte(from operand.Mem) reg.GPVirtual {
 
 // loadVectors keeps to 16 bytes, as the patches do.
 func (l *lineSearch) loadVectors() {
-	narrow := func(from operand.Mem) reg.VecVirtual {
-		v := build.XMM()
-		build.VPBROADCASTB(from, v)
-		return v
-	}
+	narrow := func(from operand.Mem) reg.VecVirtual { return broadcast(from, build.XMM()) }
 	l.specials = []reg.VecVirtual{narrow(l.dialect.Offset(dialectQuote)), narrow(l.dialect.Offset(dialectEscape))}
 	l.lineEnds = []reg.VecVirtual{narrow(constant('\r')), narrow(constant('\n'))}
 	l.attempts, l.skipped = clone(l.state.Offset(searchAttempts)), clone(l.state.Offset(searchSkipped))
@@ -105,8 +101,7 @@ func (l *lineSearch) skip(none string) {
 	build.Label("vector")
 	ifSet(l.escaped, none)
 	build.LEAQ(operand.Mem{Base: l.pos, Disp: width}, n)
-	build.CMPQ(n, l.size)
-	build.JG(operand.LabelRef(none))
+	jumpIf(n, greater, l.size, none)
 
 	build.INCQ(l.attempts)
 	build.VMOVDQU(l.buf.Idx(l.pos, 1), v)
@@ -135,8 +130,7 @@ func (l *lineSearch) skip(none string) {
 // step takes one byte through the server's tests, each a comparison and a branch.
 func (l *lineSearch) step(counting bool) {
 	build.Label("fetch")
-	build.CMPQ(l.pos, l.size)
-	build.JGE(operand.LabelRef("done"))
+	jumpIf(l.pos, atLeast, l.size, "done")
 	c := loadByte(l.buf.Idx(l.pos, 1))
 	cr, lf := operand.U8('\r'), operand.U8('\n')
 	if counting {
@@ -223,19 +217,4 @@ func (l *lineSearch) finish() {
 		build.MOVQ(l.skipped, l.state.Offset(searchSkipped))
 	}
 	build.RET()
-}
-
-func ifEqual(a, b operand.Op, label string) {
-	build.CMPL(a, b)
-	build.JE(operand.LabelRef(label))
-}
-
-func ifSet(r reg.Register, label string) {
-	build.TESTL(r, r)
-	build.JNZ(operand.LabelRef(label))
-}
-
-func ifClear(r reg.Register, label string) {
-	build.TESTL(r, r)
-	build.JZ(operand.LabelRef(label))
 }

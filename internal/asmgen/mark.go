@@ -24,6 +24,10 @@ type block interface {
 	emit(dst operand.Mem, pos, ends, lineEnds, dirty reg.GPVirtual)
 }
 
+func markVector() { mark("markVector", func() block { return new(halves) }) }
+
+func markWide() { mark("markWide", newWhole) }
+
 func mark(name string, newBlock func() block) {
 	build.TEXT(name, build.NOSPLIT, "func(dst []uint32, src []byte, pos uint32, s, c *uint64) int")
 	syntax, carry, b := pointer("s"), pointer("c"), newBlock()
@@ -85,8 +89,7 @@ func mark(name string, newBlock func() block) {
 	build.ADDQ(operand.U8(2*vectorSize), src.Base)
 	build.ADDQ(operand.U8(2*vectorSize), pos)
 	build.Label("test")
-	build.CMPQ(src.Base, end)
-	build.JB(operand.LabelRef("block"))
+	jumpIf(src.Base, below, end, "block")
 
 	build.SUBQ(slice("dst").Base, dst.Base)
 	build.SHRQ(operand.U8(2), dst.Base)
@@ -95,8 +98,7 @@ func mark(name string, newBlock func() block) {
 
 // findInside returns the bytes within quotes, and updates the carry.
 func findInside(quotes, escaped reg.GPVirtual, carry operand.Mem, ones reg.VecVirtual) reg.GPVirtual {
-	inside, wrong := build.GP64(), build.GP64()
-	build.XORQ(wrong, wrong)
+	inside, wrong := build.GP64(), zeroed()
 	build.Label("guess")
 	build.XORQ(wrong, escaped)
 	build.ANDNQ(quotes, escaped, inside)
@@ -114,8 +116,6 @@ func findInside(quotes, escaped reg.GPVirtual, carry operand.Mem, ones reg.VecVi
 
 // halves is a block in two vectors of AVX2.
 type halves struct{ low, high reg.VecVirtual }
-
-func newHalves() block { return new(halves) }
 
 func (*halves) splat(from operand.Mem) reg.VecVirtual { return broadcast(from, build.YMM()) }
 

@@ -15,9 +15,7 @@ type decoder struct {
 }
 
 func newDecoder() decoder {
-	d := decoder{slice("dst"), slice("src"), pointer("pack"), length("src"), build.GP64()}
-	build.XORQ(d.carry, d.carry)
-	return d
+	return decoder{slice("dst"), slice("src"), pointer("pack"), length("src"), zeroed()}
 }
 
 // loop hands resolve each vector that holds char, and the mask of it. Resolve
@@ -74,7 +72,10 @@ func unescape() {
 	d, escapes := newDecoder(), pointer("escapes")
 	unusual, overflow := build.YMM(), splat(0x70)
 	build.VPXOR(unusual, unusual, unusual)
-	spread, selectBit := spreadTables()
+	// For each lane, which byte of a mask holds its bit, and which bit of that byte.
+	const ones, bitsInTurn = 0x0101010101010101, 0x8040201008040201
+	spread := vectorData("spread", 0, ones, 2*ones, 3*ones)
+	selectBit := vectorData("selectBit", bitsInTurn, bitsInTurn, bitsInTurn, bitsInTurn)
 	// Only these rows of 16 characters have anything in the table.
 	type row struct{ first, flips reg.VecVirtual }
 	var rows []row
@@ -119,26 +120,11 @@ func unescape() {
 	finish(d.dst.Base)
 }
 
-// spreadTables returns, for each lane, which byte of a mask holds its bit, and
-// which bit of that byte.
-func spreadTables() (spread, selectBit operand.Mem) {
-	spread = build.GLOBL("spread", build.RODATA|build.NOPTR)
-	for i := range 4 {
-		build.DATA(8*i, operand.U64(0x0101010101010101*uint64(i)))
-	}
-	selectBit = build.GLOBL("selectBit", build.RODATA|build.NOPTR)
-	for i := range 4 {
-		build.DATA(8*i, operand.U64(0x8040201008040201))
-	}
-	return spread, selectBit
-}
-
 func unquote() {
 	build.TEXT("unquoteVector", build.NOSPLIT, "func(dst, src []byte, quote byte, pack *[256][8]byte) int")
-	d, ones, within := newDecoder(), splat(0xFF), build.GP64()
-	build.XORQ(within, within)
+	d, ones, within := newDecoder(), splat(0xFF), zeroed()
 
-	d.loop(splatParam("quote", build.YMM()), func(_ reg.VecVirtual, quotes reg.GPVirtual) reg.GPVirtual {
+	d.loop(broadcast(address(build.Param("quote")), build.YMM()), func(_ reg.VecVirtual, quotes reg.GPVirtual) reg.GPVirtual {
 		return dropQuotes(quotes, within, d.carry, ones, vectorSize)
 	})
 	finish(d.dst.Base)
