@@ -1,12 +1,12 @@
 package copy
 
 import (
-	"errors"
-	"strconv"
+	"cmp"
 	"strings"
 
 	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
 
 // OptionKind tells how an option's value was written.
@@ -238,11 +238,8 @@ func (o Option) header(dir Direction) (Header, error) {
 
 func (o Option) encoding() (string, error) {
 	s, err := o.text()
-	if err != nil {
-		return "", err
-	}
-	c, err := charset.Lookup(s)
-	return c.String(), err
+	c, unknown := charset.Lookup(s)
+	return c.String(), cmp.Or(err, unknown)
 }
 
 func (o Option) columns() (ColumnSet, error) {
@@ -256,14 +253,9 @@ func (o Option) rejectLimit() (int64, error) {
 	if o.Kind != OptionString && o.Kind != OptionNumber {
 		return 0, pgerr.New(pgerr.SyntaxError, "%s requires a numeric value", o.Name)
 	}
-	n, err := strconv.ParseInt(strings.TrimSpace(o.Value), 10, 64)
-	switch {
-	case errors.Is(err, strconv.ErrRange):
-		return 0, pgerr.New(pgerr.NumericValueOutOfRange, `value "%s" is out of range for type bigint`, o.Value)
-	case err != nil:
-		return 0, pgerr.New(pgerr.InvalidTextRepresentation, `invalid input syntax for type bigint: "%s"`, o.Value)
-	case n <= 0:
-		return 0, pgerr.New(pgerr.InvalidParameterValue, "REJECT_LIMIT (%d) must be greater than zero", n)
+	n, err := pgtype.ParseInt([]byte(o.Value), 64)
+	if err == nil && n <= 0 {
+		err = pgerr.New(pgerr.InvalidParameterValue, "REJECT_LIMIT (%d) must be greater than zero", n)
 	}
-	return n, nil
+	return n, err
 }

@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/copy/internal/column"
-	"github.com/tamsim/tamsim/copy/internal/fault"
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
@@ -87,11 +85,6 @@ func (b *Batch) Context(i int) string {
 	return lineContext(b.table, b.Line(i)) + quoted(b.rows[i].In(b.input))
 }
 
-// holds reports whether buf is the batch's own input buffer.
-func (b *Batch) holds(buf []byte) bool {
-	return len(b.input) > 0 && len(buf) > 0 && &b.input[0] == &buf[0]
-}
-
 // extend adds n rows of unset values, and returns them.
 func (b *Batch) extend(n int) []slot.Datum {
 	at, more := len(b.Values), n*b.Desc.Len()
@@ -143,35 +136,21 @@ func NewReader(src io.Reader, cfg ReaderConfig) (*Reader, error) {
 	case cfg.Options.Delimiter == 0:
 		return nil, pgerr.New(pgerr.InvalidParameterValue, "COPY options must come from ParseOptions")
 	}
-	scanning, err := cfg.scanning()
-	if err != nil {
-		return nil, err
-	}
-	encoding, err := charset.Lookup(cfg.Options.Encoding)
-	if err != nil {
-		return nil, err
-	}
 	r := &Reader{cfg: cfg, chunkRows: max(chunkValues/max(1, cfg.Desc.Len()), minChunkRows)}
 	r.batchRows = cmp.Or(max(0, cfg.BatchRows), max(batchValues/max(1, cfg.Desc.Len()), minChunkRows))
 	if err := r.planColumns(); err != nil {
+		return nil, err
+	}
+	scanning, err := cfg.scanning(r.columns)
+	if err != nil {
 		return nil, err
 	}
 	if cfg.Parsers > 1 {
 		r.parsers = &parsers{reader: r, src: src, pieceSize: func() int { return r.scanner.PieceSize() }}
 		src = r.parsers
 	}
-	verifyLevel := tam.SIMDOff // PostgreSQL has no vectors for characters beyond ASCII
-	if scanning.Method == scan.Mask {
-		verifyLevel = cfg.SIMD
-	}
-	r.in = scan.NewInput(src, encoding, scanning.Binary, cfg.MaxRowBytes, verifyLevel)
-	for _, c := range r.columns {
-		scanning.Columns = append(scanning.Columns, scan.Column{Name: c.Name, HasDefault: c.byDefault != nil})
-	}
-	r.scanner = scan.New(r.in, scanning)
-	if cfg.Convert != "row" {
-		r.byColumn = r.newColumnConverter()
-	}
+	r.scanner, r.in = scan.New(src, scanning)
+	r.byColumn = r.newColumnConverter()
 	if r.Parsers() <= 1 {
 		r.parsers = nil // which then only passes the source's bytes on
 	}
@@ -211,7 +190,7 @@ func (r *Reader) empty(b *Batch) {
 
 // fill adds rows to b, and returns what ends the input if it gets there.
 func (r *Reader) fill(b *Batch) error {
-	if !b.holds(r.in.Buf) {
+	if len(b.input) == 0 || len(r.in.Buf) == 0 || &b.input[0] != &r.in.Buf[0] { // the input is in another batch's buffer
 		r.shift(b)
 	}
 	for b.Len() < r.batchRows {
@@ -281,7 +260,7 @@ func (r *Reader) readHeader() error {
 
 func (r *Reader) matchHeader(names []scan.Field, count int) error {
 	if count != len(r.columns) {
-		return pgerr.New(pgerr.BadCopyFileFormat, "%w: got %d, expected %d", fault.ErrHeaderFields, count, len(r.columns))
+		return pgerr.New(pgerr.BadCopyFileFormat, "%w: got %d, expected %d", scan.ErrHeaderFields, count, len(r.columns))
 	}
 	for i, c := range r.columns {
 		name := r.cfg.Options.Default
@@ -294,7 +273,7 @@ func (r *Reader) matchHeader(names []scan.Field, count int) error {
 		} else if name == c.Name {
 			continue
 		}
-		return pgerr.New(pgerr.BadCopyFileFormat, `%w: got %s, expected "%s"`, fault.HeaderName(i+1), got, c.Name)
+		return pgerr.New(pgerr.BadCopyFileFormat, `%w %d: got %s, expected "%s"`, scan.ErrHeaderName, i+1, got, c.Name)
 	}
 	return nil
 }

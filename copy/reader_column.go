@@ -9,8 +9,8 @@ import (
 // The shortcuts of tamsim.copy_convert = column, as a Reader takes them. Package
 // column does the work.
 
-// newColumnConverter returns nil if there is no column to go down, or one with a
-// FORCE option, whose every value needs a closer look.
+// newColumnConverter returns nil if none is wanted, if there is no column to go down, or if
+// one has a FORCE option, so that its every value needs a closer look.
 func (r *Reader) newColumnConverter() *column.Converter {
 	var positions []int
 	for _, c := range r.columns {
@@ -19,19 +19,19 @@ func (r *Reader) newColumnConverter() *column.Converter {
 		}
 		positions = append(positions, c.position)
 	}
-	if len(positions) == 0 {
+	if r.cfg.Convert == "row" || len(positions) == 0 {
 		return nil
 	}
-	return column.New(column.Config{Desc: r.cfg.Desc, Positions: positions, Binary: r.scanner.Binary, SIMD: r.cfg.SIMD, Now: r.cfg.Now})
+	return column.New(r.cfg.Desc, positions, r.scanner.Binary, r.cfg.SIMD, r.cfg.Now)
 }
 
 // ConvertsByColumn reports whether the options let the Reader do so, if asked.
 func (r *Reader) ConvertsByColumn() bool { return r.byColumn != nil }
 
 // convertByColumn is [Reader.convertByRow], to which it leaves any chunk that has
-// an error or a DEFAULT marker.
+// an error or a DEFAULT marker, and every chunk if the Reader has no converter.
 func (r *Reader) convertByColumn(b *Batch, rows []scan.Row) (kept int, err error) {
-	if !r.byColumn.Convert(r.fields, b.input) {
+	if r.byColumn == nil || !r.byColumn.Convert(r.fields, b.input) {
 		return r.convertByRow(b, rows)
 	}
 	r.lastReject.column = ""

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tamsim/tamsim/copy/internal/fault"
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
@@ -51,7 +50,7 @@ func (r *Reader) planColumns() error {
 		case cfg.Convert == "row":
 			c.input = serverInput(c.Type, cfg.Now)
 		default:
-			c.input = quickInput(c.Type, cfg.Now)
+			c.input = func(text []byte, a *slot.Arena) (slot.Datum, error) { return c.Type.ParseAt(text, a, cfg.Now) }
 		}
 		r.columns[i] = c
 	}
@@ -64,11 +63,7 @@ func (r *Reader) convert(b *Batch, first int) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	convert := (*Reader).convertByRow
-	if r.byColumn != nil {
-		convert = (*Reader).convertByColumn
-	}
-	kept, err := convert(r, b, rows)
+	kept, err := r.convertByColumn(b, rows)
 	b.rows, b.Sizes = b.rows[:first+kept], slices.Grow(b.Sizes, kept)[:first+kept]
 	sizes := b.Sizes[first:]
 	for i, row := range rows[:len(sizes)] {
@@ -132,7 +127,7 @@ func (r *Reader) convertRow(b *Batch, values []slot.Datum, row scan.Row, fields 
 func (r *Reader) convertField(b *Batch, c *inputColumn, f scan.Field) (d slot.Datum, text []byte, err error) {
 	switch f.Len {
 	case scan.Missing:
-		return d, nil, pgerr.New(pgerr.BadCopyFileFormat, `%w "%s"`, fault.ErrMissingField, c.Name)
+		return d, nil, pgerr.New(pgerr.BadCopyFileFormat, `%w "%s"`, scan.ErrMissingField, c.Name)
 	case scan.Default:
 		d, err = c.defaultValue(b)
 		return d, []byte(r.cfg.Options.Default), err

@@ -11,10 +11,6 @@ import (
 // inputFunction reads one value, as [slot.Type.Parse] does.
 type inputFunction func(text []byte, a *slot.Arena) (slot.Datum, error)
 
-func quickInput(t slot.Type, now time.Time) inputFunction {
-	return func(text []byte, a *slot.Arena) (slot.Datum, error) { return t.ParseAt(text, a, now) }
-}
-
 // serverInput returns an input function that does the work of PostgreSQL's.
 // [slot.Type.Parse] gives the same values, but it reads eight digits at once,
 // knows a short decimal and an ISO date on sight, and leaves a string where it lies.

@@ -3,6 +3,7 @@ package copy
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -52,13 +53,9 @@ type piece struct {
 // learns from line to line, for input that must be converted to UTF-8, and where
 // the Reader has defaults to evaluate or more columns to leave NULL than to read.
 func (r *Reader) Parsers() int {
-	if !r.scanner.CanSplitInput() || r.cfg.BatchRows > 0 || len(r.omitted) > len(r.columns) {
+	hasDefaults := slices.ContainsFunc(r.omitted, func(c inputColumn) bool { return c.byDefault != nil })
+	if !r.scanner.CanSplitInput() || r.cfg.BatchRows > 0 || hasDefaults || len(r.omitted) > len(r.columns) {
 		return 1
-	}
-	for _, c := range r.omitted {
-		if c.byDefault != nil {
-			return 1
-		}
 	}
 	return max(1, r.cfg.Parsers)
 }

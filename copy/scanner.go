@@ -2,7 +2,9 @@ package copy
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam"
@@ -16,10 +18,6 @@ import (
 //	pg19    the same, but stops for good at the first special or short line
 //	mask    finds all ends, 64 bytes at a time, by arithmetic on bit masks
 type Scanner string
-
-var scanMethods = map[Scanner]scan.Method{
-	"scalar": scan.Scalar, "v3": scan.V3, "v4.2": scan.V42, "pg19": scan.PG19, "mask": scan.Mask,
-}
 
 // Scanners lists the built-in scanners.
 func Scanners() []Scanner { return []Scanner{"scalar", "v3", "v4.2", "pg19", "mask"} }
@@ -74,24 +72,28 @@ type ScannerEnv struct {
 	Settings tam.Settings // the statement's, with any of your own
 }
 
-// scanning returns the configuration of the scanner, but for its columns.
-func (cfg *ReaderConfig) scanning() (scan.Config, error) {
+// scanning returns the configuration of the scanner.
+func (cfg *ReaderConfig) scanning(columns []inputColumn) (scan.Config, error) {
 	o := cfg.Options
+	encoding, err := charset.Lookup(o.Encoding)
 	s := scan.Config{
 		CSV: o.Format == CSV, Binary: o.Format == Binary, Delimiter: o.Delimiter, Quote: o.Quote, Escape: o.Escape,
-		Null: o.Null, Default: o.Default, HasDefault: o.HasDefault,
+		Null: o.Null, Default: o.Default, HasDefault: o.HasDefault, Charset: encoding,
 		MaxRowBytes: cfg.MaxRowBytes, SIMD: cfg.SIMD, Counters: cfg.Counters, Observer: cfg.Observer,
 		Thresholds: scan.Thresholds(cmp.Or(cfg.Thresholds, DefaultThresholds())),
 	}
-	method, builtIn := scanMethods[cmp.Or(cfg.Scanner, "mask")]
+	for _, c := range columns {
+		s.Columns = append(s.Columns, scan.Column{Name: c.Name, HasDefault: c.byDefault != nil})
+	}
+	name := cmp.Or(cfg.Scanner, "mask")
 	switch {
-	case cfg.NewScanner == nil && !builtIn:
+	case cfg.NewScanner == nil && !slices.Contains(Scanners(), name):
 		return s, pgerr.New(pgerr.InvalidParameterValue, `COPY scanner "%s" not recognized`, cfg.Scanner)
 	case s.Binary:
 	case cfg.NewScanner == nil:
-		s.Method = method
+		s.Method = string(name)
 	default:
 		s.Custom = cfg.NewScanner(ScannerEnv{Options: o, Settings: cfg.Settings})
 	}
-	return s, nil
+	return s, err
 }

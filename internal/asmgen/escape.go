@@ -128,12 +128,6 @@ func (k *kernel) tail() (v reg.VecVirtual, mask reg.GPVirtual) {
 	return v, mask
 }
 
-// distance returns, as result i, how far cursor has moved along a parameter.
-func distance(cursor reg.Register, param string, i int) {
-	build.SUBQ(slice(param).Base, cursor)
-	build.Store(cursor, build.ReturnIndex(i))
-}
-
 // spread writes v with a prefix before each byte in mask, and advances out by
 // the number of prefixes.
 func (k *kernel) spread(v reg.VecVirtual, mask reg.GPVirtual) {
@@ -183,9 +177,7 @@ func spreadVector() {
 
 	build.Label("done")
 	build.ADDQ(k.left, k.out)
-	distance(k.out, "out", 0)
-	build.VZEROUPPER()
-	build.RET()
+	finish(distance(k.out, "out"))
 }
 
 func copyCleanVector() {
@@ -207,9 +199,7 @@ func copyCleanVector() {
 
 	build.Label("done")
 	build.ADDQ(k.left, k.value)
-	distance(k.value, "value", 0)
-	build.VZEROUPPER()
-	build.RET()
+	finish(distance(k.value, "value"))
 }
 
 func skipEscapeVector() {
@@ -233,8 +223,8 @@ func skipEscapeVector() {
 	k.advance(clean)
 
 	build.Label("done")
-	distance(k.value, "value", 0)
-	distance(k.out, "out", 1)
+	build.Store(distance(k.value, "value"), build.ReturnIndex(0))
+	build.Store(distance(k.out, "out"), build.ReturnIndex(1))
 	build.RET()
 }
 
@@ -249,6 +239,6 @@ func skipFindVector() {
 	build.ADDQ(mask, k.value)
 
 	build.Label("done")
-	distance(k.value, "value", 0)
+	build.Store(distance(k.value, "value"), build.ReturnIndex(0))
 	build.RET()
 }

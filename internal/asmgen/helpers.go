@@ -135,6 +135,12 @@ func ifClear(r reg.Register, label string) {
 	build.JZ(operand.LabelRef(label))
 }
 
+// distance turns a cursor into how far it has moved along a parameter, and returns it.
+func distance(cursor reg.Register, param string) reg.Register {
+	build.SUBQ(slice(param).Base, cursor)
+	return cursor
+}
+
 // finish returns from a kernel that has used the wide registers.
 func finish(result reg.Register) {
 	build.Store(result, build.ReturnIndex(0))

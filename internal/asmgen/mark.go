@@ -91,8 +91,7 @@ func mark(name string, newBlock func() block) {
 	build.Label("test")
 	jumpIf(src.Base, below, end, "block")
 
-	build.SUBQ(slice("dst").Base, dst.Base)
-	build.SHRQ(operand.U8(2), dst.Base)
+	build.SHRQ(operand.U8(2), distance(dst.Base, "dst"))
 	finish(dst.Base)
 }
 

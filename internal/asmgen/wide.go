@@ -108,8 +108,7 @@ func decodeWide(char operand.Mem, resolve func(v reg.VecVirtual, found reg.GPVir
 	build.ADDQ(operand.U8(wideSize), src.Base)
 	build.SUBQ(operand.U8(wideSize), left)
 	build.JG(operand.LabelRef("vector"))
-	build.SUBQ(slice("dst").Base, dst.Base)
-	return dst.Base
+	return distance(dst.Base, "dst")
 }
 
 func unescapeWide() {

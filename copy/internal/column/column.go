@@ -64,26 +64,17 @@ type span struct {
 	bytes        int // in all the values
 }
 
-// Config describes the input.
-type Config struct {
-	Desc      *slot.Desc
-	Positions []int // in the table, of the columns that the input holds
-	Binary    bool
-	SIMD      simd.Level
-	Now       time.Time
-}
-
-// New returns a Converter.
-func New(cfg Config) *Converter {
-	c := &Converter{width: len(cfg.Positions), tableWidth: cfg.Desc.Len(), binary: cfg.Binary, level: cfg.SIMD.Resolve()}
-	for i, p := range cfg.Positions {
-		typ := cfg.Desc.Column(p).Type
-		if i == 0 || p != cfg.Positions[i-1]+1 || typ != cfg.Desc.Column(p-1).Type {
-			s := span{typ: typ, field: i, position: p, size: typ.Len(), parse: parserFor(typ, cfg.Now)}
-			if cfg.Binary && s.parse != nil {
+// New returns a Converter of input that holds the columns at the given positions in a table.
+func New(desc *slot.Desc, positions []int, binary bool, level simd.Level, now time.Time) *Converter {
+	c := &Converter{width: len(positions), tableWidth: desc.Len(), binary: binary, level: level.Resolve()}
+	for i, p := range positions {
+		typ := desc.Column(p).Type
+		if i == 0 || p != positions[i-1]+1 || typ != desc.Column(p-1).Type {
+			s := span{typ: typ, field: i, position: p, size: typ.Len(), parse: parserFor(typ, now)}
+			if binary && s.parse != nil {
 				s.parse = receiverFor(typ)
 			}
-			s.asIs, s.appendStored = asIsFor(typ, cfg.Binary), appenderFor(typ, cfg.Binary)
+			s.asIs, s.appendStored = asIsFor(typ, binary), appenderFor(typ, binary)
 			c.spans = append(c.spans, s)
 		}
 		c.spans[len(c.spans)-1].width++

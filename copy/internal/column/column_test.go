@@ -3,6 +3,7 @@ package column_test
 import (
 	"bytes"
 	"testing"
+	"time"
 
 	"github.com/tamsim/tamsim/copy/internal/column"
 	"github.com/tamsim/tamsim/copy/internal/kernel"
@@ -64,7 +65,7 @@ func TestTuplesAndValuesAreThoseOfThePlainPath(t *testing.T) {
 			}
 		}
 		desc, binary := slot.NewDesc(columns...), g.OneIn(3)
-		converter := column.New(column.Config{Desc: desc, Positions: positions, Binary: binary, SIMD: valuegen.Pick(g, simd.Auto, simd.Off)})
+		converter := column.New(desc, positions, binary, valuegen.Pick(g, simd.Auto, simd.Off), time.Time{})
 		for range 3 {
 			c := randomChunk(g, desc, binary)
 			arena.Reset()

@@ -1,6 +1,7 @@
 package column
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/tamsim/tamsim/copy/internal/kernel"
@@ -8,6 +9,8 @@ import (
 )
 
 const wordSize = 8
+
+var le = binary.LittleEndian
 
 // CanForm reports whether the input holds all of the table's columns, in its order.
 func (c *Converter) CanForm() bool {
@@ -33,7 +36,13 @@ func (c *Converter) formAny(tuples []slot.Tuple, arena *slot.Arena) {
 	bytes, hasNulls := 0, false
 	for i := range c.spans {
 		s := &c.spans[i]
-		c.describe(s)
+		for k := range s.width {
+			if s.parse != nil {
+				c.columns = append(c.columns, kernel.Column{Words: s.words[k:], Step: s.width, Size: s.size})
+			} else {
+				c.columns = append(c.columns, kernel.Column{Fields: s.places[k:], Bytes: s.data, Step: s.step, Size: s.size})
+			}
+		}
 		bytes += s.bytes
 		hasNulls = hasNulls || s.hasNulls
 	}
@@ -46,13 +55,72 @@ func (c *Converter) formAny(tuples []slot.Tuple, arena *slot.Arena) {
 	}
 }
 
-// describe adds a span's columns to those that the kernel will store.
-func (c *Converter) describe(s *span) {
-	for k := range s.width {
-		if s.parse != nil {
-			c.columns = append(c.columns, kernel.Column{Words: s.words[k:], Step: s.width, Size: s.size})
-		} else {
-			c.columns = append(c.columns, kernel.Column{Fields: s.places[k:], Bytes: s.data, Step: s.step, Size: s.size})
+// isFixed reports whether the chunk has only words, none of them NULL. Its tuples
+// then all have one length, and each column one place in them.
+func (c *Converter) isFixed() bool {
+	for i := range c.spans {
+		if c.spans[i].parse == nil || c.spans[i].hasNulls {
+			return false
 		}
+	}
+	return true
+}
+
+// formFixed fills in such tuples. They lie side by side: the zeros that a store
+// leaves past the end of one are those with which the next header begins.
+func (c *Converter) formFixed(tuples []slot.Tuple, arena *slot.Arena) {
+	length := kernel.PlainHoff
+	for i := range c.spans {
+		s := &c.spans[i]
+		length = kernel.AlignUp(length, s.size) + s.width*s.size
+	}
+	step := kernel.AlignUp(length, wordSize)
+	block := arena.Alloc(len(tuples)*step + wordSize)
+	startTuples(tuples, block, length, step, c.width)
+
+	at := kernel.PlainHoff
+	for i := range c.spans {
+		s := &c.spans[i]
+		at = kernel.AlignUp(at, s.size)
+		for k := 0; k < s.width; {
+			columns := 1
+			if s.size == 4 && k+1 < s.width {
+				columns = 2
+				storePairs(block[at:], step, s.words[k:], s.width)
+			} else {
+				storeColumn(block[at:], step, s.words[k:], s.width, kernel.Mask(s.size))
+			}
+			k, at = k+columns, at+columns*s.size
+		}
+	}
+}
+
+// The loops are functions of their own, so that each keeps to registers.
+
+//go:noinline
+func startTuples(tuples []slot.Tuple, block []byte, length, step, columns int) {
+	at := 0
+	for i := range tuples {
+		tuple := block[at : at+length : at+length]
+		kernel.StoreHeader(tuple, columns)
+		tuples[i], at = tuple, at+step
+	}
+}
+
+//go:noinline
+func storeColumn(block []byte, step int, words []int64, width int, mask uint64) {
+	for at, i := 0, uint(0); i < uint(len(words)); at, i = at+step, i+uint(width) {
+		le.PutUint64(block[at:at+wordSize:at+wordSize], uint64(words[i])&mask)
+	}
+}
+
+// storePairs stores two columns of four bytes, and the zeros after them.
+//
+//go:noinline
+func storePairs(block []byte, step int, words []int64, width int) {
+	for at, i := 0, uint(1); i < uint(len(words)); at, i = at+step, i+uint(width) {
+		to := block[at : at+12 : at+12]
+		le.PutUint64(to, uint64(uint32(words[i-1]))|uint64(words[i])<<32)
+		le.PutUint32(to[8:], 0)
 	}
 }

@@ -26,9 +26,8 @@ type Config struct {
 
 // Escaper appends values in one dialect. It belongs to one goroutine.
 type Escaper struct {
-	method   Method
-	vector   bool // assembly may run
-	counters *counter.Set
+	Config
+	vector bool // assembly may run
 
 	escaped *set // bytes that get a prefix
 	trigger *set // bytes that keep a value from being written as it is
@@ -40,28 +39,22 @@ type Escaper struct {
 // NewText returns an Escaper for the text format. The delimiter is ASCII.
 func NewText(cfg Config, delimiter byte) *Escaper {
 	s := newTextSet(delimiter)
-	e := newEscaper(cfg, s, s)
-	e.delimiter = delimiter
-	return e
+	return &Escaper{Config: cfg, vector: cfg.SIMD.Resolve() != simd.Off, escaped: s, trigger: s, delimiter: delimiter}
 }
 
 // NewCSV returns an Escaper for CSV. The three characters are ASCII.
 func NewCSV(cfg Config, delimiter, quote, escape byte) *Escaper {
-	e := newEscaper(cfg, newSet(escape, quote, escape), newSet(0, delimiter, quote, '\n', '\r'))
-	e.csv, e.delimiter, e.quote = true, delimiter, quote
-	return e
-}
-
-func newEscaper(cfg Config, escaped, trigger *set) *Escaper {
 	return &Escaper{
-		method: cfg.Method, vector: cfg.SIMD.Resolve() != simd.Off, counters: cfg.Counters,
-		escaped: escaped, trigger: trigger,
+		Config: cfg, vector: cfg.SIMD.Resolve() != simd.Off, csv: true, delimiter: delimiter, quote: quote,
+		escaped: newSet(escape, quote, escape), trigger: newSet(0, delimiter, quote, '\n', '\r'),
 	}
 }
 
 // Leaves reports whether every value spelled with these ASCII characters is
 // written as it is.
-func (e *Escaper) Leaves(alphabet string) bool { return !e.trigger.hasAny(alphabet) }
+func (e *Escaper) Leaves(alphabet string) bool {
+	return !slices.ContainsFunc([]byte(alphabet), e.trigger.has)
+}
 
 // slack is how far past the end of its output a kernel may store.
 const slack = 64
@@ -79,17 +72,17 @@ func (e *Escaper) AppendEscaped(dst, value []byte) []byte {
 	out := dst[len(dst):cap(dst)]
 	var n int
 	switch {
-	case e.method == Mask && e.vector && len(value) >= shortValue:
+	case e.Method == Mask && e.vector && len(value) >= shortValue:
 		n = spreadVector(out, value, e.escaped)
-		e.counters.BytesScannedVector += int64(len(value))
-	case e.method == Mask:
+		e.Counters.BytesScannedVector += int64(len(value))
+	case e.Method == Mask:
 		n = spreadPlain(out, value, e.escaped)
-		e.counters.BytesScannedScalar += int64(len(value))
-	case e.method == Skip && len(value) > skipWidth:
+		e.Counters.BytesScannedScalar += int64(len(value))
+	case e.Method == Skip && len(value) > skipWidth:
 		n = e.escapeSkipping(out, value)
 	default:
 		n = e.escapeBytes(out, value)
-		e.counters.BytesScannedScalar += int64(len(value))
+		e.Counters.BytesScannedScalar += int64(len(value))
 	}
 	return dst[:len(dst)+n]
 }
@@ -103,19 +96,19 @@ func (e *Escaper) AppendQuoted(dst, value []byte) []byte {
 func (e *Escaper) AppendField(dst, value []byte) []byte {
 	var clean int
 	switch {
-	case e.method == Mask && e.vector && len(value) >= shortValue:
+	case e.Method == Mask && e.vector && len(value) >= shortValue:
 		// Copy in the hope that no quotes are needed, which saves a pass.
 		dst = room(dst, len(value))
 		clean = copyCleanVector(dst[len(dst):cap(dst)], value, e.trigger)
-		e.counters.BytesScannedVector += int64(clean)
+		e.Counters.BytesScannedVector += int64(clean)
 		if clean == len(value) {
 			return dst[:len(dst)+clean]
 		}
-	case e.method == Skip && len(value) > skipWidth:
+	case e.Method == Skip && len(value) > skipWidth:
 		clean = e.findSkipping(value)
 	default:
 		clean = e.beforeQuoting(value)
-		e.counters.BytesScannedScalar += int64(clean)
+		e.Counters.BytesScannedScalar += int64(clean)
 	}
 	if clean == len(value) {
 		return append(dst, value...)
@@ -132,8 +125,8 @@ func (e *Escaper) escapeSkipping(out, value []byte) int {
 	} else {
 		read, written = skipEscapePlain(out, value, e.escaped)
 	}
-	e.counters.BytesScannedVector += int64(skipped)
-	e.counters.BytesScannedScalar += int64(len(value) - skipped)
+	e.Counters.BytesScannedVector += int64(skipped)
+	e.Counters.BytesScannedScalar += int64(len(value) - skipped)
 	return written + e.escapeBytes(out[written:], value[read:])
 }
 
@@ -144,7 +137,7 @@ func (e *Escaper) findSkipping(value []byte) int {
 		skipped = skipFindVector(value, e.trigger)
 	}
 	rest := e.beforeQuoting(value[skipped:])
-	e.counters.BytesScannedVector += int64(skipped)
-	e.counters.BytesScannedScalar += int64(rest)
+	e.Counters.BytesScannedVector += int64(skipped)
+	e.Counters.BytesScannedScalar += int64(rest)
 	return skipped + rest
 }

@@ -1,7 +1,5 @@
 package escape
 
-import "strings"
-
 // set is a set of ASCII bytes, and how to escape them. The assembly finds the
 // fields by their offsets, so their order and sizes matter.
 type set struct {
@@ -40,10 +38,6 @@ func newTextSet(delimiter byte) *set {
 }
 
 func (s *set) has(c byte) bool { return s.member[c] != 0 }
-
-func (s *set) hasAny(alphabet string) bool {
-	return strings.ContainsFunc(alphabet, func(r rune) bool { return s.has(byte(r)) })
-}
 
 // spread[m] is the shuffle for eight bytes of which those in m are special.
 // It picks from a vector that has the bytes in its low half and the prefix in

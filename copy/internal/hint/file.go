@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tamsim/tamsim/copy/internal/fault"
+	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
@@ -34,10 +34,9 @@ func (s *Scene) notText() string {
 }
 
 func (s *Scene) byteOrderMark() string {
-	inName := s.is(fault.HeaderName(1))
 	inValue := s.Err.Line == 1 && len(s.Columns) > 0 && s.Err.Column == s.Columns[0].Name
 	switch {
-	case !strings.HasPrefix(s.Head, BOM) || !inName && !inValue:
+	case !strings.HasPrefix(s.Head, BOM) || !s.is(scan.ErrHeaderName) && !inValue:
 		return ""
 	case !s.Header && s.namesIn(s.fields(firstLine(s.Head[len(BOM):]))):
 		return "The file starts with a byte order mark and a header. The option HEADER skips both."
@@ -79,11 +78,11 @@ func multibyte(text string) bool {
 func (s *Scene) mixedLineEnds() string {
 	const cure = " COPY needs one kind throughout: convert the file, or use tamsim load."
 	switch {
-	case s.is(fault.ErrStrayLF) && strings.Contains(s.Head, "\r\n"):
+	case s.is(scan.ErrStrayLF) && strings.Contains(s.Head, "\r\n"):
 		return "The file mixes line ends: this line ends in LF, and those before it in CRLF." + cure
-	case s.is(fault.ErrStrayLF):
+	case s.is(scan.ErrStrayLF):
 		return "The first line ended at a lone CR, and this one ends in LF. If that CR is not part of a value, the file mixes line ends." + cure
-	case !s.is(fault.ErrStrayCR):
+	case !s.is(scan.ErrStrayCR):
 		return ""
 	case strings.HasPrefix(s.After, "\r\n"):
 		return "The file mixes line ends: this line ends in CRLF, and those before it do not." + cure
@@ -97,7 +96,7 @@ func (s *Scene) mixedLineEnds() string {
 func (s *Scene) windowsPath() string {
 	badByte := s.Err.Code == pgerr.CharacterNotInRepertoire && s.Whole
 	lostEnd := s.Err.Code == pgerr.BadCopyFileFormat && matches(`[^\\]\\[\r\n\t]`, s.Line) || strings.Contains(s.Line, `\`+string(s.Delimiter))
-	if s.CSV || !badByte && !lostEnd && !s.is(fault.ErrEndMarker) || !matches(`(?:\b[A-Za-z]:|(?:^|\s)\\)\\(?:[^\\]|$)`, s.Line+s.After[:min(len(s.After), 2)]) {
+	if s.CSV || !badByte && !lostEnd && !s.is(scan.ErrEndMarker) || !matches(`(?:\b[A-Za-z]:|(?:^|\s)\\)\\(?:[^\\]|$)`, s.Line+s.After[:min(len(s.After), 2)]) {
 		return ""
 	}
 	return `The line has a Windows path, and in the text format a backslash escapes what follows it. Double each backslash, or use FORMAT csv` + delimiterOption(s.Delimiter, true) + "."

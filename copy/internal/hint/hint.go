@@ -84,15 +84,11 @@ func accepts(t slot.Type, text string) bool {
 	return err == nil
 }
 
-func isText(t slot.Type) bool {
-	return slices.Contains([]slot.Type{slot.Text, slot.Varchar, slot.Char}, t.Base())
-}
+func isText(t slot.Type) bool       { return isAny(t, slot.Text, slot.Varchar, slot.Char) }
+func isInteger(t slot.Type) bool    { return isAny(t, slot.Int2, slot.Int4, slot.Int8) }
+func isFractional(t slot.Type) bool { return isAny(t, slot.Numeric, slot.Float4, slot.Float8) }
 
-func isFractional(t slot.Type) bool {
-	return slices.Contains([]slot.Type{slot.Numeric, slot.Float4, slot.Float8}, t.Base())
-}
-
-func isInteger(t slot.Type) bool { return t == slot.Int2 || t == slot.Int4 || t == slot.Int8 }
+func isAny(t slot.Type, bases ...slot.Type) bool { return slices.Contains(bases, t.Base()) }
 
 // split cuts a line into fields, well enough to try a cure: it knows quotes,
 // but no escapes.

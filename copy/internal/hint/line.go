@@ -2,12 +2,11 @@ package hint
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/tamsim/tamsim/copy/internal/fault"
+	"github.com/tamsim/tamsim/copy/internal/scan"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 )
@@ -15,7 +14,7 @@ import (
 // The rules here are about how the line is cut into fields.
 
 func (s *Scene) strayQuote() string {
-	unclosed := s.QuoteLine > 0 && (s.is(fault.ErrOpenQuote) || s.Err.Code == pgerr.ProgramLimitExceeded)
+	unclosed := s.QuoteLine > 0 && (s.is(scan.ErrOpenQuote) || s.Err.Code == pgerr.ProgramLimitExceeded)
 	quote, line, at := string(s.Quote), s.QuoteLine, s.quoteInMidField()
 	switch {
 	case !s.CSV || !unclosed && at < 0:
@@ -137,8 +136,7 @@ func (s *Scene) wordsForValues(fields []string) bool {
 }
 
 func (s *Scene) header() string {
-	_, otherName := errors.AsType[fault.HeaderName](s.Err)
-	if !s.Whole || otherName || s.is(fault.ErrHeaderFields) {
+	if !s.Whole || s.is(scan.ErrHeaderName) || s.is(scan.ErrHeaderFields) {
 		return ""
 	}
 	fields := s.fields(s.Line)
@@ -174,7 +172,7 @@ func (s *Scene) headerInOtherOrder(fields []string) string {
 
 func (s *Scene) extraField() string {
 	fields := s.fields(s.Line)
-	if !s.is(fault.ErrExtraField) || len(fields) <= len(s.Columns) {
+	if !s.is(scan.ErrExtraField) || len(fields) <= len(s.Columns) {
 		return ""
 	}
 	if strings.Join(fields[len(s.Columns):], "") == "" {
@@ -202,7 +200,7 @@ func (s *Scene) extraField() string {
 }
 
 func (s *Scene) missingField() string {
-	if !s.is(fault.ErrMissingField) {
+	if !s.is(scan.ErrMissingField) {
 		return ""
 	}
 	if next := s.nextLine(); next != "" && s.loads(s.fields(s.Line+" "+next)) && len(s.fields(next)) > 1 && !s.loads(s.fields(next)) {

@@ -75,10 +75,9 @@ func badDate(t slot.Type, value string) string {
 	case err == nil && 20000 < n && n < 80000:
 		day := time.Date(1899, time.December, 30+int(n), 0, 0, 0, 0, time.UTC)
 		return fmt.Sprintf("The value looks like a spreadsheet's number for %s. Export it again with the column formatted as a date.", day.Format(time.DateOnly))
-	case err != nil || value[0] != '1':
-	case len(value) == 10:
+	case err == nil && 1e9 <= n && n < 2e9:
 		return epoch("seconds", time.Unix(n, 0))
-	case len(value) == 13:
+	case err == nil && 1e12 <= n && n < 2e12:
 		return epoch("milliseconds", time.UnixMilli(n))
 	}
 	return ""

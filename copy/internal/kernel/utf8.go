@@ -28,11 +28,8 @@ const anyNibble = "0123456789ABCDEF"
 var utf8Tables = func() (t [3][16]byte) {
 	for bit, fault := range utf8Faults {
 		for i, nibbles := range fault {
-			for _, digit := range nibbles {
-				if digit >= 'A' {
-					digit -= 'A' - '9' - 1
-				}
-				t[i][digit-'0'] |= 1 << bit
+			for _, digit := range []byte(nibbles) {
+				t[i][pgtype.DigitValue(digit)] |= 1 << bit
 			}
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tamsim/tamsim/copy/internal/fault"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 )
 
@@ -86,9 +85,9 @@ func (s *Scanner) checkHeader(head []byte) error {
 	const withOIDs = 1 << 16
 	switch {
 	case len(head) < flags:
-		return s.short(badFormat("%s", fault.ErrSignature))
+		return s.short(badFormat("%s", ErrSignature))
 	case string(head[:flags]) != Signature:
-		return badFormat("%w", fault.ErrSignature)
+		return badFormat("%w", ErrSignature)
 	case len(head) < length:
 		return s.short(badHeader("missing flags"))
 	case int32At(head, flags)&withOIDs != 0:
@@ -151,7 +150,7 @@ func (s *Scanner) badField(n, end int) error {
 	case n < Null:
 		return badFormat("invalid field size")
 	case end-s.start > s.MaxRowBytes:
-		return RowTooLong(s.MaxRowBytes)
+		return s.rowTooLong()
 	}
 	return s.short(badFormat("unexpected EOF in COPY data"))
 }

@@ -20,8 +20,7 @@ const (
 	minRead = 4 << 10
 	maxRead = 256 << 10
 
-	// HeadSize is how much of the stream's start [Input.Head] keeps.
-	HeadSize = 4 << 10
+	headSize = 4 << 10 // of [Input.Head]
 
 	// MaxRowBytes is the longest row whose positions, with a read's worth
 	// more, fit in a mark.
@@ -50,12 +49,6 @@ type Input struct {
 	mostRead int    // to which readSize may grow
 	maxRow   int    // past which the window need not double
 	raw      []byte // a read before it is converted
-}
-
-// NewInput returns an Input of text in the given encoding, or of binary rows, whose
-// bytes it takes as they come.
-func NewInput(src io.Reader, c charset.Charset, binary bool, maxRow int, level simd.Level) *Input {
-	return &Input{src: src, charset: c, binary: binary, maxRow: maxRow, level: level.Resolve(), readSize: minRead, mostRead: PipeSize + minRead}
 }
 
 // mirror returns the offset of the mirror. Each half ends in the kernels' slack.
@@ -120,7 +113,7 @@ func (in *Input) read(p []byte) []byte {
 	if n == len(p) {
 		in.readSize = min(4*in.readSize, in.mostRead)
 	}
-	in.Head = append(in.Head, p[:min(n, HeadSize-len(in.Head))]...)
+	in.Head = append(in.Head, p[:min(n, headSize-len(in.Head))]...)
 	return p[:n]
 }
 

@@ -2,9 +2,9 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 
-	"github.com/tamsim/tamsim/copy/internal/fault"
 	"github.com/tamsim/tamsim/copy/internal/kernel"
 )
 
@@ -92,18 +92,13 @@ func (s *Scanner) looksAhead(c byte) bool {
 }
 
 // starved returns the reason why there is no next byte, the input's end aside.
-func (s *Scanner) starved() error {
-	if s.in.Err != nil {
-		return s.in.Err
-	}
-	return ErrStarved
-}
+func (s *Scanner) starved() error { return cmp.Or(s.in.Err, ErrStarved) }
 
 // outOfInput decides what it means that the search found no line end.
 func (s *Scanner) outOfInput() error {
 	switch size := s.search.Pos - s.start; {
 	case size > s.MaxRowBytes:
-		return RowTooLong(s.MaxRowBytes)
+		return s.rowTooLong()
 	case size > 0 && s.in.AtEOF():
 		return nil // the last line needs no line end
 	}
@@ -140,9 +135,9 @@ func (s *Scanner) endLine(pos int) error {
 }
 
 func (s *Scanner) strayLineEnd(found lineStyle) error {
-	stray, name, escape := fault.ErrStrayLF, "newline", `\n`
+	stray, name, escape := ErrStrayLF, "newline", `\n`
 	if found != styleLF {
-		stray, name, escape = fault.ErrStrayCR, "carriage return", `\r`
+		stray, name, escape = ErrStrayCR, "carriage return", `\r`
 	}
 	if s.CSV {
 		return badFormat("unquoted %w", stray).WithHint("Use quoted CSV field to represent %s.", name)
@@ -161,13 +156,13 @@ func (s *Scanner) endMarker(pos int) error {
 		case err != nil:
 			return err
 		case !isLineEnd(c):
-			return badFormat(notAlone, fault.ErrEndMarker)
+			return badFormat(notAlone, ErrEndMarker)
 		case c != ending[i] && s.style != unknownStyle:
-			return badFormat("%w does not match previous newline style", fault.ErrEndMarker)
+			return badFormat("%w does not match previous newline style", ErrEndMarker)
 		}
 	}
 	if pos > s.start {
-		return badFormat(notAlone, fault.ErrEndMarker)
+		return badFormat(notAlone, ErrEndMarker)
 	}
 	s.search.Pos = pos + 2 + len(ending)
 	return io.EOF

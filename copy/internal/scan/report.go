@@ -17,19 +17,14 @@ func (s *Scanner) noteVectors(buf []byte, from int) {
 	s.vectors = append(s.vectors, s.search.Rehearse(buf, &s.dialect, s.loop)...)
 }
 
-func (s *Scanner) reportLine() {
-	s.Observer(event.LineScanned{Stretch: s.in.stretch(s.start, s.search.Pos), Vectors: s.vectors})
-}
-
 // reportBlocks tells of the blocks of in that a masker marks, from at to end.
 func (s *Scanner) reportBlocks(in *Input, at, end int, carry kernel.Carry) {
 	for ; at < end; at += kernel.BlockSize {
 		masks := s.masker.Masks((*[kernel.BlockSize]byte)(in.Buf[at:]), &carry)
-		e := event.BlockMarked{
+		s.Observer(event.BlockMarked{
 			Stretch:    in.stretch(at, min(at+kernel.BlockSize, end)),
 			Separators: masks.Separators, Quotes: masks.Quotes, Protected: masks.Protected, Ends: masks.Ends,
-		}
-		s.Observer(e)
+		})
 	}
 }
 

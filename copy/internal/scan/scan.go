@@ -4,24 +4,12 @@ import (
 	"errors"
 	"io"
 
-	"github.com/tamsim/tamsim/copy/internal/fault"
+	"github.com/tamsim/tamsim/copy/internal/charset"
 	"github.com/tamsim/tamsim/copy/internal/kernel"
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/base/simd"
-)
-
-// Method is a way to scan.
-type Method uint8
-
-// The methods. The copy package describes them.
-const (
-	Scalar Method = iota
-	V3
-	V42
-	PG19
-	Mask
 )
 
 // Column is what a scanner must know of a column.
@@ -37,11 +25,12 @@ type Config struct {
 	Null, Default            string
 	HasDefault               bool // whether Default is in use
 	Columns                  []Column
+	Charset                  charset.Charset // of text and CSV
 
 	MaxRowBytes int
-	Method      Method
+	Method      string // the name of a copy.Scanner; any other means scalar
 	Thresholds  Thresholds
-	Custom      LineSkipper // if not nil, goes ahead of the Scalar method
+	Custom      LineSkipper // if not nil, goes ahead of the scalar method
 	SIMD        simd.Level
 	Counters    *counter.Set
 	Observer    event.Observer // or nil
@@ -79,6 +68,20 @@ type Fault struct {
 
 func (f *Fault) Error() string { return f.Err.Error() }
 
+// The faults of format, which share one SQLSTATE. Each is the fixed part of PostgreSQL's
+// message, and is wrapped in the error that is raised, so that a hint can tell them apart.
+var (
+	ErrOpenQuote    = errors.New("unterminated CSV quoted field")
+	ErrStrayLF      = errors.New("newline found in data")
+	ErrStrayCR      = errors.New("carriage return found in data")
+	ErrEndMarker    = errors.New("end-of-copy marker")
+	ErrExtraField   = errors.New("extra data after last expected column")
+	ErrMissingField = errors.New("missing data for column")
+	ErrHeaderFields = errors.New("wrong number of fields in header line")
+	ErrHeaderName   = errors.New("column name mismatch in header line field")
+	ErrSignature    = errors.New("COPY file signature not recognized")
+)
+
 // ErrStarved asks for [Input.Fill], after which the call can be made again.
 var ErrStarved = errors.New("scan: more input needed")
 
@@ -103,12 +106,13 @@ type Scanner struct {
 	vectored bool     // the policy's choice for this line
 	vectors  [][2]int // that this line has had, if there is an observer
 
-	masker       *masker      // nil unless the method is Mask
+	masker       *masker      // nil unless the method is mask
 	fieldSkipper FieldSkipper // Custom, if it is one
 }
 
-// New returns a Scanner of in.
-func New(in *Input, cfg Config) *Scanner {
+// New returns a Scanner of src, and the Input through which it reads.
+func New(src io.Reader, cfg Config) (*Scanner, *Input) {
+	in := &Input{src: src, charset: cfg.Charset, binary: cfg.Binary, maxRow: cfg.MaxRowBytes, level: simd.Off, readSize: minRead, mostRead: PipeSize + minRead}
 	s := &Scanner{Config: cfg, in: in, defaultLen: Missing}
 	s.SIMD = cfg.SIMD.Resolve()
 	if cfg.HasDefault {
@@ -123,17 +127,18 @@ func New(in *Input, cfg Config) *Scanner {
 	s.fieldSkipper, _ = cfg.Custom.(FieldSkipper)
 
 	switch cfg.Method {
-	case V3:
-		s.loop, s.policy, s.vectored = kernel.Mixed, &backOff{Thresholds: cfg.Thresholds}, true
-	case V42:
-		s.loop, s.policy = kernel.Counting, &sample{Thresholds: cfg.Thresholds}
-	case PG19:
-		s.loop, s.policy, s.vectored = kernel.VectorsFirst, &giveUp{}, true
-	case Mask:
+	case "v3":
+		s.loop, s.policy, s.vectored = kernel.Mixed, backOff(cfg.Thresholds), true
+	case "v4.2":
+		s.loop, s.policy = kernel.Counting, sample(cfg.Thresholds)
+	case "pg19":
+		s.loop, s.policy, s.vectored = kernel.VectorsFirst, giveUp(), true
+	case "mask":
 		s.masker = newMasker(s)
+		in.level = s.SIMD // PostgreSQL has no vectors for characters beyond ASCII
 	}
 	s.startLine(0)
-	return s
+	return s, in
 }
 
 // Shift moves the input that is not yet taken to buf, and leaves the rows taken
@@ -188,7 +193,7 @@ func (s *Scanner) scalarRow(out *Rows) error {
 	}
 	// A table without columns takes empty lines.
 	if count > len(s.Columns) && row.Len > 0 {
-		return s.fieldFault(row, badFormat("%w", fault.ErrExtraField))
+		return s.fieldFault(row, badFormat("%w", ErrExtraField))
 	}
 	// A missing field is not an error yet: a bad value before it comes first.
 	for ; count < len(s.Columns); count++ {
@@ -211,10 +216,10 @@ func (s *Scanner) Line() (Row, error) {
 	}
 	s.countLine()
 	if s.Observer != nil {
-		s.reportLine()
+		s.Observer(event.LineScanned{Stretch: s.in.stretch(s.start, s.search.Pos), Vectors: s.vectors})
 	}
 	if s.policy != nil {
-		s.vectored = s.policy.next(&s.search, s.start, end)
+		s.vectored = s.policy(&s.search, s.start, end)
 	}
 	s.firstLine, s.line = s.line+1, row.Line
 	s.startLine(s.search.Pos)
@@ -260,7 +265,6 @@ func badFormat(format string, args ...any) *pgerr.Error {
 	return pgerr.New(pgerr.BadCopyFileFormat, format, args...)
 }
 
-// RowTooLong returns the error for a row of more than limit bytes.
-func RowTooLong(limit int) *pgerr.Error {
-	return pgerr.New(pgerr.ProgramLimitExceeded, "row of COPY input is longer than tamsim.max_row_bytes (%d bytes)", limit)
+func (s *Scanner) rowTooLong() error {
+	return pgerr.New(pgerr.ProgramLimitExceeded, "row of COPY input is longer than tamsim.max_row_bytes (%d bytes)", s.MaxRowBytes)
 }

@@ -1,7 +1,8 @@
 package scan
 
 import (
-	"github.com/tamsim/tamsim/copy/internal/fault"
+	"cmp"
+
 	"github.com/tamsim/tamsim/copy/internal/kernel"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
@@ -63,7 +64,7 @@ func (s *Scanner) decode(line []byte, start, pos, column int) (f Field, end int,
 		f = Field{Start: uint32(at), Len: int32(n)}
 		switch {
 		case end > len(line):
-			err = badFormat("%w", fault.ErrOpenQuote)
+			err = badFormat("%w", ErrOpenQuote)
 		case n == end-start && s.mayBeMarker(f): // anything quoted is data, and never a marker
 			f, err = s.orMarker(f, f, column)
 		}
@@ -90,10 +91,7 @@ func (s *Scanner) decode(line []byte, start, pos, column int) (f Field, end int,
 // unquote decodes the CSV field from line[pos:] to dst[n:], and returns where it
 // has got to in both.
 func (s *Scanner) unquote(dst []byte, n int, line []byte, pos int) (int, int) {
-	delimiter, quote, escape := s.Delimiter, s.Quote, s.Escape
-	if escape == 0 {
-		escape = quote
-	}
+	delimiter, quote, escape := s.Delimiter, s.Quote, cmp.Or(s.Escape, s.Quote)
 	for {
 		for { // outside quotes
 			if uint(pos) >= uint(len(line)) || line[pos] == delimiter {

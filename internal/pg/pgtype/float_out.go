@@ -16,27 +16,17 @@ func CompareFloat(a, b float64) int {
 // AppendFloat appends the fewest digits that identify f among floats of 32 or
 // 64 bits.
 func AppendFloat(dst []byte, f float64, bitSize int) []byte {
-	if bitSize == 64 {
-		if micros, ok := exactMicros(f); ok {
-			if f < 0 {
-				dst = append(dst, '-')
-			}
-			return AppendMicros(AppendInt(dst, int64(micros/1e6)), micros%1e6)
-		}
+	// A price reads back from a whole number of millionths. No two decimals of 15
+	// digits share a float8, so there is then no shorter one to search for.
+	abs := math.Abs(f)
+	micros := int64(abs*1e6 + 0.5)
+	if bitSize != 64 || abs < 1e-4 || abs >= 1e9 || float64(micros)/1e6 != abs {
+		return appendAnyFloat(dst, f, bitSize)
 	}
-	return appendAnyFloat(dst, f, bitSize)
-}
-
-// exactMicros finds the number of millionths that reads back as |f|, as it
-// does for a price. No two decimals of 15 digits share a float8, so there is no
-// shorter one to search for.
-func exactMicros(f float64) (uint64, bool) {
-	f = math.Abs(f)
-	if f >= 1e-4 && f < 1e9 {
-		micros := int64(f*1e6 + 0.5)
-		return uint64(micros), float64(micros)/1e6 == f
+	if f < 0 {
+		dst = append(dst, '-')
 	}
-	return 0, false
+	return AppendMicros(AppendInt(dst, micros/1e6), uint64(micros)%1e6)
 }
 
 func appendAnyFloat(dst []byte, f float64, bitSize int) []byte {

@@ -17,16 +17,10 @@ const (
 	zeros    = '0' * eachByte
 )
 
+var intNames = [...]string{16: "smallint", 32: "integer", 64: "bigint"}
+
 // IntName returns the name of the integer type with that many bits.
-func IntName(bitSize int) string {
-	switch bitSize {
-	case 16:
-		return "smallint"
-	case 32:
-		return "integer"
-	}
-	return "bigint"
-}
+func IntName(bitSize int) string { return intNames[bitSize] }
 
 // IntFits reports whether v is within the range of an integer of bitSize bits.
 func IntFits(v int64, bitSize int) bool {

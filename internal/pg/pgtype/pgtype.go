@@ -1,6 +1,10 @@
 package pgtype
 
-import "github.com/tamsim/tamsim/internal/base/pgerr"
+import (
+	"bytes"
+
+	"github.com/tamsim/tamsim/internal/base/pgerr"
+)
 
 // Allocator supplies the memory for a result. The bytes need not be zero.
 type Allocator interface {
@@ -88,15 +92,7 @@ func IsWord(text []byte, word string) bool {
 
 // abbreviates reports whether word starts with text, in any case.
 func abbreviates(text []byte, word string) bool {
-	if len(text) > len(word) {
-		return false
-	}
-	for i, c := range text {
-		if c|0x20 != word[i] {
-			return false
-		}
-	}
-	return true
+	return len(text) <= len(word) && bytes.EqualFold(text, []byte(word[:len(text)]))
 }
 
 // ParseBool reads 1, 0, or any unambiguous start of true, false, yes, no, on

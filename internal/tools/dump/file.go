@@ -42,16 +42,15 @@ func readFile(ctx context.Context, path string, visit func(f *file, statement st
 	}
 	f := &file{ctx: ctx, in: bufio.NewReaderSize(text, 64<<10)}
 	var splitter sql.Splitter
-	for err == nil {
-		if err = f.next(true); err != nil {
-			break
-		}
+	for err = f.next(true); err == nil; err = f.next(true) {
 		if !splitter.Pending() && bytes.HasPrefix(f.line, []byte(`\`)) { // psql's own, such as \restrict
 			continue
 		}
 		splitter.Write(string(f.line) + "\n")
-		for statement, ok := splitter.Next(); ok && err == nil; statement, ok = splitter.Next() {
-			err = visit(f, statement)
+		for statement, ok := splitter.Next(); ok; statement, ok = splitter.Next() {
+			if err := visit(f, statement); err != nil {
+				return err
+			}
 		}
 	}
 	if !errors.Is(err, io.EOF) {

@@ -19,32 +19,8 @@ import (
 // The functions here get data that ends in a line feed, which stops each of
 // them, and that has a word of spare capacity, so they may load whole words.
 
-// shape is the spelling that a column's clean values have.
-type shape uint8
-
-const (
-	emptyShape shape = iota
-	int4Shape
-	int8Shape
-	decimalShape
-	textShape
-	dateShape
-	timestampShape
-	zonedShape
-	anyTimeShape
-	boolShape
-	hexShape
-)
-
-func (s shape) isNumber() bool { return int4Shape <= s && s <= decimalShape }
-
 // longestClean is the most bytes in a clean number.
 const longestClean = 100
-
-var shapes = map[slot.Type]shape{
-	slot.Int4: int4Shape, slot.Int8: int8Shape, slot.Numeric: decimalShape, slot.Text: textShape, slot.Date: dateShape,
-	slot.Timestamp: timestampShape, slot.TimestampTZ: zonedShape, slot.Bool: boolShape, slot.UUID: hexShape,
-}
 
 // reshape says which values are clean, after the column has learnt from one.
 func (c *column) reshape() {
@@ -53,15 +29,14 @@ func (c *column) reshape() {
 	if slices.Contains(dates, c.given.Base()) {
 		typ = c.given.Base()
 	}
-	c.shape, c.length, c.places = shapes[typ], cmp.Or(floatDigits[c.given], longestClean), placesKept(cmp.Or(c.given, typ))
+	c.shape, c.length, c.places = typ, cmp.Or(floatDigits[c.given], longestClean), placesKept(cmp.Or(c.given, typ))
 	switch {
 	case c.mayBeCodes(), c.places < 0:
-		c.shape = emptyShape
-	case c.shape == zonedShape && c.given != 0:
-		c.shape = anyTimeShape
-	case c.shape == decimalShape && last.decimal != '.':
-		c.shape = int8Shape
+		c.shape = 0
+	case c.shape == slot.Numeric && last.decimal != '.':
+		c.shape = slot.Int8
 	}
+	c.isNumber = slices.Contains(numbers, c.shape)
 }
 
 // floatDigits are those that any float of a width keeps.
@@ -70,13 +45,14 @@ var floatDigits = map[slot.Type]int{slot.Float4: 6, slot.Float8: 15}
 // cleanLine returns where the line at data[start:] ends, before its LF or CRLF,
 // or -1 if it is not clean.
 func (f *File) cleanLine(data []byte, start int) int {
-	if mayNotBeARow(data[start:]) {
+	// A blank line, a fence and a byte order mark start so.
+	if c := data[start]; c == ' ' || c == '\x1a' || c == '`' || c == utf8BOM[0] {
 		return -1
 	}
 	at, filled := start, false
 	for rest := f.columns; ; at++ {
 		end, count := 0, 0
-		if rest[0].shape.isNumber() && f.null == "" {
+		if rest[0].isNumber && f.null == "" {
 			end, count = shortIntegers(data, at, rest, f.delimiter)
 		}
 		if count > 0 {
@@ -106,7 +82,7 @@ func (f *File) cleanLine(data []byte, start int) int {
 // up to seven digits. That takes one word and no call. It returns their end.
 func shortIntegers(data []byte, at int, columns []*column, delimiter byte) (end, count int) {
 	for i, c := range columns {
-		if !c.shape.isNumber() || c.length < wordSize {
+		if !c.isNumber || c.length < wordSize {
 			return at - 1, i
 		}
 		w := word(data, at)
@@ -121,12 +97,6 @@ func shortIntegers(data []byte, at int, columns []*column, delimiter byte) (end,
 		}
 	}
 	return at - 1, len(columns)
-}
-
-// mayNotBeARow reports whether a line starts as a blank one or a fence does, or
-// with a byte order mark.
-func mayNotBeARow(line []byte) bool {
-	return line[0] == ' ' || line[0] == '\x1a' || line[0] == '`' || line[0] == utf8BOM[0]
 }
 
 const (
@@ -170,9 +140,9 @@ func (c *column) numberLength(data []byte) int {
 	}
 	end, limit := whole, int8Length
 	switch {
-	case c.shape == decimalShape && (c.quantity || c.given != 0):
+	case c.shape == slot.Numeric && (c.quantity || c.given != 0):
 		end, limit = fractionEnd(data, whole), longestClean
-	case c.shape == int4Shape && end > int4Length:
+	case c.shape == slot.Int4 && end > int4Length:
 		limit = int4Length
 		if data[0] <= '1' {
 			limit++ // as a time in seconds needs
@@ -210,38 +180,31 @@ func textLength(data []byte, delimiter byte) int {
 	}
 }
 
-// In a shape, 9 is a digit and x a hexadecimal one.
-const uuidShape = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+// In a pattern, 9 is a digit and x a hexadecimal one.
+const uuidPattern = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
 
-func hasShape(data []byte, shape string) bool {
-	if len(data) < len(shape) {
-		return false
-	}
-	for i := range len(shape) {
-		var fits bool
-		switch c := data[i]; shape[i] {
-		case '9':
-			fits = pgtype.IsDigit(c)
-		case 'x':
-			fits = pgtype.DigitValue(c) < 16
-		default:
-			fits = c == shape[i]
+// patternLength measures the first of the patterns that data starts with.
+func patternLength(data []byte, patterns ...string) int {
+	for _, p := range patterns {
+		n := 0
+		for n < min(len(p), len(data)) && fits(data[n], p[n]) {
+			n++
 		}
-		if !fits {
-			return false
-		}
-	}
-	return true
-}
-
-// shapeLength measures the first of the patterns that data starts with.
-func shapeLength(data []byte, patterns ...string) int {
-	for _, s := range patterns {
-		if hasShape(data, s) {
-			return len(s)
+		if n == len(p) {
+			return n
 		}
 	}
 	return 0
+}
+
+func fits(c, pattern byte) bool {
+	switch pattern {
+	case '9':
+		return pgtype.IsDigit(c)
+	case 'x':
+		return pgtype.DigitValue(c) < 16
+	}
+	return c == pattern
 }
 
 // fractionEnd returns the end of the point and digits at data[at:], if any.
@@ -255,16 +218,16 @@ func fractionEnd(data []byte, at int) int {
 // valueLength measures the clean value that data starts with, or returns 0.
 func (c *column) valueLength(data []byte, delimiter byte) int {
 	switch c.shape {
-	case int4Shape, int8Shape, decimalShape:
+	case slot.Int4, slot.Int8, slot.Numeric:
 		return c.numberLength(data)
-	case textShape:
+	case slot.Text:
 		return textLength(data, delimiter)
-	case dateShape, timestampShape, zonedShape, anyTimeShape:
+	case slot.Date, slot.Timestamp, slot.TimestampTZ:
 		return c.dateLength(data)
-	case boolShape:
+	case slot.Bool:
 		return boolLength(data)
-	case hexShape:
-		return shapeLength(data, uuidShape)
+	case slot.UUID:
+		return patternLength(data, uuidPattern)
 	}
 	return 0
 }
@@ -276,7 +239,7 @@ func boolLength(data []byte) int {
 	if boolLetters[data[0]] && !unicode.IsLower(rune(data[1])) {
 		return 1
 	}
-	return shapeLength(data, "true", "false")
+	return patternLength(data, "true", "false")
 }
 
 // punctuated reports whether w is digits, but for the mark at two places.
@@ -292,13 +255,13 @@ func (c *column) dateLength(data []byte) int {
 		return 0
 	}
 	end, zone := date, 0
-	if c.shape != dateShape && (data[date] == ' ' || data[date] == 'T') && punctuated(word(data, date+1), ':', 2, 5) && data[date+clock-2] < '6' {
+	if c.shape != slot.Date && (data[date] == ' ' || data[date] == 'T') && punctuated(word(data, date+1), ':', 2, 5) && data[date+clock-2] < '6' {
 		end = fractionEnd(data, date+clock)
 	}
-	if c.shape >= zonedShape && end > date {
-		zone = shapeLength(data[end:], "+99:99", "+99", "-99:99", "-99", "Z")
+	if c.shape == slot.TimestampTZ && end > date {
+		zone = patternLength(data[end:], "+99:99", "+99", "-99:99", "-99", "Z")
 	}
-	if end > date+clock+1+c.places || c.shape == zonedShape && zone == 0 {
+	if end > date+clock+1+c.places || c.shape == slot.TimestampTZ && c.given == 0 && zone == 0 {
 		return 0
 	}
 	return end + zone

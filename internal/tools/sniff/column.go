@@ -30,8 +30,9 @@ type column struct {
 	settled  slot.Type   // what the column is loaded as
 	nulls    int64       // null words met
 
-	shape          shape
-	length, places int // the most bytes that a clean number has, and digits that a clean fraction has
+	shape          slot.Type // whose usual spelling the clean values have; 0 if only empty ones are clean
+	isNumber       bool      // the shape is one of numbers
+	length, places int       // the most bytes that a clean number has, and digits that a clean fraction has
 }
 
 type way struct {
@@ -188,15 +189,13 @@ func (f *File) resolveDoubt(c *column) error {
 		c.reshape()
 		return nil
 	}
-	var readings [2][]byte
-	for i := range readings {
-		readings[i], _ = c.ways[i].spell(nil, []byte(d.value))
-	}
+	first, _ := c.ways[0].spell(nil, []byte(d.value))
+	second, _ := c.ways[1].spell(nil, []byte(d.value))
 	format, flags := "%q could be %s or %s", "Use --decimal point for %s, or --decimal comma for %s."
 	if slices.Contains(dates, c.typ()) {
 		format, flags = "%q could be month-first (%s) or day-first (%s)", "Use --date-order mdy for %s, or --date-order dmy for %s."
 	}
-	return c.at(d.line, pgerr.New(pgerr.DataException, format, d.value, readings[0], readings[1]).WithHint(flags, readings[0], readings[1]))
+	return c.at(d.line, pgerr.New(pgerr.DataException, format, d.value, first, second).WithHint(flags, first, second))
 }
 
 // misfit is the error for a value that the settled type cannot hold.
@@ -214,9 +213,7 @@ func (c *column) misfit(v []byte, line int64, needs slot.Type) error {
 }
 
 // typeFlag returns the flag that gives the column a type, as a shell takes it.
-func (c *column) typeFlag(typ slot.Type) string {
-	return "--type " + shellWord(fmt.Sprintf("%s=%s", c.name, typ))
-}
+func (c *column) typeFlag(t slot.Type) string { return "--type " + shellWord(c.name+"="+t.String()) }
 
 func shellWord(s string) string {
 	if strings.Trim(strings.ToLower(s), "abcdefghijklmnopqrstuvwxyz0123456789_=,-") == "" {

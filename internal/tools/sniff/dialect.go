@@ -63,8 +63,9 @@ func count[T any](all []T, matches func(T) bool) (n int) {
 // sample is the file up to the limit, as one dialect reads it.
 type sample struct {
 	dialect
-	rows      []row   // the top ones
-	lastValue []int64 // for each field, the last line on which it has a value
+	rows      []row    // the top ones
+	cells     []string // of those
+	lastValue []int64  // for each field, the last line on which it has a value
 	badQuotes int
 	cutQuotes int64   // a line on which the delimiter cuts a quoted field, or 0
 	width     int     // the commonest number of fields above one, or 1
@@ -105,7 +106,8 @@ func (s *sample) add(record *splitter, line int64) {
 		}
 	}
 	if len(s.rows) < topRows {
-		s.rows = append(s.rows, newRow(record, line))
+		r := newRow(record, line)
+		s.rows, s.cells = append(s.rows, r), append(s.cells, r.cells...)
 		if s.cutQuotes == 0 && record.cutsQuotes() {
 			s.cutQuotes = line
 		}
@@ -149,25 +151,17 @@ func (s *sample) commasAreData() bool {
 	return prose || !slices.ContainsFunc(s.rows[1:], func(r row) bool { return !isNumber(strings.Join(r.cells, ",")) })
 }
 
-func (s *sample) cells() (all []string) {
-	for _, r := range s.rows {
-		all = append(all, r.cells...)
-	}
-	return all
-}
-
 // beats compares two delimiters. The wrong one spoils numbers, which tells
 // 1,a;b,3 from a;1,5.
 func (s *sample) beats(other *sample) bool {
 	numbers := func(cells []string) float64 { return float64(count(cells, isNumber)) / float64(len(cells)) }
-	return s.fit > other.fit || s.fit == other.fit && numbers(s.cells()) > numbers(other.cells())
+	return s.fit > other.fit || s.fit == other.fit && numbers(s.cells) > numbers(other.cells)
 }
 
 // singleQuoted reports whether most words are wrapped in single quotes.
 func (s *sample) singleQuoted() bool {
-	cells := s.cells()
-	wrapped := count(cells, func(c string) bool { return len(c) > 1 && c[0] == '\'' && c[len(c)-1] == '\'' })
-	return wrapped > 0 && 2*wrapped > count(cells, isWord)
+	wrapped := count(s.cells, func(c string) bool { return len(c) > 1 && c[0] == '\'' && c[len(c)-1] == '\'' })
+	return wrapped > 0 && 2*wrapped > count(s.cells, isWord)
 }
 
 // detectDialect returns the sample that reads best. Of delimiters that do
@@ -199,10 +193,10 @@ func (f *File) detectDialect() (best *sample, err error) {
 			best = s
 		}
 	}
-	if best != nil {
+	switch {
+	case best != nil:
 		return best, nil
-	}
-	if objection != nil {
+	case objection != nil:
 		return nil, objection
 	}
 	return f.detectQuoting(none)

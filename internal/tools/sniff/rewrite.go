@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"sort"
 
@@ -60,20 +61,14 @@ func (f *File) advance(s *splitter) error {
 	case f.repeatsHeader(s.fields):
 		f.repeatedHeaders++
 	default:
-		return f.addRow(s.fields, line)
+		start = len(f.out)
+		if err := f.rewrite(s.fields, line); err != nil {
+			f.out = f.out[:start] // a row is output whole, or not at all
+			return err
+		}
+		f.lines.addRow(line, f.out[start:])
+		f.keepLastRow(f.out[start:])
 	}
-	return nil
-}
-
-// addRow outputs a row whole, or not at all.
-func (f *File) addRow(fields []field, line int64) error {
-	start := len(f.out)
-	if err := f.rewrite(fields, line); err != nil {
-		f.out = f.out[:start]
-		return err
-	}
-	f.lines.addRow(line, f.out[start:])
-	f.keepLastRow(f.out[start:])
 	return nil
 }
 
@@ -239,4 +234,27 @@ func (m *lineMap) fileLine(line int64) int64 {
 		return line
 	}
 	return line + m.marks[after-1].drift
+}
+
+// totalsLabel matches the start of a spreadsheet's row of totals, which fits the
+// columns, and would double every sum.
+var totalsLabel = regexp.MustCompile(`(?i)^[\t,;|" ]*(grand |sub)?(total|sum)s?[:" ]*[\t,;|]`)
+
+// keepLastRow keeps the start of the last of some rows of the output.
+func (f *File) keepLastRow(rows []byte) {
+	if len(rows) > 0 {
+		last := rows[bytes.LastIndexByte(rows[:len(rows)-1], '\n')+1:]
+		f.lastRow = append(f.lastRow[:0], last[:min(len(last), 64)]...)
+	}
+}
+
+// checkLastRow refuses a row of totals, unless the user has said where the table ends.
+func (f *File) checkLastRow() error {
+	hasNumbers := slices.ContainsFunc(f.columns, func(c *column) bool { return slices.Contains(numbers, c.typ()) })
+	if f.options.LastLine > 0 || f.lines.lines < 2 || !hasNumbers || !totalsLabel.Match(f.lastRow) {
+		return nil
+	}
+	line := f.lines.fileLine(f.lines.lines)
+	return atLine(line, pgerr.New(pgerr.BadCopyFileFormat, "the table seems to end in a row of totals").
+		WithHint("Use --last-line %d to leave it out, or --last-line %d if it is data.", line-1, line))
 }

@@ -43,7 +43,7 @@ func (s *style) spell(dst, v []byte) ([]byte, slot.Type) {
 	switch {
 	case isBoolean(string(v)):
 		return append(dst, v...), slot.Bool
-	case len(v) == len(uuidShape) && hasShape(v, uuidShape):
+	case len(v) == len(uuidPattern) && patternLength(v, uuidPattern) > 0:
 		return append(dst, v...), slot.UUID
 	}
 	return s.spellDate(dst, v)

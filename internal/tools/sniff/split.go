@@ -96,15 +96,9 @@ func (s *splitter) fill() error {
 		}
 	}
 	s.wholeLines = bytes.LastIndexByte(s.buf, '\n') + 1
-	return s.checkDecoded()
-}
-
-// checkDecoded refuses the mark that a decoder leaves for bytes it cannot read.
-func (s *splitter) checkDecoded() error {
-	if !s.source.decoded {
-		return nil
-	}
-	if before, _, found := bytes.Cut(s.buf, []byte("\ufffd")); found {
+	// A decoder leaves U+FFFD for bytes that it cannot read.
+	if mark := []byte("\ufffd"); s.source.decoded && bytes.Contains(s.buf, mark) {
+		before, _, _ := bytes.Cut(s.buf, mark)
 		return atLine(s.line+1+countLF(before), pgerr.New(pgerr.CharacterNotInRepertoire, "the line is not valid in the file's encoding").WithHint(encodingHint))
 	}
 	return nil
