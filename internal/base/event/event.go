@@ -174,6 +174,60 @@ type Note struct {
 	Text string
 }
 
+// RoutingBegan says that a statement's rows will go to the partitions of a table.
+// Each partition has its [InsertBegan] when the first row for it comes.
+type RoutingBegan struct {
+	Table             string
+	Shared            bool // the limits count the rows of all partitions together
+	MaxRows, MaxBytes int
+	Buffers           int // that are kept after a FlushAll
+}
+
+// FlushAll says that the buffers of all partitions are about to be flushed.
+type FlushAll struct {
+	Buffers int
+	Cause   FlushCause
+}
+
+// PartitionFlush says whose the next [Flush] is, when no row of its own causes it.
+type PartitionFlush struct {
+	Table string
+}
+
+// BufferDropped says that a partition has lost its buffer and its bulk state.
+type BufferDropped struct {
+	Table string
+}
+
+// RowStored says that the flush callback has been given a row's address.
+type RowStored struct {
+	Table   string
+	Ordinal int64 // among the table's rows in this statement, from 0
+	Block   uint32
+	Item    uint16
+}
+
+// IndexOpened says that a statement has opened a B-tree.
+type IndexOpened struct {
+	Index          string
+	File           uint32
+	Columns, Types []string // of the key
+}
+
+// Descent says that a search has found the leaf for a key.
+type Descent struct {
+	File   uint32
+	Key    string
+	Blocks []uint32 // from the root to the leaf
+}
+
+// Split says that a full page has given some of its items to a new one. The two
+// are still locked, and are reported as changed next.
+type Split struct {
+	Index             string
+	File, Left, Right uint32
+}
+
 func (StatementBegan) isEvent() {}
 func (InsertBegan) isEvent()    {}
 func (HandedOver) isEvent()     {}
@@ -186,3 +240,11 @@ func (PageChanged) isEvent()    {}
 func (RecordInserted) isEvent() {}
 func (Committed) isEvent()      {}
 func (Note) isEvent()           {}
+func (RoutingBegan) isEvent()   {}
+func (FlushAll) isEvent()       {}
+func (PartitionFlush) isEvent() {}
+func (BufferDropped) isEvent()  {}
+func (RowStored) isEvent()      {}
+func (IndexOpened) isEvent()    {}
+func (Descent) isEvent()        {}
+func (Split) isEvent()          {}

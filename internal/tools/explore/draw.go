@@ -122,8 +122,7 @@ type drawnPart struct {
 	at          int
 }
 
-func (d *drawer) parts(parts []decode.Part, of *relation) []ref[partView] {
-	var refs []ref[partView]
+func (d *drawer) parts(parts []decode.Part, of *relation) (refs []ref[partView]) {
 	for _, p := range parts {
 		key := drawnPart{of, p.Name, string(p.Bytes), p.At}
 		if of != nil && d.cut[key] != 0 {
@@ -143,9 +142,8 @@ func (d *drawer) parts(parts []decode.Part, of *relation) []ref[partView] {
 	return refs
 }
 
-const shownValues = 8
-
 func (d *drawer) holding(s *scene) holding {
+	const shownValues = 8
 	h, row := holding{Buffers: s.buffers}, s.held
 	if s.total != nil {
 		h.Buffers = append(slices.Clip(h.Buffers), *s.total)
@@ -169,14 +167,12 @@ func (d *drawer) holding(s *scene) holding {
 
 // drawnPage tells the pictures of pages apart.
 type drawnPage struct {
-	bytes *page.Page
-	pageID
-	state   pageState
+	version
 	aborted int // transactions
 }
 
 func (d *drawer) page(v *version, aborted []uint32) ref[pageView] {
-	key := drawnPage{v.bytes, v.pageID, v.state, len(aborted)}
+	key := drawnPage{*v.unchanged(), len(aborted)}
 	if d.pages[key] == 0 {
 		view := pageView{
 			Name: v.name(), State: v.state, Parts: d.parts(decode.Page(v.bytes, v.block, v.rel.desc, v.rel.key), v.rel), Dead: deadTuples(v, aborted),
@@ -234,9 +230,8 @@ func changed(v *version, earlier []*moment, folded bool) []span {
 	return changes(v.before.bytes, v.bytes)
 }
 
-const shownRecords = 16
-
 func (d *drawer) log(s *scene) logStrip {
+	const shownRecords = 16
 	first := min(max(len(s.log)-shownRecords, 0), s.current)
 	strip := logStrip{Earlier: first, Current: s.current - first, Flushed: s.flushed.String()}
 	for _, l := range s.log[first:min(first+shownRecords, len(s.log))] {
@@ -271,12 +266,11 @@ func (d *drawer) walView(l *logged) walView {
 
 // changes returns where a page differs from what it was. Space that was free
 // and is now taken counts whole, though some of its bytes were zero and still are.
-func changes(before, after *page.Page) []span {
+func changes(before, after *page.Page) (spans []span) {
 	lower, upper := before.Lower(), before.Upper()
 	if before.IsNew() {
 		lower, upper = 0, page.Size
 	}
-	var spans []span
 	for at := range after {
 		taken := at >= lower && at < upper && (at < after.Lower() || at >= after.Upper()) && !after.IsNew()
 		switch n := len(spans); {

@@ -18,12 +18,6 @@ func (r *recorder) statementBegins(text string) {
 	r.statements, r.rows = append(r.statements, r.text), map[string]int{}
 }
 
-// statementDone is a moment that repeats only one of the same command and notices.
-func (r *recorder) statementDone(tag, firstRow, notices string) {
-	m := r.endStatement(notices, "statement ends: done", tag, firstRow)
-	m.variant = strings.TrimRight(tag, " 0123456789") + notices
-}
-
 func (r *recorder) statementFailed(message, name string, args ...any) {
 	if r.on && !r.full() {
 		m := r.endStatement(clip(message), name, args...)

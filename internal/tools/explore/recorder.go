@@ -9,7 +9,6 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/event"
-	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -117,14 +116,6 @@ type recorder struct {
 	recovering vfs.FS // the disk, while recovery may yet remove pages from it
 }
 
-func newRecorder(l *lesson, stop func()) *recorder {
-	return &recorder{
-		lesson: l, stop: stop, describer: rmgr.Table{},
-		relations: map[uint32]*relation{}, tables: map[string]event.InsertBegan{},
-		pages: map[pageID]*version{}, lastBlock: map[uint32]uint32{},
-	}
-}
-
 // locked calls f with the lock held.
 func (r *recorder) locked(f func()) {
 	r.mu.Lock()
@@ -195,7 +186,9 @@ func (r *recorder) observe(e event.Event) {
 	case event.RecordReplayed:
 		r.recordReplayed(e)
 	case event.RowStored:
-		r.rowStored(e)
+		r.keysWait = true
+		r.count()
+		r.tell("callback: row", commas(int(e.Ordinal)+1), e.Table, e.Block, e.Item)
 	case event.IndexOpened:
 		r.indexOpened(e)
 	case event.Descent:

@@ -28,12 +28,6 @@ func (r *recorder) indexOpened(e event.IndexOpened) {
 	r.drawTree(e.File)
 }
 
-func (r *recorder) rowStored(e event.RowStored) {
-	r.keysWait = true
-	r.count()
-	r.tell("callback: row", commas(int(e.Ordinal)+1), e.Table, e.Block, e.Item)
-}
-
 func (r *recorder) descent(e event.Descent) {
 	r.path = nil
 	for _, block := range e.Blocks {

@@ -2,10 +2,17 @@ package explore
 
 import (
 	"bytes"
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/engine/sequence"
+	"github.com/tamsim/tamsim/internal/storage/smgr"
+	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -68,4 +75,118 @@ func (r *recorder) walAppended(e event.WALAppended) {
 	}
 	r.lastRecord = r.tell(name, l.kind(), plural(len(l.raw), "byte"))
 	r.lastRecord.variant = l.name
+}
+
+// crash records what is lost, and what the files on the surviving disk hold.
+func (r *recorder) crash(disk vfs.FS) {
+	onDisk := map[pageID]*version{}
+	dirtyPages := 0
+	for id, v := range r.pages {
+		if v.state == dirty {
+			dirtyPages++
+		}
+		if p := readPage(disk, id); p != nil {
+			onDisk[id] = &version{id, v.rel, p, nil, clean}
+		}
+	}
+	r.copies = slices.Clone(r.copies)
+	for i, c := range r.copies {
+		r.copies[i].disk = onDisk[c.pageID]
+	}
+	durable := len(r.log)
+	for durable > 0 && r.log[durable-1].end > r.flushed {
+		durable--
+	}
+	r.statementBegins(crashMark)
+	r.path = nil
+	r.down, r.page, r.held, r.buffers, r.tree, r.counters = true, nil, nil, nil, nil, nil
+	r.tell("crash: power", plural(dirtyPages, "dirty page"), plural(len(r.log)-durable, "record"))
+
+	r.abortUnfinished(durable)
+	r.down, r.pages, r.recovering = false, onDisk, disk
+	r.log, r.current = slices.Clip(r.log[:durable]), max(durable-1, 0)
+	r.copies = slices.Clone(r.copies)
+	for i := range r.copies {
+		r.copies[i].memory = nil
+	}
+}
+
+// abortUnfinished aborts each transaction whose commit is not among the first
+// records of the log.
+func (r *recorder) abortUnfinished(durable int) {
+	committed := map[uint32]bool{}
+	for i, l := range r.log {
+		committed[l.xid] = committed[l.xid] || i < durable && l.isCommit()
+	}
+	for xid, did := range committed {
+		if !did && xid != 0 {
+			r.aborted = append(r.aborted, xid)
+		}
+	}
+}
+
+// noteEmptied forgets the pages that recovery has taken off the disk. It is called
+// as recovery begins to write, which is when that is done.
+func (r *recorder) noteEmptied() {
+	if disk := r.recovering; disk != nil {
+		r.recovering = nil
+		r.forget(func(v *version) bool { return v.state == clean && readPage(disk, v.pageID) == nil })
+	}
+}
+
+// forget drops pages that are no more, and tells whose they were.
+func (r *recorder) forget(isGone func(*version) bool) {
+	names := map[string]bool{}
+	for id, v := range r.pages {
+		if isGone(v) {
+			names[v.rel.name] = true
+			delete(r.pages, id)
+		}
+	}
+	r.copies = slices.DeleteFunc(slices.Clone(r.copies), func(c copies) bool { return r.pages[c.pageID] == nil })
+	if len(names) > 0 {
+		r.page, r.tree = nil, nil
+		r.tell("recover: discard", some(slices.Sorted(maps.Keys(names)), ", "))
+	}
+}
+
+// recovered is the moment at which the database is open again. Its checkpoint has
+// written every page that still exists.
+func (r *recorder) recovered(survivors []finding) {
+	r.deaf, r.survivors = false, survivors
+	r.noteEmptied()
+	r.forget(func(v *version) bool { return v.state == dirty })
+	r.tell("recover: done")
+}
+
+// readPage returns nil for a page that its file does not hold.
+func readPage(disk vfs.FS, id pageID) *page.Page {
+	file, err := disk.Open(filepath.Join(dataDir, smgr.ID{Number: wal.FileNumber(id.file)}.String()))
+	if err != nil {
+		return nil
+	}
+	defer file.Close() //nolint:errcheck // it is in memory, and only read
+	p := new(page.Page)
+	if n, _ := file.ReadAt(p[:], int64(id.block)*page.Size); n < page.Size || p.IsNew() {
+		return nil
+	}
+	return p
+}
+
+func (r *recorder) recordReplayed(e event.RecordReplayed) {
+	i, found := slices.BinarySearchFunc(r.log, wal.LSN(e.LSN), func(l *logged, lsn wal.LSN) int { return int(l.lsn - lsn) })
+	if !found {
+		return // it is older than the recording
+	}
+	l := r.log[i]
+	r.current, r.replayed = i, [2]wal.LSN{cmp.Or(r.replayed[0], l.lsn), l.lsn}
+	r.tally(counts{"records replayed": 1})
+	switch {
+	case l.isCommit():
+		r.tell("mark: replayed", l.lsn)
+	case l.target.name == "":
+		r.tell("replay: mark", l.kind(), l.lsn)
+	default:
+		r.tell("replay: record", l.kind(), l.lsn).variant = l.name
+	}
 }

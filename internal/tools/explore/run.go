@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/tamsim/tamsim"
+	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/rmgr"
 	"github.com/tamsim/tamsim/internal/tools/psql"
 	"github.com/tamsim/tamsim/tam/vfs"
 )
@@ -34,7 +36,11 @@ func (l *lesson) run(ctx context.Context, a acts, design string, extensions []ta
 
 	limited, stop := context.WithCancel(ctx)
 	defer stop()
-	rec := newRecorder(l, stop)
+	rec := &recorder{
+		lesson: l, stop: stop, describer: rmgr.Table{},
+		relations: map[uint32]*relation{}, tables: map[string]event.InsertBegan{},
+		pages: map[pageID]*version{}, lastBlock: map[uint32]uint32{},
+	}
 	var survivor vfs.FS
 	var before map[string][]string
 	disk := vfs.NewMem()
@@ -132,7 +138,8 @@ func (s session) Run(ctx context.Context, text string, c tamsim.Client) error {
 	}
 	c.Done = func(result tamsim.Result) error {
 		r.locked(func() {
-			r.statementDone(result.Tag, firstRow, notices)
+			m := r.endStatement(notices, "statement ends: done", result.Tag, firstRow)
+			m.variant = strings.TrimRight(result.Tag, " 0123456789") + notices // it repeats only the same command and notices
 			next()
 		})
 		return nil

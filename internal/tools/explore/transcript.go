@@ -45,8 +45,6 @@ type transcript struct {
 
 const longestTranscript = 100_000 // bytes
 
-var errTooLong = errors.New("the script is too long to write down")
-
 func transcribe(ctx context.Context, script Script) *transcript {
 	t := new(transcript)
 	if script(ctx, psql.New(t, psql.Options{}, io.Discard, io.Discard)) != nil {
@@ -75,7 +73,7 @@ func (t *transcript) Run(_ context.Context, text string, c tamsim.Client) error 
 	room := longestTranscript - t.text.Len()
 	t.text.WriteString(text[:min(len(text), room)])
 	if len(text) > room {
-		return errTooLong
+		return errors.New("the script is too long to write down")
 	}
 	return nil
 }

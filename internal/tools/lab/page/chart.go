@@ -33,11 +33,8 @@ func figures(r report.Result) []report.Figure {
 // mostCPU is the scale of a case's stages, so that one which costs two contenders
 // the same is equally long in both.
 func mostCPU(c report.Case) float64 {
-	end := math.SmallestNonzeroFloat64
-	for _, r := range c.Results {
-		end = max(end, r.CPU.Median)
-	}
-	return end
+	slowest := slices.MaxFunc(c.Results, func(a, b report.Result) int { return cmp.Compare(a.CPU.Median, b.CPU.Median) })
+	return max(slowest.CPU.Median, math.SmallestNonzeroFloat64)
 }
 
 // A sweep's picture stretches to any width, so an x is a fraction. A y is in pixels.

@@ -106,7 +106,7 @@ func tidy(s *profile.Sample) []function {
 			switch {
 			case strings.HasPrefix(shortName(f.symbol), "rig.warm"):
 				// The warm files are the laboratory's, but it is the engine that calls them.
-			case isHarness(f.symbol):
+			case strings.HasPrefix(f.symbol, module+"/internal/tools/lab"), strings.HasPrefix(f.symbol, module+"/cmd/"):
 				stack = stack[:0]
 			case opaque[f.symbol]:
 				return append(stack, f)
@@ -124,10 +124,6 @@ func tidy(s *profile.Sample) []function {
 
 // opaque holds the runtime's entry points, whose insides teach nothing here.
 var opaque = map[string]bool{"runtime.gcBgMarkWorker": true, "runtime.mallocgc": true, "runtime.schedule": true}
-
-func isHarness(symbol string) bool {
-	return strings.HasPrefix(symbol, module+"/internal/tools/lab") || strings.HasPrefix(symbol, module+"/cmd/")
-}
 
 var receiverMarks = strings.NewReplacer("(*", "", ")", "")
 
