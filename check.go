@@ -24,8 +24,7 @@ func (f Finding) String() string {
 // Check verifies the control file, the WAL since the last checkpoint, each
 // table's storage, and each index against its table. It goes on past a fault,
 // and returns an error only if it was kept from looking.
-func (db *DB) Check(ctx context.Context) ([]Finding, error) {
-	var findings []Finding
+func (db *DB) Check(ctx context.Context) (findings []Finding, unchecked error) {
 	if err := db.checkWAL(); err != nil {
 		findings = append(findings, Finding{Message: pgerr.From(err).Message})
 	}
@@ -38,13 +37,15 @@ func (db *DB) Check(ctx context.Context) ([]Finding, error) {
 		}
 		switch e := pgerr.From(err); e.Code {
 		case pgerr.UndefinedTable: // dropped meanwhile
+		case pgerr.UndefinedObject: // its access method, which says nothing of the table
+			unchecked = pgerr.New(e.Code, "could not check table %q: %s", t.Name, e.Message).WithHint("Check it with the program that made it.")
 		case pgerr.QueryCanceled, pgerr.AdminShutdown, pgerr.LockNotAvailable:
 			return findings, e
 		default:
 			report(e.Message)
 		}
 	}
-	return findings, nil
+	return findings, unchecked
 }
 
 // checkWAL reads what recovery would read if the process died now.

@@ -11,14 +11,31 @@ import (
 // Open starts the heap for one database. It is a [tam.OpenAM].
 func Open(env tam.Env) (tam.AM, error) { return Wrap(env, nil) }
 
-// Wrap starts a heap that passes each table through wrap as it opens it. The AM
-// has the heap's optional interfaces, and can run under any name beside the stock heap.
-func Wrap(env tam.Env, wrap func(Table) (tam.Table, error)) (tam.AM, error) {
+// AM is the heap with each of its optional interfaces. A type that embeds it keeps all
+// that it does not replace.
+type AM interface {
+	tam.AM
+	tam.Describer
+	tam.Indexable
+	tam.Redoer
+	tam.RecordDescriber
+	tam.Pooled
+	tam.Durable
+	tam.Sizer
+	tam.Locator
+	tam.Checker
+	tam.Exporter
+}
+
+// Wrap starts a heap that passes each table through wrap as it opens it. It
+// can run under any name beside the stock heap.
+func Wrap(env tam.Env, wrap func(Table) (tam.Table, error)) (AM, error) {
 	return &am{env: env, pool: env.Pool, wrap: wrap, lastValue: map[tam.FileNumber]uint32{}}, nil
 }
 
 // Table is a heap table as one statement has it open: a [tam.Table] with each of
-// the optional interfaces. A type that embeds it keeps all that it does not replace.
+// the optional interfaces, but for [tam.BatchScanner], which would bypass a wrapper's
+// Scan. A type that embeds it keeps all that it does not replace.
 //
 // It also has the field Options, its [tam.InsertOptions]. The heap reads them anew
 // for each page, so a change in mid-statement takes effect.
@@ -56,7 +73,7 @@ func (h *am) Open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (
 		return nil, err
 	}
 	if h.wrap == nil {
-		return t, nil
+		return stockTable{t}, nil
 	}
 	outer, err := h.wrap(Table{t, st, rel})
 	if err != nil {
@@ -76,9 +93,10 @@ func (h *am) Sync(st *tam.Statement) error { return st.Use(h.pool, tam.Relation{
 
 func (*am) Pooled() bool { return true }
 
-// Traits leaves open when a wrapper flushes.
+// Traits promises less of a wrapper, which may flush, log and choose options as it likes.
 func (h *am) Traits() tam.Traits {
-	return tam.Traits{Batcher: h.wrap == nil, Pages: true, FusedFill: true, Compresses: true}
+	stock := h.wrap == nil
+	return tam.Traits{Batcher: stock, LogsRows: stock, ChangesOptions: !stock, Pages: true, FusedFill: canFuse, Compresses: true}
 }
 
 func (*am) Durable() bool { return true }

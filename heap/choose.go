@@ -72,6 +72,28 @@ func (t *table) choosePage(length int, rest demand) (_ *bufmgr.Buffer, err error
 	}
 }
 
+// lockPage pins and locks a heap page. If a change to it may change its bits in the
+// visibility map, which only the locked page can tell, it unlocks while it pins those too.
+func (t *table) lockPage(block uint32) (*bufmgr.Buffer, error) {
+	b, err := t.pin(block)
+	if err != nil {
+		return nil, err
+	}
+	t.pool.Lock(b)
+	p := pageOf(b)
+	needsBits := p.AllVisible() || t.Options.Frozen && p.Items() == 0
+	if !needsBits || t.vm.pinned != nil && t.vm.pinned.Block() == block/blocksPerMapPage {
+		return b, nil
+	}
+	t.pool.Unlock()
+	if err := t.vm.pin(block); err != nil {
+		t.release(b)
+		return nil, err
+	}
+	t.pool.Lock(b)
+	return b, nil
+}
+
 // firstCandidate returns the page to try for a statement's first row, or NoBlock in an empty table.
 func (t *table) firstCandidate(need int) (uint32, error) {
 	if block, ok := t.st.TargetBlocks[t.rel.File]; ok && block < t.heap.Blocks() {

@@ -55,7 +55,7 @@ func (h *am) Export(st *tam.Statement, rel tam.Relation, w io.Writer) error {
 
 // eachTuple calls do for each visible tuple, up to its first error.
 func (t *table) eachTuple(do func(slot.Tuple) error) error {
-	for rows, err := range t.ScanBatches() {
+	for rows, err := range t.Batches() {
 		for i := 0; err == nil && i < rows.Len(); i++ {
 			err = do(rows.Tuples[i])
 		}

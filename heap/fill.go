@@ -10,8 +10,13 @@ import (
 	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
+// canFuse says that package fill writes a record's tuples as heapwal.PutTuples does.
+const canFuse = true
+
 // fuses reports whether to take the shortcut of tamsim.page_fill = fused.
-func (t *table) fuses() bool { return t.Options.FusedFill && t.st.SIMD.Resolve() != tam.SIMDOff }
+func (t *table) fuses() bool {
+	return canFuse && t.Options.FusedFill && t.st.SIMD.Resolve() != tam.SIMDOff
+}
 
 // fillAndLog is the end of insertOnPage with one pass over the tuples, which copies
 // them both to the page and to the record.

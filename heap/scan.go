@@ -29,10 +29,15 @@ func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 	}
 }
 
-// ScanBatches implements [tam.BatchScanner], a shortcut of tamsim.handoff = batch.
+// Batches is the ScanBatches of [tam.BatchScanner], a shortcut of tamsim.handoff = batch.
 // It keeps a whole run of pages pinned, so that most batches can be flushed
 // straight from them.
-func (t *table) ScanBatches() iter.Seq2[*slot.Batch, error] { return t.scanRuns(t.pool.RunLength()) }
+func (t *table) Batches() iter.Seq2[*slot.Batch, error] { return t.scanRuns(t.pool.RunLength()) }
+
+// stockTable is in no wrapper, so its batches are sure to hold the rows of its Scan.
+type stockTable struct{ *table }
+
+func (t stockTable) ScanBatches() iter.Seq2[*slot.Batch, error] { return t.Batches() }
 
 func (t *table) newSlot() *slot.Slot {
 	row := slot.New(t.rel.Desc, t.st.Counters)

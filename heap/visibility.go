@@ -78,28 +78,6 @@ func (m *visibilityMap) change(id uint8, block uint32, bits uint8) {
 	setBits(pageOf(m.pinned), block, bits)
 }
 
-// lockPage pins and locks a heap page. If a change to it may change its bits, which
-// only the locked page can tell, it lets go of the lock while it pins those too.
-func (t *table) lockPage(block uint32) (*bufmgr.Buffer, error) {
-	b, err := t.pin(block)
-	if err != nil {
-		return nil, err
-	}
-	t.pool.Lock(b)
-	p := pageOf(b)
-	needsBits := p.AllVisible() || t.Options.Frozen && p.Items() == 0
-	if !needsBits || t.vm.pinned != nil && t.vm.pinned.Block() == block/blocksPerMapPage {
-		return b, nil
-	}
-	t.pool.Unlock()
-	if err := t.vm.pin(block); err != nil {
-		t.release(b)
-		return nil, err
-	}
-	t.pool.Lock(b)
-	return b, nil
-}
-
 // clearAllVisible notes that an all-visible page has got a tuple which not everyone sees.
 // It returns the flags for the insert's record, whose block 1 the map may become.
 func (t *table) clearAllVisible(b *bufmgr.Buffer) (flags uint8) {

@@ -157,3 +157,32 @@ func (b *batcher) writeAsTuples(rows []*slot.Slot) error {
 	}
 	return nil
 }
+
+// callback numbers the stored rows, and passes them to the executor.
+type callback struct {
+	onFlush FlushFunc
+	onBatch FlushBatchFunc
+	ordinal int64 // of the next row
+}
+
+func newCallback(opts MultiOptions) callback {
+	return callback{onFlush: opts.OnFlush, onBatch: opts.OnFlushBatch}
+}
+
+func (c *callback) wanted() bool { return c.onFlush != nil || c.onBatch != nil }
+
+func (c *callback) stored(rows []*slot.Slot) error {
+	first := c.ordinal
+	c.ordinal += int64(len(rows))
+	if c.onFlush != nil {
+		for i, row := range rows {
+			if err := c.onFlush(first+int64(i), row); err != nil {
+				return err
+			}
+		}
+	}
+	if c.onBatch != nil {
+		return c.onBatch(first, rows)
+	}
+	return nil
+}

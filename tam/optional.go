@@ -43,11 +43,14 @@ type Traits struct {
 	// hold values, and the virtual buffer stands in for the heap buffer.
 	Shape slot.Shape
 
-	// The rest only keep EXPLAIN from showing a setting that has no effect.
+	// The rest only keep EXPLAIN from saying what is not so.
 	Batcher    bool // it always flushes at the limits that it is given
 	Pages      bool // it uses the buffer pool
 	FusedFill  bool // it heeds the option of that name
 	Compresses bool // it heeds tamsim.pglz_search
+	LogsRows   bool // its records hold rows, and never just the images of their pages
+
+	ChangesOptions bool // it may depart from the InsertOptions that it is given
 }
 
 // Describer is an AM that tells its Traits.

@@ -1,6 +1,10 @@
 package wal
 
-import "github.com/tamsim/tamsim/internal/base/pgerr"
+import (
+	"bytes"
+
+	"github.com/tamsim/tamsim/internal/base/pgerr"
+)
 
 // Codec sees every record of a log as it is written and as it is read back, and may
 // store it in another form: compressed, for instance. It is given whole records, and
@@ -22,14 +26,31 @@ type Codec interface {
 const infoEncoded = 0x04
 
 // encode returns a record as it is to be stored, which lasts until the next call.
-func (l *Log) encode(record []byte) []byte {
-	l.encoded = l.dir.Codec.Encode(append(l.encoded[:0], record[:HeaderSize]...), record)
-	if len(l.encoded) == HeaderSize {
-		return record
+func (l *Log) encode(record []byte) ([]byte, error) {
+	stored, err := recode(l.encoded, record, func(dst, record []byte) ([]byte, error) {
+		return l.dir.Codec.Encode(dst, record), nil
+	})
+	if err != nil || len(stored) == HeaderSize || bytes.Equal(stored, record) {
+		return record, err
 	}
-	l.encoded[infoOffset] |= infoEncoded
-	finishRecord(l.encoded)
-	return l.encoded
+	stored[infoOffset] |= infoEncoded
+	finishRecord(stored)
+	l.encoded = stored
+	return stored, nil
+}
+
+// recode calls a method of a codec, with buf as its memory. It makes an error of a panic,
+// which would leave locks held, and of a result that could not be read as a record.
+func recode(buf, record []byte, method func(dst, record []byte) ([]byte, error)) (out []byte, err error) {
+	header := record[:HeaderSize]
+	err = pgerr.Catch(func() error {
+		out, err = method(append(buf[:0], header...), record)
+		return err
+	})
+	if err == nil && (!bytes.HasPrefix(out, header) || len(out) > maxRecordLength) {
+		err = pgerr.New(pgerr.InternalError, "the WAL codec must append to the header in dst, up to %d bytes in all", maxRecordLength)
+	}
+	return out, err
 }
 
 // decode parses the record at an LSN. That has passed its CRC, so no failure here is
@@ -41,7 +62,7 @@ func (r *Reader) decode(at LSN) (record *Record, err error) {
 		if r.dir.Codec == nil {
 			return nil, pgerr.New(pgerr.UndefinedObject, "the WAL record at %v needs a WAL codec, and this program has none", at).WithHint(hint)
 		}
-		plain, err = r.dir.Codec.Decode(append(r.expanded[:0], r.raw[:HeaderSize]...), r.raw)
+		plain, err = recode(r.expanded, r.raw, r.dir.Codec.Decode)
 		r.expanded = plain
 	}
 	if err == nil {

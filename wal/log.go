@@ -123,7 +123,9 @@ func (l *Log) insertRecord(r *Record) (record []byte, images int, err error) {
 	record, images = l.assembler.assemble(r, l.prev)
 	stored := record
 	if l.dir.Codec != nil {
-		stored = l.encode(record)
+		if stored, err = l.encode(record); err != nil {
+			return nil, 0, err
+		}
 	}
 	at := l.inserted.Load()
 	end := l.dir.advance(at, align(len(stored)))

@@ -313,6 +313,32 @@ type lazyRedoer struct {
 func (lazyRedoer) Redo(*wal.Record) error { return nil }
 func (lazyRedoer) Durable() bool          { return true }
 
+// refusingRedoer is the heap, but for one kind of record that it cannot read back.
+type refusingRedoer struct {
+	heap.AM
+	rmgr wal.RmgrID
+	kind uint8
+}
+
+func (r refusingRedoer) Redo(rec *wal.Record) error {
+	if rec.Rmgr == r.rmgr && rec.Info&0x70 == r.kind {
+		return errRefused
+	}
+	return r.AM.Redo(rec)
+}
+
+func TestACrashReplaysTheRarerRecords(t *testing.T) {
+	for name, r := range map[string]refusingRedoer{"LOCK": {rmgr: 10, kind: 0x60}, "VISIBLE": {rmgr: 9, kind: 0x40}} {
+		err := checkAM(optionalRules[1], func(env tam.Env) (_ tam.AM, err error) {
+			r.AM, err = heap.Wrap(env, nil)
+			return r, err
+		})
+		if err == nil || !strings.Contains(err.Error(), errRefused.Error()) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
 func TestACrashDependsOnRedo(t *testing.T) {
 	err := checkAM(optionalRules[1], func(env tam.Env) (tam.AM, error) {
 		am, err := heap.Open(env)

@@ -30,6 +30,7 @@ var optionalRules = []rule{
 		must("Drop", d.am.Drop(dropped.File))
 		committed := []span{{10 * some, 10*some + many}}
 		r.commit(committed[0])
+		special := d.writeInOtherWays()
 
 		for i, unsynced := range []int{0, 100, 50} {
 			if unsynced == 50 {
@@ -49,6 +50,7 @@ var optionalRules = []rule{
 			expectRows(when+", the table", after, committed...)
 			expectTIDs(before, after)
 			empty.expect(when)
+			special.expect(when+" and a frozen, fused load", nth(0), nth(1))
 			r.check()
 		}
 	})},
@@ -92,6 +94,29 @@ var optionalRules = []rule{
 			failf("the file has %d bytes", file.Len())
 		}
 	})},
+}
+
+// writeInOtherWays does to a new table what has records of its own, or other code to
+// write them: a frozen load and a fused fill, a lock on each row, and inserts after those.
+func (d *database) writeInOtherWays() *relation {
+	r, loaded := d.describe(), []seen{}
+	r.options = tam.InsertOptions{Frozen: true, FusedFill: true, WriteBehind: true}
+	d.committed(func(st *tam.Statement) {
+		r.create(st)
+		loaded = r.load(st, usual, nth(0)).called
+	})
+	r.options.Frozen = false
+	d.committed(func(st *tam.Statement) {
+		r.with(st, func(t tam.Table) {
+			if locker, ok := t.(tam.Locker); ok {
+				for _, row := range loaded {
+					must("LockKeyShare", locker.LockKeyShare(row.tid))
+				}
+			}
+		})
+		r.fill(st, nth(1))
+	})
+	return r
 }
 
 // onAM returns a check that passes unless the AM has the interface.

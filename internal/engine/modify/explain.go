@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/query"
@@ -76,9 +77,12 @@ func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []strin
 		p.explainPartitions(add)
 	}
 	add("Options: bulk state %s, FSM %s, freeze %s", onOff[p.options.Bulk], onOff[!p.options.SkipFSM], onOff[p.options.Frozen])
+	if traits.ChangesOptions {
+		lines[len(lines)-1] += ", unless the access method changes them"
+	}
 	if traits.Pages {
 		add("Pages: write-behind %s, checksum %s", onOff[p.options.WriteBehind], set.Checksum)
-		p.explainWAL(add, t)
+		p.explainWAL(add, t, traits)
 	}
 	if traits.Compresses && set.FastPglz && slices.ContainsFunc(t.Columns, isVarlena) {
 		add("Compression: pglz, with the fast search")
@@ -98,19 +102,23 @@ func (p *Path) Explain(verb string, t *catalog.Table, traits tam.Traits) []strin
 }
 
 // explainWAL tells of the ring and the log where they are not PostgreSQL's defaults.
-func (p *Path) explainWAL(add func(format string, args ...any), t *catalog.Table) {
+func (p *Path) explainWAL(add func(format string, args ...any), t *catalog.Table, traits tam.Traits) {
 	set := p.settings
-	switch {
-	case !p.options.Bulk && !p.options.WriteBehind, set.RingSize == 16<<20:
+	switch capped := int64(set.RingSize) > set.SharedBuffers/8; {
+	case !p.options.Bulk && !p.options.WriteBehind, !capped && set.RingSize == 16<<20:
 	case set.RingSize == 0:
 		add("Ring: none")
+	case capped:
+		add("Ring: %dkB, an eighth of shared_buffers", set.SharedBuffers/8/page.Size*page.Size>>10)
 	default:
 		add("Ring: %s", set.Text("tamsim.ring_size"))
 	}
 	switch {
 	case t.Unlogged:
-	case set.WALLevel == settings.Logical:
+	case set.WALLevel == settings.Logical && traits.LogsRows:
 		add("WAL: logical, so rows are logged beside a page's image")
+	case set.WALLevel == settings.Logical:
+		add("WAL: logical")
 	case set.WALLevel == settings.Minimal && t.PartitionKey != nil:
 		add("WAL: minimal, so none for partitions that are new in this transaction")
 	case set.WALLevel == settings.Minimal && p.NewStorage:

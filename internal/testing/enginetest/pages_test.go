@@ -46,6 +46,7 @@ func TestWrappedHeapRecoversBesideTheStockOne(t *testing.T) {
 	s.exec("CREATE TABLE t (a int)")
 	_, stock, _ := strings.Cut(s.text(plan), "\n")
 	s.exec("ALTER TABLE t SET ACCESS METHOD mine")
+	stock = strings.Replace(stock, "freeze off", "freeze off, unless the access method changes them", 1)
 	s.expect(plan, "Insert into t using mine\n"+stock)
 
 	db := openOn(t, disk.Crash(0, nil), wrappers...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/internal/tools/lab/report"
+	"github.com/tamsim/tamsim/internal/tools/lab/stats"
 	"github.com/tamsim/tamsim/internal/tools/lab/workload"
 )
 
@@ -22,7 +23,7 @@ func statements(s *session) (plans []plan) {
 		p := plan{
 			part: st.name, question: "What does batching gain in " + st.about + ", and how much of that is the log?",
 			contenders: s.designs(), answer: shareOfTheLog("formed"),
-			explain: []string{"WAL records", "WAL bytes", "buffer pins", "page locks", "pages written"},
+			explain: []string{"WAL records", "WAL bytes", "buffer pins", "page locks", "pages written", "WAL flushes for the ring"},
 		}
 		switch st.name {
 		case "insert": // the others have a bulk state as it is
@@ -31,7 +32,8 @@ func statements(s *session) (plans []plan) {
 			p.contenders, p.answer = with(append(listed("copy single"), p.contenders...), listed("copy pg18")[0]), shareOfTheLog("pg18")
 		}
 		for _, level := range []string{"replica", "minimal", "logical"} {
-			c := insertSelect.on(d.named(level), setting{Name: "wal_level", Value: level})
+			// Below the threshold, the commit would log a small load after all, as pages.
+			c := insertSelect.on(d.named(level), set("wal_level", level, "wal_skip_threshold", "0")...)
 			c.sql, c.work.Before, c.work.Load = st.sql, st.work.Before, st.work.Load
 			p.cases = append(p.cases, c)
 		}
@@ -41,12 +43,15 @@ func statements(s *session) (plans []plan) {
 }
 
 // shareOfTheLog gives a contender's speed-up at each level, and compares the time that
-// it saves with the log and without. The rounds of two levels are not paired.
+// it saves with the log and without, if it wins both. Each saving follows from the
+// speed-up beside it, but the rounds of two levels are not paired.
 func shareOfTheLog(name string) answer {
 	return func(e report.Experiment) string {
 		r, saved := recordOf(e, [2]string{name, e.Baseline()}), map[string]float64{}
 		for _, c := range e.Cases {
-			saved[c.Name] = c.Result(r.against).Judged().Median - c.Result(name).Judged().Median
+			if d, ok := duel(c, [2]string{name, r.against}); ok && d.Verdict == stats.Faster {
+				saved[c.Name] = c.Result(r.against).Judged().Median * (1 - 1/d.Ratio)
+			}
 		}
 		text := fmt.Sprintf("Against %s, %s runs at %s", r.against, name, report.List(r.gains("under", true)))
 		if with, without := saved["replica"], saved["minimal"]; with > without && without > 0 {
