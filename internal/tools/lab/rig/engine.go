@@ -19,7 +19,10 @@ import (
 )
 
 // The table that most loads fill, and the one that they may read.
-const Target, Source = "target", "source"
+const (
+	Target = "target"
+	Source = "source"
+)
 
 // Engine is a database that stays open for all the rounds of a case. Contenders
 // share one, so that they meet the same pool, WAL segments and source tables,
