@@ -10,8 +10,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -111,7 +111,10 @@ func Listen(dir string, port int) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	const longest = len(syscall.RawSockaddrUnix{}.Path) - 1
+	longest := 107
+	if runtime.GOOS == "darwin" {
+		longest = 103
+	}
 	if len(path) > longest {
 		return nil, fmt.Errorf("the socket's path %q is longer than the system's limit of %d bytes: give a shorter --socket-dir", path, longest)
 	}
