@@ -69,9 +69,15 @@ type StoredExpr struct {
 
 // Identity is GENERATED … AS IDENTITY.
 type Identity struct {
-	Always  bool
+	When    Generated
 	Options SequenceOptions
 }
+
+// Generated is when an identity column takes its sequence's value: "always" or "by default".
+type Generated string
+
+// Always refuses any other value.
+const Always Generated = "always"
 
 // Like is a LIKE clause, with what it includes besides names, types and NOT NULL.
 type Like struct {

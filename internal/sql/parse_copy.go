@@ -75,7 +75,14 @@ func (p *parser) oldCopyOption() Option {
 	case "binary", "csv":
 		o.Name, o.Kind, o.Value = "format", OptionString, word.text
 	case "force":
-		p.oldForceOption(&o)
+		o.Name = "force_not_null"
+		if !p.phrase("not", "null") {
+			o.Name = "force_" + p.takeAny("quote", "null").text
+		}
+		o.Kind = OptionStar
+		if !p.accept("*") {
+			o.Kind, o.List = OptionList, Texts(list(p, p.name))
+		}
 	case "encoding":
 		o.Kind, o.Value = OptionString, p.string()
 	default:
@@ -83,15 +90,4 @@ func (p *parser) oldCopyOption() Option {
 		o.Kind, o.Value = OptionString, p.string()
 	}
 	return o
-}
-
-func (p *parser) oldForceOption(o *Option) {
-	o.Name = "force_not_null"
-	if !p.phrase("not", "null") {
-		o.Name = "force_" + p.takeAny("quote", "null").text
-	}
-	o.Kind = OptionStar
-	if !p.accept("*") {
-		o.Kind, o.List = OptionList, list(p, func() string { return p.name().Text })
-	}
 }

@@ -216,9 +216,9 @@ func (p *parser) columnDef(t *CreateTable) ColumnDef {
 
 func (p *parser) identity() Identity {
 	p.expect("generated")
-	id := Identity{Always: p.accept("always")}
-	if !id.Always {
-		p.expect("by", "default")
+	id := Identity{When: "by default"}
+	if !p.phrase("by", "default") {
+		id.When = Generated(p.takeAny("always").text)
 	}
 	p.expect("as")
 	p.refuse(features{"(": "a generated column"})

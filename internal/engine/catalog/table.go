@@ -45,27 +45,18 @@ type Definition struct {
 
 // Column is a column of a table.
 type Column struct {
-	Name      string    `json:"name"`
-	Type      slot.Type `json:"type"`
-	NotNull   bool      `json:"not_null,omitempty"`
-	Default   string    `json:"default,omitempty"`   // as SQL. An identity column has one too
-	Sequences []string  `json:"sequences,omitempty"` // that Default needs, each by its [Table.Ref]
-	Identity  Identity  `json:"identity,omitempty"`
+	Name      string        `json:"name"`
+	Type      slot.Type     `json:"type"`
+	NotNull   bool          `json:"not_null,omitempty"`
+	Default   string        `json:"default,omitempty"`   // as SQL. An identity column has one too
+	Sequences []string      `json:"sequences,omitempty"` // that Default needs, each by its [Table.Ref]
+	Identity  sql.Generated `json:"identity,omitempty"`  // or "" for any other column
 
 	// NotNullName is the name of that constraint. Before format 3 it had none.
 	NotNullName string `json:"not_null_name,omitempty"`
 	// OwnNotNull says that a partition's column stays NOT NULL if its parent's does not.
 	OwnNotNull bool `json:"own_not_null,omitempty"`
 }
-
-// Identity is how an identity column is generated, or "" for any other column.
-type Identity string
-
-// The kinds of identity column.
-const (
-	Always    Identity = "always"
-	ByDefault Identity = "by default"
-)
 
 // Index is an index of a table.
 type Index struct {

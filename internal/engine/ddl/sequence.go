@@ -162,10 +162,7 @@ func (a *alteration) addIdentity(c *catalog.Column, id sql.Identity) error {
 	case id.Options.Type != nil:
 		return pgerr.New(pgerr.SyntaxError, "conflicting or redundant options")
 	}
-	c.Identity = catalog.ByDefault
-	if id.Always {
-		c.Identity = catalog.Always
-	}
+	c.Identity = id.When
 	return a.addSequence(c, id.Options)
 }
 

@@ -26,7 +26,7 @@ func (st *State) PlanInsert(n *sql.Insert) (Plan, error) {
 	}
 	defaults := make([]query.ColumnRule, len(t.Columns))
 	for i, c := range t.Columns {
-		defaults[i] = query.ColumnRule{Default: c.Default, Identity: c.Identity != "", Always: c.Identity == catalog.Always}
+		defaults[i] = query.ColumnRule{Default: c.Default, Identity: c.Identity != "", Always: c.Identity == sql.Always}
 	}
 	q, err := query.Insert(n, t.Desc(), defaults, st.Env())
 	if err != nil {

@@ -94,9 +94,7 @@ func (o Options) Alter(state State, said sql.SequenceOptions) (Options, State, e
 func (o *Options) changeType(name sql.TypeName) error {
 	t, err := slot.LookupType(name.Name, name.Mods...)
 	if err != nil {
-		e := pgerr.From(err)
-		e.Position = int(name.Pos)
-		return e
+		return sql.At(name.Pos, pgerr.From(err))
 	}
 	if !Counts(t) {
 		return invalid("sequence type must be smallint, integer, or bigint")

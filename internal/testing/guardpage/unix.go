@@ -14,11 +14,7 @@ func allocate(t testing.TB, size, page int) []byte {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
-		if err := unix.Munmap(all); err != nil {
-			t.Error(err)
-		}
-	})
+	t.Cleanup(func() { _ = unix.Munmap(all) }) // it fails only for memory that is not mapped
 	inner := all[page : page+size]
 	if err := unix.Mprotect(inner, unix.PROT_READ|unix.PROT_WRITE); err != nil {
 		t.Fatal(err)
