@@ -36,7 +36,7 @@ func (t *twins) names(query string) (names []string) {
 // each sequence that no table owns, as a table of one row.
 func (t *twins) compareAll() (tables []Table, err error) {
 	compare := func(name string, desc *slot.Desc, partitioned bool) {
-		c := comparison{Table{Name: name, Partitioned: partitioned}, newMasker(desc), &t.ours, &t.theirs}
+		c := comparison{Table{Name: name, Partitioned: partitioned}, desc, &t.ours, &t.theirs}
 		c.compareParts(t.names(fmt.Sprintf(partsQuery, regclass(name))))
 		if partitioned {
 			c.compareOrder(t.names(fmt.Sprintf(leavesQuery, regclass(name))), tables)
@@ -67,7 +67,7 @@ func (t *twins) compareAll() (tables []Table, err error) {
 // comparison is a Table in the making.
 type comparison struct {
 	Table
-	*masker
+	desc         *slot.Desc
 	ours, theirs *cluster
 }
 
@@ -187,12 +187,8 @@ func differ[T comparable](field string, ours, theirs T) *Difference {
 	return &Difference{field, fmt.Sprint(ours), fmt.Sprint(theirs)}
 }
 
-// mismatch returns the first offset at which a and b differ, or -1.
-func mismatch[S ~string | ~[]byte](a, b S) int {
-	if string(a) == string(b) {
-		return -1
-	}
-	at := 0
+// mismatch returns the first offset at which a and b differ.
+func mismatch[S ~string | ~[]byte](a, b S) (at int) {
 	for at < min(len(a), len(b)) && a[at] == b[at] {
 		at++
 	}
@@ -200,10 +196,10 @@ func mismatch[S ~string | ~[]byte](a, b S) int {
 }
 
 func compareRows(n int, ours, theirs string) *Difference {
-	at := mismatch(ours, theirs)
-	if at < 0 {
+	if ours == theirs {
 		return nil
 	}
+	at := mismatch(ours, theirs)
 	from := max(at-40, 0)
 	return &Difference{fmt.Sprintf("row %d, byte %d", n+1, at), excerpt(ours[from:]), excerpt(theirs[from:])}
 }

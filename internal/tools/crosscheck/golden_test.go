@@ -101,7 +101,7 @@ func replayGolden(t *testing.T) func(table string, theirs evidence) Table {
 	return func(table string, theirs evidence) Table {
 		info, err := db.Table(table)
 		must(t, err)
-		c := comparison{masker: newMasker(info.Desc), ours: &ours, theirs: &ours} // which reads the files of both
+		c := comparison{desc: info.Desc, ours: &ours, theirs: &ours} // which reads the files of both
 		c.compareStorage(ours.path(table), theirs.path)
 		c.compareWAL(ours.records(table), theirs.records)
 		must(t, ours.err)

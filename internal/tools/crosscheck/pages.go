@@ -22,15 +22,8 @@ var (
 	forks         = [...]fork{mainFork, freeSpaceFork, {"visibility map", "_vm"}} // by wal.Fork
 )
 
-// masker knows a table's tuples well enough to blank what may differ in them.
-type masker struct {
-	desc *slot.Desc
-	row  *slot.Slot
-}
-
-func newMasker(desc *slot.Desc) *masker { return &masker{desc, slot.New(desc, nil)} }
-
-func (m *masker) maskTuple(tuple slot.Tuple) {
+// maskTuple blanks what may differ in one of the table's tuples.
+func (c *comparison) maskTuple(tuple slot.Tuple) {
 	clear(tuple[0:4])                             // xmin
 	clear(tuple[8:12])                            // cid
 	le.PutUint32(tuple[4:], min(tuple.Xmax(), 1)) // only whether it has been locked
@@ -39,24 +32,25 @@ func (m *masker) maskTuple(tuple slot.Tuple) {
 		le.PutUint16(tuple[20:], mask&^slot.XminFrozen)
 	}
 	if tuple.Infomask()&slot.HasExternal != 0 {
-		m.row.StoreHeap(tuple)
-		values, _ := m.row.Stored() // they point into the tuple; damage shows as a difference
+		row := slot.New(c.desc, nil)
+		row.StoreHeap(tuple)
+		values, _ := row.Stored() // they point into the tuple; damage shows as a difference
 		for i, v := range values {
-			if m.desc.Column(i).Type.Len() < 0 && v.Toast() == slot.External {
+			if c.desc.Column(i).Type.Len() < 0 && v.Toast() == slot.External {
 				clear(v.Bytes()[8:])
 			}
 		}
 	}
 }
 
-func (m *masker) maskPage(f fork, p *page.Page) {
+func (c *comparison) maskPage(f fork, p *page.Page) {
 	p.SetLSN(0)
 	p.SetChecksum(0)
 	switch f {
 	case mainFork:
 		for n := 1; n <= p.Items(); n++ {
 			if tuple := p.Tuple(n); tuple != nil {
-				m.maskTuple(tuple)
+				c.maskTuple(tuple)
 			}
 		}
 	case freeSpaceFork:
@@ -66,13 +60,13 @@ func (m *masker) maskPage(f fork, p *page.Page) {
 }
 
 // comparePages masks two pages and returns their first difference.
-func (m *masker) comparePages(f fork, block uint32, ours, theirs *page.Page) *Difference {
-	m.maskPage(f, ours)
-	m.maskPage(f, theirs)
+func (c *comparison) comparePages(f fork, block uint32, ours, theirs *page.Page) *Difference {
+	c.maskPage(f, ours)
+	c.maskPage(f, theirs)
 	if *ours == *theirs {
 		return nil
 	}
-	return differBytes(ours[:], theirs[:], decode.Page(theirs, block, m.desc, nil))
+	return differBytes(ours[:], theirs[:], decode.Page(theirs, block, c.desc, nil))
 }
 
 // differBytes reports the field in which some bytes first differ, given the parts of theirs.

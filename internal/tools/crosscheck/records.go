@@ -56,25 +56,25 @@ func (r record) fork(ref wal.BlockRef) fork {
 }
 
 // compareRecords returns the first difference between the two sides' nth records.
-func (m *masker) compareRecords(n int, ours, theirs record) *Difference {
+func (c *comparison) compareRecords(n int, ours, theirs record) *Difference {
 	d := cmp.Or(
 		differ("relation", cmp.Or(ours.Part, "the table"), cmp.Or(theirs.Part, "the table")),
 		differ("kind", ours.kind(), theirs.kind()),
 		differ("blocks", ours.blocks(), theirs.blocks()),
 	)
 	if d == nil {
-		d = m.compareContents(ours, theirs)
+		d = c.compareContents(ours, theirs)
 	}
 	return within(fmt.Sprintf("WAL record %d, %s", n+1, theirs.kind()), d)
 }
 
 // compareContents compares two records that have the same blocks.
-func (m *masker) compareContents(ours, theirs record) *Difference {
+func (c *comparison) compareContents(ours, theirs record) *Difference {
 	a, ourErr := ours.describer.Describe(ours.Record)
 	b, theirErr := theirs.describer.Describe(theirs.Record)
 	if d := cmp.Or(
 		differ("decoding", fmt.Sprint(ourErr), fmt.Sprint(theirErr)),
-		within("main data", m.compareFields(ours.Main, theirs.Main, a.Main, b.Main)),
+		within("main data", c.compareFields(ours.Main, theirs.Main, a.Main, b.Main)),
 	); d != nil || theirs.Hinted && ours.Blocks[0].Page != nil {
 		return d
 	}
@@ -82,31 +82,28 @@ func (m *masker) compareContents(ours, theirs record) *Difference {
 		other := theirs.Blocks[i]
 		d := differ("present", ref.Page != nil, other.Page != nil)
 		if d == nil && ref.Page != nil {
-			d = m.comparePages(ours.fork(ref), ref.Block, (*page.Page)(ref.Page), (*page.Page)(other.Page))
+			d = c.comparePages(ours.fork(ref), ref.Block, (*page.Page)(ref.Page), (*page.Page)(other.Page))
 		}
 		if d != nil {
 			return within(fmt.Sprint("image ", i), d)
 		}
-		if d := m.compareFields(ref.Data, other.Data, decode.FieldsOf(a, i), decode.FieldsOf(b, i)); d != nil {
+		if d := c.compareFields(ref.Data, other.Data, decode.FieldsOf(a, i), decode.FieldsOf(b, i)); d != nil {
 			return within(fmt.Sprint("data ", i), d)
 		}
 	}
 	return differ("length", ours.Length, theirs.Length)
 }
 
-func (m *masker) compareFields(ours, theirs []byte, ourFields, theirFields []wal.Field) *Difference {
+func (c *comparison) compareFields(ours, theirs []byte, ourFields, theirFields []wal.Field) *Difference {
+	ours, theirs = c.masked(ours, ourFields), c.masked(theirs, theirFields)
 	if bytes.Equal(ours, theirs) {
 		return nil
 	}
-	ours, theirs = m.masked(ours, ourFields), m.masked(theirs, theirFields)
-	if bytes.Equal(ours, theirs) {
-		return nil
-	}
-	return differBytes(ours, theirs, decode.Fields(theirs, theirFields, m.desc))
+	return differBytes(ours, theirs, decode.Fields(theirs, theirFields, c.desc))
 }
 
 // masked returns a copy of some data, with what may differ in its fields blanked.
-func (m *masker) masked(data []byte, fields []wal.Field) []byte {
+func (c *comparison) masked(data []byte, fields []wal.Field) []byte {
 	data = bytes.Clone(data)
 	rest := data
 	for _, f := range fields {
@@ -117,7 +114,7 @@ func (m *masker) masked(data []byte, fields []wal.Field) []byte {
 			clear(field)
 		case f.Form == wal.TupleBody && decode.BodyAt+len(field) > slot.TupleHeaderSize:
 			tuple := append(make(slot.Tuple, decode.BodyAt), field...)
-			m.maskTuple(tuple)
+			c.maskTuple(tuple)
 			copy(field, tuple[decode.BodyAt:])
 		}
 	}

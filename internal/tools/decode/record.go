@@ -26,12 +26,14 @@ func Records(options ...tamsim.Option) (wal.Describer, error) {
 func Record(raw []byte, r *wal.Record, records wal.Describer, desc *slot.Desc) []Part {
 	c := &cutter{bytes: raw}
 	c.recordHeader(r, records.Kind(r))
-	for i := range r.Blocks {
-		c.blockHeader(&r.Blocks[i])
+	headersEnd := len(raw) - len(r.Main)
+	for _, b := range r.Blocks {
+		c.blockHeader(b)
+		headersEnd -= b.ImageLength + len(b.Data)
 	}
 	c.begin("main header")
 	c.take(Meaning{"main data length", Header, "A marker, and the length of the data that belongs to no one page."},
-		len(raw)-c.at-announced(r), fmt.Sprint(len(r.Main)))
+		headersEnd-c.at, fmt.Sprint(len(r.Main)))
 
 	d, err := records.Describe(r)
 	if err != nil {
@@ -68,15 +70,6 @@ func Fields(data []byte, fields []wal.Field, desc *slot.Desc) []Part {
 	return c.done()
 }
 
-// announced returns how many of a record's bytes follow its headers.
-func announced(r *wal.Record) int {
-	size := len(r.Main)
-	for _, b := range r.Blocks {
-		size += b.ImageLength + len(b.Data)
-	}
-	return size
-}
-
 func (c *cutter) recordHeader(r *wal.Record, name string) {
 	manager, kind, _ := strings.Cut(name, "/")
 	c.begin("header")
@@ -89,7 +82,7 @@ func (c *cutter) recordHeader(r *wal.Record, name string) {
 	c.bits(Meaning{"xl_crc", Header, "A CRC-32C of the record. Recovery ends at the first record that fails it."}, 4)
 }
 
-func (c *cutter) blockHeader(b *wal.BlockRef) {
+func (c *cutter) blockHeader(b wal.BlockRef) {
 	const sameFile = 0x80
 	c.begin("which page")
 	c.number(Meaning{"block id", Header, "A record numbers the pages that it changes."}, 1)

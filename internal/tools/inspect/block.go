@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
 
@@ -53,3 +55,20 @@ func ReadBlock(path string, n uint32) (*Block, error) {
 	}
 	return b, nil
 }
+
+// ParseTypes describes a file that has no catalog, from a list of types such
+// as "int, numeric(10,2), text".
+func ParseTypes(list string) (*slot.Desc, error) {
+	var columns []slot.Column
+	for i, name := range typeInList.FindAllString(list, -1) {
+		var t slot.Type
+		if err := t.UnmarshalText([]byte(name)); err != nil {
+			return nil, err
+		}
+		columns = append(columns, slot.Column{Name: strconv.Itoa(i + 1), Type: t})
+	}
+	return slot.NewDesc(columns...), nil
+}
+
+// typeInList matches up to a comma that is outside parentheses.
+var typeInList = regexp.MustCompile(`(?:\([^)]*\)|[^,])+`)

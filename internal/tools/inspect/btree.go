@@ -3,12 +3,13 @@ package inspect
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/tools/decode"
 	"github.com/tamsim/tamsim/slot"
 )
+
+const shownKeyBytes = 144
 
 // isMetapage reports whether this is a B-tree's first page, which keeps its
 // metadata where other pages have their line pointers.
@@ -27,7 +28,8 @@ func (b *Block) printNode(w io.Writer, desc *slot.Desc) {
 			positions[i] = i
 		}
 		key := btree.NewKey(desc, positions)
-		fault, text = key.Verify(n, b.Number), key.Text
+		fault = key.Verify(n, b.Number)
+		text = func(t btree.Tuple) string { return decode.Abbreviate(key.Text(t), shownKeyBytes) }
 	}
 
 	links := n.Links()
@@ -70,14 +72,7 @@ func keyText(t btree.Tuple, text func(btree.Tuple) string) string {
 	if len(t.KeyBytes()) == 0 {
 		return "minus infinity"
 	}
-	const longest = 144
 	shown := text(t)
-	if len(shown) > longest {
-		shown = strings.ToValidUTF8(shown[:longest], "") + "..."
-	}
-	if strings.ContainsFunc(shown, func(r rune) bool { return r < ' ' }) {
-		shown = fmt.Sprintf("%q", shown)
-	}
 	if tids := t.TIDs(); t.IsPivot() && tids != nil {
 		shown += fmt.Sprint(", row ", tids[0])
 	}

@@ -1,6 +1,9 @@
 package inspect
 
 import (
+	"bufio"
+	"cmp"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"slices"
@@ -9,6 +12,7 @@ import (
 
 	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/base/simd"
 	"github.com/tamsim/tamsim/internal/btree"
 	"github.com/tamsim/tamsim/internal/tools/decode"
@@ -86,10 +90,7 @@ func bitNames(flags uint16, all ...string) string {
 			names = append(names, name)
 		}
 	}
-	if names == nil {
-		return "none"
-	}
-	return strings.Join(names, ", ")
+	return cmp.Or(strings.Join(names, ", "), "none")
 }
 
 // The map has a character for every 8 bytes, the alignment of tuples.
@@ -99,13 +100,11 @@ const (
 	legend      = "P page header  L line pointers  . free  h tuple header  # data  S special"
 )
 
-var marks = map[decode.Role]byte{decode.Header: 'h', decode.Pointer: '#', decode.Data: '#', decode.Special: '#', decode.Padding: '#', decode.Free: '.'}
-
 // cells returns a character for each field that starts a cell.
 func (b *Block) cells() (cells []byte) {
 	for i, part := range decode.Page(&b.Page, b.Number, nil, nil) {
 		for _, f := range part.Fields {
-			mark := marks[f.Role]
+			mark := byte('#')
 			switch {
 			case i == 0:
 				mark = 'P'
@@ -113,8 +112,10 @@ func (b *Block) cells() (cells []byte) {
 				mark = 'L'
 			case f.At >= b.Page.Special():
 				mark = 'S'
-			case f.Role == decode.Header && !decode.HoldsRows(&b.Page):
-				mark = '#'
+			case f.Role == decode.Free:
+				mark = '.'
+			case f.Role == decode.Header && decode.HoldsRows(&b.Page):
+				mark = 'h'
 			}
 			for len(cells)*cellSize < f.At+f.Size {
 				cells = append(cells, mark)
@@ -162,6 +163,18 @@ func (b *Block) printItems(w io.Writer, desc *slot.Desc) {
 	}
 }
 
+func describeTuple(t slot.Tuple, desc *slot.Desc) string {
+	data := decode.Hex(t[min(t.Hoff(), len(t)):])
+	switch _, values, err := decode.Values(t, desc); {
+	case desc == nil:
+		return data
+	case err != nil:
+		return fmt.Sprintf("%s (%s)", data, pgerr.From(err).Message)
+	default:
+		return strings.Join(values, " | ")
+	}
+}
+
 // verdict marks a row whose insert has not committed. An abort changes no page:
 // the row stays as it was, and only its xmin's status says that it is dead.
 func (b *Block) verdict(t slot.Tuple) string {
@@ -184,4 +197,33 @@ func (b *Block) verdict(t slot.Tuple) string {
 		return "(aborted) "
 	}
 	return "(no commit recorded) "
+}
+
+// PrintHex writes the page's bytes, sixteen a line, each line with its offset
+// and what starts in it. A star stands for repeated lines.
+func (b *Block) PrintHex(w io.Writer) error {
+	const width = 16
+	starts := map[int][]string{0: {"page header"}}
+	items := b.Page.Items()
+	if b.isMetapage() {
+		starts[page.HeaderSize/width] = []string{"metadata"}
+		items = 0
+	} else if items > 0 {
+		starts[page.HeaderSize/width] = []string{"line pointers"}
+	}
+	for n := items; n >= 1; n-- {
+		if item := b.Page.Item(n); item.Length() > 0 {
+			line := item.Offset() / width
+			starts[line] = append(starts[line], fmt.Sprintf("item %d at %d", n, item.Offset()))
+		}
+	}
+	var rows []string
+	for line := range slices.Chunk(b.Page[:], width) {
+		dump := strings.TrimSpace(strings.TrimPrefix(hex.Dump(line), "00000000"))
+		rows = append(rows, strings.TrimSpace(dump+"  "+strings.Join(starts[len(rows)], ", ")))
+	}
+	out := bufio.NewWriter(w)
+	fmt.Fprintln(out)
+	printFolded(out, rows)
+	return out.Flush()
 }
