@@ -42,15 +42,29 @@ var layouts = [...]struct{ size, align int }{
 	float32le: {4, 4}, bytes16: {16, 1}, varlena: {-1, 4},
 }
 
-var storage = [...]struct {
+type typeInfo struct {
 	oid    uint32
 	layout layout
-}{
-	Bool: {16, byte1}, Int2: {21, int16le}, Int4: {23, int32le}, Int8: {20, word64le},
-	Float4: {700, float32le}, Float8: {701, word64le}, Numeric: {1700, varlena},
-	Text: {25, varlena}, Varchar: {1043, varlena}, Char: {1042, varlena}, Bytea: {17, varlena},
-	Date: {1082, int32le}, Timestamp: {1114, word64le}, TimestampTZ: {1184, word64le},
-	UUID: {2950, bytes16}, JSON: {114, varlena},
+	names  []string // as PostgreSQL prints it, then its aliases
+}
+
+var types = [...]typeInfo{
+	Bool:        {16, byte1, []string{"boolean", "bool"}},
+	Int2:        {21, int16le, []string{"smallint", "int2"}},
+	Int4:        {23, int32le, []string{"integer", "int4", "int"}},
+	Int8:        {20, word64le, []string{"bigint", "int8"}},
+	Float4:      {700, float32le, []string{"real", "float4"}},
+	Float8:      {701, word64le, []string{"double precision", "float8", "float"}},
+	Numeric:     {1700, varlena, []string{"numeric", "decimal", "dec"}},
+	Text:        {25, varlena, []string{"text"}},
+	Varchar:     {1043, varlena, []string{"character varying", "varchar", "char varying"}},
+	Char:        {1042, varlena, []string{"bpchar", "character", "char"}},
+	Bytea:       {17, varlena, []string{"bytea"}},
+	Date:        {1082, int32le, []string{"date"}},
+	Timestamp:   {1114, word64le, []string{"timestamp without time zone", "timestamp"}},
+	TimestampTZ: {1184, word64le, []string{"timestamp with time zone", "timestamptz"}},
+	UUID:        {2950, bytes16, []string{"uuid"}},
+	JSON:        {114, varlena, []string{"json"}},
 }
 
 // Base returns t without its modifier.
@@ -62,7 +76,7 @@ func (t Type) Mod() int32 { return int32(t>>32) - 1 }
 func (t Type) withMod(mod int32) Type { return t.Base() | Type(uint32(mod+1))<<32 }
 
 // OID returns the type's number in PostgreSQL's catalog.
-func (t Type) OID() uint32 { return storage[t.Base()].oid }
+func (t Type) OID() uint32 { return types[t.Base()].oid }
 
 // Len returns the size of a stored value, or -1 for a varlena.
 func (t Type) Len() int { return layouts[t.layout()].size }
@@ -70,4 +84,4 @@ func (t Type) Len() int { return layouts[t.layout()].size }
 // Align returns the multiple of bytes at which a stored value starts.
 func (t Type) Align() int { return layouts[t.layout()].align }
 
-func (t Type) layout() layout { return storage[t.Base()].layout }
+func (t Type) layout() layout { return types[t.Base()].layout }

@@ -12,26 +12,6 @@ import (
 	"github.com/tamsim/tamsim/internal/pg/pgtype/numeric"
 )
 
-// typeNames holds each type's name as PostgreSQL prints it, then its aliases.
-var typeNames = [...][]string{
-	Bool:        {"boolean", "bool"},
-	Int2:        {"smallint", "int2"},
-	Int4:        {"integer", "int4", "int"},
-	Int8:        {"bigint", "int8"},
-	Float4:      {"real", "float4"},
-	Float8:      {"double precision", "float8", "float"},
-	Numeric:     {"numeric", "decimal", "dec"},
-	Text:        {"text"},
-	Varchar:     {"character varying", "varchar", "char varying"},
-	Char:        {"bpchar", "character", "char"},
-	Bytea:       {"bytea"},
-	Date:        {"date"},
-	Timestamp:   {"timestamp without time zone", "timestamp"},
-	TimestampTZ: {"timestamp with time zone", "timestamptz"},
-	UUID:        {"uuid"},
-	JSON:        {"json"},
-}
-
 // otherSpellings are the names of types that PostgreSQL's grammar knows, and its catalog does not.
 var otherSpellings = []string{
 	"smallserial", "serial", "bigserial", "serial2", "serial4", "serial8", "bit varying", "time with time zone", "time without time zone",
@@ -43,7 +23,7 @@ const maxCharLength = 10 << 20
 // LookupType returns the type that SQL calls name, in lower case, with the
 // numbers that follow it in parentheses. As in SQL, char alone is char(1).
 func LookupType(name string, mods ...int) (Type, error) {
-	i := slices.IndexFunc(typeNames[:], func(names []string) bool { return slices.Contains(names, name) })
+	i := slices.IndexFunc(types[:], func(t typeInfo) bool { return slices.Contains(t.names, name) })
 	switch t := Type(i); {
 	case i < 0 && (pgnames.IsType(name) || slices.Contains(otherSpellings, name)):
 		return 0, pgerr.Unsupported("type " + name)
@@ -76,9 +56,8 @@ func numericType(mods []int) (Type, error) {
 	if len(mods) > 2 {
 		return 0, modifierError("invalid NUMERIC type modifier")
 	}
-	var precisionAndScale [2]int
-	copy(precisionAndScale[:], mods)
-	mod, err := numeric.Typmod(precisionAndScale[0], precisionAndScale[1])
+	mods = append(slices.Clip(mods), 0) // the scale, if none is given
+	mod, err := numeric.Typmod(mods[0], mods[1])
 	if err != nil {
 		return 0, err
 	}
@@ -125,14 +104,12 @@ func (t Type) withPrecision(decimals int) (Type, error) {
 	return 0, modifierError("TIMESTAMP(%d) precision must not be negative", decimals)
 }
 
-func (t Type) valid() bool { return t.Base() >= Bool && t.Base() <= JSON }
-
 // String returns the type as PostgreSQL's format_type prints it.
 func (t Type) String() string {
-	if !t.valid() {
+	if t.Base() < Bool || t.Base() > JSON {
 		return "unknown"
 	}
-	name := typeNames[t.Base()][0]
+	name := types[t.Base()].names[0]
 	switch base := t.Base(); {
 	case t == base:
 		return name

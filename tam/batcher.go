@@ -41,7 +41,7 @@ func NewBatcher(st *Statement, opts MultiOptions, write WriteFunc) Batcher {
 // flush it makes a tuple of each row that is not one already.
 func NewTupleBatcher(st *Statement, opts MultiOptions, write WriteTuplesFunc) Batcher {
 	b := newBatcher(st, opts)
-	b.writeTuples = write
+	b.write, b.writeTuples = b.writeAsTuples, write
 	return b
 }
 
@@ -55,9 +55,8 @@ type batcher struct {
 	maxRows, maxBytes int
 	rows, bytes, held int // in the buffer now
 
-	// The AM gives one of these two.
 	write       WriteFunc
-	writeTuples WriteTuplesFunc
+	writeTuples WriteTuplesFunc // or nil, if the AM takes slots
 	callback    callback
 
 	// For handoff.go.
@@ -72,7 +71,7 @@ func newBatcher(st *Statement, opts MultiOptions) *batcher {
 		observer: st.Events(),
 		maxRows:  cmp.Or(opts.MaxRows, math.MaxInt),
 		maxBytes: cmp.Or(opts.MaxBytes, math.MaxInt),
-		callback: newCallback(opts),
+		callback: callback{onFlush: opts.OnFlush, onBatch: opts.OnFlushBatch},
 	}
 	b.batches, _ = opts.Buffer.(BatchBuffer)
 	return b
@@ -121,20 +120,15 @@ func (b *batcher) flush(cause FlushCause, count *int64) error {
 	b.counters.MostBytesBuffered = max(b.counters.MostBytesBuffered, int64(b.held))
 	event.Report(b.observer, Flush{Rows: b.rows, Cause: cause})
 	b.rows, b.bytes, b.held = 0, 0, 0
-	if b.drainsBatch() {
+	if b.opts.BatchHandoff && b.batches != nil && b.writeTuples != nil {
 		return b.batches.DrainBatch(b.storeBatch)
 	}
 	return b.opts.Buffer.Drain(b.store)
 }
 
 // store writes first and calls back after, when no page is locked any more.
-func (b *batcher) store(rows []*slot.Slot) (err error) {
-	if b.writeTuples != nil {
-		err = b.writeAsTuples(rows)
-	} else {
-		err = b.write(rows)
-	}
-	if err != nil {
+func (b *batcher) store(rows []*slot.Slot) error {
+	if err := b.write(rows); err != nil {
 		return err
 	}
 	return b.callback.stored(rows)
@@ -163,10 +157,6 @@ type callback struct {
 	onFlush FlushFunc
 	onBatch FlushBatchFunc
 	ordinal int64 // of the next row
-}
-
-func newCallback(opts MultiOptions) callback {
-	return callback{onFlush: opts.OnFlush, onBatch: opts.OnFlushBatch}
 }
 
 func (c *callback) wanted() bool { return c.onFlush != nil || c.onBatch != nil }

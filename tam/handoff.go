@@ -109,11 +109,6 @@ func (b *batcher) withinByteLimit(sizes []int32) (count, bytes int) {
 	return count, bytes
 }
 
-// drainsBatch reports whether a flush can pass the buffer's tuples straight to the AM.
-func (b *batcher) drainsBatch() bool {
-	return b.opts.BatchHandoff && b.batches != nil && b.writeTuples != nil
-}
-
 // storeBatch is [batcher.store] for tuples that are in no slot. Only the callback,
 // if there is one, gets them in slots.
 func (b *batcher) storeBatch(desc *slot.Desc, tuples []slot.Tuple) error {
@@ -131,7 +126,7 @@ func (b *batcher) storeBatch(desc *slot.Desc, tuples []slot.Tuple) error {
 		if b.callback.onBatch != nil && i+1 < len(tuples) {
 			continue
 		}
-		if err := b.callback.stored(m.usedSlots()); err != nil {
+		if err := b.callback.stored(m.slots[:m.used]); err != nil {
 			return err
 		}
 		m.used = 0

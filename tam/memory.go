@@ -54,17 +54,6 @@ func (m *memoryContext) addSlot() {
 	m.ready++
 }
 
-// usedSlots returns the slots handed out since the last reset, in order.
-func (m *memoryContext) usedSlots() []*slot.Slot { return m.slots[:m.used] }
-
-// writeSlots passes the used slots, which hold the buffer's rows from first on, to write.
-func (m *memoryContext) writeSlots(first int, write WriteFunc) error {
-	if len(m.pointers) > 0 {
-		return m.writeInPieces(first, write)
-	}
-	return write(m.usedSlots())
-}
-
 // fetchTuples is ExecFetchSlotHeapTuple for each row.
 func (m *memoryContext) fetchTuples(rows []*slot.Slot) error {
 	for _, row := range rows {
@@ -91,4 +80,51 @@ func deleteContext(m **memoryContext) {
 		deletedContexts.Put(*m)
 		*m = nil
 	}
+}
+
+// A row may hold pointers to values in its source's TOAST relation. As in the
+// server, it waits in a buffer with those pointers, and they are followed at the flush.
+
+// pointers is what a [memoryContext] keeps for one such row.
+type pointers struct {
+	row  int // among those in the buffer
+	from slot.Detoaster
+	size int // of the values that they point to
+	into *slot.Arena
+}
+
+// Detoast fetches into the context's memory, which is freed after each piece, and
+// not into the slot's.
+func (p *pointers) Detoast(pointer slot.Datum, _ *slot.Arena) (slot.Datum, error) {
+	return p.from.Detoast(pointer, p.into)
+}
+
+// keepPointers returns the slot from which to copy the buffer's nth row.
+func (m *memoryContext) keepPointers(row *slot.Slot, n int) *slot.Slot {
+	kept, from, size := row.Unfollowed()
+	if from != nil {
+		m.pointers = append(m.pointers, pointers{n, from, size, &m.fetched})
+	}
+	return kept
+}
+
+// writeSlots passes the used slots, which hold the buffer's rows from first on, to write.
+// It does so in pieces if their pointers lead to more than fits in memory.
+func (m *memoryContext) writeSlots(first int, write WriteFunc) error {
+	rows, size := m.slots[:m.used], 0
+	defer m.fetched.Reset()
+	for len(m.pointers) > 0 && m.pointers[0].row-first < len(rows) {
+		p := &m.pointers[0]
+		m.pointers = m.pointers[1:]
+		if n := p.row - first; size > 0 && size+p.size > MaxHeld {
+			if err := write(rows[:n]); err != nil {
+				return err
+			}
+			m.fetched.Reset()
+			rows, first, size = rows[n:], p.row, 0
+		}
+		rows[p.row-first].SetDetoaster(p)
+		size += p.size
+	}
+	return write(rows)
 }

@@ -61,7 +61,7 @@ func BeginMultiInsert(t Table, opts MultiOptions) (MultiInsert, error) {
 	if m, ok := t.(MultiInserter); ok {
 		return m.BeginMultiInsert(opts)
 	}
-	return &rowByRow{table: t, callback: newCallback(opts)}, nil
+	return &rowByRow{table: t, callback: callback{onFlush: opts.OnFlush, onBatch: opts.OnFlushBatch}}, nil
 }
 
 // RowByRow returns a MultiInsert that is nothing but single inserts.

@@ -9,9 +9,6 @@ import (
 
 var le = binary.LittleEndian
 
-// lengthSize is that of the field which starts a minimal tuple.
-const lengthSize = 4
-
 // Pack is rows in one run of bytes: the cheapest way to hand many to another
 // goroutine, which then takes them apart. The zero value is empty.
 type Pack struct {

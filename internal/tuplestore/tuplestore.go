@@ -37,6 +37,7 @@ type Store struct {
 }
 
 const (
+	lengthSize      = 4 // of the field which starts a minimal tuple
 	spillBufferSize = 64 << 10
 	rowOverhead     = 24 // the server's: a pointer, and the header of a chunk of memory
 )

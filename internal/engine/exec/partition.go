@@ -18,10 +18,7 @@ func (st *State) beginInsert(t *catalog.Table, p *modify.Path) (modify.Target, e
 	if t.PartitionKey == nil && t.PartitionOf == nil {
 		return modify.Begin(st.modify(), t, p)
 	}
-	return modify.BeginPartition(st.modify(), t, p, modify.Partitions{
-		Schema: st.Schema(t.Temporary),
-		Lock:   func(found *catalog.Table) (*catalog.Table, error) { return st.LockPartition(found, xact.Share) },
-	})
+	return modify.BeginPartition(st.modify(), t, p, st.Schema(t.Temporary))
 }
 
 // LockPartition locks a partition whose parent is locked, and returns it as

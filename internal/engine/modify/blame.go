@@ -1,13 +1,11 @@
 package modify
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/index"
 )
@@ -32,27 +30,6 @@ func asRowError(err error) error {
 func isRowError(err error) bool {
 	_, ok := errors.AsType[RowError](err)
 	return ok
-}
-
-// firstFault returns the error with which a query's insert ends, once it has met err.
-// A server that batches reports err, and never learns of a duplicate key among the
-// rows still in its buffer. To stand in for single inserts, those are flushed first.
-func firstFault(st Statement, to Target, p *Path, err error) error {
-	switch {
-	case st.Context.Err() != nil:
-		return err
-	case isRowError(err) && p.standsInForSingle():
-		return cmp.Or(to.Flush(), err)
-	}
-	return cmp.Or(to.FlushIndexes(), err)
-}
-
-// blamer is the part of a [Target] that remembers COPY's lines.
-type blamer interface {
-	// noteLine gives the line of the next row to be inserted.
-	noteLine(line int64)
-	// lineOf returns the line of the row at which a flush failed, or 0.
-	lineOf(err error) int64
 }
 
 // lines are those of the rows that may yet fail: CopyMultiInsertBuffer's linenos.
@@ -94,16 +71,7 @@ func (in *Inserter) lineOf(err error) int64 {
 	return 0
 }
 
-// locate says where in the input an insert failed, while it took row i of b.
-func (c *copyLoop) locate(err error, b *pgcopy.Batch, i int) error {
-	if isRowError(err) {
-		return inContext(err, b.Line(i), b.Context(i))
-	}
-	c.flushFailed = true
-	return c.locateEarlier(err)
-}
-
-// locateEarlier is locate for the error of a flush. The text of the row's line
+// locateEarlier says where in the input a flush failed. The text of the row's line
 // is long gone by then, as in PostgreSQL.
 func (c *copyLoop) locateEarlier(err error) error {
 	if err == nil {

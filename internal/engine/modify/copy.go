@@ -93,14 +93,19 @@ func (c *copyLoop) insert(b *pgcopy.Batch) (err error) {
 	c.st.Counters.TuplesFormed += int64(len(b.Tuples))
 	var at int
 	if c.handoff != nil {
-		at, err = c.handoff.insertRead(b)
+		c.handoff.line = b.Line
+		at, err = c.handoff.insertBatch(&b.Batch)
 	} else {
 		at, err = c.insertRows(b)
 	}
-	if err != nil {
-		return c.locate(err, b, at)
+	switch {
+	case err == nil:
+		return c.st.CheckForInterrupts()
+	case isRowError(err):
+		return inContext(err, b.Line(at), b.Context(at))
 	}
-	return c.st.CheckForInterrupts()
+	c.flushFailed = true
+	return c.locateEarlier(err)
 }
 
 // insertRows returns, with an error, the row whose turn it was.

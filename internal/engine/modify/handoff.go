@@ -1,7 +1,6 @@
 package modify
 
 import (
-	pgcopy "github.com/tamsim/tamsim/copy"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/slot"
@@ -23,24 +22,19 @@ type handoff struct {
 
 // beginHandoff returns nil, and notes why, if the target must take a row at a call.
 func (p *Path) beginHandoff(target Target) *handoff {
-	if !p.byBatch() {
-		return nil
-	}
-	in, oneTable := target.(*Inserter)
-	if !oneTable {
+	switch in, oneTable := target.(*Inserter); {
+	case !p.byBatch():
+	case !oneTable:
 		p.handoff = "row, because each row is routed"
-		return nil
-	}
-	if p.inTurn || in.before != nil {
+	case p.inTurn || in.before != nil:
 		p.handoff = "row, because a trigger, a function or RETURNING takes each in its turn"
-		return nil
-	}
-	to, ok := in.multi.(tam.BatchInserter)
-	if !ok {
+	default:
+		if to, ok := in.multi.(tam.BatchInserter); ok {
+			return &handoff{Inserter: in, to: to, view: slot.New(in.target.Desc(), in.st.Counters)}
+		}
 		p.handoff = "row, because the access method is no BatchInserter"
-		return nil
 	}
-	return &handoff{Inserter: in, to: to, view: slot.New(in.target.Desc(), in.st.Counters)}
+	return nil
 }
 
 // whyValues says what needs the values of each row, or "" if tuples will do.
@@ -134,12 +128,6 @@ func (h *handoff) insertScanned(source tam.BatchScanner) error {
 		}
 	}
 	return nil
-}
-
-// insertRead is [copyLoop.insertRows].
-func (h *handoff) insertRead(b *pgcopy.Batch) (at int, err error) {
-	h.line = b.Line
-	return h.insertBatch(&b.Batch)
 }
 
 // insertBatch hands over each run of rows that are admitted. With a [RowError],

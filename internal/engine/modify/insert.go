@@ -9,6 +9,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/trigger"
+	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -23,6 +24,7 @@ type Statement struct {
 type Executor interface {
 	OpenTable(t *catalog.Table, opts tam.InsertOptions) (tam.Table, error)
 	OpenIndexes(t *catalog.Table, table tam.Table, leaf bool) (*index.Writer, error)
+	LockPartition(t *catalog.Table, mode xact.Mode) (*catalog.Table, error)
 	Traits(t *catalog.Table) tam.Traits
 	NewBuffer(kind string, desc *slot.Desc) tam.Buffer
 	BindChecks(t *catalog.Table, checks []catalog.Check) ([]*query.Condition, error)
@@ -52,7 +54,10 @@ type Target interface {
 	// Close discards what End has not stored. It must be called once.
 	Close() error
 
-	blamer
+	// noteLine gives COPY's line of the next row to be inserted.
+	noteLine(line int64)
+	// lineOf returns the line of the row at which a flush failed, or 0.
+	lineOf(err error) int64
 }
 
 // Inserter is the [Target] that is one table: PostgreSQL's ResultRelInfo.
@@ -60,7 +65,7 @@ type Inserter struct {
 	st          Statement
 	target      *catalog.Table
 	constraints constraints
-	before      *beforeTriggers // or nil
+	before      []beforeTrigger // in the order in which they fire
 	after       *afterEvents    // or nil
 	returning   returning
 

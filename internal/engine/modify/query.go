@@ -1,6 +1,8 @@
 package modify
 
 import (
+	"cmp"
+
 	"github.com/tamsim/tamsim/internal/engine/query"
 )
 
@@ -14,13 +16,19 @@ func FromQuery(st Statement, to Target, p *Path, q *query.Plan) (err error) {
 	} else {
 		err = insertEach(st, to, p, q)
 	}
-	if p.fault != nil {
+	switch {
+	case p.fault != nil:
 		return p.fault
+	case err == nil:
+		return to.End()
+	case st.Context.Err() != nil:
+		return err
+	case isRowError(err) && p.standsInForSingle():
+		// A server that batches reports err, and never learns of a duplicate key among the
+		// rows still in its buffer. To stand in for single inserts, those are flushed first.
+		return cmp.Or(to.Flush(), err)
 	}
-	if err != nil {
-		return firstFault(st, to, p, err)
-	}
-	return to.End()
+	return cmp.Or(to.FlushIndexes(), err)
 }
 
 // insertEach is ExecModifyTable.

@@ -8,25 +8,19 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/partition"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/slot"
 )
-
-// Partitions is what a statement lends the routing of rows.
-type Partitions struct {
-	Schema *catalog.Schema
-	// Lock locks a partition, and returns it as it is by then.
-	Lock func(*catalog.Table) (*catalog.Table, error)
-}
 
 // router is the [Target] that is a partitioned table: PartitionTupleRouting. It
 // stands in front of the plain path, with an [Inserter] for each open partition.
 type router struct {
-	st         Statement
-	path       *Path
-	partitions Partitions
-	table      *catalog.Table
-	root       *branch
-	bound      constraints // if the table is itself a partition
+	st     Statement
+	path   *Path
+	schema *catalog.Schema
+	table  *catalog.Table
+	root   *branch
+	bound  constraints // if the table is itself a partition
 
 	open    []*leaf // the oldest first
 	current *leaf   // that took the last row
@@ -66,9 +60,9 @@ type pausing interface {
 	ResumeBulk(extension uint32)
 }
 
-// BeginPartition is [Begin] for a table that is partitioned, a partition, or both.
-func BeginPartition(st Statement, t *catalog.Table, p *Path, partitions Partitions) (Target, error) {
-	bound := partition.NewConstraint(partitions.Schema, t)
+// BeginPartition is [Begin] for a table of the schema that is partitioned, a partition, or both.
+func BeginPartition(st Statement, t *catalog.Table, p *Path, schema *catalog.Schema) (Target, error) {
+	bound := partition.NewConstraint(schema, t)
 	if t.PartitionKey == nil {
 		in, err := Begin(st, t, p)
 		if err != nil {
@@ -78,7 +72,7 @@ func BeginPartition(st Statement, t *catalog.Table, p *Path, partitions Partitio
 		return in, nil
 	}
 	p.HazardIf(hasBefore(t), whyBefore)
-	r := &router{st: st, path: p, partitions: partitions, table: t, bound: constraints{table: t, bound: bound}}
+	r := &router{st: st, path: p, schema: schema, table: t, bound: constraints{table: t, bound: bound}}
 	r.root = r.newBranch(t)
 	r.shared = !p.settings.FlushEach
 	event.Report(st.Observer, event.RoutingBegan{
@@ -91,8 +85,8 @@ func (r *router) newBranch(t *catalog.Table) *branch {
 	if t.PartitionKey == nil {
 		return &branch{leaf: &leaf{table: t, conversion: partition.NewConversion(r.table.Desc(), t.Desc())}}
 	}
-	return &branch{finder: partition.NewFinder(r.partitions.Schema, t, r.table.Desc(), func(found *catalog.Table) (*branch, error) {
-		locked, err := r.partitions.Lock(found)
+	return &branch{finder: partition.NewFinder(r.schema, t, r.table.Desc(), func(found *catalog.Table) (*branch, error) {
+		locked, err := r.st.LockPartition(found, xact.Share)
 		if err != nil {
 			return nil, err
 		}
@@ -220,7 +214,7 @@ func (r *router) openLeaf(l *leaf) error {
 	}
 	r.path.despite = path.despite
 	if in.before != nil { // it may change the key
-		in.constraints.bound = partition.NewConstraint(r.partitions.Schema, l.table)
+		in.constraints.bound = partition.NewConstraint(r.schema, l.table)
 	}
 	if in.after != nil { // stock COPY fires them partition by partition
 		in.after.keepsOrder = !r.ofCopy || path.settings.BatchWhen == settings.OnRead
@@ -272,6 +266,12 @@ func (r *router) Close() (err error) {
 	for _, l := range r.open {
 		err = errors.Join(err, l.in.Close())
 	}
-	r.count()
+	counters := r.st.Counters
+	counters.Add("partitions opened", int64(r.opened))
+	if r.flushes > 0 {
+		counters.Add("partition buffers dropped", int64(r.dropped))
+		counters.Add("rows per flush", int64((r.flushedRows+r.flushes/2)/r.flushes))
+		counters.MostBytesBuffered = max(counters.MostBytesBuffered, int64(r.mostMemory))
+	}
 	return err
 }

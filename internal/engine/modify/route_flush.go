@@ -37,20 +37,21 @@ func (r *router) rowBuffered(size int) error {
 	r.bytes += size
 	r.lastLine = r.number
 	var cause event.FlushCause
+	var count *int64
 	switch p := r.path; {
 	case r.rows >= p.maxRows:
-		cause = event.OnRows
+		cause, count = event.OnRows, &r.st.Counters.FlushesOnRows
 	case r.bytes >= p.maxBytes && p.maxBytes > 0:
-		cause = event.OnBytes
+		cause, count = event.OnBytes, &r.st.Counters.FlushesOnBytes
 	}
 	if cause != "" {
 		r.endRound(r.number)
 	}
 	switch {
 	case cause != "" && (r.shared || r.windowIsFull()):
-		return r.flushAll(cause)
+		return r.flushAll(cause, count)
 	case r.memory+r.largestRow > tam.MaxHeld:
-		return r.flushAll(event.OnMemory)
+		return r.flushAll(event.OnMemory, &r.st.Counters.FlushesOnMemory)
 	}
 	return r.limitIndexes()
 }
@@ -64,15 +65,8 @@ func (r *router) endRound(line int64) {
 
 // flushAll is CopyMultiInsertInfoFlush: it flushes the buffers, the oldest first,
 // and drops the oldest beyond tamsim.partition_buffers.
-func (r *router) flushAll(cause event.FlushCause) error {
+func (r *router) flushAll(cause event.FlushCause, count *int64) error {
 	event.Report(r.st.Observer, event.FlushAll{Buffers: len(r.open), Cause: cause})
-	count := &r.st.Counters.FlushesOnMemory
-	switch cause {
-	case event.OnRows:
-		count = &r.st.Counters.FlushesOnRows
-	case event.OnBytes:
-		count = &r.st.Counters.FlushesOnBytes
-	}
 	if err := r.st.flushFor(count, r.flushBuffers); err != nil {
 		return err
 	}
@@ -142,8 +136,10 @@ func (r *router) FlushIndexes() error {
 	if r.rowByRow() {
 		firstTurn++ // the row being inserted may have been flushed already
 	}
+	// Rows may be waiting that PostgreSQL would have stored, and whose fault must come first.
+	behindPostgres := r.path.standsInForSingle() || r.ofCopy && !r.shared
 	for _, l := range r.open {
-		if l.fault == nil && !l.in.indexes.Empty() && r.isBehindPostgres() {
+		if l.fault == nil && !l.in.indexes.Empty() && behindPostgres {
 			l.fault = l.flush()
 		}
 		l.fault = cmp.Or(l.in.FlushIndexes(), l.fault)
@@ -153,12 +149,6 @@ func (r *router) FlushIndexes() error {
 		}
 	}
 	return first
-}
-
-// isBehindPostgres reports whether rows may be waiting that PostgreSQL would have
-// stored, and whose fault must come first.
-func (r *router) isBehindPostgres() bool {
-	return r.path.standsInForSingle() || r.ofCopy && !r.shared
 }
 
 // rowByRow reports whether PostgreSQL would store and index each row at once.
@@ -171,14 +161,4 @@ func (r *router) turn(line int64) int64 {
 	}
 	round, _ := slices.BinarySearch(r.roundEnds, line)
 	return int64(round)
-}
-
-func (r *router) count() {
-	counters := r.st.Counters
-	counters.Add("partitions opened", int64(r.opened))
-	if r.flushes > 0 {
-		counters.Add("partition buffers dropped", int64(r.dropped))
-		counters.Add("rows per flush", int64((r.flushedRows+r.flushes/2)/r.flushes))
-		counters.MostBytesBuffered = max(counters.MostBytesBuffered, int64(r.mostMemory))
-	}
 }

@@ -20,12 +20,7 @@ type TriggerFunc func(row *slot.Slot) ([]slot.Datum, error)
 type beforeTrigger struct {
 	catalog.Trigger
 	call TriggerFunc
-}
-
-// beforeTriggers are a table's, in the order in which they fire.
-type beforeTriggers struct {
-	list []beforeTrigger
-	row  *slot.Slot
+	left *slot.Slot // the row that it leaves
 }
 
 // hasBefore counts a disabled trigger too, as PostgreSQL does when it gives up batching.
@@ -44,17 +39,14 @@ func (in *Inserter) beginTriggers() error {
 		if err != nil {
 			return err
 		}
-		if in.before == nil {
-			in.before = &beforeTriggers{row: slot.New(t.Desc(), in.st.Counters)}
-		}
-		in.before.list = append(in.before.list, beforeTrigger{tg, call})
+		in.before = append(in.before, beforeTrigger{tg, call, slot.New(t.Desc(), in.st.Counters)})
 	}
 	return nil
 }
 
 // fireBefore is ExecBRInsertTriggers. It returns the row to insert, or nil for none.
 func (in *Inserter) fireBefore(row *slot.Slot) (*slot.Slot, error) {
-	for _, tg := range in.before.list {
+	for _, tg := range in.before {
 		given, err := row.Values()
 		if err != nil {
 			return nil, err
@@ -64,7 +56,7 @@ func (in *Inserter) fireBefore(row *slot.Slot) (*slot.Slot, error) {
 			return nil, err
 		}
 		changed := !slices.Equal(given, values)
-		row = in.before.row
+		row = tg.left
 		row.StoreVirtual(values)
 		if tg.Inherited && changed {
 			if stays, err := in.constraints.bound.Holds(row); err == nil && !stays {
