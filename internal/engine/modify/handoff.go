@@ -72,21 +72,19 @@ func (p *Path) queryHandoff(target Target, q *query.Plan) (*handoff, tam.BatchSc
 	if h == nil {
 		return nil, nil
 	}
-	why := h.whyValues()
-	if q.Copies == nil {
-		why = whyComputed
-	}
-	if why != "" {
+	switch why := h.whyValues(); {
+	case q.Copies == nil:
+		p.handoff = "row, because " + whyComputed
+	case why != "":
 		p.handoff = "row, because " + why
-		return nil, nil
-	}
-	source, ok := q.Copies.Open().(tam.BatchScanner)
-	if !ok {
+	default:
+		if source, ok := q.Copies.Open().(tam.BatchScanner); ok {
+			p.noteHandoff(h, "the tuples of several pages a call")
+			return h, source
+		}
 		p.handoff = "row, because the source is no BatchScanner"
-		return nil, nil
 	}
-	p.noteHandoff(h, "the tuples of several pages a call")
-	return h, source
+	return nil, nil
 }
 
 // copyHandoff returns the handoff, or nil, and the shape in which COPY should read.
