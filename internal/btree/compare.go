@@ -94,11 +94,8 @@ func (k *Key) probe(t Tuple) probe { return probe{t, k.abbreviate(t)} }
 
 // compareProbe is compare for a tuple that has at least one column.
 func (k *Key) compareProbe(p probe, t Tuple) int {
-	switch other := k.abbreviate(t); {
-	case p.abbreviation < other:
-		return -1
-	case p.abbreviation > other:
-		return 1
+	if other := k.abbreviate(t); p.abbreviation != other {
+		return cmp.Compare(p.abbreviation, other)
 	}
 	return k.compare(p.Tuple, t)
 }

@@ -121,22 +121,16 @@ func (k *Key) appendTuple(dst []byte, values []slot.Datum) []byte {
 			dst = k.appendVarlena(dst, v)
 		case c.kind == kindUUID:
 			dst = append(dst, v.Bytes()...)
+		case c.kind == kindFloat4:
+			dst = le.AppendUint32(padTo(dst, c.align), pgtype.Float4Bits(v.Float()))
 		default:
 			dst = padTo(dst, c.align)
-			dst = le.AppendUint64(dst, c.bits(v))[:len(dst)+c.size]
+			dst = le.AppendUint64(dst, uint64(v.Int()))[:len(dst)+c.size]
 		}
 	}
 	dst = padTo(dst, 8)
 	le.PutUint16(dst[start+infoAt:], uint16(info|(len(dst)-start)&sizeBits))
 	return dst
-}
-
-// bits returns a number as it is stored.
-func (c *column) bits(v slot.Datum) uint64 {
-	if c.kind == kindFloat4 {
-		return uint64(pgtype.Float4Bits(v.Float()))
-	}
-	return uint64(v.Int())
 }
 
 func (k *Key) appendVarlena(dst []byte, v slot.Datum) []byte {

@@ -76,9 +76,7 @@ func (t Table) AddAM(name string, am tam.AM) error {
 			// A heap and its wrappers each get every record: to repeat one does no harm.
 			first := m.Redo
 			m.Redo = func(rec *wal.Record) error { return errors.Join(first(rec), redoer.Redo(rec)) }
-			if m.Records == nil {
-				m.Records = records
-			}
+			m.Records = cmp.Or(m.Records, records)
 		default:
 			return pgerr.New(pgerr.ObjectInUse, "access method %q claims resource manager %d, which is taken", name, id).
 				WithHint("An access method with records of its own needs numbers of its own, from 129 up.")

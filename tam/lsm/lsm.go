@@ -20,14 +20,6 @@ type am struct {
 	numberings map[tam.FileNumber]*numbering
 }
 
-var (
-	_ tam.Durable   = (*am)(nil)
-	_ tam.Indexable = (*am)(nil)
-	_ tam.Fetcher   = (*table)(nil)
-	_ tam.Sizer     = (*am)(nil)
-	_ tam.Checker   = (*am)(nil)
-)
-
 // Create has nothing to do: an empty table is a range of keys with none in it.
 func (*am) Create(*tam.Statement, tam.Relation) error { return nil }
 

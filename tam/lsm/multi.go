@@ -70,15 +70,11 @@ func (m *multiInsert) ingest() error {
 	return loader.Finish()
 }
 
-func (m *multiInsert) Flush() error {
-	if err := m.Batcher.Flush(); err != nil {
-		return err
-	}
-	return m.ingest()
-}
+func (m *multiInsert) Flush() error { return m.ingestAfter(m.Batcher.Flush) }
+func (m *multiInsert) End() error   { return m.ingestAfter(m.Batcher.End) }
 
-func (m *multiInsert) End() error {
-	if err := m.Batcher.End(); err != nil {
+func (m *multiInsert) ingestAfter(flush func() error) error {
+	if err := flush(); err != nil {
 		return err
 	}
 	return m.ingest()

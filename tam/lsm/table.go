@@ -65,7 +65,7 @@ func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 			if err == nil {
 				err = decode(e, row)
 			}
-			if err == nil && !t.sees(e.Value) {
+			if tuple := slot.Tuple(e.Value); err == nil && !t.st.Snapshot.Visible(tam.XID(tuple.Xmin()), tuple.CID()) {
 				// Dead rows may go on for long, and the caller is not running.
 				err = t.st.Context.Err()
 				if err == nil {
@@ -81,10 +81,6 @@ func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 			}
 		}
 	}
-}
-
-func (t *table) sees(tuple slot.Tuple) bool {
-	return t.st.Snapshot.Visible(tam.XID(tuple.Xmin()), tuple.CID())
 }
 
 func (t *table) Close() error {

@@ -23,11 +23,11 @@ var samples = []sample{
 	sampleOf(slot.Numeric, "1.50", "-123456789.000000001"),
 	sampleOf(slot.UUID, "123e4567-e89b-12d3-a456-426614174000"),
 	sampleOf(slot.Date, "1999-12-31", "infinity"),
-	sampleOf(slot.Bytea, `\x`, `\x00ff`),
 	sampleOf(slot.Timestamp, "2000-01-01 00:00:00.000001"),
 	sampleOf(slot.JSON, `{"a": [1]}`),
 	sampleOf(slot.TimestampTZ, "1970-01-01 00:00:00+00"),
 	sampleOf(slot.Int4, "-2147483648", "7"),
+	sampleOf(slot.Bytea, `\x`, `\x00ff`), // last, so that tuples have odd lengths too
 }
 
 type sample struct {

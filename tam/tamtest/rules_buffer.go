@@ -2,6 +2,7 @@ package tamtest
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -108,13 +109,14 @@ func (d *database) bufferEnv(st *tam.Statement) tam.BufferEnv {
 type subjectBuffer struct {
 	tam.Buffer
 	source
-	fs     *vfs.Mem
-	closed bool
+	fs    *vfs.Mem
+	close func() // only the first call counts
 }
 
 func onBuffer(check func(*subjectBuffer)) func(*database) {
 	return func(d *database) {
 		b := &subjectBuffer{Buffer: d.engine.Buffers[subject](d.bufferEnv(d.reader())), source: source{desc: d.desc}, fs: d.fs}
+		b.close = sync.OnceFunc(func() { must("Close", b.Close()) })
 		check(b)
 		b.close()
 	}
@@ -133,13 +135,6 @@ func (b *subjectBuffer) openFiles() int {
 	names, err := b.fs.List(dataDir + "/pgsql_tmp")
 	must("listing the temporary files", err)
 	return len(names)
-}
-
-func (b *subjectBuffer) close() {
-	if !b.closed {
-		b.closed = true
-		must("Close", b.Close())
-	}
 }
 
 // add adds the rows, and returns the most memory that was held.

@@ -99,10 +99,7 @@ var tableRules = []rule{
 		dropped.expect("dropped and created again")
 	}},
 
-	{"sessions can insert and scan at once", func(d *database) {
-		checkInterleaving(d)
-		checkParallel(d)
-	}},
+	{"sessions can insert and scan at once", checkParallel},
 }
 
 // insertSelect passes the scan's own slots to a multi-insert.
@@ -130,6 +127,7 @@ func checkInterleaving(d *database) {
 
 func checkParallel(d *database) {
 	const sessions, rounds = 4, 2
+	checkInterleaving(d)
 	r := d.newRelation()
 	failures := make([]error, sessions)
 	var running sync.WaitGroup

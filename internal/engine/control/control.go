@@ -16,9 +16,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"path/filepath"
 
+	"github.com/tamsim/tamsim/checksum"
 	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
@@ -60,8 +60,6 @@ type File struct {
 	Catalog      catalog.State `json:"catalog"`
 }
 
-func crc(b []byte) uint32 { return crc32.Checksum(b, crc32.MakeTable(crc32.Castagnoli)) }
-
 // Write replaces the control file of dir.
 func Write(fs vfs.FS, dir string, f File) error {
 	body, err := json.MarshalIndent(f, "", " ")
@@ -69,7 +67,7 @@ func Write(fs vfs.FS, dir string, f File) error {
 		return err
 	}
 	body = append(body, '\n')
-	return disk.ReplaceFile(fs, filepath.Join(dir, Name), append(fmt.Appendf(nil, header, Format, crc(body)), body...))
+	return disk.ReplaceFile(fs, filepath.Join(dir, Name), append(fmt.Appendf(nil, header, Format, checksum.CRC32C(0, body)), body...))
 }
 
 // Read returns the control file of dir.
@@ -80,18 +78,16 @@ func Read(fs vfs.FS, dir string) (File, error) {
 	if err != nil {
 		return f, err
 	}
-	var format int
 	var sum uint32
-	_, err = fmt.Sscanf(string(data), header, &format, &sum)
+	_, err = fmt.Sscanf(string(data), header, &f.Format, &sum)
 	_, body, _ := bytes.Cut(data, []byte("\n"))
 	switch {
-	case err == nil && (format < 1 || format > Format):
+	case err == nil && (f.Format < 1 || f.Format > Format):
 		return f, pgerr.New(pgerr.ObjectNotInPrerequisiteState,
-			"data directory %q has format %d, and this release reads formats 1 to %d", dir, format, Format).
+			"data directory %q has format %d, and this release reads formats 1 to %d", dir, f.Format, Format).
 			WithHint("Open it with the release that wrote it, or a later one.")
-	case err != nil || sum != crc(body) || json.Unmarshal(body, &f) != nil:
+	case err != nil || sum != checksum.CRC32C(0, body) || json.Unmarshal(body, &f) != nil:
 		return f, pgerr.New(pgerr.DataCorrupted, "control file %q is damaged", path)
 	}
-	f.Format = format
 	return f, nil
 }

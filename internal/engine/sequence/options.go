@@ -1,6 +1,7 @@
 package sequence
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
@@ -41,11 +42,8 @@ func limits(t slot.Type) (least, most int64) {
 // Define returns the options and the first state of a new sequence, which is of
 // type t unless the statement names another.
 func Define(t slot.Type, said sql.SequenceOptions) (Options, State, error) {
-	byDefault := new("")
 	for _, option := range []**string{&said.Min, &said.Max, &said.Start, &said.Restart} {
-		if *option == nil {
-			*option = byDefault
-		}
+		*option = cmp.Or(*option, new("")) // which asks for the default
 	}
 	return Options{Type: t, Increment: 1, Cache: 1}.Alter(State{}, said)
 }

@@ -58,10 +58,7 @@ func readState(tuple []byte) State {
 func (s State) storeIn(tuple []byte) {
 	le.PutUint64(tuple[lastAt:], uint64(s.Last))
 	le.PutUint64(tuple[spareAt:], uint64(s.Spare))
-	tuple[calledAt] = 0
-	if s.Called {
-		tuple[calledAt] = 1
-	}
+	tuple[calledAt] = byte(slot.BoolDatum(s.Called).Int())
 }
 
 func initPage(p *page.Page, tuple []byte) {

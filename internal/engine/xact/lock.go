@@ -43,11 +43,10 @@ func (tx *Tx) Lock(ctx context.Context, name string, mode Mode, timeout time.Dur
 	m := tx.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	l := m.locks[name]
-	if l == nil {
-		l = new(tableLock)
-		m.locks[name] = l
+	if m.locks[name] == nil {
+		m.locks[name] = new(tableLock)
 	}
+	l := m.locks[name]
 	r := request{tx, mode}
 	if slices.Contains(l.held, r) || slices.Contains(l.held, request{tx, Exclusive}) {
 		return nil
