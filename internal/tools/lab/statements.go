@@ -33,7 +33,7 @@ func statements(s *session) (plans []plan) {
 		}
 		for _, level := range []string{"replica", "minimal", "logical"} {
 			// Below the threshold, the commit would log a small load after all, as pages.
-			c := insertSelect.on(d.named(level), set("wal_level", level, "wal_skip_threshold", "0")...)
+			c := insertSelect.on(d.named(level), setting{Name: "wal_level", Value: level}, setting{Name: "wal_skip_threshold", Value: "0"})
 			c.sql, c.work.Before, c.work.Load = st.sql, st.work.Before, st.work.Load
 			p.cases = append(p.cases, c)
 		}
