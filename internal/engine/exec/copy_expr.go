@@ -34,23 +34,10 @@ type lateDefault struct {
 	value  func() (slot.Datum, error)
 }
 
-func (st *State) bindCopyExpressions(t *catalog.Table, n *sql.Copy, options pgcopy.Options) (*copyExpressions, error) {
-	x := &copyExpressions{forReader: make([]func() (slot.Datum, error), len(t.Columns))}
-	if err := x.bindDefaults(st, t, sql.Texts(n.Columns), options); err != nil {
-		return nil, err
-	}
-	if n.Where == nil {
-		return x, nil
-	}
-	var err error
-	x.row = slot.New(t.Desc(), st.Counters)
-	x.where, err = query.CopyWhere(n.Where, t.Name, t.Desc(), st.Env())
-	return x, err
-}
-
-// bindDefaults binds those that the COPY can need: of the columns that it leaves
-// out, or of all if the input may ask for them.
-func (x *copyExpressions) bindDefaults(st *State, t *catalog.Table, listed []string, options pgcopy.Options) error {
+// bindCopyExpressions binds the WHERE, and the defaults that the COPY can need: of the
+// columns that it leaves out, or of all if the input may ask for them.
+func (st *State) bindCopyExpressions(t *catalog.Table, n *sql.Copy, options pgcopy.Options) (_ *copyExpressions, err error) {
+	x, listed := &copyExpressions{forReader: make([]func() (slot.Datum, error), len(t.Columns))}, sql.Texts(n.Columns)
 	for i, c := range t.Columns {
 		inInput := len(listed) == 0 || slices.Contains(listed, c.Name)
 		if c.Default == "" || inInput && !options.HasDefault {
@@ -59,7 +46,7 @@ func (x *copyExpressions) bindDefaults(st *State, t *catalog.Table, listed []str
 		env := st.Env()
 		value, volatile, err := query.Default(c.Default, t.Desc().Column(i), env)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		x.forReader[i], x.volatileDefault = value, x.volatileDefault || volatile
 		switch {
@@ -83,7 +70,11 @@ func (x *copyExpressions) bindDefaults(st *State, t *catalog.Table, listed []str
 	for _, d := range x.late {
 		x.forReader[d.column] = nil
 	}
-	return nil
+	if n.Where != nil {
+		x.row = slot.New(t.Desc(), st.Counters)
+		x.where, err = query.CopyWhere(n.Where, t.Name, t.Desc(), st.Env())
+	}
+	return x, err
 }
 
 // completer returns [modify.Copy.Complete], which is nil if it has nothing to do.

@@ -149,17 +149,14 @@ func (st *State) withSource(n *sql.Copy, options pgcopy.Options, columns int, lo
 		return st.withFile(n.File, os.O_RDONLY, "reading", func(f *os.File) error { return load(f) })
 	}
 	r, err := st.Client.CopyIn(options.Format == pgcopy.Binary, columns)
-	if err != nil {
-		return err
-	}
-	if err := load(r); err != nil {
-		return err
+	if err == nil {
+		err = load(r)
 	}
 	// The protocol's client may still call the COPY off after an end-of-data line.
-	if rest, ok := r.(interface{ Drain() error }); ok {
+	if rest, ok := r.(interface{ Drain() error }); ok && err == nil {
 		return rest.Drain()
 	}
-	return nil
+	return err
 }
 
 // withNullHint says where the NULL that a column of text refused came from.

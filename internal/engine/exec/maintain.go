@@ -22,11 +22,7 @@ func (st *State) Export(t *catalog.Table, w io.Writer) error {
 	if err := t.CheckStored(); err != nil {
 		return err
 	}
-	am, err := st.Engine.AM(t.Storage.AM)
-	if err != nil {
-		return err
-	}
-	exporter, ok := am.(tam.Exporter)
+	exporter, ok := st.Engine.AMs[t.Storage.AM].(tam.Exporter)
 	if !ok {
 		return Relation{Table: t}.lacks("export").
 			WithHint("ALTER TABLE %s SET ACCESS METHOD heap makes it one that can be exported.", sql.QuoteIdent(t.Name))

@@ -77,15 +77,9 @@ func (b *Backend) Abort(counters *tam.Counters) {
 // Commit ends the transaction. After an error the caller must abort.
 func (st *State) Commit() error {
 	b, tx := st.Backend, st.Backend.Tx
-	var released []catalog.Storage
-	if tx.XID() == 0 {
-		tx.End(tam.Committed)
-	} else {
-		var err error
-		released, err = st.publish(tx)
-		if err != nil {
-			return err
-		}
+	released, err := st.publish(tx)
+	if err != nil {
+		return err
 	}
 	b.Tx, b.Settings = nil, b.Settings.AfterCommit()
 	for _, storage := range tx.created {
@@ -98,10 +92,14 @@ func (st *State) Commit() error {
 	return nil
 }
 
-// publish commits a transaction that wrote, and returns the storage that its
+// publish commits a transaction, and returns the storage that its
 // DDL has made useless.
 func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 	e := st.Engine
+	if tx.XID() == 0 { // it has not written
+		tx.End(tam.Committed)
+		return nil, nil
+	}
 
 	// 1. Make durable whatever the WAL does not cover. A commit record on disk
 	// before the rows would be a promise that a crash could break.

@@ -69,7 +69,7 @@ var functions = map[string][]function{
 	"transaction_timestamp": {pure(slot.TimestampTZ, now)}, "localtimestamp": {pure(slot.Timestamp, localNow)},
 	"current_date": {pure(slot.Date, today)},
 
-	"nextval": {nextval}, "currval": {onSequence(currval)},
+	"nextval": {onSequence(nextval)}, "currval": {onSequence(currval)},
 	"setval":                 {onSequence(setval, slot.Int8), onSequence(setval, slot.Int8, slot.Bool)},
 	"pg_get_serial_sequence": {pure(slot.Text, onRelation(Host.SerialSequence), slot.Text, slot.Text)},
 

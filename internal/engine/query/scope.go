@@ -18,7 +18,6 @@ type scope struct {
 	columns []slot.Column
 	hasTID  bool
 	partial bool // PostgreSQL has more columns
-	direct  eval // reads the only column without going through its slot, or nil
 }
 
 func newScope(table, alias string, desc *slot.Desc) scope {
@@ -51,11 +50,8 @@ func (b *binder) columnRef(e *sql.ColumnRef) expr {
 		return x
 	}
 	pos, s := e.Position(), &b.scope
-	if b.clause == inDefault {
-		return b.failf(pos, pgerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression")
-	}
-	if b.clause == inBound {
-		return b.failf(pos, pgerr.FeatureNotSupported, "cannot use column reference in partition bound expression")
+	if place, ok := map[string]string{inDefault: "DEFAULT", inBound: "partition bound"}[b.clause]; ok {
+		return b.failf(pos, pgerr.FeatureNotSupported, "cannot use column reference in %s expression", place)
 	}
 	b.checkQualifier(e.Table, pos)
 	isSystem := slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}, e.Column)
@@ -104,9 +100,6 @@ func (b *binder) column(i int, pos sql.Pos) expr {
 	b.noteColumn(b.scope.columns[i].Name, pos)
 	x := b.frame.column(i, b.scope.columns[i].Type)
 	x.pos = pos
-	if b.scope.direct != nil {
-		x.eval, x.columns = b.scope.direct, 0
-	}
 	return x
 }
 

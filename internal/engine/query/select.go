@@ -119,7 +119,7 @@ func (b *binder) from(q *selection, from *sql.From) {
 		x := b.addSeries(set, from.Func)
 		b.readSeries(q, set, "Function Scan on generate_series"+alias)
 		b.scope = newScope(from.Func.Name, from.Alias, slot.NewDesc(slot.Column{Name: cmp.Or(from.Alias, from.Func.Name), Type: x.typ}))
-		b.scope.direct, q.failed = x.eval, x.failed
+		q.failed = x.failed
 	case from.Query != nil:
 		sub := newBinder(b.env).query(from.Query)
 		b.scope = newScope("unnamed_subquery", from.Alias, sub.Desc)
