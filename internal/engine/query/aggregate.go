@@ -4,13 +4,14 @@ import (
 	"cmp"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/pg/pgtype/numeric"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
 
 // aggregate folds the values of its argument that are not NULL.
 type aggregate struct {
-	arg     expr // of the result's type, except for count
+	arg     expr
 	combine binary
 	initial slot.Datum // if it is NULL, the first value takes its place
 	state   slot.Datum
@@ -28,8 +29,20 @@ func (a *aggregate) add(d slot.Datum) {
 	a.state = d
 }
 
-// sumTypes widens a sum of integers, so that it does not overflow.
-var sumTypes = map[slot.Type]slot.Type{slot.Int2: slot.Int8, slot.Int4: slot.Int8, slot.Int8: slot.Numeric}
+// asNumeric takes the sum of int8 values, which is an integer for as long as that holds it.
+func (f *frame) asNumeric(sum slot.Datum) slot.Datum {
+	if sum.IsNull() || len(sum.Bytes()) > 0 {
+		return sum
+	}
+	return f.castNumber(sum, slot.Int8, slot.Numeric)
+}
+
+func (f *frame) addInt8(sum, d slot.Datum) slot.Datum {
+	if next, exact := add(sum.Int(), d.Int()); exact && len(sum.Bytes()) == 0 {
+		return slot.IntDatum(next)
+	}
+	return f.bytes(numeric.Add(f.asNumeric(sum).Bytes(), f.asNumeric(d).Bytes(), &f.arena))
+}
 
 func (b *binder) aggregateCall(e *sql.Call) expr {
 	pos, nested := e.Position(), b.inAggregate
@@ -45,15 +58,19 @@ func (b *binder) aggregateCall(e *sql.Call) expr {
 		return b.noFunction(e, args)
 	}
 	a, t := &aggregate{arg: args[0]}, args[0].typ.Base()
+	f, result := b.frame, func() slot.Datum { return a.state }
 	switch {
 	case e.Name == "count":
 		t, a.initial = slot.Int8, slot.IntDatum(0)
 		a.combine = func(n, _ slot.Datum) slot.Datum { return slot.IntDatum(n.Int() + 1) }
 	case e.Name == "sum" && t == unknown:
 		return b.ambiguousFunction(e, args)
+	case e.Name == "sum" && t == slot.Int8:
+		t, a.combine, result = slot.Numeric, f.addInt8, func() slot.Datum { return f.asNumeric(a.state) }
+	case e.Name == "sum" && isInt(t):
+		t, a.combine = slot.Int8, f.arithmetic("+", slot.Int8)
 	case e.Name == "sum" && isNumber(t):
-		t = cmp.Or(sumTypes[t], t)
-		a.arg, a.combine = b.convert(a.arg, t), b.frame.arithmetic("+", t)
+		a.combine = f.arithmetic("+", t)
 	case t == interval, t == regclass:
 		return b.fail(pos, pgerr.Unsupported("function "+signature(e.Name, args)))
 	case e.Name == "sum", t == slot.Bool, t == slot.UUID, t == slot.JSON:
@@ -71,7 +88,7 @@ func (b *binder) aggregateCall(e *sql.Call) expr {
 		return b.failf(pos, pgerr.GroupingError, "aggregate function calls cannot be nested")
 	}
 	b.aggregates = append(b.aggregates, a)
-	return expr{typ: t, eval: func() slot.Datum { return a.state }, traits: traits{varies: true, failed: a.arg.failed}}
+	return expr{typ: t, eval: result, traits: traits{varies: true, failed: a.arg.failed}}
 }
 
 func minOrMax(t slot.Type, isMax bool) binary {
@@ -92,7 +109,12 @@ func minOrMax(t slot.Type, isMax bool) binary {
 // aggregated feeds all of source to the aggregates, and then yields one row
 // with no columns: the select list reads their results directly.
 func (f *frame) aggregated(source rows, aggregates []*aggregate) rows {
+	needed := 0
+	for _, a := range aggregates {
+		needed = max(needed, a.arg.columns)
+	}
 	failures := f.each(source, func() *slot.Slot {
+		f.values = f.row.Leading(needed)
 		for _, a := range aggregates {
 			if d := a.arg.eval(); !d.IsNull() {
 				a.add(d)
