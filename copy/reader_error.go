@@ -95,6 +95,9 @@ func (r *Reader) addHint(e *pgerr.Error, at place) {
 	}
 	for _, c := range r.columns {
 		scene.Columns = append(scene.Columns, c.Column)
+		if c.Name == e.Column {
+			scene.Column = c.Column
+		}
 	}
 	e.Hint = strings.TrimSpace(e.Hint + " " + hint.For(&scene))
 }

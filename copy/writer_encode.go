@@ -77,11 +77,8 @@ func (e *encoder) plan(cfg WriterConfig, columns []int) (err error) {
 		e.escaper = escape.NewText(how, o.Delimiter)
 	}
 	e.charset, err = charset.Lookup(o.Encoding)
-	if err != nil {
-		return err
-	}
-	forced, err := o.ForceQuote.resolve("force_quote", cfg.Table, cfg.Desc, columns)
-	if err != nil {
+	forced, forceErr := o.ForceQuote.resolve("force_quote", cfg.Table, cfg.Desc, columns)
+	if err := cmp.Or(err, forceErr); err != nil {
 		return err
 	}
 	e.whole = len(columns) == cfg.Desc.Len() && slices.IsSorted(columns)

@@ -17,10 +17,12 @@
 package scantest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -125,13 +127,15 @@ func (t trial) load(newScanner pgcopy.NewScanner) (outcome string) {
 		}
 	}()
 	desc := slot.NewDesc(slot.Column{Name: "a", Type: slot.Text}, slot.Column{Name: "b", Type: slot.Text})
-	r, err := pgcopy.NewReader(&pieces{t.input, t.readSize},
-		pgcopy.ReaderConfig{Table: "t", Desc: desc, Options: t.options, Scanner: "scalar", NewScanner: newScanner, Settings: t.settings})
-	if err != nil {
-		return err.Error()
+	var reads []io.Reader
+	for piece := range slices.Chunk([]byte(t.input), t.readSize) {
+		reads = append(reads, bytes.NewReader(piece))
 	}
+	r, err := pgcopy.NewReader(io.MultiReader(reads...),
+		pgcopy.ReaderConfig{Table: "t", Desc: desc, Options: t.options, Scanner: "scalar", NewScanner: newScanner, Settings: t.settings})
 	var b pgcopy.Batch
-	for err = r.Read(&b); err == nil; err = r.Read(&b) {
+	for err == nil {
+		err = r.Read(&b)
 		for i := range b.Len() {
 			outcome += fmt.Sprintf("  line %d: %s, %s\n", b.Line(i), show(b.Row(i)[0]), show(b.Row(i)[1]))
 		}
@@ -147,21 +151,6 @@ func show(d slot.Datum) string {
 		return "NULL"
 	}
 	return fmt.Sprintf("%q", d.Bytes())
-}
-
-// pieces yields text in reads of at most size bytes.
-type pieces struct {
-	text string
-	size int
-}
-
-func (p *pieces) Read(b []byte) (int, error) {
-	if p.text == "" {
-		return 0, io.EOF
-	}
-	n := copy(b[:min(len(b), p.size)], p.text)
-	p.text = p.text[n:]
-	return n, nil
 }
 
 // randomInput returns a few good rows of two fields, a third of the time with a

@@ -72,7 +72,7 @@ func address(param gotypes.Component) operand.Mem {
 	return resolved.Addr
 }
 
-// vectorData declares a vector of four words.
+// vectorData declares a vector of the given words.
 func vectorData(name string, words ...uint64) operand.Mem {
 	m := build.GLOBL(name, build.RODATA|build.NOPTR)
 	for i, word := range words {

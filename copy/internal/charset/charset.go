@@ -90,11 +90,8 @@ func (c Charset) Decode(dst, src []byte) ([]byte, error) {
 	}
 }
 
-// Encode appends src, which is valid UTF-8, to dst in the encoding c.
+// Encode appends src, which is valid UTF-8, to dst in the one-byte encoding c.
 func (c Charset) Encode(dst, src []byte) ([]byte, error) {
-	if c == UTF8 {
-		return append(dst, src...), nil
-	}
 	for {
 		n := pgtype.ASCIIPrefix(src)
 		dst, src = append(dst, src[:n]...), src[n:]

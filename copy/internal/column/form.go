@@ -58,12 +58,7 @@ func (c *Converter) formAny(tuples []slot.Tuple, arena *slot.Arena) {
 // isFixed reports whether the chunk has only words, none of them NULL. Its tuples
 // then all have one length, and each column one place in them.
 func (c *Converter) isFixed() bool {
-	for i := range c.spans {
-		if c.spans[i].parse == nil || c.spans[i].hasNulls {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(c.spans, func(s span) bool { return s.parse == nil || s.hasNulls })
 }
 
 // formFixed fills in such tuples. They lie side by side: the zeros that a store
@@ -82,15 +77,9 @@ func (c *Converter) formFixed(tuples []slot.Tuple, arena *slot.Arena) {
 	for i := range c.spans {
 		s := &c.spans[i]
 		at = kernel.AlignUp(at, s.size)
-		for k := 0; k < s.width; {
-			columns := 1
-			if s.size == 4 && k+1 < s.width {
-				columns = 2
-				storePairs(block[at:], step, s.words[k:], s.width)
-			} else {
-				storeColumn(block[at:], step, s.words[k:], s.width, kernel.Mask(s.size))
-			}
-			k, at = k+columns, at+columns*s.size
+		for k := range s.width {
+			storeColumn(block[at:], step, s.words[k:], s.width, kernel.Mask(s.size))
+			at += s.size
 		}
 	}
 }
@@ -111,16 +100,5 @@ func startTuples(tuples []slot.Tuple, block []byte, length, step, columns int) {
 func storeColumn(block []byte, step int, words []int64, width int, mask uint64) {
 	for at, i := 0, uint(0); i < uint(len(words)); at, i = at+step, i+uint(width) {
 		le.PutUint64(block[at:at+wordSize:at+wordSize], uint64(words[i])&mask)
-	}
-}
-
-// storePairs stores two columns of four bytes, and the zeros after them.
-//
-//go:noinline
-func storePairs(block []byte, step int, words []int64, width int) {
-	for at, i := 0, uint(1); i < uint(len(words)); at, i = at+step, i+uint(width) {
-		to := block[at : at+12 : at+12]
-		le.PutUint64(to, uint64(uint32(words[i-1]))|uint64(words[i])<<32)
-		le.PutUint32(to[8:], 0)
 	}
 }

@@ -113,7 +113,7 @@ func NotBinary(head string) string {
 
 // textInBinary recognises a value that was written as text in a binary row.
 func (s *Scene) textInBinary() string {
-	if c, ok := s.column(); ok && !isText(c.Type) && matches(`^[ -~]+$`, s.Value) && accepts(c.Type, s.Value) {
+	if c := s.Column; c.Name != "" && !isText(c.Type) && matches(`^[ -~]+$`, s.Value) && accepts(c.Type, s.Value) {
 		return fmt.Sprintf("The value is the text %q, but FORMAT binary needs the binary form of %s. Send that, or use the text or CSV format.", s.Value, c.Type.Base())
 	}
 	return ""

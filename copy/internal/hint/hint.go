@@ -35,9 +35,10 @@ type Scene struct {
 	Head      string // the first bytes of the input, as they came
 	Line      string // the failed line, up to the fault unless Whole
 	Whole     bool
-	After     string // some of what follows Line
-	Value     string // the failed value, if Err has a Column
-	QuoteLine int64  // where a quote opened that is still open, or 0
+	After     string      // some of what follows Line
+	Column    slot.Column // of Err, if it has one
+	Value     string      // the failed value in it
+	QuoteLine int64       // where a quote opened that is still open, or 0
 }
 
 // rules go from the whole file to one value, so that the widest cause is named.

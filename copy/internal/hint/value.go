@@ -13,19 +13,11 @@ import (
 
 // The rules here are about how one value is spelled.
 
-func (s *Scene) column() (slot.Column, bool) {
-	i := slices.IndexFunc(s.Columns, func(c slot.Column) bool { return c.Name == s.Err.Column })
-	if i < 0 {
-		return slot.Column{}, false
-	}
-	return s.Columns[i], true
-}
-
 func (s *Scene) badValue() string {
-	c, ok := s.column()
+	c := s.Column
 	value, base := strings.TrimSpace(s.Value), c.Type.Base()
 	switch {
-	case !ok || isText(base):
+	case c.Name == "" || isText(base):
 		return ""
 	case s.Value == "" && s.CSV && s.Null == "":
 		return fmt.Sprintf("An empty field in quotes is an empty string, not NULL. Use FORCE_NULL (%s).", c.Name)

@@ -2,11 +2,7 @@ package scan
 
 import "fmt"
 
-// LineSkipper is an outsider's scanner. The copy package states its contract.
-type LineSkipper interface{ SkipLine(input []byte) int }
-
-// FieldSkipper is the optional part of one.
-type FieldSkipper interface{ SkipField(input []byte) int }
+// The copy package states the contract of an outsider's scanner.
 
 // skipLine lets the outsider's scanner take the search as far as it can.
 func (s *Scanner) skipLine(buf []byte) {

@@ -30,7 +30,7 @@ type Config struct {
 	MaxRowBytes int
 	Method      string // the name of a copy.Scanner; any other means scalar
 	Thresholds  Thresholds
-	Custom      LineSkipper // if not nil, goes ahead of the scalar method
+	Custom      interface{ SkipLine([]byte) int } // if not nil, goes ahead of the scalar method
 	SIMD        simd.Level
 	Counters    *counter.Set
 	Observer    event.Observer // or nil
@@ -106,8 +106,8 @@ type Scanner struct {
 	vectored bool     // the policy's choice for this line
 	vectors  [][2]int // that this line has had, if there is an observer
 
-	masker       *masker      // nil unless the method is mask
-	fieldSkipper FieldSkipper // Custom, if it is one
+	masker       *masker                            // nil unless the method is mask
+	fieldSkipper interface{ SkipField([]byte) int } // Custom, if it is one
 }
 
 // New returns a Scanner of src, and the Input through which it reads.
@@ -124,7 +124,7 @@ func New(src io.Reader, cfg Config) (*Scanner, *Input) {
 		s.Escape = 0 // a doubled quote is a close and an open, to all but the decoder
 	}
 	s.dialect = kernel.Dialect{CSV: s.CSV, Quote: s.Quote, Escape: s.Escape}
-	s.fieldSkipper, _ = cfg.Custom.(FieldSkipper)
+	s.fieldSkipper, _ = cfg.Custom.(interface{ SkipField([]byte) int })
 
 	switch cfg.Method {
 	case "v3":

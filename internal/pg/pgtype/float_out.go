@@ -68,11 +68,8 @@ func splitScientific(s []byte) (digits uint64, count, exponent int) {
 			digits, count = digits*10+uint64(c-'0'), count+1
 		}
 	}
-	power, _ := ShortInt(s[e+2:])
-	if s[e+1] == '-' {
-		power = -power
-	}
-	return digits, count, int(power) - count + 1
+	power, _ := strconv.Atoi(string(s[e+1:])) // strconv wrote it
+	return digits, count, power - count + 1
 }
 
 // isHalfway reports whether digits × 10^exponent, a decimal close to f, lies

@@ -54,7 +54,7 @@ func Extract(ctx context.Context, path, name, dir string, db *tamsim.DB) (*Copy,
 	}
 	b.addTable(source, t, dir)
 	for _, key := range t.keys {
-		if parent := b.parentOf(key); parent != nil && b.extractOf(parent) == nil {
+		if parent := b.parentOf(key); parent != nil && parent.standIn == "" {
 			b.addTable(fmt.Sprint("parent", len(b.extracts)), parent, dir)
 		}
 	}
@@ -96,15 +96,9 @@ func (b *builder) try(list *[]string, statement string) error {
 	return err
 }
 
-func (b *builder) extractOf(t *table) *extract {
-	if i := slices.IndexFunc(b.extracts, func(e *extract) bool { return e.from == t }); i >= 0 {
-		return b.extracts[i]
-	}
-	return nil
-}
-
 func (b *builder) addTable(name string, t *table, dir string) {
 	e := &extract{Table: Table{Name: name, File: filepath.Join(dir, name+".txt")}, from: t}
+	t.standIn = name
 	if t.partitions > 0 {
 		b.note("%s is one table, with the rows of all its partitions.", t.name)
 	}

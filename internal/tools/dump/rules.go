@@ -122,16 +122,16 @@ func (b *builder) parentOf(key rule) *table {
 func (b *builder) addKey(r rule) (_ []string, err error) {
 	_, p, _ := r.text.cut("REFERENCES")
 	name := p.qualifiedName()
-	parent, columns := b.extractOf(b.schema.tables[name]), quoteAll(p.next().inner.names())
+	parent, columns := b.schema.tables[name], quoteAll(p.next().inner.names())
 	switch {
 	case parent == nil:
 		return nil, fmt.Errorf("the dump lacks %s", name)
 	case p.has("NOT ENFORCED"):
 		return nil, fmt.Errorf("it is not enforced")
-	case parent.Name == source:
+	case parent.standIn == source:
 		name = target
 	default:
-		name = parent.Name
+		name = parent.standIn
 		if index := fmt.Sprintf("CREATE UNIQUE INDEX ON %s (%s)", name, columns); !slices.Contains(b.Setup, index) {
 			err = b.try(&b.Setup, index)
 		}

@@ -35,6 +35,7 @@ type table struct {
 	rows       int    // with those of its partitions
 	whole      *table // that this is a partition of
 	partitions int
+	standIn    string // the name of the table that has its rows in the copy, if any
 
 	checks, indexes, keys, triggers []rule
 
