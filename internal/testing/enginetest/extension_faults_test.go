@@ -57,7 +57,7 @@ func TestAFaultyCodecGetsAnErrorAndLosesNothing(t *testing.T) {
 			connect(t, openOn(t, disk, sound)).exec(load)
 			disk = disk.Crash(0, nil)
 			_, err = tamsim.Open("db", tamsim.WithFS(disk), longCodec{pad, faulty}.option())
-			wantCode(t, err, "XX001")
+			_ = wantCode(t, err, "XX001")
 			connect(t, openOn(t, disk, sound)).expect("SELECT count(*) FROM t", "1001")
 		})
 	}
