@@ -23,7 +23,6 @@ import (
 	"github.com/tamsim/tamsim/internal/storage/kv"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
-	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
 )
 
@@ -36,7 +35,7 @@ type DB struct {
 	checkpointer checkpointer
 	managers     rmgr.Table
 	codec        wal.Codec // or nil
-	recovery     *Recovery // nil if none was needed
+	recovery     Recovery  // zero if none was needed
 
 	closers   []func() error // in the order of opening
 	closeOnce sync.Once
@@ -62,9 +61,12 @@ func (db *DB) open(cfg *config) (err error) {
 		return err
 	}
 	if db.dir == "" {
-		if err := db.makeThrowAway(cfg.fs); err != nil {
+		db.dir, err = os.MkdirTemp("", "tamsim-")
+		if err != nil {
 			return err
 		}
+		db.throwAway = true
+		db.onClose(func() error { return errors.Join(cfg.fs.RemoveAll(db.dir), os.RemoveAll(db.dir)) })
 	}
 	e.FS = disk.NewGuard(cfg.fs, e.Settings.Fsync)
 	last, err := db.claimDirectory(cfg)
@@ -78,16 +80,6 @@ func (db *DB) open(cfg *config) (err error) {
 		return err
 	}
 	return db.recover(last)
-}
-
-func (db *DB) makeThrowAway(fs vfs.FS) (err error) {
-	db.dir, err = os.MkdirTemp("", "tamsim-")
-	if err != nil {
-		return err
-	}
-	db.throwAway = true
-	db.onClose(func() error { return errors.Join(fs.RemoveAll(db.dir), os.RemoveAll(db.dir)) })
-	return nil
 }
 
 // wire opens each layer as of the last checkpoint, from the bottom up.

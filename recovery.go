@@ -26,12 +26,7 @@ func (r Recovery) String() string {
 }
 
 // Recovery returns what Open replayed, or false if the database had been closed.
-func (db *DB) Recovery() (Recovery, bool) {
-	if db.recovery == nil {
-		return Recovery{}, false
-	}
-	return *db.recovery, true
-}
+func (db *DB) Recovery() (Recovery, bool) { return db.recovery, db.recovery != Recovery{} }
 
 // recover brings the database from its last checkpoint to the end of the WAL.
 // Each step can be repeated, and the control file changes only after the last,
@@ -60,7 +55,7 @@ func (db *DB) recover(last control.File) error {
 	e.Transactions.EndRecovery()
 	crashed := !db.checkpointer.clean()
 	if crashed {
-		db.recovery = &replayed
+		db.recovery = replayed
 	}
 
 	// 3. Remove the storage of unfinished and superseded DDL. That of an
@@ -71,7 +66,7 @@ func (db *DB) recover(last control.File) error {
 		return err
 	}
 	if crashed {
-		if err := e.Files.DropFrom(state.NextFile); err != nil {
+		if err := e.Files.Dir.RemoveFrom(state.NextFile); err != nil {
 			return err
 		}
 	}
@@ -94,7 +89,7 @@ func (db *DB) recover(last control.File) error {
 
 	// 5. Start from a checkpoint. For a directory of an older format, that is also
 	// what marks it as ours, before a session writes what its release cannot read.
-	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Files.Inventory().Lengths) {
+	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Files.Dir.Inventory().Lengths) {
 		return nil
 	}
 	return db.checkpointer.run(st, true)

@@ -107,14 +107,13 @@ func (c *checker) load(f *bufmgr.Fork, block uint32, dst *page.Page) error {
 		return nil
 	}
 	fault, err := c.pool.Audit(f, block, dst[:])
+	if err != nil {
+		return err
+	}
 	if fault != nil {
 		c.found(f, block, "%v", fault)
 		clear(dst[:])
-	}
-	if fault != nil || err != nil {
-		return err
-	}
-	if log, ok := c.am.env.WAL.(interface{ InsertLSN() wal.LSN }); ok && wal.LSN(dst.LSN()) > log.InsertLSN() {
+	} else if log, ok := c.am.env.WAL.(interface{ InsertLSN() wal.LSN }); ok && wal.LSN(dst.LSN()) > log.InsertLSN() {
 		c.found(f, block, "its LSN %v is beyond the end of the WAL", wal.LSN(dst.LSN()))
 	}
 	return nil

@@ -1,8 +1,6 @@
 package heap
 
 import (
-	"cmp"
-
 	"github.com/tamsim/tamsim/heap/internal/fsm"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/tam"
@@ -15,9 +13,6 @@ const maxExtension = 64
 // nearlyEmpty is the most free space that a fillfactor may ask of a page. Without
 // that bound, no page would ever do for a long row.
 const nearlyEmpty = 8016
-
-// reserveFor returns the bytes of each page that a fillfactor keeps free.
-func reserveFor(fillfactor int) int { return page.Size * (100 - cmp.Or(fillfactor, 100)) / 100 }
 
 // The reasons to choose a page.
 const (
@@ -82,11 +77,11 @@ func (t *table) lockPage(block uint32) (*bufmgr.Buffer, error) {
 	t.pool.Lock(b)
 	p := pageOf(b)
 	needsBits := p.AllVisible() || t.Options.Frozen && p.Items() == 0
-	if !needsBits || t.vm.pinned != nil && t.vm.pinned.Block() == block/blocksPerMapPage {
+	if !needsBits || t.mapPage != nil && t.mapPage.Block() == block/blocksPerMapPage {
 		return b, nil
 	}
 	t.pool.Unlock()
-	if err := t.vm.pin(block); err != nil {
+	if err := t.pinMapPage(block); err != nil {
 		t.release(b)
 		return nil, err
 	}
@@ -115,8 +110,8 @@ func (t *table) firstCandidate(need int) (uint32, error) {
 // nextCandidate notes that a page has too little room, and returns another to
 // try, or NoBlock. What is left on the full one may yet suit a shorter row.
 func (t *table) nextCandidate(full uint32, free, need int) (block uint32, err error) {
-	switch s := t.bulk; {
-	case s != nil && s.next < s.end:
+	switch s := &t.bulk; {
+	case s.next < s.end:
 		if !t.Options.SkipFSM {
 			err = t.fsm.Record(full, free)
 		}
@@ -134,35 +129,31 @@ func (t *table) nextCandidate(full uint32, free, need int) (block uint32, err er
 // more, and returns the first. A bulk load doubles its stride as it goes.
 func (t *table) extend(needed uint32) (uint32, error) {
 	count, ours := needed, uint32(1) // ours are not offered to others
-	if t.bulk != nil {
+	if t.Options.Bulk {
 		count, ours = max(needed, t.bulk.extended), needed
 	} else if t.Options.SkipFSM {
 		count = 1 // nothing would remember the rest
 	}
 	count = min(count, maxExtension)
 	first, err := t.pool.Extend(t.heap, count)
-	if err == nil && t.bulk != nil && !t.Options.WriteBehind {
+	if err == nil && t.Options.Bulk && !t.Options.WriteBehind {
 		err = t.pool.Preload(t.heap, first, count, t.ring)
 	}
 	if err != nil {
 		return 0, err
 	}
 	t.reason, t.extendedBy = extended, count
-	if s := t.bulk; s != nil {
+	if s := &t.bulk; t.Options.Bulk {
 		s.next, s.end, s.extended = first+1, first+count, s.extended+count
 	}
 	if t.Options.SkipFSM || ours >= count {
 		return first, nil
 	}
-	return first, t.offer(first+ours, first+count)
-}
-
-// offer enters the empty pages from first up to end in the free space map.
-func (t *table) offer(first, end uint32) error {
-	for block := first; block < end; block++ {
+	// The free space map offers the rest.
+	for block := first + ours; block < first+count; block++ {
 		if err := t.fsm.Record(block, page.Size-page.HeaderSize); err != nil {
-			return err
+			return 0, err
 		}
 	}
-	return t.fsm.Publish(first, end)
+	return first, t.fsm.Publish(first+ours, first+count)
 }

@@ -38,11 +38,11 @@ func (t *table) clearAllFrozen(b *bufmgr.Buffer) (flags uint8) {
 	if !pageOf(b).AllVisible() {
 		return 0
 	}
-	t.pool.Lock(t.vm.pinned)
-	if bitsOf(pageOf(t.vm.pinned), b.Block()) != allVisibleAndFrozen {
+	t.pool.Lock(t.mapPage)
+	if bitsOf(pageOf(t.mapPage), b.Block()) != allVisibleAndFrozen {
 		return 0
 	}
-	t.vm.change(1, b.Block(), allVisible)
+	t.changeBits(1, b.Block(), allVisible)
 	return heapwal.AllFrozenCleared
 }
 

@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"cmp"
+
 	"github.com/tamsim/tamsim/heap/internal/fsm"
 	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/heap/page"
@@ -24,10 +26,10 @@ type table struct {
 
 	// The choice of a page.
 	fsm        fsm.Map
-	vm         visibilityMap
-	reserve    int            // bytes of a page that inserts leave free
+	mapPage    *bufmgr.Buffer // of the visibility map, or nil; kept pinned, as it covers 255 MB of heap
+	reserve    int            // bytes of each page that the fillfactor keeps free
 	target     uint32         // the block that took the last tuple, or fsm.NoBlock
-	bulk       *bulkState     // or nil
+	bulk       bulkState      // used while followed.Bulk
 	ring       *bufmgr.Ring   // or nil
 	reason     tam.PageReason // for an observer, as is the next
 	extendedBy uint32
@@ -49,9 +51,8 @@ func (h *am) open(st *tam.Statement, rel tam.Relation, opts tam.InsertOptions) (
 		return nil, err
 	}
 	t := &table{Options: opts, am: h, st: st, rel: rel, pool: st.Use(h.pool, rel), heap: heap, target: fsm.NoBlock}
-	t.reserve = reserveFor(rel.Fillfactor)
+	t.reserve = page.Size * (100 - cmp.Or(rel.Fillfactor, 100)) / 100
 	t.fsm = fsm.New(t.pool, rel.File, heap)
-	t.vm = visibilityMap{pool: t.pool, file: rel.File}
 	if h.pool.Logical() {
 		t.levelFlags = heapwal.ContainsNewTuple
 	}

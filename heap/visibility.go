@@ -3,7 +3,6 @@ package heap
 import (
 	"github.com/tamsim/tamsim/heap/internal/heapwal"
 	"github.com/tamsim/tamsim/heap/page"
-	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
 )
 
@@ -16,39 +15,23 @@ const (
 	blocksPerMapPage    = (page.Size - page.HeaderSize) * 4
 )
 
-// visibilityMap is one statement's use of a relation's map.
-type visibilityMap struct {
-	pool   *bufmgr.Client
-	file   tam.FileNumber
-	pinned *bufmgr.Buffer // kept, as one page covers 255 MB of heap
-}
-
-func (m *visibilityMap) pin(block uint32) error {
-	m.unpin()
-	fork, err := m.pool.OpenOrCreate(m.file, bufmgr.VisibilityMap)
+// pinMapPage pins the page of the map that covers a heap block.
+func (t *table) pinMapPage(block uint32) error {
+	unpin(&t.mapPage)
+	fork, err := t.pool.OpenOrCreate(t.rel.File, bufmgr.VisibilityMap)
 	if err != nil {
 		return err
 	}
-	if err := fork.Reach(block / blocksPerMapPage); err != nil {
-		return err
-	}
-	m.pinned, err = m.pool.Pin(fork, block/blocksPerMapPage, nil)
+	t.mapPage, err = t.pool.PinExtending(fork, block/blocksPerMapPage)
 	if err != nil {
 		return err
 	}
-	m.pool.Lock(m.pinned)
-	defer m.pool.Unlock()
-	if p := pageOf(m.pinned); p.IsNew() {
+	t.pool.Lock(t.mapPage)
+	defer t.pool.Unlock()
+	if p := pageOf(t.mapPage); p.IsNew() {
 		p.Init()
 	}
 	return nil
-}
-
-func (m *visibilityMap) unpin() {
-	if m.pinned != nil {
-		m.pinned.Unpin()
-		m.pinned = nil
-	}
 }
 
 func bitsAt(block uint32) (at, shift uint32) {
@@ -70,21 +53,21 @@ func setBits(mapPage *page.Page, block uint32, bits uint8) {
 	mapPage[at] ^= (bitsOf(mapPage, block) ^ bits) << shift
 }
 
-// change registers the map's page, which is locked, and sets a heap block's bits.
-func (m *visibilityMap) change(id uint8, block uint32, bits uint8) {
+// changeBits registers the map's page, which is locked, and sets a heap block's bits.
+func (t *table) changeBits(id uint8, block uint32, bits uint8) {
 	at, _ := bitsAt(block)
-	m.pool.Register(id, m.pinned, 0)
-	m.pool.Save(m.pinned.Page[at : at+1])
-	setBits(pageOf(m.pinned), block, bits)
+	t.pool.Register(id, t.mapPage, 0)
+	t.pool.Save(t.mapPage.Page[at : at+1])
+	setBits(pageOf(t.mapPage), block, bits)
 }
 
 // clearAllVisible notes that an all-visible page has got a tuple which not everyone sees.
 // It returns the flags for the insert's record, whose block 1 the map may become.
 func (t *table) clearAllVisible(b *bufmgr.Buffer) (flags uint8) {
 	pageOf(b).SetAllVisible(false)
-	t.pool.Lock(t.vm.pinned)
-	if bitsOf(pageOf(t.vm.pinned), b.Block()) != 0 {
-		t.vm.change(1, b.Block(), 0)
+	t.pool.Lock(t.mapPage)
+	if bitsOf(pageOf(t.mapPage), b.Block()) != 0 {
+		t.changeBits(1, b.Block(), 0)
 	}
 	return heapwal.AllVisibleCleared
 }
@@ -108,8 +91,8 @@ func (t *table) markIfFrozen(b *bufmgr.Buffer, flags uint8) error {
 	if flags&heapwal.AllFrozenSet == 0 {
 		return nil
 	}
-	t.pool.Lock(t.vm.pinned)
-	t.vm.change(0, b.Block(), allVisibleAndFrozen)
+	t.pool.Lock(t.mapPage)
+	t.changeBits(0, b.Block(), allVisibleAndFrozen)
 	t.pool.Register(1, b, 0)
 	t.main = heapwal.AppendVisible(t.main[:0], allVisibleAndFrozen)
 	return t.log(heapwal.Visible)

@@ -56,8 +56,7 @@ func (c *Client) Register(id uint8, b *Buffer, flags Flags) {
 }
 
 func (f *Fork) refer(ref *wal.BlockRef, block uint32, p *page.Page) {
-	file := f.file.ID()
-	ref.File, ref.Fork, ref.Block, ref.Page = file.Number, file.Fork, block, p[:]
+	ref.File, ref.Fork, ref.Block, ref.Page = f.file.ID.Number, f.file.ID.Fork, block, p[:]
 }
 
 // Save keeps a copy of part of a registered page, or of all of it. It returns the

@@ -69,7 +69,7 @@ func (c *Client) Extend(f *Fork, pages uint32) (first uint32, err error) {
 // extends a file. So a load writes older pages a little before it needs their frames.
 func (c *Client) Preload(f *Fork, first, count uint32, ring *Ring) error {
 	for block := first; block < first+count; block++ {
-		b, err := c.pinOrLoad(f, block, ring, f.file.Unwritten)
+		b, err := c.pinOrLoad(f, block, ring, false)
 		if err != nil {
 			return err
 		}
@@ -105,17 +105,25 @@ func (c *Client) Pin(f *Fork, block uint32, ring *Ring) (*Buffer, error) {
 		return nil, pgerr.New(pgerr.InvalidParameterValue, "file %q has %d blocks, and so no block %d", f.Place(0), blocks, block)
 	}
 	c.countPin(f)
-	return c.pinOrLoad(f, block, ring, f.file.Unwritten)
+	return c.pinOrLoad(f, block, ring, false)
 }
 
-// PinBlank is Pin for a caller who will overwrite the whole page. It extends the
-// fork if need be, and reads nothing, since what is on disk may be torn.
+// PinExtending is Pin for a fork that may have to grow to hold the block.
+func (c *Client) PinExtending(f *Fork, block uint32) (*Buffer, error) {
+	if err := f.Reach(block); err != nil {
+		return nil, err
+	}
+	return c.Pin(f, block, nil)
+}
+
+// PinBlank is PinExtending for a caller who will overwrite the whole page. It reads
+// nothing, since what is on disk may be torn.
 func (c *Client) PinBlank(f *Fork, block uint32) (*Buffer, error) {
 	if err := f.Reach(block); err != nil {
 		return nil, err
 	}
 	c.countPin(f)
-	return c.pinOrLoad(f, block, nil, func(uint32) bool { return true })
+	return c.pinOrLoad(f, block, nil, true)
 }
 
 func (c *Client) countPin(f *Fork) {
@@ -123,7 +131,7 @@ func (c *Client) countPin(f *Fork) {
 	c.Counters.BufferPins++
 }
 
-func (c *Client) pinOrLoad(f *Fork, block uint32, ring *Ring, blank func(uint32) bool) (*Buffer, error) {
+func (c *Client) pinOrLoad(f *Fork, block uint32, ring *Ring, blank bool) (*Buffer, error) {
 	for {
 		b, mine, err := c.lookup(f, block, ring)
 		switch {
@@ -134,7 +142,7 @@ func (c *Client) pinOrLoad(f *Fork, block uint32, ring *Ring, blank func(uint32)
 		case !mine:
 			b.Unpin() // the loader failed; see for ourselves why
 			continue
-		case blank(block):
+		case blank || f.file.Unwritten(block):
 			clear(b.Page[:])
 		default:
 			err = c.read(f, block, b.Page[:])
@@ -156,7 +164,7 @@ func (c *Client) pinOrLoad(f *Fork, block uint32, ring *Ring, blank func(uint32)
 func (c *Client) lookup(f *Fork, block uint32, ring *Ring) (b *Buffer, mine bool, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for {
+	for b == nil { // with no victim we have waited, and someone may have loaded the block
 		b = c.directory.find(f, block)
 		if b != nil {
 			b.pins.Add(1)
@@ -166,16 +174,12 @@ func (c *Client) lookup(f *Fork, block uint32, ring *Ring) (b *Buffer, mine bool
 			return b, false, nil
 		}
 		if f.dropped.Load() {
-			return nil, false, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "file %q is closed", f.file.ID())
+			return nil, false, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "file %q is closed", f.file.ID)
 		}
-		// With no victim we have waited, and someone may have loaded the block.
 		b, err = c.victim(ring)
-		if err != nil || b != nil {
-			break
+		if err != nil {
+			return nil, false, err
 		}
-	}
-	if err != nil {
-		return nil, false, err
 	}
 	c.directory.evict(b)
 	c.directory.assign(b, f, block)
@@ -189,11 +193,10 @@ func (c *Client) lookup(f *Fork, block uint32, ring *Ring) (b *Buffer, mine bool
 
 // awaitLoad reports whether a pinned buffer came to hold its page.
 func (b *Buffer) awaitLoad() bool {
-	if b.loaded.Load() {
-		return true
+	if !b.loaded.Load() {
+		b.content.RLock()
+		defer b.content.RUnlock()
 	}
-	b.content.RLock()
-	defer b.content.RUnlock()
 	return b.loaded.Load()
 }
 
@@ -220,7 +223,7 @@ func (c *Client) verify(f *Fork, block uint32, p *page.Page) error {
 	switch {
 	case fault == nil:
 		return nil
-	case f.file.ID().Fork == FreeSpaceMap:
+	case f.file.ID.Fork == FreeSpaceMap:
 		clear(p[:])
 		return nil
 	}

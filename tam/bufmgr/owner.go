@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/tamsim/tamsim/heap/page"
+	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
+	"github.com/tamsim/tamsim/internal/base/simd"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/tam/vfs"
 	"github.com/tamsim/tamsim/wal"
@@ -14,7 +16,10 @@ import (
 
 // Owner is a pool in the hands of whoever made it, with what commits, checkpoints and
 // recovery need. An access method gets only the pool.
-type Owner struct{ *Pool }
+type Owner struct {
+	*Pool
+	Dir *smgr.Dir // the files under it
+}
 
 // Config is what a pool needs.
 type Config struct {
@@ -24,7 +29,7 @@ type Config struct {
 	Checksums bool
 	Logical   bool // wal_level is logical
 	WAL       WAL
-	Inventory Inventory // as of the last checkpoint
+	Inventory smgr.Inventory // what the files held at the last checkpoint
 
 	Observer   event.Observer           // of writes and of redo; or nil
 	NameRecord func(*wal.Record) string // for the observers of clients; or nil
@@ -44,21 +49,9 @@ func New(cfg Config) (Owner, error) {
 		forks: map[smgr.ID]*Fork{}, skipping: map[wal.FileNumber]bool{}, directory: newDirectory(frames),
 	}
 	p.writer.finished.L = &p.mu
-	return Owner{p}, nil
+	p.recovery.client = p.NewClient(new(counter.Set), "auto", simd.Auto)
+	return Owner{p, p.dir}, nil
 }
-
-// SyncNames makes the names of new relations durable, which a commit needs.
-func (o Owner) SyncNames() error { return o.dir.SyncNames() }
-
-// Inventory is what the files are known to hold, by which the pool tells one that
-// has lost its end or a page.
-type Inventory = smgr.Inventory
-
-// Inventory returns what a checkpoint must remember.
-func (o Owner) Inventory() Inventory { return o.dir.Inventory() }
-
-// DropFrom removes the files of every relation from a number on. None may be open.
-func (o Owner) DropFrom(first wal.FileNumber) error { return o.dir.RemoveFrom(first) }
 
 // Close waits for the writer and closes every file. It writes nothing more.
 func (o Owner) Close() (err error) {

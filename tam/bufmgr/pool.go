@@ -124,7 +124,7 @@ func (p *Pool) openForks() []*Fork {
 	p.opening.Lock()
 	defer p.opening.Unlock()
 	return slices.SortedFunc(maps.Values(p.forks), func(a, b *Fork) int {
-		return cmp.Or(cmp.Compare(a.file.ID().Number, b.file.ID().Number), cmp.Compare(a.file.ID().Fork, b.file.ID().Fork))
+		return cmp.Or(cmp.Compare(a.file.ID.Number, b.file.ID.Number), cmp.Compare(a.file.ID.Fork, b.file.ID.Fork))
 	})
 }
 
@@ -134,7 +134,7 @@ func (p *Pool) Drop(number wal.FileNumber) (err error) {
 	p.opening.Lock()
 	defer p.opening.Unlock()
 	for _, f := range p.forksOf(number) {
-		delete(p.forks, f.file.ID())
+		delete(p.forks, f.file.ID)
 		p.forget(f)
 		err = errors.Join(err, f.file.Close())
 	}

@@ -28,7 +28,7 @@ type Reader struct {
 func (c *Client) NewReader(f *Fork, end uint32) *Reader {
 	r := &Reader{client: c, fork: f, end: end}
 	if int64(end) > int64(c.capacity/4) {
-		r.ring = c.newRing(3 * maxRun)
+		r.ring = &Ring{size: min(3*maxRun, c.capacity/8)}
 	}
 	return r
 }

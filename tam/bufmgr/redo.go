@@ -4,10 +4,8 @@ import (
 	"errors"
 	"io/fs"
 
-	"github.com/tamsim/tamsim/internal/base/counter"
 	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
-	"github.com/tamsim/tamsim/internal/base/simd"
 	"github.com/tamsim/tamsim/internal/storage/smgr"
 	"github.com/tamsim/tamsim/wal"
 )
@@ -25,10 +23,11 @@ func (p *Pool) Redo(rec *wal.Record, ref *wal.BlockRef, apply func(*Buffer) erro
 	if gone, err := p.isGone(ref.File); gone || err != nil {
 		return err
 	}
-	b, err := p.lockForRedo(ref)
+	b, err := p.pinForRedo(ref)
 	if err != nil {
 		return err
 	}
+	p.recovery.client.Lock(b)
 	defer p.recovery.client.Release(b)
 
 	switch {
@@ -72,25 +71,13 @@ func (p *Pool) isGone(file wal.FileNumber) (bool, error) {
 	return false, err
 }
 
-func (p *Pool) lockForRedo(ref *wal.BlockRef) (b *Buffer, err error) {
+func (p *Pool) pinForRedo(ref *wal.BlockRef) (*Buffer, error) {
 	f, err := p.OpenOrCreate(ref.File, ref.Fork)
 	if err != nil {
 		return nil, err
 	}
-	if err := f.Reach(ref.Block); err != nil {
-		return nil, err
-	}
-	if p.recovery.client == nil {
-		p.recovery.client = p.NewClient(new(counter.Set), "auto", simd.Auto)
-	}
-	c := p.recovery.client
 	if ref.Page != nil || ref.WillInit {
-		b, err = c.PinBlank(f, ref.Block)
-	} else {
-		b, err = c.Pin(f, ref.Block, nil)
+		return p.recovery.client.PinBlank(f, ref.Block)
 	}
-	if err == nil {
-		c.Lock(b)
-	}
-	return b, err
+	return p.recovery.client.PinExtending(f, ref.Block)
 }

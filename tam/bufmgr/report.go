@@ -42,7 +42,7 @@ func (p *Pool) reportUse(f *Fork, lock bool) {
 //
 //go:noinline
 func (p *Pool) tellOfUse(f *Fork, lock bool) {
-	p.cfg.Observer(event.PageUsed{File: uint32(f.file.ID().Number), Fork: uint8(f.file.ID().Fork), Lock: lock})
+	p.cfg.Observer(event.PageUsed{File: uint32(f.file.ID.Number), Fork: uint8(f.file.ID.Fork), Lock: lock})
 }
 
 // reportWrite tells the pool's observer of a run of pages, and of the bytes that were written.
@@ -56,6 +56,6 @@ func (p *Pool) reportWrite(run []*Buffer, images [][]byte) {
 }
 
 func (b *Buffer) withBytes(bytes []byte) event.PageChanged {
-	id := b.fork.file.ID()
+	id := b.fork.file.ID
 	return event.PageChanged{File: uint32(id.Number), Fork: uint8(id.Fork), Block: b.block, Page: bytes}
 }

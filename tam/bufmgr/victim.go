@@ -26,13 +26,7 @@ func (c *Client) NewLoadRing(bytes int) *Ring {
 	if frames <= 0 {
 		return nil
 	}
-	r := c.newRing(frames)
-	r.loads = true
-	return r
-}
-
-func (p *Pool) newRing(frames int) *Ring {
-	return &Ring{size: min(frames, p.capacity/8)}
+	return &Ring{size: min(frames, c.capacity/8), loads: true}
 }
 
 // victim returns a clean, unpinned frame. If it has to wait for the writer,

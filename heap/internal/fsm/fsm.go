@@ -219,10 +219,7 @@ func (m *Map) lock(a address, create bool) (_ *bufmgr.Buffer, err error) {
 	if !create && block >= m.fork.Blocks() {
 		return nil, nil
 	}
-	if err := m.fork.Reach(block); err != nil {
-		return nil, err
-	}
-	b, err := m.pool.Pin(m.fork, block, nil)
+	b, err := m.pool.PinExtending(m.fork, block)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ type leafWriter struct {
 
 const ordinalSize = 8
 
-func (w *leafWriter) add(ordinal int64, row *slot.Slot) error {
+func (w *leafWriter) gather(ordinal int64, row *slot.Slot) error {
 	w.ordinals = append(w.ordinals, ordinal)
 	w.bytes += ordinalSize
 	for _, tree := range w.trees {
@@ -50,12 +50,26 @@ func (w *leafWriter) inOrder() bool {
 	return !slices.ContainsFunc(w.trees, func(t *btree.Tree) bool { return !t.GatheredInOrder() })
 }
 
-// release gives up the memory that flushes have kept.
-func (w *leafWriter) release() {
+// Pending returns the oldest row that Add has taken, and that may yet fail.
+func (w *leafWriter) Pending() (ordinal int64, ok bool) {
+	if len(w.ordinals) == 0 {
+		return 0, false
+	}
+	return w.ordinals[0], true
+}
+
+// Gathered returns the memory that is held for entries that wait.
+func (w *leafWriter) Gathered() int { return max(w.held, w.bytes) }
+
+// Flush inserts the entries that are waiting, and frees their memory. After an
+// error, none is waiting.
+func (w *leafWriter) Flush() error {
+	err := w.flush()
 	w.ordinals, w.held = nil, 0
 	for _, tree := range w.trees {
 		tree.ReleaseGathered()
 	}
+	return err
 }
 
 func (w *leafWriter) flush() error {

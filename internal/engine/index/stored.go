@@ -36,13 +36,13 @@ const (
 
 var be = binary.BigEndian
 
-func (m *Manager) store(table tam.FileNumber) tam.Store { return m.stores(table + storeOffset) }
-
 // DropInStore removes the [Def.InStore] key of the table with this file number.
-func (m *Manager) DropInStore(table tam.FileNumber) error { return m.store(table).Drop() }
+func (m *Manager) DropInStore(table tam.FileNumber) error {
+	return m.stores(table + storeOffset).Drop()
+}
 
 func (m *Manager) openStored(st *tam.Statement, def Def, wait func(tam.XID) error) *stored {
-	return &stored{Def: def, m: m, st: st, store: m.store(def.File), wait: wait}
+	return &stored{Def: def, m: m, st: st, store: m.stores(def.File + storeOffset), wait: wait}
 }
 
 func (s *stored) Insert(row *slot.Slot) error {

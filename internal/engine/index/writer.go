@@ -28,8 +28,8 @@ func (e *RowError) Unwrap() error { return e.Err }
 // Writer adds one statement's rows to the indexes of a table. It belongs to one
 // goroutine, and must be closed before the table is.
 type Writer struct {
-	indexes []inserter  // in the order of their creation
-	leaf    *leafWriter // or nil
+	indexes    []inserter // in the order of their creation
+	leafWriter            // has no trees unless that shortcut is taken
 }
 
 // inserter is one index, of either kind.
@@ -55,16 +55,16 @@ func (m *Manager) Begin(st *tam.Statement, table tam.Table, defs []Def, opts Opt
 		tree.Wait = opts.Wait
 		w.indexes, trees = append(w.indexes, tree), append(trees, tree)
 	}
-	if opts.Leaf && len(defs) > 0 && len(trees) == len(defs) {
-		w.leaf = &leafWriter{trees: trees, Options: opts}
+	if opts.Leaf && len(trees) == len(defs) {
+		w.leafWriter = leafWriter{trees: trees, Options: opts}
 	}
 	return w, nil
 }
 
 // Add is ExecInsertIndexTuples, and a [tam.FlushFunc]. Ordinals must ascend.
 func (w *Writer) Add(ordinal int64, row *slot.Slot) error {
-	if w.leaf != nil {
-		return w.leaf.add(ordinal, row)
+	if len(w.trees) > 0 {
+		return w.gather(ordinal, row)
 	}
 	for _, index := range w.indexes {
 		if err := index.Insert(row); err != nil {
@@ -76,32 +76,6 @@ func (w *Writer) Add(ordinal int64, row *slot.Slot) error {
 
 // Empty reports whether the table has no index.
 func (w *Writer) Empty() bool { return len(w.indexes) == 0 }
-
-// Pending returns the oldest row that Add has taken, and that may yet fail.
-func (w *Writer) Pending() (ordinal int64, ok bool) {
-	if w.leaf == nil || len(w.leaf.ordinals) == 0 {
-		return 0, false
-	}
-	return w.leaf.ordinals[0], true
-}
-
-// Gathered returns the memory that is held for entries that wait.
-func (w *Writer) Gathered() int {
-	if w.leaf == nil {
-		return 0
-	}
-	return max(w.leaf.held, w.leaf.bytes)
-}
-
-// Flush inserts the entries that are waiting, and frees their memory. After an
-// error, none is waiting.
-func (w *Writer) Flush() error {
-	if w.leaf == nil {
-		return nil
-	}
-	defer w.leaf.release()
-	return w.leaf.flush()
-}
 
 // Close ends the writer, and drops the entries that are waiting. Those that it has
 // inserted need no undoing after an error: they die with their transaction.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,7 +43,10 @@ type DB struct {
 // once, on any goroutine, when a write or a sync first fails. That function
 // must not call the DB.
 func New(fs vfs.FS, dir string, fail func(error)) *DB {
-	return &DB{fs: newFuse(fs, dir, fail), dir: dir}
+	f := &fuse{FS: fs, memory: vfs.NewMem(), fail: fail}
+	f.synced.note = disk.Note{FS: fs, Name: filepath.Join(dir, syncedFile)}
+	_ = f.memory.MkdirAll(dir) // nothing is in its way
+	return &DB{fs: f, dir: dir}
 }
 
 // Store returns the store that goes with a file number.
@@ -69,15 +73,11 @@ func (db *DB) Sync() error {
 }
 
 // Close waits for the calls under way, and closes Pebble if it is open. It
-// returns the failure that stopped writes, if one did.
+// returns the failure that stopped writes, if one did. Call it only once.
 func (db *DB) Close() error {
 	db.mu.Lock()
-	again := db.closed
 	db.closed = true
 	db.mu.Unlock()
-	if again {
-		return nil
-	}
 	db.users.Wait()
 	var err error
 	if db.pebble != nil {

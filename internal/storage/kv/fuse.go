@@ -43,13 +43,6 @@ type fuse struct {
 // flushCategory is how Pebble labels the files that a flush creates.
 const flushCategory pebblefs.DiskWriteCategory = "pebble-memtable-flush"
 
-func newFuse(fs vfs.FS, dir string, fail func(error)) *fuse {
-	f := &fuse{FS: fs, memory: vfs.NewMem(), fail: fail}
-	f.synced.note = disk.Note{FS: fs, Name: filepath.Join(dir, syncedFile)}
-	_ = f.memory.MkdirAll(dir) // nothing is in its way
-	return f
-}
-
 // err returns what blew the fuse, or nil.
 func (f *fuse) err() error {
 	if p := f.failure.Load(); p != nil {

@@ -34,7 +34,10 @@ func (db *DB) newOptions() *pebble.Options {
 		// They serve to compact tombstones away, and we write none.
 		DisableTableStats: true,
 		EventListener: &pebble.EventListener{
-			BackgroundError: db.backgroundError,
+			BackgroundError: func(err error) {
+				db.fs.blow(err)
+				time.Sleep(retryPause)
+			},
 			// The reader gets an error too. By default this would be fatal.
 			DataCorruption: func(pebble.DataCorruptionInfo) {},
 		},
@@ -54,11 +57,6 @@ func splitAtStores(start []byte) (pebble.SpanPolicy, []byte, error) {
 		return pebble.SpanPolicy{}, nil, nil
 	}
 	return pebble.SpanPolicy{}, storeEnd(be.Uint32(start)), nil
-}
-
-func (db *DB) backgroundError(err error) {
-	db.fs.blow(err)
-	time.Sleep(retryPause)
 }
 
 // The fuse is also Pebble's logger, which keeps it from printing, and from ending the process.

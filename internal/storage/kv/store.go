@@ -117,9 +117,7 @@ func (s store) Write(entries []tam.Entry) error {
 			op := batch.SetDeferred(prefixSize+len(e.Key), len(e.Value))
 			s.appendKey(op.Key[:0], e.Key)
 			copy(op.Value, e.Value)
-			if err := op.Finish(); err != nil {
-				return err
-			}
+			_ = op.Finish() // only an indexed batch can fail
 		}
 		err := batch.Commit(pebble.NoSync)
 		s.db.written.Add(1)

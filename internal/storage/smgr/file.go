@@ -21,8 +21,8 @@ const (
 
 // File is one open fork. It is safe for concurrent use.
 type File struct {
+	ID  ID
 	dir *Dir
-	id  ID
 
 	blocks   atomic.Uint32 // handed out
 	written  atomic.Uint32 // how far the files reach; never past blocks
@@ -36,14 +36,11 @@ type File struct {
 	closed  bool
 }
 
-// ID returns which fork f is.
-func (f *File) ID() ID { return f.id }
-
 // Blocks returns the number of blocks, whether written yet or not.
 func (f *File) Blocks() uint32 { return f.blocks.Load() }
 
 // Place returns the file that holds a block, within the data directory.
-func (f *File) Place(block uint32) string { return f.id.place(int(block / f.dir.segmentBlocks)) }
+func (f *File) Place(block uint32) string { return f.ID.place(int(block / f.dir.segmentBlocks)) }
 
 func (f *File) list() []*segment {
 	if list := f.segments.Load(); list != nil {
@@ -62,7 +59,7 @@ func (f *File) length() (bytes int64) {
 
 func (f *File) addSegment() error {
 	list := f.list()
-	s := &segment{place: f.id.place(len(list))}
+	s := &segment{place: f.ID.place(len(list))}
 	err := f.dir.use(s, "create file", func(vfs.File) error {
 		if len(list) == 0 {
 			return nil
@@ -95,7 +92,7 @@ func (f *File) Extend(n uint32) (first uint32, err error) {
 	defer f.growing.Unlock()
 	first = f.Blocks()
 	if n > maxBlocks-first {
-		return 0, pgerr.New(pgerr.ProgramLimitExceeded, "cannot extend file %q beyond %d blocks", f.id, uint32(maxBlocks))
+		return 0, pgerr.New(pgerr.ProgramLimitExceeded, "cannot extend file %q beyond %d blocks", f.ID, uint32(maxBlocks))
 	}
 	return first, f.grow(first + n)
 }

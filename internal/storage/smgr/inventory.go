@@ -39,8 +39,8 @@ func (d *Dir) Inventory() Inventory {
 func (d *Dir) remember(f *File) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	switch number := f.id.Number; {
-	case f.id.Fork != Main:
+	switch number := f.ID.Number; {
+	case f.ID.Fork != Main:
 	case f.length() == 0:
 		delete(d.synced.Lengths, number)
 		delete(d.synced.Used, number)
@@ -54,13 +54,13 @@ func (d *Dir) remember(f *File) {
 func (d *Dir) verify(f *File) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if f.id.Fork != Main {
+	if f.ID.Fork != Main {
 		return nil
 	}
-	if least := d.synced.Lengths[f.id.Number]; f.length() < least {
-		return errCutShort(f.id.String(), f.length(), least)
+	if least := d.synced.Lengths[f.ID.Number]; f.length() < least {
+		return errCutShort(f.ID.String(), f.length(), least)
 	}
-	f.used = slices.Clone(d.synced.Used[f.id.Number])
+	f.used = slices.Clone(d.synced.Used[f.ID.Number])
 	return nil
 }
 

@@ -87,7 +87,7 @@ func (d *Dir) pathOf(id ID, segment int) string { return filepath.Join(d.root, i
 
 // Open returns a fork that exists, or an error that is [fs.ErrNotExist].
 func (d *Dir) Open(id ID) (*File, error) {
-	f := &File{dir: d, id: id}
+	f := &File{dir: d, ID: id}
 	for i := 0; ; i++ {
 		size, err := d.fs.Size(d.pathOf(id, i))
 		if errors.Is(err, fs.ErrNotExist) {
@@ -126,7 +126,7 @@ func (d *Dir) Create(id ID) (*File, error) {
 		}
 		d.durable.Store(true)
 	}
-	f := &File{dir: d, id: id}
+	f := &File{dir: d, ID: id}
 	if err := f.addSegment(); err != nil {
 		return nil, err
 	}
@@ -150,7 +150,7 @@ func (d *Dir) SyncNames() error {
 	return nil
 }
 
-// RemoveFrom deletes the files of every relation from a number on.
+// RemoveFrom deletes the files of every relation from a number on. None may be open.
 func (d *Dir) RemoveFrom(first wal.FileNumber) error {
 	names, err := d.fs.List(d.path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -173,7 +173,7 @@ func (d *Dir) Remove(number wal.FileNumber) error {
 			return disk.Failure("remove file", id.String(), err)
 		}
 	}
-	d.remember(&File{id: ID{Number: number}})
+	d.remember(&File{ID: ID{Number: number}})
 	return nil
 }
 

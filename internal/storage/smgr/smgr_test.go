@@ -98,7 +98,7 @@ func (c counted) Close() error {
 func TestForksOutnumberDescriptors(t *testing.T) {
 	mem, open := vfs.NewMem(), 0
 	d := NewDir(scarce{mem, &open}, "/", Inventory{})
-	content := func(f *File) []byte { return bytes.Repeat([]byte{byte(f.id.Number)}, blockSize) }
+	content := func(f *File) []byte { return bytes.Repeat([]byte{byte(f.ID.Number)}, blockSize) }
 	var files []*File
 	for number := range wal.FileNumber(2 * maxOpen) {
 		f, err := d.Create(ID{Number: number})
@@ -113,14 +113,14 @@ func TestForksOutnumberDescriptors(t *testing.T) {
 	must(t, d.SyncNames())
 	crashed := NewDir(mem.Crash(0, nil), "/", Inventory{})
 	for _, f := range files {
-		kept, err := crashed.Open(f.id)
+		kept, err := crashed.Open(f.ID)
 		must(t, err)
 		got := make([]byte, blockSize)
 		must(t, kept.Read(0, got))
 		if !bytes.Equal(got, content(f)) {
-			t.Fatalf("%v lost its page", f.id)
+			t.Fatalf("%v lost its page", f.ID)
 		}
-		must(t, errors.Join(kept.Close(), f.Close(), d.Remove(f.id.Number)))
+		must(t, errors.Join(kept.Close(), f.Close(), d.Remove(f.ID.Number)))
 	}
 	if open != 0 || len(d.Inventory().Lengths) != 0 {
 		t.Errorf("%d descriptors and %d lengths are left", open, len(d.Inventory().Lengths))
