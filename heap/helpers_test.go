@@ -94,7 +94,7 @@ func (w *world) start(open func(wal.Config) (*wal.Log, error)) {
 	w.must(err)
 	w.log = &faultyLog{Log: log}
 	w.kv = kv.New(w.fs, "kv", func(error) {})
-	w.pool, err = bufmgr.New(bufmgr.Config{FS: w.fs, Dir: ".", WAL: w.log, Bytes: w.frames * page.Size, Checksums: true, NameRecord: heapwal.Name})
+	w.pool, err = bufmgr.New(bufmgr.Config{FS: w.fs, Dir: ".", WAL: w.log, Bytes: w.frames * page.Size, Checksums: true, NameRecord: heapwal.Records{}.Kind})
 	w.must(err)
 	w.am, err = heap.Open(tam.Env{WAL: w.log, Store: w.kv.Store, Pool: w.pool.Pool, OpenChunkIndex: btree.ChunkIndexes(w.pool.Pool)})
 	w.must(err)

@@ -31,7 +31,7 @@ func (h *am) Redo(rec *wal.Record) error {
 			return nil
 		})
 	}
-	return tam.Errorf(dataCorrupted, "cannot redo the heap %s record at %v", heapwal.Name(rec), rec.LSN)
+	return tam.Errorf(dataCorrupted, "cannot redo the heap %s record at %v", heapwal.Records{}.Kind(rec), rec.LSN)
 }
 
 // redoPages applies a change to the heap page, which is the record's block 0 or 1. If

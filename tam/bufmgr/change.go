@@ -155,10 +155,10 @@ func (c *Client) Unlock() {
 	for _, b := range c.locked {
 		b.content.Unlock()
 	}
-	c.locked = c.locked[:0]
-	if len(c.events) > 0 {
-		c.deliverEvents()
+	for _, e := range c.events {
+		c.Observer(e)
 	}
+	c.locked, c.events = c.locked[:0], c.events[:0]
 }
 
 // Release is UnlockReleaseBuffer: Unlock, and then the Unpin of b.

@@ -146,25 +146,15 @@ func (p *Pool) forget(f *Fork) {
 	defer p.mu.Unlock()
 	f.dropped.Store(true)
 	p.drain()
-	// Backward, so that frames are reused in order, and many can be read at once.
-	for _, b := range slices.Backward(p.cached(f)) {
-		p.directory.evict(b)
-		b.dirty.Store(false)
-		p.free = append(p.free, b)
-	}
-}
-
-// cached returns the frames that hold f's pages, in order. It looks through the
-// fork or the pool, whichever is smaller, so that a small table is cheap to drop.
-func (p *Pool) cached(f *Fork) (frames []*Buffer) {
-	if int64(f.Blocks()) > int64(len(p.frames)) {
-		return slices.DeleteFunc(slices.Clone(p.frames), func(b *Buffer) bool { return b.fork != f })
-	}
+	// To look through the fork, and not the pool, makes a small table cheap to drop.
+	before := len(p.free)
 	for block := range f.Blocks() {
 		if b := p.directory.find(f, block); b != nil {
-			frames = append(frames, b)
+			p.directory.evict(b)
+			b.dirty.Store(false)
+			p.free = append(p.free, b)
 		}
 	}
-	slices.SortFunc(frames, func(a, b *Buffer) int { return a.frame - b.frame })
-	return frames
+	// Backward, so that frames are reused in order, and many can be read at once.
+	slices.SortFunc(p.free[before:], func(a, b *Buffer) int { return b.frame - a.frame })
 }

@@ -14,13 +14,6 @@ func (c *Client) Report(e event.Event) {
 	}
 }
 
-func (c *Client) deliverEvents() {
-	for _, e := range c.events {
-		c.Observer(e)
-	}
-	c.events = c.events[:0]
-}
-
 // reportChange tells of the registered pages, and of their record if they got one.
 func (c *Client) reportChange(logged bool) {
 	for _, b := range c.pages {

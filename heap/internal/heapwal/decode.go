@@ -24,7 +24,7 @@ type Change struct {
 func (c *Change) Decode(rec *wal.Record) error {
 	*c = Change{Kind: kindOf(rec), Init: rec.Info&InitPage != 0, Items: c.Items[:0], Bodies: c.Bodies[:0]}
 	if mainFields[c.Kind] != nil && (len(rec.Blocks) == 0 || !c.decode(rec.Main, rec.Blocks)) {
-		return tam.Errorf("XX001", "malformed heap %s record at %v", Name(rec), rec.LSN)
+		return tam.Errorf("XX001", "malformed heap %s record at %v", Records{}.Kind(rec), rec.LSN)
 	}
 	return nil
 }

@@ -10,16 +10,13 @@ import (
 // Records is the [wal.Describer] of the heap's records.
 type Records struct{}
 
-// Kind implements [wal.Describer].
-func (Records) Kind(rec *wal.Record) string { return Name(rec) }
-
 var names = map[wal.RmgrID][8]string{
 	Heap:  {"INSERT", "DELETE", "UPDATE", "TRUNCATE", "HOT_UPDATE", "HEAP_CONFIRM", "LOCK", "INPLACE"},
 	Heap2: {"REWRITE", "PRUNE_ON_ACCESS", "PRUNE_VACUUM_SCAN", "PRUNE_VACUUM_CLEANUP", "VISIBLE", "MULTI_INSERT", "LOCK_UPDATED", "NEW_CID"},
 }
 
-// Name returns a heap record's name as pg_waldump prints it, such as "MULTI_INSERT+INIT".
-func Name(rec *wal.Record) string {
+// Kind returns a heap record's name as pg_waldump prints it, such as "MULTI_INSERT+INIT".
+func (Records) Kind(rec *wal.Record) string {
 	name := names[rec.Rmgr][kindOf(rec).Info>>4]
 	if rec.Info&InitPage != 0 {
 		name += "+INIT"

@@ -45,10 +45,10 @@ func TestMultiInsertRoundTrip(t *testing.T) {
 		}
 		if !slices.Equal(c.Items, []int{first, first + 1, first + 2}) || !slices.EqualFunc(c.Bodies, bodies, bytes.Equal) ||
 			c.String() != "ntuples: 3, flags: 0x02" {
-			t.Errorf("%s: got %+v", Name(&rec), c)
+			t.Errorf("%s: got %+v", Records{}.Kind(&rec), c)
 		}
 		if rec.Blocks[0].Data = data[:len(data)-1]; c.Decode(&rec) == nil {
-			t.Errorf("%s: data that is cut short was accepted", Name(&rec))
+			t.Errorf("%s: data that is cut short was accepted", Records{}.Kind(&rec))
 		}
 	}
 }

@@ -73,11 +73,15 @@ func (db *DB) Sync() error {
 }
 
 // Close waits for the calls under way, and closes Pebble if it is open. It
-// returns the failure that stopped writes, if one did. Call it only once.
+// returns the failure that stopped writes, if one did.
 func (db *DB) Close() error {
 	db.mu.Lock()
+	again := db.closed
 	db.closed = true
 	db.mu.Unlock()
+	if again {
+		return nil
+	}
 	db.users.Wait()
 	var err error
 	if db.pebble != nil {
