@@ -29,10 +29,16 @@ func (t *table) insertTuple(tuple slot.Tuple) (slot.TID, error) {
 	if err != nil {
 		return slot.TID{}, err
 	}
-	defer t.release(b)                            // 5. Unlock and unpin.
-	t.register(b)                                 // 2. Register.
-	placed := t.addTuples(b, []slot.Tuple{tuple}) // 3. Change.
-	return placed.first, t.logInsert(b, placed)   // 4. Log.
+	defer t.release(b) // 5. Unlock and unpin.
+	t.register(b)      // 2. Register.
+
+	p := pageOf(b) // 3. Change.
+	stored := slot.Tuple(p.Add(len(tuple)))
+	tid := slot.TID{Block: b.Block(), Offset: uint16(p.Items())}
+	copyUnstamped(stored, tuple)
+	stored.Stamp(uint32(t.st.XID), t.st.CID, tid, t.infomask())
+
+	return tid, t.logInsert(b, tid, stored) // 4. Log.
 }
 
 // placement is the tuples that one visit put on a page.

@@ -2,6 +2,7 @@ package heap
 
 import (
 	"github.com/tamsim/tamsim/heap/internal/heapwal"
+	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 	"github.com/tamsim/tamsim/tam/bufmgr"
 )
@@ -19,15 +20,14 @@ func (t *table) register(b *bufmgr.Buffer) {
 }
 
 // logInsert logs one tuple, straight from its page.
-func (t *table) logInsert(b *bufmgr.Buffer, placed placement) error {
-	p, item := pageOf(b), int(placed.first.Offset)
-	t.pool.SetData(0, p[p.Upper():][heapwal.BodyAt:p.Item(item).Length()])
+func (t *table) logInsert(b *bufmgr.Buffer, tid slot.TID, stored slot.Tuple) error {
+	t.pool.SetData(0, stored[heapwal.BodyAt:])
 	flags := t.levelFlags
-	if p.AllVisible() {
+	if pageOf(b).AllVisible() {
 		flags |= t.clearAllVisible(b)
 	}
-	t.main = heapwal.AppendInsert(t.main[:0], item, flags)
-	return t.logPlaced(heapwal.Insert, placed)
+	t.main = heapwal.AppendInsert(t.main[:0], int(tid.Offset), flags)
+	return t.logPlaced(heapwal.Insert, placement{tid, 1})
 }
 
 // copyToRecord gathers the tuples of a MULTI_INSERT, if there is going to be one.
