@@ -33,37 +33,31 @@ func (s store) appendKey(dst, key []byte) []byte {
 // their greatest value, for which there is none.
 func storeEnd(file uint32) []byte { return be.AppendUint32(nil, file+1) }
 
-// span returns Pebble's keys for from <= key < to.
-func (s store) span(from, to []byte) pebble.KeyRange {
+// span selects the entries with from <= key < to.
+func (s store) span(from, to []byte) *pebble.IterOptions {
 	if to == nil {
-		return pebble.KeyRange{Start: s.appendKey(nil, from), End: storeEnd(uint32(s.file))}
+		return &pebble.IterOptions{LowerBound: s.appendKey(nil, from), UpperBound: storeEnd(uint32(s.file))}
 	}
-	return pebble.KeyRange{Start: s.appendKey(nil, from), End: s.appendKey(nil, to)}
+	return &pebble.IterOptions{LowerBound: s.appendKey(nil, from), UpperBound: s.appendKey(nil, to)}
 }
 
 func (s store) Get(key []byte) (value []byte, found bool, err error) {
-	err = s.db.read(func(p *pebble.DB) error {
-		// Pebble's own Get expects to find its key, and so ignores the bloom
-		// filters of the last level. An index expects not to.
-		it, err := p.NewIter(&pebble.IterOptions{UseL6Filters: true})
-		if err != nil {
-			return err
-		}
+	// Pebble's own Get expects to find its key, and so ignores the bloom
+	// filters of the last level. An index expects not to.
+	err = s.iterate(&pebble.IterOptions{UseL6Filters: true}, func(it *pebble.Iterator) {
 		found = it.SeekPrefixGE(s.appendKey(nil, key))
 		if found {
-			value, err = it.ValueAndErr()
-			value = bytes.Clone(value)
+			stored, _ := it.ValueAndErr() // the iterator keeps the error
+			value = bytes.Clone(stored)
 		}
-		return cmp.Or(err, it.Close())
 	})
 	return value, found, err
 }
 
-// iterate lends f an iterator over from <= key < to.
-func (s store) iterate(from, to []byte, f func(*pebble.Iterator)) error {
+// iterate lends f an iterator.
+func (s store) iterate(opts *pebble.IterOptions, f func(*pebble.Iterator)) error {
 	return s.db.read(func(p *pebble.DB) (err error) {
-		span := s.span(from, to)
-		it, err := p.NewIter(&pebble.IterOptions{LowerBound: span.Start, UpperBound: span.End})
+		it, err := p.NewIter(opts)
 		if err != nil {
 			return err
 		}
@@ -74,7 +68,7 @@ func (s store) iterate(from, to []byte, f func(*pebble.Iterator)) error {
 }
 
 func (s store) Last() (key []byte, err error) {
-	err = s.iterate(nil, nil, func(it *pebble.Iterator) {
+	err = s.iterate(s.span(nil, nil), func(it *pebble.Iterator) {
 		if it.Last() {
 			key = bytes.Clone(it.Key()[prefixSize:])
 		}
@@ -88,7 +82,7 @@ func (s store) Scan(from, to []byte) iter.Seq2[tam.Entry, error] {
 			return
 		}
 		more := true
-		err := s.iterate(from, to, func(it *pebble.Iterator) {
+		err := s.iterate(s.span(from, to), func(it *pebble.Iterator) {
 			for ok := it.First(); ok; ok = more && it.Next() {
 				value, err := it.ValueAndErr()
 				if err != nil {
@@ -131,8 +125,7 @@ func (s store) Size() (size int64, err error) {
 		if err := p.Flush(); err != nil {
 			return err
 		}
-		span := s.span(nil, nil)
-		n, err := p.EstimateDiskUsage(span.Start, span.End)
+		n, err := p.EstimateDiskUsage(s.appendKey(nil, nil), storeEnd(uint32(s.file)))
 		size = int64(n)
 		return err
 	})
@@ -143,5 +136,6 @@ func (s store) Drop() error {
 	if last, err := s.Last(); last == nil {
 		return err
 	}
-	return s.db.change(func(p *pebble.DB) error { return p.Excise(context.Background(), s.span(nil, nil)) })
+	all := pebble.KeyRange{Start: s.appendKey(nil, nil), End: storeEnd(uint32(s.file))}
+	return s.db.change(func(p *pebble.DB) error { return p.Excise(context.Background(), all) })
 }
