@@ -96,9 +96,7 @@ func findSource(ctx context.Context) (dir, pkg, tags string, err error) {
 func mainFolder() string {
 	callers := make([]uintptr, 64)
 	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers)])
-	for more := true; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
+	for frame, more := frames.Next(); more; frame, more = frames.Next() { // the last is the runtime's
 		if frame.Function == "main.main" && filepath.IsAbs(frame.File) {
 			return filepath.Dir(frame.File)
 		}

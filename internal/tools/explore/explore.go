@@ -157,7 +157,6 @@ func (r *Recording) record(ctx context.Context, cfg Config, l *lesson, a acts) (
 		}
 	}
 	l.Settings = slices.Concat(cfg.Settings, l.Settings)
-	statements := transcribe(ctx, a.recorded).statements
 	var recorders [2]*recorder
 	var moments [2][]*moment
 	var told string
@@ -172,7 +171,7 @@ func (r *Recording) record(ctx context.Context, cfg Config, l *lesson, a acts) (
 			told = messages
 		}
 		run.Label, run.Knobs, run.Totals = label(run.Design), rec.knobs, rec.counts.of(l.Counters)
-		run.Failed, run.Outcome = rec.failure != nil, rec.outcome(statements)
+		run.Failed, run.Outcome = rec.failures != nil, rec.outcome()
 		recorders[side], moments[side], failed = rec, l.shown(rec.moments), cmp.Or(failed, err)
 	}
 	if len(l.Views) == 0 {

@@ -418,6 +418,62 @@ func TestWhatACrashLeavesIsShown(t *testing.T) {
 	}
 }
 
+func TestDroppedPagesAreNotLostInACrash(t *testing.T) {
+	r := own(t, Config{}, `CREATE TABLE gone AS SELECT 1; DROP TABLE gone;
+		CREATE TABLE t AS SELECT 1; TRUNCATE t; INSERT INTO t VALUES (2);`, true)
+	r.Lessons[0].tells(t, 0, "is lost: 1 dirty page,")
+	for _, s := range r.Lessons[0].steps(0) {
+		for _, place := range s.Copies {
+			if c := get(t, r, place); s.Down && c.Name == "block 0 of gone" && c.Memory != nil {
+				t.Errorf("the pool still has %s", c.Name)
+			}
+		}
+	}
+}
+
+func TestAnUnloggedIndexTellsTheSameStory(t *testing.T) {
+	story := func(kind string) (told []string) {
+		r := own(t, Config{}, "CREATE "+kind+` TABLE t (a int, b text, UNIQUE (a, b)); SELECT 'loading';
+			INSERT INTO t SELECT g * 37 % 101, repeat('x', 400) FROM generate_series(1, 50) g`, false)
+		loading := false
+		for _, s := range opened(r.Lessons[0].Frames, 0) {
+			loading = loading || strings.Contains(s.Says, "loading")
+			if loading && s.View == "index" {
+				told = append(told, fmt.Sprint(s.Says, s.Tree != 0 && len(get(t, r, s.Tree).Levels) > 1))
+			}
+		}
+		return told
+	}
+	logged, unlogged := story(""), story("UNLOGGED")
+	if !slices.Equal(logged, unlogged) || !strings.Contains(fmt.Sprint(logged), "completes the split") {
+		t.Errorf("logged:\n%s\nunlogged:\n%s", strings.Join(logged, "\n"), strings.Join(unlogged, "\n"))
+	}
+}
+
+func TestAFailureAfterTheCrashHidesNoneBeforeIt(t *testing.T) {
+	script := "SELECT 1/0; SELECT 'a';\n" + crashMark + "\nSELECT 1; SELECT * FROM missing; SELECT 'b';"
+	text, err := Rerun(t.Context(), nil, fmt.Sprintf(`{"lesson": "yours", "designs": ["pg18", "v25"], "script": %q}`, script))
+	var r Recording
+	if err := errors.Join(err, json.Unmarshal([]byte(text), &r)); err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, f := range r.Lessons[0].Runs[0].Outcome {
+		statement, _, _ := strings.Cut(f.Text, "\n")
+		got = append(got, statement)
+	}
+	if want := []string{"SELECT 1/0;", "SELECT 'a';", "SELECT * FROM missing;", "SELECT 'b';"}; !slices.Equal(got, want) {
+		t.Errorf("the last page names %q, want %q", got, want)
+	}
+}
+
+func TestInputEndsWithItsCopy(t *testing.T) {
+	steps := own(t, Config{}, "CREATE TABLE t (a int);\nCOPY t FROM STDIN;\n1\n\\.\nSELECT 1;", false).Lessons[0].steps(0)
+	if copied, after := steps[len(steps)-2], steps[len(steps)-1]; copied.Input == 0 || after.Input != 0 {
+		t.Errorf("the input is %d as COPY ends, and %d in the next statement", copied.Input, after.Input)
+	}
+}
+
 func TestEveryRecordCanBeReached(t *testing.T) {
 	r := own(t, Config{}, "CREATE TABLE t AS SELECT g FROM generate_series(1, 25) g", false)
 	r.Lessons[0].tells(t, 0, "are folded")

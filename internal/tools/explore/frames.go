@@ -60,15 +60,12 @@ const (
 
 // fold replaces the later repeats of a pattern with one pairing, of the last
 // moment that each design has among them. Rows repeat within a page, and once
-// they are folded, so do pages. A run fails only once, so no failure is folded.
+// they are folded, so do pages. A failure ends its script, so none is folded.
 func fold(pairings []pairing, moments [2][]*moment) []pairing {
-	for {
-		kept := foldOnce(pairings, moments)
-		if len(kept) == len(pairings) {
-			return kept
-		}
-		pairings = kept
+	if kept := foldOnce(pairings, moments); len(kept) < len(pairings) {
+		return fold(kept, moments)
 	}
+	return pairings
 }
 
 // likeness is what two pairings share if one repeats the other.

@@ -21,7 +21,7 @@ func (r *recorder) statementBegins(text string) {
 func (r *recorder) statementFailed(message, name string, args ...any) {
 	if r.on && !r.full() {
 		m := r.endStatement(clip(message), name, args...)
-		r.failure, r.ran = &finding{m.Says, strings.TrimSpace(m.text + "\n\n" + m.message), true}, len(r.statements)
+		r.failures = append(r.failures, finding{m.Says, strings.TrimSpace(m.text + "\n\n" + m.message), true})
 	}
 }
 
@@ -30,18 +30,15 @@ func (r *recorder) endStatement(message, name string, args ...any) *moment {
 	r.endFlushes()
 	r.total, r.waiting, r.keysWait = nil, 0, false
 	m := r.tell(name, args...)
-	m.message, r.held, r.buffers = message, nil, nil
+	m.message, r.input, r.held, r.buffers = message, nil, nil, nil
 	return m
 }
 
-// outcome returns what the last page must say of a run of these statements.
-func (r *recorder) outcome(script []string) (found []finding) {
+// outcome returns what the last page must say of the run.
+func (r *recorder) outcome() (found []finding) {
 	switch {
-	case r.failure != nil:
-		found = append(found, *r.failure)
-		if r.ran < len(script) {
-			found = append(found, finding{"What came after it never ran.", some(script[r.ran:], "\n"), true})
-		}
+	case r.failures != nil:
+		found = r.failures
 	case r.full():
 		found = append(found, finding{"The run was stopped in this statement, and nothing after it ran.", r.text, true})
 	case r.uncommitted:

@@ -29,6 +29,7 @@ const (
 	bufferFlushes  kind = "flush"
 	pageIsChosen   kind = "choose"
 	pageChanges    kind = "change"
+	treeChanges    kind = "tree"
 	recordIsLogged kind = "record"
 	markIsLogged   kind = "mark"
 	recordIsRedone kind = "replay"
@@ -91,8 +92,7 @@ type recorder struct {
 	stop       func()          // is called once a limit is reached
 	knobs      []knob
 
-	failure     *finding
-	ran         int // statements, the one that failed included
+	failures    []finding // each with what it kept from running; one may follow the crash
 	uncommitted bool
 	survivors   []finding
 

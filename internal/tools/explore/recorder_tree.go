@@ -53,20 +53,25 @@ func (r *recorder) descent(e event.Descent) {
 }
 
 // treeChanged is the moment of a change to an index, of which v is the first page.
+// An unlogged index reports the other pages afterwards, and they get no moments.
 func (r *recorder) treeChanged(v *version, added int) {
 	r.drawTree(v.file)
 	links, fresh := btree.Node{Page: v.bytes}.Links(), v.before.bytes.IsNew()
 	r.keysWait = false
-	switch {
+	switch told := r.latest(treeChanges); {
+	case r.split != nil && r.pages[pageID{v.file, r.split.Right}] == nil: // the other half is to come
 	case r.split != nil:
 		r.tally(counts{"splits": 1})
 		r.tell("split: page", r.split.Left, r.split.Right)
 		r.split = nil
+	case told != nil && (v.block == 0 || added == 0):
+		told.tree = r.tree
 	case fresh && links.Flags&btree.Root != 0 && added <= 2*int(links.Level):
 		r.tell("tree: root", v.name())
 	case fresh:
 		r.tell("tree: build", v.rel.name)
-	case added <= 0:
+	case added == 0: // only its link to a new sibling has changed
+	case added < 0:
 		r.tell("tree: merge", v.name())
 	case links.Level > 0:
 		r.tell("tree: parent", v.name())
@@ -87,12 +92,8 @@ func (r *recorder) drawTree(file uint32) {
 		return
 	}
 	t := &tree{Name: rel.name, Hidden: int(r.lastBlock[file])}
-	level := []treeNode{{Block: btree.Node{Page: meta.bytes}.Metadata().Root}}
-	for {
-		level = r.withSiblings(file, level)
-		if len(level) == 0 {
-			break
-		}
+	level := r.withSiblings(file, []treeNode{{Block: btree.Node{Page: meta.bytes}.Metadata().Root}})
+	for len(level) > 0 {
 		focus := slices.IndexFunc(level, func(n treeNode) bool { return r.stateInTree(pageID{file, n.Block}) != "" })
 		first := max(min(focus-1, len(level)-shownNodes), 0)
 		level = slices.Clone(level[first:min(first+shownNodes, len(level))])
@@ -100,7 +101,7 @@ func (r *recorder) drawTree(file uint32) {
 		for i := range level {
 			below = append(below, r.describeNode(file, &level[i])...)
 		}
-		t.Levels, t.Hidden, level = append(t.Levels, level), t.Hidden-len(level), below
+		t.Levels, t.Hidden, level = append(t.Levels, level), t.Hidden-len(level), r.withSiblings(file, below)
 	}
 	if t.Levels != nil {
 		r.tree = t

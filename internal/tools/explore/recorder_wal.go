@@ -78,36 +78,35 @@ func (r *recorder) walAppended(e event.WALAppended) {
 }
 
 // crash records what is lost, and what the files on the surviving disk hold.
-func (r *recorder) crash(disk vfs.FS) {
+func (r *recorder) crash(running, disk vfs.FS) {
 	onDisk := map[pageID]*version{}
 	dirtyPages := 0
 	for id, v := range r.pages {
-		if v.state == dirty {
+		if _, err := running.Size(id.path()); err != nil { // a dropped file's pages have left the pool
+			delete(r.pages, id)
+		} else if v.state == dirty {
 			dirtyPages++
 		}
 		if p := readPage(disk, id); p != nil {
 			onDisk[id] = &version{id, v.rel, p, nil, clean}
 		}
 	}
-	r.copies = slices.Clone(r.copies)
-	for i, c := range r.copies {
-		r.copies[i].disk = onDisk[c.pageID]
+	for _, c := range r.copies {
+		r.changeCopies(c.pageID, func(c *copies) { c.memory, c.disk = r.pages[c.pageID], onDisk[c.pageID] })
 	}
 	durable := len(r.log)
 	for durable > 0 && r.log[durable-1].end > r.flushed {
 		durable--
 	}
 	r.statementBegins(crashMark)
-	r.path = nil
-	r.down, r.page, r.held, r.buffers, r.tree, r.counters = true, nil, nil, nil, nil, nil
+	r.down, r.page, r.tree, r.path, r.counters = true, nil, nil, nil, nil
 	r.tell("crash: power", plural(dirtyPages, "dirty page"), plural(len(r.log)-durable, "record"))
 
 	r.abortUnfinished(durable)
 	r.down, r.pages, r.recovering = false, onDisk, disk
 	r.log, r.current = slices.Clip(r.log[:durable]), max(durable-1, 0)
-	r.copies = slices.Clone(r.copies)
-	for i := range r.copies {
-		r.copies[i].memory = nil
+	for _, c := range r.copies {
+		r.changeCopies(c.pageID, func(c *copies) { c.memory = nil })
 	}
 }
 
@@ -159,9 +158,13 @@ func (r *recorder) recovered(survivors []finding) {
 	r.tell("recover: done")
 }
 
+func (id pageID) path() string {
+	return filepath.Join(dataDir, smgr.ID{Number: wal.FileNumber(id.file)}.String())
+}
+
 // readPage returns nil for a page that its file does not hold.
 func readPage(disk vfs.FS, id pageID) *page.Page {
-	file, err := disk.Open(filepath.Join(dataDir, smgr.ID{Number: wal.FileNumber(id.file)}.String()))
+	file, err := disk.Open(id.path())
 	if err != nil {
 		return nil
 	}

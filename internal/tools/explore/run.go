@@ -56,7 +56,7 @@ func (l *lesson) run(ctx context.Context, a acts, design string, extensions []ta
 			return err
 		}
 		survivor = disk.Crash(0, nil)
-		rec.locked(func() { rec.crash(survivor) })
+		rec.locked(func() { rec.crash(disk, survivor) })
 		var readErr error
 		before, readErr = s.readTables(ctx) // this database runs on, and still has what was lost
 		return cmp.Or(readErr, err)
@@ -69,7 +69,7 @@ func (l *lesson) run(ctx context.Context, a acts, design string, extensions []ta
 			return cmp.Or(err, s.play(limited, a.recovered))
 		}), err)
 	}
-	if rec.full() && rec.failure == nil {
+	if rec.full() && rec.failures == nil {
 		err = nil // it was stopped on purpose
 		rec.messages.Reset()
 	}
@@ -100,14 +100,19 @@ func withSession(disk vfs.FS, options []tamsim.Option, rec *recorder, use func(s
 // meta-command does, has only the shell's message to show for it.
 func (s session) play(ctx context.Context, script Script) error {
 	r := s.rec
-	earlier := r.failure
+	earlier, first := len(r.failures), len(r.statements)
 	err := script(ctx, psql.New(s, psql.Options{Quiet: true}, io.Discard, &r.messages))
-	if errors.Is(err, psql.ErrFailed) && r.failure == earlier && ctx.Err() == nil {
+	if errors.Is(err, psql.ErrFailed) && len(r.failures) == earlier && ctx.Err() == nil {
 		told := r.messages.String()
 		r.locked(func() {
 			r.place, r.text = place{statement: len(r.statements)}, ""
 			r.statementFailed(told[max(strings.LastIndex(told, "ERROR:"), 0):], "statement fails: between")
 		})
+	}
+	if len(r.failures) > earlier {
+		if all, ran := transcribe(ctx, script).statements, len(r.statements)-first; ran < len(all) {
+			r.failures = append(r.failures, finding{"What came after it never ran.", some(all[ran:], "\n"), true})
+		}
 	}
 	return err
 }

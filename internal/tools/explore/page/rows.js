@@ -31,7 +31,7 @@ function glyph(byte) {
  */
 function drawInput(step) {
   const input = shared(step.input);
-  if (!input) return { about: "nothing is scanned yet", body: [] };
+  if (!input) return { about: "nothing is being scanned", body: [] };
   const width = halfBlocks.matches ? BLOCK / 2 : BLOCK;
   const grid = el("div", "input");
   grid.style.setProperty("--columns", String(width));
