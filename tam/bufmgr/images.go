@@ -24,6 +24,7 @@ func (c *Client) LogImages(xid wal.XID) error {
 type Draft struct {
 	Block uint32
 	Page  *page.Page
+	whole bool // its image must not leave out the free space
 }
 
 // DraftsPerRecord is the most that [Client.Install] takes at a call.
@@ -33,11 +34,6 @@ const DraftsPerRecord = 32
 // file that is new in the transaction, and logs them with one FPI record. It pins
 // one page at a time, since a small pool could not hold them all.
 func (c *Client) Install(xid wal.XID, f *Fork, drafts []Draft) error {
-	return c.install(xid, f, drafts, true)
-}
-
-// install leaves out the free space of pages that are standard.
-func (c *Client) install(xid wal.XID, f *Fork, drafts []Draft, standard bool) error {
 	// The pool has them before the log does, or a checkpoint in between would neither
 	// write nor replay them. That they may reach the disk first does no harm: a crash
 	// before the commit drops the file.
@@ -48,7 +44,7 @@ func (c *Client) install(xid wal.XID, f *Fork, drafts []Draft, standard bool) er
 	r.Blocks = make([]wal.BlockRef, len(drafts))
 	for i, d := range drafts {
 		f.refer(&r.Blocks[i], d.Block, d.Page)
-		r.Blocks[i].ForceImage, r.Blocks[i].Standard = true, standard
+		r.Blocks[i].ForceImage, r.Blocks[i].Standard = true, !d.whole
 	}
 	end, err := c.WAL.Insert(r, c.Counters)
 	if err != nil {

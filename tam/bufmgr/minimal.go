@@ -90,10 +90,10 @@ func (c *Client) logFork(xid wal.XID, f *Fork) error {
 				return err
 			}
 			if !p.IsNew() {
-				drafts = append(drafts, Draft{block, p})
+				drafts = append(drafts, Draft{Block: block, Page: p, whole: true})
 			}
 		}
-		if err := c.install(xid, f, drafts, false); err != nil {
+		if err := c.Install(xid, f, drafts); err != nil {
 			return err
 		}
 	}
