@@ -1,8 +1,6 @@
 package query
 
 import (
-	"cmp"
-
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/pg/pgtype/numeric"
 	"github.com/tamsim/tamsim/internal/sql"
@@ -92,14 +90,11 @@ func (b *binder) aggregateCall(e *sql.Call) expr {
 }
 
 func minOrMax(t slot.Type, isMax bool) binary {
-	compare, keep := comparer(t), -1
-	if isMax {
-		keep = 1
-	}
+	compare := comparer(t)
 	// Equal values may print differently, as 1.0 and 1.00 do. PostgreSQL keeps
 	// the first of equal char(n) values, and the last of any other type.
 	return func(best, d slot.Datum) slot.Datum {
-		if order := cmp.Compare(compare(best, d), 0); order == keep || order == 0 && t == slot.Char {
+		if order := compare(best, d); order > 0 && isMax || order < 0 && !isMax || order == 0 && t == slot.Char {
 			return best
 		}
 		return d

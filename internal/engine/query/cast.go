@@ -100,14 +100,16 @@ func (f *frame) conversion(from, to slot.Type) unary {
 	switch {
 	case from == interval, from == regclass:
 		return nil
+	case from == slot.Char && isString(to):
+		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(pgtype.TrimPadding(d.Bytes())) }
+	case isString(from) && isString(to), from == slot.Bool && to == slot.Int4:
+		return identity
 	case isString(to):
 		return f.toString(from)
 	case isString(from):
 		return func(d slot.Datum) slot.Datum { return f.result(parseText(to, d.Bytes(), &f.arena, f.env.Now())) }
 	case isTime(from):
 		return f.timeConversion(from, to)
-	case from == slot.Bool:
-		return identity
 	case to == slot.Bool:
 		return func(d slot.Datum) slot.Datum { return slot.BoolDatum(d.Int() != 0) }
 	case !isNumber(from) || !isNumber(to):
@@ -117,12 +119,6 @@ func (f *frame) conversion(from, to slot.Type) unary {
 }
 
 func (f *frame) toString(from slot.Type) unary {
-	switch from {
-	case slot.Text, slot.Varchar:
-		return identity
-	case slot.Char:
-		return func(d slot.Datum) slot.Datum { return slot.BytesDatum(pgtype.TrimPadding(d.Bytes())) }
-	}
 	zone := f.env.Now().Location()
 	return func(d slot.Datum) slot.Datum {
 		if from == slot.Bool { // the cast spells out what the output function abbreviates

@@ -1,15 +1,14 @@
 package query
 
 import (
-	"math/big"
-	"strings"
-
 	"crypto/md5"
 	byteorder "encoding/binary"
 	"encoding/hex"
 	"math"
+	"math/big"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"

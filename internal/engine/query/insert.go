@@ -189,7 +189,11 @@ func (in *insertion) assignAll(given []expr) []expr {
 		switch c := in.desc.Column(column); {
 		case x.eval != nil:
 			given[i] = in.assign(x, c, "expression")
-			in.checkTakesValue(column)
+			if in.rules[column].Always && in.ins.Overriding == "" {
+				in.fail(0, pgerr.New(pgerr.GeneratedAlways, `cannot insert a non-DEFAULT value into column "%s"`, c.Name).
+					WithDetail(`Column "%s" is an identity column defined as GENERATED ALWAYS.`, c.Name).
+					WithHint("Use OVERRIDING SYSTEM VALUE to override."))
+			}
 		case in.generated(column):
 			given[i] = constant(c.Type, null) // spread replaces it
 		default:
@@ -203,15 +207,6 @@ func (in *insertion) assignAll(given []expr) []expr {
 func (in *insertion) generated(column int) bool {
 	rule := in.rules[column]
 	return rule.Always && in.ins.Overriding == "" || rule.Identity && in.ins.Overriding == "user"
-}
-
-func (in *insertion) checkTakesValue(column int) {
-	if in.rules[column].Always && in.ins.Overriding == "" {
-		name := in.desc.Column(column).Name
-		in.fail(0, pgerr.New(pgerr.GeneratedAlways, `cannot insert a non-DEFAULT value into column "%s"`, name).
-			WithDetail(`Column "%s" is an identity column defined as GENERATED ALWAYS.`, name).
-			WithHint("Use OVERRIDING SYSTEM VALUE to override."))
-	}
 }
 
 // spread puts a row of the source in the table's order, among the defaults of

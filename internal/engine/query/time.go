@@ -1,14 +1,13 @@
 package query
 
 import (
+	"bytes"
+	"cmp"
+	byteorder "encoding/binary"
 	"fmt"
 	"math"
 	"regexp"
 	"strconv"
-
-	"bytes"
-	"cmp"
-	byteorder "encoding/binary"
 	"time"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
