@@ -59,9 +59,7 @@ func (b *Backend) HoldsNothing() bool { return b.Tx == nil && b.temp.Empty() }
 
 // Notify sends the client a notice, unless client_min_messages holds it back.
 func (b *Backend) Notify(client *Client, n *pgerr.Error) {
-	switch least := b.Settings.MinMessages; {
-	case least == "error", least == "warning" && n.Severity == pgerr.SeverityNotice:
-	default:
+	if least := b.Settings.MinMessages; least != "error" && (least != "warning" || n.Severity != pgerr.SeverityNotice) {
 		client.Notice(n)
 	}
 }

@@ -18,13 +18,16 @@ import (
 // Env is what the statement lends its queries and expressions.
 func (st *State) Env() *query.Env {
 	return &query.Env{
-		Host: host{st}, Counters: st.Counters, Params: st.Params, Variables: st.variables,
+		Host: host{State: st}, Counters: st.Counters, Params: st.Params, Variables: st.variables,
 		Stored: st.RunsStoredQuery, Generic: st.generic.planning,
 	}
 }
 
 // host is a statement as a [query.Host].
-type host struct{ *State }
+type host struct {
+	*State
+	needs *[]string // unless nil, lists the sequences of an expression that is not stored yet
+}
 
 func (h host) Err() error           { return h.Context.Err() }
 func (h host) Now() time.Time       { return h.Backend.Now() }
@@ -171,4 +174,47 @@ func (st *State) relationSize(name sql.Name, fork string) (int64, error) {
 		return sizer.Size(r.Table.Relation())
 	}
 	return 0, r.lacks("pg_relation_size")
+}
+
+// Of the system catalogs there is only as much of pg_class as pgbench -i asks
+// for. No relation has an OID, so its qualified name stands in for one.
+
+var pgClassDesc = TextDesc("oid", "relname", "relkind")
+
+var relkinds = map[sql.RelationKind]string{sql.Table: "r", sql.MatView: "m", sql.Index: "i", sql.Sequence: "S"}
+
+func (r Relation) relkind() string {
+	switch {
+	case r.Table.PartitionKey == nil:
+		return relkinds[r.Kind()]
+	case r.Index != nil:
+		return "I"
+	}
+	return "p"
+}
+
+func (st *State) isPGClass(name sql.Name) bool {
+	return name.Text == "pg_class" && (name.Schema == sql.Catalog || name.Schema == "" && !st.Lookup(name).Exists())
+}
+
+func (r Relation) oid() string { return r.Table.QualifiedName().Schema + "." + r.Name() }
+
+func (h host) RelationOID(name sql.Name, _ ...slot.Datum) (slot.Datum, error) {
+	r := h.Lookup(name)
+	if !r.Exists() {
+		return slot.Datum{}, NoRelation(name)
+	}
+	return textOrNull(r.oid()), nil
+}
+
+func (st *State) openPGClass() query.Scanner {
+	var rows [][]string
+	add := func(r Relation) { rows = append(rows, []string{r.oid(), r.Name(), r.relkind()}) }
+	for _, t := range append(st.Schema(false).Tables(), st.Schema(true).Tables()...) {
+		add(Relation{Table: t})
+		for i := range t.Indexes {
+			add(Relation{t, &t.Indexes[i]})
+		}
+	}
+	return scan(TextRows(pgClassDesc, rows...))
 }

@@ -114,7 +114,7 @@ func (h host) Function(name string) (*query.Function, error) {
 
 // CheckFunction binds the body of a function in the language sql.
 func (st *State) CheckFunction(name string) error {
-	fn, err := host{st}.Function(name)
+	fn, err := host{State: st}.Function(name)
 	if err == nil {
 		_, _, err = st.planBody(fn)
 	}

@@ -22,8 +22,13 @@ func (st *State) modify() modify.Statement {
 }
 
 // insertInto begins to insert into t, lets fill do so, and fires the AFTER triggers.
-func (st *State) insertInto(t *catalog.Table, p *modify.Path, fill func(modify.Target) error) error {
-	to, err := st.beginInsert(t, p)
+func (st *State) insertInto(t *catalog.Table, p *modify.Path, fill func(modify.Target) error) (err error) {
+	var to modify.Target
+	if t.PartitionKey == nil && t.PartitionOf == nil {
+		to, err = modify.Begin(st.modify(), t, p)
+	} else {
+		to, err = modify.BeginPartition(st.modify(), t, p, st.Schema(t.Temporary))
+	}
 	if err != nil {
 		return err
 	}

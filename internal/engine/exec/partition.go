@@ -4,22 +4,13 @@ import (
 	"cmp"
 
 	"github.com/tamsim/tamsim/internal/engine/catalog"
-	"github.com/tamsim/tamsim/internal/engine/modify"
 	"github.com/tamsim/tamsim/internal/engine/partition"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/slot"
 )
 
-// How a partitioned table is read and written. Any lock on it keeps the set of
+// How a partitioned table is locked and read. Any lock on it keeps the set of
 // its partitions fixed.
-
-// beginInsert opens t for a statement's rows.
-func (st *State) beginInsert(t *catalog.Table, p *modify.Path) (modify.Target, error) {
-	if t.PartitionKey == nil && t.PartitionOf == nil {
-		return modify.Begin(st.modify(), t, p)
-	}
-	return modify.BeginPartition(st.modify(), t, p, st.Schema(t.Temporary))
-}
 
 // LockPartition locks a partition whose parent is locked, and returns it as
 // whoever held the lock has left it.

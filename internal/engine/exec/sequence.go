@@ -53,7 +53,7 @@ func (b *Backend) SequenceMoved(t *catalog.Table) {
 }
 
 func (h host) Sequence(name sql.Name, stored bool) (query.Sequence, error) {
-	if stored {
+	if stored && h.needs == nil {
 		name = qualifyStored(name)
 	}
 	r, err := h.Relation(name, xact.Share)
@@ -63,28 +63,17 @@ func (h host) Sequence(name sql.Name, stored bool) (query.Sequence, error) {
 	if r.Kind() != sql.Sequence {
 		return nil, NotFor(r, `cannot open relation "%s"`)
 	}
+	if h.needs != nil {
+		*h.needs = append(*h.needs, r.Table.Ref())
+	}
 	h.noteRead(r.Table)
 	return h.OpenSequence(r.Table), nil
-}
-
-// definingHost lists the sequences that an expression needs. Their names are not stored yet.
-type definingHost struct {
-	host
-	needs *[]string
-}
-
-func (h definingHost) Sequence(name sql.Name, _ bool) (query.Sequence, error) {
-	s, err := h.host.Sequence(name, false)
-	if err == nil {
-		*h.needs = append(*h.needs, h.Peek(name).Ref())
-	}
-	return s, err
 }
 
 // DefiningEnv is Env for an expression that a table is about to store.
 func (st *State) DefiningEnv(sequences *[]string) *query.Env {
 	env := st.Env()
-	env.Host, env.Fixed = definingHost{host{st}, sequences}, map[sql.Pos]string{}
+	env.Host, env.Fixed = host{st, sequences}, map[sql.Pos]string{}
 	return env
 }
 
