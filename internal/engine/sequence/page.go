@@ -79,12 +79,6 @@ func tupleOn(p *page.Page) []byte {
 	return nil
 }
 
-// newRecord returns the main data of a file's records, which ends in a tuple.
-func newRecord(file wal.FileNumber) []byte {
-	locator := le.AppendUint32(le.AppendUint32(le.AppendUint32(nil, tablespace), database), uint32(file))
-	return append(locator, State{}.tuple()...)
-}
-
 // Records is the [wal.Describer] of a sequence's records.
 type Records struct{}
 

@@ -213,8 +213,9 @@ func (s *Sequence) store(b *bufmgr.Buffer, state, resume State) error {
 	tuple := b.Page.Tuple(1)
 	s.Pool.Save(tuple)
 	state.storeIn(tuple)
-	if s.record == nil {
-		s.record = newRecord(s.File)
+	if s.record == nil { // the file's locator, and then a tuple
+		locator := le.AppendUint32(le.AppendUint32(le.AppendUint32(nil, tablespace), database), uint32(s.File))
+		s.record = append(locator, State{}.tuple()...)
 	}
 	resume.storeIn(s.record[locatorSize:])
 	return s.Pool.Log(s.XID, Rmgr, 0, s.record)

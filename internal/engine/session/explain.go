@@ -87,32 +87,24 @@ type planNode map[string]any
 var target = regexp.MustCompile(`(?s) (on|into|from|to|using) .*`)
 
 // planTree reads the lines of a plan back as a tree, so that the two formats
-// cannot disagree. A node's source follows an arrow, and is indented.
+// cannot disagree. A node's one source follows an arrow, and is indented as far.
 func planTree(lines []string) planNode {
-	const arrow, indent = "  ->  ", "      "
+	const arrow = "  ->  "
 	node := planNode{"Node Type": target.ReplaceAllString(lines[0], ""), "Description": lines[0]}
-	var children [][]string
-	for _, line := range lines[1:] {
-		if child, ok := strings.CutPrefix(line, arrow); ok {
-			children = append(children, []string{child})
-			continue
-		}
-		if rest, ok := strings.CutPrefix(line, indent); ok && children != nil {
-			children[len(children)-1] = append(children[len(children)-1], rest)
-			continue
+	for i, line := range lines[1:] {
+		if strings.HasPrefix(line, arrow) {
+			var source []string
+			for _, indented := range lines[1+i:] {
+				source = append(source, indented[len(arrow):])
+			}
+			node["Plans"] = []planNode{planTree(source)}
+			break
 		}
 		key, value, _ := strings.Cut(strings.TrimLeft(line, " "), ": ")
 		if earlier, ok := node[key].(string); ok {
 			value = earlier + "; " + value
 		}
 		node[key] = value
-	}
-	var plans []planNode
-	for _, child := range children {
-		plans = append(plans, planTree(child))
-	}
-	if plans != nil {
-		node["Plans"] = plans
 	}
 	return node
 }
