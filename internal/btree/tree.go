@@ -1,8 +1,10 @@
 package btree
 
 import (
+	"cmp"
 	"strings"
 
+	"github.com/tamsim/tamsim/internal/base/event"
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -75,9 +77,7 @@ func Open(env *Env, st *tam.Statement, def Def) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	if def.Fillfactor == 0 {
-		def.Fillfactor = defaultFillfactor
-	}
+	def.Fillfactor = cmp.Or(def.Fillfactor, defaultFillfactor)
 	key := NewKey(def.Desc, def.Columns)
 	t := &Tree{env: env, def: def, key: key, st: st, pool: st.Use(env.Pool, tam.Relation{Unlogged: def.Unlogged}), fork: fork, gathered: batch{key: key}}
 	t.reportOpen()
@@ -162,4 +162,28 @@ func (t *Tree) pinNew() (*bufmgr.Buffer, error) {
 		b.Verified = true // we are about to write all of it
 	}
 	return b, err
+}
+
+func (t *Tree) reportOpen() {
+	if t.st.Observer == nil {
+		return
+	}
+	e := event.IndexOpened{Index: t.def.Name, File: uint32(t.def.File)}
+	for _, c := range t.key.columns {
+		e.Columns, e.Types = append(e.Columns, c.Name), append(e.Types, c.Type.String())
+	}
+	t.st.Observer(e)
+}
+
+// reportDescent tells of the last descent, which took p to a leaf.
+func (t *Tree) reportDescent(p probe, leaf uint32) {
+	if t.st.Observer == nil {
+		return
+	}
+	e := event.Descent{File: uint32(t.def.File), Key: t.key.Text(p.Tuple)}
+	for _, above := range t.path {
+		e.Blocks = append(e.Blocks, above.block)
+	}
+	e.Blocks = append(e.Blocks, leaf)
+	t.st.Observer(e)
 }

@@ -28,6 +28,8 @@ func (*am) Sync(*tam.Statement) error { return nil }
 
 func (*am) Durable() bool { return true }
 
+func (*am) Indexable() bool { return true }
+
 func (*am) Traits() tam.Traits { return tam.Traits{Batcher: true} }
 
 func (a *am) Open(st *tam.Statement, rel tam.Relation, _ tam.InsertOptions) (tam.Table, error) {

@@ -3,6 +3,7 @@ package lsm
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/tamsim/tamsim/slot"
@@ -75,4 +76,34 @@ func (n *numbering) reserve(store tam.Store, count int) (uint64, error) {
 	}
 	n.next += uint64(count)
 	return n.next - uint64(count), nil
+}
+
+// loading is a range of rows that are in an sstable which is not yet ingested.
+// They have their TIDs, and perhaps index entries, but the store lacks them.
+type loading struct {
+	first, last uint64
+	by          *multiInsert
+}
+
+func (n *numbering) noteLoading(l loading) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.loading = append(n.loading, l)
+}
+
+func (n *numbering) endLoading(m *multiInsert) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.loading = slices.DeleteFunc(n.loading, func(l loading) bool { return l.by == m })
+}
+
+func (n *numbering) loaderOf(number uint64) *multiInsert {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, l := range n.loading {
+		if l.first <= number && number <= l.last {
+			return l.by
+		}
+	}
+	return nil
 }

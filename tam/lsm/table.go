@@ -72,15 +72,34 @@ func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 					continue
 				}
 			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			if !yield(row, nil) {
+			if !yield(row, err) || err != nil {
 				return
 			}
 		}
 	}
+}
+
+// Fetch makes the table a [tam.Fetcher].
+func (t *table) Fetch(tid slot.TID) (*slot.Slot, tam.XID, error) {
+	// This comes first, since a row leaves the list only once it is in the store.
+	if m := t.numbering.loaderOf(numberOf(tid)); m != nil {
+		if m.table != t {
+			return nil, m.table.st.XID, nil
+		}
+		if err := m.ingest(); err != nil {
+			return nil, 0, err
+		}
+	}
+	key := appendKey(nil, tid)
+	value, found, err := t.store.Get(key)
+	if !found {
+		return nil, 0, err
+	}
+	row := slot.New(t.rel.Desc, t.st.Counters)
+	if err := decode(tam.Entry{Key: key, Value: value}, row); err != nil {
+		return nil, 0, err
+	}
+	return row, tam.XID(slot.Tuple(value).Xmin()), nil
 }
 
 func (t *table) Close() error {

@@ -228,6 +228,62 @@ type Split struct {
 	File, Left, Right uint32
 }
 
+// Stretch is the bytes of COPY's input that a scanner has just passed.
+type Stretch struct {
+	Window   []byte // the input at hand, in UTF-8, with what has come after them
+	Base     int64  // the offset of Window in the input
+	From, To int    // in Window
+}
+
+// LineScanned says that a scanner has searched for a line's end, and found it.
+type LineScanned struct {
+	Stretch
+	// Vectors has, for each vector that was loaded, the bytes of Window that it
+	// passed over, which may be none. All other bytes were looked at singly.
+	Vectors [][2]int
+}
+
+// BlockMarked says that the mask scanner has found the field ends in up to 64
+// bytes. Each mask has a bit for each byte, the first byte's lowest.
+type BlockMarked struct {
+	Stretch
+	Separators uint64 // delimiters and line ends
+	Quotes     uint64 // in the text format, backslashes
+	Protected  uint64 // within quotes, or after a backslash
+	Ends       uint64 // the separators that are not protected
+}
+
+// The log and the buffer pool serve every session and know of none, so only the
+// database's observer hears the events below. Pages may be locked while it does.
+
+// WALAppended says that a record is in the WAL's memory, whoever wrote it.
+type WALAppended struct {
+	LSN, End uint64
+	Bytes    []byte
+	Length   int           // in the log, where a codec may have made it another
+	Pages    []PageChanged // as the record found them: changed, but with their old LSN
+}
+
+// WALFlushed says that the WAL is on disk up to a new position.
+type WALFlushed struct {
+	To uint64
+}
+
+// PageWritten says that a page has been handed to its file, with its checksum.
+type PageWritten PageChanged
+
+// PageUsed says that a page is about to be pinned or locked.
+type PageUsed struct {
+	File uint32
+	Fork uint8
+	Lock bool // or else a pin
+}
+
+// RecordReplayed says that recovery is about to repeat a record.
+type RecordReplayed struct {
+	LSN uint64
+}
+
 func (StatementBegan) isEvent() {}
 func (InsertBegan) isEvent()    {}
 func (HandedOver) isEvent()     {}
@@ -248,3 +304,10 @@ func (RowStored) isEvent()      {}
 func (IndexOpened) isEvent()    {}
 func (Descent) isEvent()        {}
 func (Split) isEvent()          {}
+func (LineScanned) isEvent()    {}
+func (BlockMarked) isEvent()    {}
+func (WALAppended) isEvent()    {}
+func (WALFlushed) isEvent()     {}
+func (PageWritten) isEvent()    {}
+func (PageUsed) isEvent()       {}
+func (RecordReplayed) isEvent() {}
