@@ -23,7 +23,10 @@ func statements(s *session) (plans []plan) {
 		p := plan{
 			part: st.name, question: "What does batching gain in " + st.about + ", and how much of that is the log?",
 			contenders: s.designs(), answer: shareOfTheLog("formed"),
-			explain: []string{"WAL records", "WAL bytes", "buffer pins", "page locks", "pages written", "WAL flushes for the ring"},
+			explain: []string{"WAL records", "WAL bytes", "buffer pins", "page locks", "pages written"},
+		}
+		if len(s.swept) > 0 { // perhaps of ring_size
+			p.explain = append(p.explain, "WAL flushes for the ring")
 		}
 		switch st.name {
 		case "insert": // the others have a bulk state as it is

@@ -5,7 +5,7 @@ import sys
 from datetime import datetime, timezone
 from decimal import Decimal
 
-import asyncpg  # type: ignore[import-untyped, unused-ignore]
+import asyncpg  # type: ignore[import]
 
 ROW = (1, "it's é", Decimal("12.30"), datetime(2026, 1, 2, 3, 4, 5, 6, timezone.utc))
 
