@@ -65,17 +65,18 @@ func AppendReceived(dst, data []byte, typmod int32) ([]byte, bool) {
 // receiveWord reads a sound binary form that has nothing beyond its scale, and
 // fits typmod without rounding.
 func receiveWord(data []byte, typmod int32) (w word, ok bool) {
-	if len(data) < 2*headerWords || len(data) > 2*(headerWords+wordDigits) {
+	const longest = 2 * (headerWords + wordDigits)
+	if len(data) < 2*headerWords || len(data) > longest || cap(data) < longest {
 		return w, false
 	}
 	header := binary.BigEndian.Uint64(data)
 	count, weight, sign, scale := int(header>>48), int(int16(header>>32)), class(header>>16), int(uint16(header))
 	ok = len(data) == 2*(headerWords+count) && sign&^negative == 0 && weight <= maxWordWeight
-	var digit uint16
-	for i := 2 * headerWords; ok && i < len(data); i += 2 {
-		digit = binary.BigEndian.Uint16(data[i:])
-		w.units, ok = w.units*base+int64(digit), digit < base
-	}
+	// One load and a shift take any number of digits, where a loop's end could not be foreseen.
+	digits := binary.BigEndian.Uint64(data[2*headerWords:longest]) >> uint(64-16*count)
+	first, second, third, digit := uint16(digits>>48), uint16(digits>>32), uint16(digits>>16), uint16(digits)
+	w.units = (int64(first)*base+int64(second))*(base*base) + int64(third)*base + int64(digit)
+	ok = ok && max(first, second, third, digit) < base
 	if sign == negative {
 		w.units = -w.units
 	}
