@@ -101,7 +101,7 @@ func (c *checkpointer) run(st *tam.Statement, shutdown bool) error {
 	if err := st.Use(e.Pool, tam.Relation{}).Sync(); err != nil {
 		return err
 	}
-	next.Inventory = e.Files.Dir.Inventory()
+	next.Inventory = e.Files.Inventory()
 	if err := e.SyncStores(); err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func (db *DB) recover(last control.File) error {
 		return err
 	}
 	if crashed {
-		if err := e.Files.Dir.RemoveFrom(state.NextFile); err != nil {
+		if err := e.Files.RemoveFrom(state.NextFile); err != nil {
 			return err
 		}
 	}
@@ -89,7 +89,7 @@ func (db *DB) recover(last control.File) error {
 
 	// 5. Start from a checkpoint. For a directory of an older format, that is also
 	// what marks it as ours, before a session writes what its release cannot read.
-	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Files.Dir.Inventory().Lengths) {
+	if !crashed && len(strays) == 0 && last.Format == control.Format && maps.Equal(last.Lengths, e.Files.Inventory().Lengths) {
 		return nil
 	}
 	return db.checkpointer.run(st, true)

@@ -84,7 +84,7 @@ func newWorld(t testing.TB, fs vfs.FS, frames int64) *world {
 	for _, rel := range []tam.Relation{narrow, notes} {
 		w.must(w.am.Create(w.statement(), rel))
 	}
-	w.must(w.pool.Dir.SyncNames())
+	w.must(w.pool.SyncNames())
 	return w
 }
 
@@ -136,7 +136,7 @@ func (w *world) checkpoint() error {
 }
 
 func (w *world) commit(st *tam.Statement) error {
-	if err := errors.Join(w.kv.Sync(), w.pool.Dir.SyncNames()); err != nil {
+	if err := errors.Join(w.kv.Sync(), w.pool.SyncNames()); err != nil {
 		return err
 	}
 	w.committed.Store(st.XID, true)

@@ -16,10 +16,7 @@ import (
 
 // Owner is a pool in the hands of whoever made it, with what commits, checkpoints and
 // recovery need. An access method gets only the pool.
-type Owner struct {
-	*Pool
-	Dir *smgr.Dir // the files under it
-}
+type Owner struct{ *Pool }
 
 // Config is what a pool needs.
 type Config struct {
@@ -29,7 +26,7 @@ type Config struct {
 	Checksums bool
 	Logical   bool // wal_level is logical
 	WAL       WAL
-	Inventory smgr.Inventory // what the files held at the last checkpoint
+	Inventory Inventory // as of the last checkpoint
 
 	Observer   event.Observer           // of writes and of redo; or nil
 	NameRecord func(*wal.Record) string // for the observers of clients; or nil
@@ -50,8 +47,21 @@ func New(cfg Config) (Owner, error) {
 	}
 	p.writer.finished.L = &p.mu
 	p.recovery.client = p.NewClient(new(counter.Set), "auto", simd.Auto)
-	return Owner{p, p.dir}, nil
+	return Owner{p}, nil
 }
+
+// SyncNames makes the names of new relations durable, which a commit needs.
+func (o Owner) SyncNames() error { return o.dir.SyncNames() }
+
+// Inventory is what the files are known to hold, by which the pool tells one that
+// has lost its end or a page.
+type Inventory = smgr.Inventory
+
+// Inventory returns what a checkpoint must remember.
+func (o Owner) Inventory() Inventory { return o.dir.Inventory() }
+
+// RemoveFrom removes the files of every relation from a number on. None may be open.
+func (o Owner) RemoveFrom(first wal.FileNumber) error { return o.dir.RemoveFrom(first) }
 
 // Close waits for the writer and closes every file. It writes nothing more.
 func (o Owner) Close() (err error) {

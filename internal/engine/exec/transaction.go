@@ -111,7 +111,7 @@ func (st *State) publish(tx *Transaction) ([]catalog.Storage, error) {
 			return nil, err
 		}
 	}
-	if err := e.Files.Dir.SyncNames(); err != nil {
+	if err := e.Files.SyncNames(); err != nil {
 		return nil, err
 	}
 	if err := e.SyncStores(); err != nil {
