@@ -86,7 +86,7 @@ func (db *DB) Close() error {
 	var err error
 	if db.pebble != nil {
 		err = db.pebble.Close()
-		_ = db.fs.synced.note.Sync() // an earlier note is true too
+		db.fs.try(db.fs.synced.note.Sync)
 	}
 	db.fs.synced.note.Close()
 	return cmp.Or(db.fs.err(), err)
