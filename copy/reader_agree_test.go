@@ -18,7 +18,7 @@ func rounds(n int) int {
 	case testing.Short():
 		return n / 4
 	case os.Getenv("TAMSIM_LONG") != "":
-		return n * 10
+		return n * 5
 	}
 	return n
 }

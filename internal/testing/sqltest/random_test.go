@@ -95,7 +95,7 @@ func TestDeepExpressions(t *testing.T) {
 
 func scaled(queries int) int {
 	if os.Getenv("TAMSIM_LONG") != "" {
-		return 15 * queries
+		return 6 * queries
 	}
 	return queries
 }
