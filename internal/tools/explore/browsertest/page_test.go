@@ -150,6 +150,8 @@ func (b *tab) shows(selector, text string) {
 func (b *tab) open(step string) {
 	b.Helper()
 	b.do(chromedp.Navigate("about:blank"), chromedp.Navigate(b.url+"#"+step))
+	// Navigate can return before the page's scripts have run.
+	b.expect(`location.protocol !== "about:" && document.readyState === "complete"`)
 }
 
 func (b *tab) click(selector string) {
