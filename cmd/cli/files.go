@@ -105,9 +105,11 @@ type progress struct {
 }
 
 func newProgress(ctx context.Context, src io.Reader, stderr io.Writer) *progress {
-	p := &progress{ctx: ctx, src: cancelable(ctx, src), file: rereadable(src), show: statusLine(stderr), last: time.Now()}
+	p := &progress{ctx: ctx, file: rereadable(src), show: statusLine(stderr), last: time.Now()}
 	if p.file != nil {
 		p.src = p.file
+	} else {
+		p.src = newWaitingReader(ctx, src)
 	}
 	return p
 }

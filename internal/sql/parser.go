@@ -146,6 +146,11 @@ func (p *parser) advance() token {
 	return taken
 }
 
+// IsSystemColumn reports whether PostgreSQL keeps a column's name for itself.
+func IsSystemColumn(name string) bool {
+	return slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}, name)
+}
+
 // TruncateName cuts name to [MaxNameBytes], between characters.
 func TruncateName(name string) string {
 	n := min(len(name), MaxNameBytes)

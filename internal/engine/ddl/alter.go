@@ -206,7 +206,10 @@ func (a *alteration) finish() error {
 	case a.Context.Err() != nil:
 		return a.Context.Err()
 	case t.PartitionKey != nil:
-		return cmp.Or(a.install(t), each(a.partitions, (*alteration).finish))
+		if err := a.install(t); err != nil {
+			return err
+		}
+		return each(a.partitions, (*alteration).finish)
 	case t.Storage.AM != a.old.Storage.AM || newKeyInStore:
 		return inTurn(a.verifyRows, a.rewrite, a.verifyKeys)
 	}

@@ -18,10 +18,6 @@ import (
 
 const maxColumns = 1600
 
-func isSystemColumn(name string) bool {
-	return slices.Contains([]string{"tableoid", "cmax", "xmax", "cmin", "xmin", "ctid"}, name)
-}
-
 // creation is a table under CREATE TABLE.
 type creation struct {
 	alteration
@@ -182,7 +178,7 @@ func checkColumns(t *catalog.Table) error {
 			return constraintExists(t, c.NotNullName)
 		case t.ColumnNumber(c.Name) != i:
 			return pgerr.New(pgerr.DuplicateColumn, `column "%s" specified more than once`, c.Name)
-		case isSystemColumn(c.Name):
+		case sql.IsSystemColumn(c.Name):
 			return pgerr.New(pgerr.DuplicateColumn, `column name "%s" conflicts with a system column name`, c.Name)
 		}
 	}

@@ -74,7 +74,7 @@ func (st *statement) checkReferable(t, parent *catalog.Table) error {
 func keyColumns(t *catalog.Table, names []sql.Name) (columns []int, err error) {
 	for _, name := range names {
 		switch i := t.ColumnNumber(name.Text); {
-		case isSystemColumn(name.Text):
+		case sql.IsSystemColumn(name.Text):
 			return nil, pgerr.New(pgerr.FeatureNotSupported, "system columns cannot be used in foreign keys")
 		case i < 0:
 			return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" referenced in foreign key constraint does not exist`, name.Text)

@@ -73,7 +73,7 @@ func checkClass(class string, typ slot.Type) error {
 func orderedColumns(t *catalog.Table, names []sql.Name, at sql.Pos, complaint string) (columns []int, err error) {
 	for _, name := range names {
 		switch c := t.Column(name.Text); {
-		case isSystemColumn(name.Text):
+		case sql.IsSystemColumn(name.Text):
 			return nil, pgerr.New(pgerr.FeatureNotSupported, "index creation on system columns is not supported")
 		case c == nil:
 			return nil, sql.At(at, pgerr.New(pgerr.UndefinedColumn, complaint, name.Text))

@@ -133,7 +133,7 @@ func (c *creation) definePartitionKey() error {
 	}
 	t.PartitionKey = &catalog.PartitionKey{Strategy: by.Strategy}
 	err := each(by.Columns, func(name sql.Name) error {
-		if isSystemColumn(name.Text) {
+		if sql.IsSystemColumn(name.Text) {
 			return sql.At(name.Pos, pgerr.New(pgerr.InvalidObjectDefinition, `cannot use system column "%s" in partition key`, name.Text))
 		}
 		column, err := orderedColumns(t, []sql.Name{name}, name.Pos, `column "%s" named in partition key does not exist`)

@@ -65,14 +65,17 @@ type firing struct {
 // fire is afterTriggerInvokeEvents, for the triggers of one timing.
 func (st *State) fire(events *trigger.Queue, timing sql.Timing) error {
 	tables := make([]firing, len(events.Tables()))
+	onlyKeys := true
 	for i, t := range events.Tables() {
-		if err := tables[i].open(st, t, t.Firing(timing)); err != nil {
+		triggers := t.Firing(timing)
+		if err := tables[i].open(st, t, triggers); err != nil {
 			return err
 		}
+		onlyKeys = onlyKeys && st.batchesKeys(triggers)
 	}
 	// The shortcut serves if all that fire are keys. After it has met an orphan, the
 	// events must still fire in their order, which finds the server's error.
-	if !slices.ContainsFunc(events.Tables(), func(t *catalog.Table) bool { return !st.batchesKeys(t.Firing(timing)) }) {
+	if onlyKeys {
 		if err := st.checkInBatches(events, tables); !isOrphan(err) {
 			return err
 		}

@@ -45,16 +45,19 @@ func (b *binder) isOldOrNew(name string) bool {
 	return b.clause == "RETURNING" && name != b.scope.name && (name == "old" || name == "new")
 }
 
+// withoutColumns names the clauses in which no column may be read.
+var withoutColumns = map[string]string{inDefault: "DEFAULT", inBound: "partition bound"}
+
 func (b *binder) columnRef(e *sql.ColumnRef) expr {
 	if x, ok := b.variable(e); ok {
 		return x
 	}
 	pos, s := e.Position(), &b.scope
-	if place, ok := map[string]string{inDefault: "DEFAULT", inBound: "partition bound"}[b.clause]; ok {
+	if place, ok := withoutColumns[b.clause]; ok {
 		return b.failf(pos, pgerr.FeatureNotSupported, "cannot use column reference in %s expression", place)
 	}
 	b.checkQualifier(e.Table, pos)
-	isSystem := slices.Contains([]string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}, e.Column)
+	isSystem := sql.IsSystemColumn(e.Column)
 	named := func(c slot.Column) bool { return c.Name == e.Column }
 	switch i := slices.IndexFunc(s.columns, named); {
 	case i >= 0 && slices.ContainsFunc(s.columns[i+1:], named):

@@ -20,9 +20,6 @@ func tooManyColumns(line int64) error {
 		WithHint("If the line does not have so many fields, use --delimiter."))
 }
 
-// systemColumns are the names that PostgreSQL keeps for itself.
-var systemColumns = []string{"ctid", "xmin", "xmax", "cmin", "cmax", "tableoid"}
-
 // planColumns decides which fields are columns. The rows start with the header,
 // if there is one. A field with neither a name nor a value, as a delimiter at
 // the end of each line makes, is not a column.
@@ -79,7 +76,7 @@ func (f *File) makeNames() {
 		printable := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(c.name, "?"), unicode.IsControl), " ")
 		base := cmp.Or(printable, fmt.Sprint("column", i+1))
 		name := sql.TruncateName(base)
-		for n := 2; taken[name] || slices.Contains(systemColumns, name); n++ {
+		for n := 2; taken[name] || sql.IsSystemColumn(name); n++ {
 			suffix := fmt.Sprint("_", n)
 			name = strings.ToValidUTF8(base[:min(len(base), sql.MaxNameBytes-len(suffix))], "") + suffix
 		}

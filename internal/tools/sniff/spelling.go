@@ -228,7 +228,11 @@ func (s *style) spellDate(dst, v []byte) ([]byte, slot.Type) {
 // isNullWord reports whether v is a usual way of saying that a number or a
 // date is missing. In a text column it is just text.
 func isNullWord(v []byte) bool {
-	return slices.Contains([]string{`\N`, "NULL", "null", "Null", "NA", "N/A", "n/a", "#N/A", "None", "nan", "-"}, string(v))
+	switch string(v) { // which, unlike a call, makes no copy of a long value
+	case `\N`, "NULL", "null", "Null", "NA", "N/A", "n/a", "#N/A", "None", "nan", "-":
+		return true
+	}
+	return false
 }
 
 // isNumber reports whether a cell is a number in either style.
