@@ -24,6 +24,12 @@ func (c *Client) WriteBehind(f *Fork, block uint32) {
 	c.ringFlushed = max(c.ringFlushed, c.record.End) // the writer flushes it, and the load does not wait
 }
 
+// wentBackTo reports whether a load has changed a page that it had left behind, to fill a gap.
+func (c *Client) wentBackTo(b *Buffer) bool {
+	writeFailed := b.job != nil && b.job.err != nil // which also leaves it dirty
+	return c.WritesBehind && b.dirty.Load() && b.block < b.fork.behind.Load() && !writeFailed
+}
+
 // dirtyPages returns the dirty, unpinned pages from first up to end.
 func (p *Pool) dirtyPages(f *Fork, first, end uint32) (pages []*Buffer) {
 	for block := first; block < end; block++ {

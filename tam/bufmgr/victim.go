@@ -45,6 +45,10 @@ func (c *Client) victim(r *Ring) (*Buffer, error) {
 	case b != nil && b.ring == r && b.queued():
 		c.await(b.job)
 		return nil, nil
+	case ours && r.loads && c.wentBackTo(b): // its write would wait behind all the others, so it stays for another lap
+		c.submit(b.fork, []*Buffer{b})
+		r.next = (r.next + 1) % r.size
+		return nil, nil
 	case ours && b.dirty.Load() && r.loads:
 		c.countRingFlush(b)
 		return nil, c.clean(b)

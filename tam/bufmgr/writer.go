@@ -116,6 +116,7 @@ func (p *Pool) write(j *job) error {
 	longest := maxWrite
 	if j.behind {
 		longest = maxRun
+		defer j.fork.file.ReserveAhead() // here it cannot compete with a write for the kernel's lock on the file
 	}
 	for pages := j.pages; len(pages) > 0; {
 		n := 1

@@ -15,8 +15,8 @@ import (
 const (
 	blockSize = page.Size
 	maxBlocks = math.MaxUint32 - 1 // the last number means "no block"
-	// maxStride is the most space that is reserved beyond a file's end: 4 MB.
-	maxStride = 512
+	// maxStride is the most space that is reserved beyond a file's end: 2 MB.
+	maxStride = 256
 )
 
 // File is one open fork. It is safe for concurrent use.
@@ -29,8 +29,8 @@ type File struct {
 	segments atomic.Pointer[[]*segment]
 	used     []byte // as in [Inventory]; guarded by Dir.mu
 
-	growing  sync.Mutex
-	reserved uint32 // blocks that have their space
+	growing, reserving sync.Mutex
+	reserved           atomic.Uint32 // blocks that have their space
 
 	writing sync.Mutex // a vfs.File takes one write or sync at a time
 	closed  bool
@@ -109,7 +109,7 @@ func (f *File) Reach(block uint32) error {
 
 func (f *File) grow(blocks uint32) error {
 	// A whole stride may be too much for a disk that has room for what is needed.
-	if blocks > f.reserved && f.reserve(f.strideBeyond(blocks)) != nil {
+	if blocks > f.reserved.Load() && f.reserve(f.strideBeyond(blocks)) != nil {
 		if err := f.reserve(blocks); err != nil {
 			return err
 		}
@@ -125,8 +125,13 @@ func (f *File) strideBeyond(blocks uint32) uint32 {
 	return blocks + min(blocks/4, maxStride, (per-blocks%per)%per, maxBlocks-blocks)
 }
 
+// ReserveAhead secures space that [File.Extend] will soon need. Only that reports a full disk.
+func (f *File) ReserveAhead() { _ = f.reserve(f.strideBeyond(f.Blocks())) }
+
 func (f *File) reserve(blocks uint32) error {
-	err := f.span(f.reserved, blocks, func(segment int, offset int64, n int) error {
+	f.reserving.Lock()
+	defer f.reserving.Unlock()
+	err := f.span(f.reserved.Load(), blocks, func(segment int, offset int64, n int) error {
 		if segment == len(f.list()) {
 			if err := f.addSegment(); err != nil {
 				return err
@@ -135,7 +140,7 @@ func (f *File) reserve(blocks uint32) error {
 		return f.dir.use(f.list()[segment], "extend file", func(file vfs.File) error { return file.Allocate(offset, int64(n)) })
 	})
 	if err == nil {
-		f.reserved = blocks
+		f.reserved.Store(max(f.reserved.Load(), blocks))
 	}
 	return err
 }

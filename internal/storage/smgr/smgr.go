@@ -108,7 +108,7 @@ func (d *Dir) Open(id ID) (*File, error) {
 		f.written.Store(uint32(i)*d.segmentBlocks + uint32((size+blockSize-1)/blockSize))
 	}
 	f.blocks.Store(f.written.Load())
-	f.reserved = f.written.Load()
+	f.reserved.Store(f.written.Load())
 	return f, nil
 }
 
