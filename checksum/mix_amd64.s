@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func mixAVX2(sums *[32]uint32, page *[8192]byte) uint32
-// Requires: AVX, AVX2, SSE2
+// Requires: AVX, AVX2, MMX+, SSE2
 TEXT ·mixAVX2(SB), NOSPLIT, $0-20
 	MOVQ         sums+0(FP), AX
 	MOVQ         page+8(FP), CX
@@ -19,25 +19,29 @@ TEXT ·mixAVX2(SB), NOSPLIT, $0-20
 	LEAQ         8192(CX), AX
 
 row:
-	VPXOR   (CX), Y0, Y0
-	VPSRLD  $0x11, Y0, Y5
-	VPMULLD Y4, Y0, Y0
-	VPXOR   Y5, Y0, Y0
-	VPXOR   32(CX), Y1, Y1
-	VPSRLD  $0x11, Y1, Y5
-	VPMULLD Y4, Y1, Y1
-	VPXOR   Y5, Y1, Y1
-	VPXOR   64(CX), Y2, Y2
-	VPSRLD  $0x11, Y2, Y5
-	VPMULLD Y4, Y2, Y2
-	VPXOR   Y5, Y2, Y2
-	VPXOR   96(CX), Y3, Y3
-	VPSRLD  $0x11, Y3, Y5
-	VPMULLD Y4, Y3, Y3
-	VPXOR   Y5, Y3, Y3
-	ADDQ    $0x00000080, CX
-	CMPQ    CX, AX
-	JB      row
+	PREFETCHT1 8192(CX)
+	VPXOR      (CX), Y0, Y0
+	VPSRLD     $0x11, Y0, Y5
+	VPMULLD    Y4, Y0, Y0
+	VPXOR      Y5, Y0, Y0
+	PREFETCHT1 8224(CX)
+	VPXOR      32(CX), Y1, Y1
+	VPSRLD     $0x11, Y1, Y5
+	VPMULLD    Y4, Y1, Y1
+	VPXOR      Y5, Y1, Y1
+	PREFETCHT1 8256(CX)
+	VPXOR      64(CX), Y2, Y2
+	VPSRLD     $0x11, Y2, Y5
+	VPMULLD    Y4, Y2, Y2
+	VPXOR      Y5, Y2, Y2
+	PREFETCHT1 8288(CX)
+	VPXOR      96(CX), Y3, Y3
+	VPSRLD     $0x11, Y3, Y5
+	VPMULLD    Y4, Y3, Y3
+	VPXOR      Y5, Y3, Y3
+	ADDQ       $0x00000080, CX
+	CMPQ       CX, AX
+	JB         row
 
 	// Two rows of zeros
 	MOVL $0x00000002, AX

@@ -71,7 +71,10 @@ func mixAVX2() {
 	build.VMOVD(scalar, primes.AsX())
 	build.VPBROADCASTD(primes.AsX(), primes)
 
-	mix(page, sums, func(words operand.Mem, sum reg.VecVirtual) { build.VPXOR(words, sum, sum) }, func(sum reg.VecVirtual) {
+	mix(page, sums, func(words operand.Mem, sum reg.VecVirtual) {
+		prefetch(words) // pages are summed in runs, and the multiplications leave memory idle
+		build.VPXOR(words, sum, sum)
+	}, func(sum reg.VecVirtual) {
 		build.VPSRLD(operand.U8(shift), sum, high)
 		build.VPMULLD(primes, sum, sum)
 		build.VPXOR(high, sum, sum)

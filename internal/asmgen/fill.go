@@ -61,6 +61,7 @@ func fill() {
 	build.ANDQ(operand.U8(1), odd)
 	build.ADDQ(page.Base, at)
 	stored, logged := operand.Mem{Base: at}, end.Offset(-shapeAt)
+	prefetch(stored)
 	copyData(from, stored, logged, length, word)
 
 	build.Comment("The header")
@@ -111,6 +112,7 @@ func copyData(from, stored, logged operand.Mem, length, i reg.GPVirtual) {
 	build.JMP(operand.LabelRef("copied"))
 
 	build.Label("long")
+	prefetch(stored.Idx(i, 1))
 	move(build.VMOVDQU, build.YMM(), i, 32)
 	build.ADDQ(operand.U8(32), i)
 	jumpIf(length, greater, i, "long")

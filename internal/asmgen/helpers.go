@@ -45,6 +45,9 @@ func load(from operand.Mem) reg.VecVirtual {
 	return v
 }
 
+// prefetch asks for the same place in the pool's next frame, which is likely to be used next.
+func prefetch(at operand.Mem) { build.PREFETCHT1(at.Offset(pageSize)) }
+
 // broadcast puts the byte at from in every lane of v, and returns v.
 func broadcast(from operand.Mem, v reg.VecVirtual) reg.VecVirtual {
 	build.VPBROADCASTB(from, v)

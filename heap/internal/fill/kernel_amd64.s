@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func fillVector(p *byte, record *byte, tuples [][]byte, stamp *byte, reserve int) (count int, length int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·fillVector(SB), NOSPLIT, $8-72
 	MOVQ    p+0(FP), AX
 	MOVQ    tuples_base+16(FP), CX
@@ -45,17 +45,18 @@ tuple:
 	ADDQ $0x04, BX
 
 	// In the record, a tuple starts at an even offset
-	MOVB $0x00, (R9)
-	ADDQ R8, R9
-	MOVQ R12, R8
-	ANDQ $0x01, R8
-	ADDQ AX, R13
-	CMPQ R12, $0x20
-	JG   medium
-	MOVQ -8(R11)(R12*1), R14
-	MOVQ R14, -8(R13)(R12*1)
-	MOVQ R14, -24(R9)(R12*1)
-	JMP  copied
+	MOVB       $0x00, (R9)
+	ADDQ       R8, R9
+	MOVQ       R12, R8
+	ANDQ       $0x01, R8
+	ADDQ       AX, R13
+	PREFETCHT1 8192(R13)
+	CMPQ       R12, $0x20
+	JG         medium
+	MOVQ       -8(R11)(R12*1), R14
+	MOVQ       R14, -8(R13)(R12*1)
+	MOVQ       R14, -24(R9)(R12*1)
+	JMP        copied
 
 medium:
 	MOVQ    $0x00000030, R14
@@ -70,15 +71,16 @@ medium:
 	JMP     copied
 
 long:
-	VMOVDQU -32(R11)(R14*1), Y1
-	VMOVDQU Y1, -32(R13)(R14*1)
-	VMOVDQU Y1, -48(R9)(R14*1)
-	ADDQ    $0x20, R14
-	CMPQ    R12, R14
-	JG      long
-	VMOVDQU -32(R11)(R12*1), Y1
-	VMOVDQU Y1, -32(R13)(R12*1)
-	VMOVDQU Y1, -48(R9)(R12*1)
+	PREFETCHT1 8192(R13)(R14*1)
+	VMOVDQU    -32(R11)(R14*1), Y1
+	VMOVDQU    Y1, -32(R13)(R14*1)
+	VMOVDQU    Y1, -48(R9)(R14*1)
+	ADDQ       $0x20, R14
+	CMPQ       R12, R14
+	JG         long
+	VMOVDQU    -32(R11)(R12*1), Y1
+	VMOVDQU    Y1, -32(R13)(R12*1)
+	VMOVDQU    Y1, -48(R9)(R12*1)
 
 copied:
 	// The header
