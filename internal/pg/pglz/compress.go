@@ -37,10 +37,10 @@ type Compressor struct {
 	// Fast chooses the search of fast.go. Otherwise the output is PostgreSQL's.
 	Fast bool
 
-	latest [buckets]uint32 // by hash, the number of a place
-	before [window]uint32  // by place, the one before it in its chain
 	base   uint32          // the number of the input's first byte
 	probes int             // how many candidates the fast search tries
+	latest [buckets]uint32 // by hash, the number of a place
+	before [window]uint32  // by place, the one before it; last, so that neighbours share no busy cache line
 }
 
 // Compress appends the compressed form of src to dst. It returns dst as it was
