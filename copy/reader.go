@@ -71,11 +71,13 @@ type Batch struct {
 	input  []byte
 	rows   []scan.Row
 	arena  slot.Arena
+
+	linesBefore int64 // the piece of input within which rows count their lines
 }
 
 // Line returns the number of the input line on which row i ends. In binary, it
 // counts rows.
-func (b *Batch) Line(i int) int64 { return b.rows[i].Line }
+func (b *Batch) Line(i int) int64 { return b.linesBefore + b.rows[i].Line }
 
 // Context returns the CONTEXT for an error in row i, which quotes its line.
 func (b *Batch) Context(i int) string {
@@ -183,7 +185,7 @@ func (r *Reader) Read(b *Batch) error {
 }
 
 func (r *Reader) empty(b *Batch) {
-	b.Desc, b.table, b.binary = r.cfg.Desc, r.cfg.Table, r.scanner.Binary
+	b.Desc, b.table, b.binary, b.linesBefore = r.cfg.Desc, r.cfg.Table, r.scanner.Binary, 0
 	b.Values, b.Tuples, b.Sizes, b.rows = b.Values[:0], b.Tuples[:0], b.Sizes[:0], b.rows[:0]
 	b.arena.Reset()
 }

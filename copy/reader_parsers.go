@@ -111,7 +111,7 @@ func (p *parsers) take(b *Batch) bool {
 	if !first.parsed {
 		return false
 	}
-	r.scanner.Pass(first.parser.scanner, first.batch.rows)
+	first.batch.linesBefore = r.scanner.Pass(first.parser.scanner)
 	r.cfg.Counters.Merge(&first.counters)
 	r.lastReject.column = ""
 	*b, first.batch = first.batch, *b

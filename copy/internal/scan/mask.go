@@ -155,22 +155,16 @@ func (s *Scanner) takeRows(out *Rows, n, perRow int) int {
 // end of the file's style.
 func (s *Scanner) cutRows(rows []Row, marks []kernel.Mark, perRow int) int {
 	buf, first, limit := s.in.Buf[:s.in.Len], s.style.counted(), uint32(s.MaxRowBytes)
-	start, line, at := uint32(s.start), s.line, len(s.Columns)-1
+	start, at := uint32(s.start), len(s.Columns)-1
+	lineEnd := uint32(perRow - at) // in bytes
 	for i := range rows {
 		end := marks[at].Pos()
-		if buf[end] != first || end-start > limit {
+		// A CR means nothing until the byte after it is known.
+		if buf[end] != first || end-start > limit || first == '\r' && (int(end)+1 == len(buf) || lineEnd == 2 && buf[end+1] != '\n') {
 			return i
 		}
-		line++
-		rows[i] = Row{Field{Start: start, Len: int32(end - start)}, line}
-		start, at = end+1, at+perRow
-		if first == '\r' { // which means nothing until the byte after it is known
-			if int(start) == len(buf) || s.style == styleCRLF && buf[start] != '\n' {
-				return i
-			} else if s.style == styleCRLF {
-				start++
-			}
-		}
+		rows[i] = Row{Field{Start: start, Len: int32(end - start)}, s.line + int64(i) + 1}
+		start, at = end+lineEnd, at+perRow
 	}
 	return len(rows)
 }

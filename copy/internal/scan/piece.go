@@ -76,15 +76,14 @@ func (s *Scanner) Continue(whole *Scanner, buf []byte, n int) {
 func (s *Scanner) Verify() { s.in.verify() }
 
 // Pass moves s, which has no rest, past a piece that another Scanner has taken
-// whole. It gives the piece's rows their true line numbers.
-func (s *Scanner) Pass(piece *Scanner, rows []Row) {
-	for i := range rows {
-		rows[i].Line += s.line
-	}
+// whole. It returns the number of lines before the piece.
+func (s *Scanner) Pass(piece *Scanner) (linesBefore int64) {
+	linesBefore = s.line
 	s.line += piece.line
 	if s.Observer != nil && !s.Binary {
 		piece.in.dropped = s.in.dropped + int64(s.start)
 		s.reportBlocks(piece.in, 0, piece.in.Len, kernel.Carry{})
 	}
 	s.in.dropped += int64(piece.start)
+	return linesBefore
 }

@@ -98,7 +98,7 @@ func abbreviates(text []byte, word string) bool {
 // ParseBool reads 1, 0, or any unambiguous start of true, false, yes, no, on
 // and off.
 func ParseBool(text []byte) (bool, error) {
-	if len(text) == 1 && (text[0] == 't' || text[0] == 'f') {
+	if len(text) == 1 && (int(text[0])-'t')*(int(text[0])-'f') == 0 { // either, with no branch on which
 		return text[0] == 't', nil
 	}
 	switch s := TrimSpace(text); {
