@@ -10,6 +10,8 @@ import (
 )
 
 // Scan yields slots that point into the pool's pages, and copies nothing.
+//
+//go:noinline // or the compiler inlines nothing into the closure
 func (t *table) Scan() iter.Seq2[*slot.Slot, error] {
 	return func(yield func(*slot.Slot, error) bool) {
 		row := t.newSlot()

@@ -68,6 +68,7 @@ func isASCII(text []byte) bool {
 // An appender appends the stored form of a field to dst, and reports whether it was good.
 type appender func(dst, field []byte) ([]byte, bool)
 
+//go:noinline // or the compiler inlines nothing into the closure
 func appenderFor(t slot.Type, binary bool) appender {
 	input, appendNumeric := t.Parse, numeric.AppendParsed
 	if binary {

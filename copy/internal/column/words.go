@@ -83,6 +83,8 @@ func parserFor(t slot.Type, now time.Time) wordParser {
 }
 
 // receiverFor is parserFor for the binary format, and a type that has words.
+//
+//go:noinline // or the compiler inlines nothing into the closure
 func receiverFor(t slot.Type) wordParser {
 	switch size := t.Len(); t {
 	case slot.Int2, slot.Int4, slot.Int8, slot.Float4, slot.Float8: // any bits are a value

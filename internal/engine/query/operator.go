@@ -190,6 +190,8 @@ func multiply(a, b int64) (int64, bool) {
 }
 
 // intArithmetic works in 64 bits, and then checks that the result fits in bits.
+//
+//go:noinline // or the compiler inlines nothing into the closure
 func (f *frame) intArithmetic(name string, bits int) binary {
 	op := name[0]
 	return func(x, y slot.Datum) slot.Datum {
@@ -225,6 +227,8 @@ func (f *frame) checkFloat(v float64, mayBeInfinite, mayBeZero bool) slot.Datum 
 
 // floatArithmetic works in float8. For these four operators, rounding that
 // result to float4 gives the same as working in float4.
+//
+//go:noinline // or the compiler inlines nothing into the closure
 func (f *frame) floatArithmetic(name string, t slot.Type) binary {
 	op := name[0]
 	return func(x, y slot.Datum) slot.Datum {
