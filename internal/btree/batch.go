@@ -37,7 +37,7 @@ func (b *batch) len() int { return len(b.handles) }
 func (b *batch) size() int { return b.bytes + 2*handleSize*b.len() }
 
 func (b *batch) reset() {
-	*b = batch{key: b.key, chunks: slices.Clone(b.chunks[:min(len(b.chunks), 1)]), handles: b.handles[:0], spare: b.spare}
+	*b = batch{key: b.key, chunks: slices.Delete(b.chunks, min(len(b.chunks), 1), len(b.chunks)), handles: b.handles[:0], spare: b.spare}
 	if len(b.chunks) > 0 {
 		b.chunks[0] = b.chunks[0][:0]
 	}
@@ -134,7 +134,7 @@ func (b *batch) compareTies(x, y handle) int { return b.key.compare(b.entry(x), 
 // abbreviations differ, and sorts each pile. The abbreviations leave out the
 // first skip bytes, which all these keys share. Spare is as long as handles.
 func (b *batch) radixSort(handles, spare []handle, skip int) {
-	const few = 32
+	const few = 48
 	if len(handles) <= few {
 		b.insertionSort(handles)
 		return
@@ -147,21 +147,20 @@ func (b *batch) radixSort(handles, spare []handle, skip int) {
 		b.sortTies(handles, spare, skip)
 		return
 	}
-	shift := max(bits.Len64(differing)-8, 0)
+	shift := max(bits.Len64(differing)-8, 0) & 63
 	var next [256]int // where each pile's next handle goes
-	for _, h := range handles {
+	for i, h := range handles {
 		next[byte(h.abbreviation>>shift)]++
+		spare[i] = h
 	}
 	start := 0
 	for pile, count := range next {
 		next[pile] = start
 		start += count
 	}
-	copy(spare, handles)
 	for _, h := range spare {
-		pile := byte(h.abbreviation >> shift)
-		handles[next[pile]] = h
-		next[pile]++
+		place := &next[byte(h.abbreviation>>shift)]
+		handles[*place], *place = h, *place+1
 	}
 	b.sortPiles(handles, spare, &next, skip)
 }
@@ -172,16 +171,17 @@ func (b *batch) radixSort(handles, spare []handle, skip int) {
 func (b *batch) sortPiles(handles, spare []handle, ends *[256]int, skip int) {
 	const large = 8192
 	var workers sync.WaitGroup
-	start := 0
+	start, inTurn := 0, b.sortedTo != nil && len(handles) == b.len() && skip == 0
 	for _, end := range ends {
-		pile, room := handles[start:end], spare[start:end]
-		if b.sortedTo != nil && len(handles) == b.len() && skip == 0 {
-			b.radixSort(pile, room, skip)
+		switch from := start; {
+		case end-from <= 1:
+		case inTurn:
+			b.radixSort(handles[from:end], spare[from:end], skip)
 			b.sortedTo <- end
-		} else if len(pile) >= large {
-			workers.Go(func() { b.radixSort(pile, room, skip) })
-		} else if len(pile) > 1 {
-			b.radixSort(pile, room, skip)
+		case end-from >= large:
+			workers.Go(func() { b.radixSort(handles[from:end], spare[from:end], skip) })
+		default:
+			b.radixSort(handles[from:end], spare[from:end], skip)
 		}
 		start = end
 	}
