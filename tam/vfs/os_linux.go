@@ -35,31 +35,19 @@ func (f osFile) Allocate(offset, length int64) error {
 }
 
 func (f osFile) WriteVectorAt(parts [][]byte, offset int64) (written int, err error) {
-	for len(parts) > 0 {
-		var n int
-		err := f.call("pwritev", func(fd int) (err error) {
-			n, err = unix.Pwritev(fd, parts[:min(len(parts), maxParts)], offset+int64(written))
-			return err
-		})
-		if err != nil {
-			return written, err
-		}
-		written += n
-		parts = skip(parts, n) // a write may stop short
+	err = f.call("pwritev", func(fd int) (err error) {
+		written, err = unix.Pwritev(fd, parts[:min(len(parts), maxParts)], offset)
+		return err
+	})
+	size := 0
+	for _, part := range parts {
+		size += len(part)
 	}
-	return written, nil
-}
-
-// skip returns parts without their first n bytes.
-func skip(parts [][]byte, n int) [][]byte {
-	for len(parts) > 0 && n >= len(parts[0]) {
-		n -= len(parts[0])
-		parts = parts[1:]
+	if err != nil || written == size {
+		return max(written, 0), err
 	}
-	if n > 0 {
-		return slices.Concat([][]byte{parts[0][n:]}, parts[1:])
-	}
-	return parts
+	rest, err := f.WriteAt(slices.Concat(parts...)[written:], offset+int64(written)) // it has stopped short
+	return written + rest, err
 }
 
 func (osFS) Free(dir string) (int64, error) {

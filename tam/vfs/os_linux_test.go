@@ -22,10 +22,3 @@ func TestAnInterruptedCallIsRepeated(t *testing.T) {
 		t.Errorf("got %v with %d calls to go", err, len(outcomes))
 	}
 }
-
-func TestAShortWriteGoesOnWhereItStopped(t *testing.T) {
-	rest := skip([][]byte{[]byte("ab"), []byte("cde"), []byte("f")}, 3)
-	if len(rest) != 2 || string(rest[0]) != "de" || string(rest[1]) != "f" {
-		t.Errorf("left: %q", rest)
-	}
-}
