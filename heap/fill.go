@@ -1,8 +1,6 @@
 package heap
 
 import (
-	"slices"
-
 	"github.com/tamsim/tamsim/heap/internal/fill"
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
@@ -21,7 +19,7 @@ func (t *table) fuses() bool {
 // fillAndLog is the end of insertOnPage with one pass over the tuples, which copies
 // them both to the page and to the record.
 func (t *table) fillAndLog(b *bufmgr.Buffer, tuples []slot.Tuple) (placement, error) {
-	p, data := pageOf(b), slices.Grow(t.data[:0], page.Size)[:page.Size]
+	p, data := pageOf(b), t.data[:page.Size]
 	first := slot.TID{Block: b.Block(), Offset: uint16(p.Items() + 1)}
 	var stamp fill.Stamp
 	slot.Tuple(stamp[:]).Stamp(uint32(t.st.XID), t.st.CID, first, t.infomask())

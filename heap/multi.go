@@ -1,6 +1,8 @@
 package heap
 
 import (
+	"sync"
+
 	"github.com/tamsim/tamsim/heap/page"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
@@ -10,6 +12,9 @@ func (t *table) BeginMultiInsert(opts tam.MultiOptions) (tam.MultiInsert, error)
 	return tam.NewTupleBatcher(t.st, opts, t.multiInsert), nil
 }
 
+// scratchPages hold the data of records. The server has one on its stack.
+var scratchPages = sync.Pool{New: func() any { return new([page.Size]byte) }}
+
 // multiInsert is heap_multi_insert: it spreads the rows of one flush over pages.
 func (t *table) multiInsert(tuples []slot.Tuple, tids []slot.TID) error {
 	// This may insert into the TOAST relation, so it comes before any page is locked.
@@ -17,6 +22,9 @@ func (t *table) multiInsert(tuples []slot.Tuple, tids []slot.TID) error {
 	if err != nil {
 		return err
 	}
+	scratch := scratchPages.Get().(*[page.Size]byte)
+	defer scratchPages.Put(scratch)
+	t.data = scratch[:0]
 	for need := (demand{tuples: tuples}); len(tuples) > 0; {
 		placed, err := t.insertOnPage(tuples, need)
 		if err != nil {

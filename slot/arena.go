@@ -10,7 +10,7 @@ type Arena struct {
 }
 
 const (
-	minArenaBlock = 1 << 8
+	minArenaBlock = 1 << 7
 	// Past this size a block is one huge row's, and is not worth keeping.
 	maxArenaBlock = 32 << 20
 )

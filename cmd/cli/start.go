@@ -13,6 +13,7 @@ import (
 
 // start runs the command line, and returns its exit status.
 func (a *app) start() int {
+	runtime.MemProfileRate = 0 // until a profile is asked for
 	delayFirstCollection()
 	a.stdin, a.stdout, a.stderr = os.Stdin, os.Stdout, &screen{raw: os.Stderr}
 	if isTerminal(os.Stdout) { // data that is piped stays as it is

@@ -164,12 +164,13 @@ func (l *lexer) scanWord() (tokenKind, string) {
 
 // lowerASCII folds a name as PostgreSQL does in UTF-8: other letters stay.
 func lowerASCII(s string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			return r | 0x20
+	lower := []byte(s)
+	for i, c := range lower {
+		if 'A' <= c && c <= 'Z' {
+			lower[i] |= 0x20
 		}
-		return r
-	}, s)
+	}
+	return string(lower)
 }
 
 // scanOperator takes the longest run of operator characters that starts no

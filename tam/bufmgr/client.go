@@ -30,9 +30,9 @@ type Client struct {
 	events []event.Event // that wait for Unlock
 
 	// Memory enough for most changes, so that a short statement allocates no more.
-	lockedMemory [2]*Buffer
-	pagesMemory  [2]registered
-	blocksMemory [2]wal.BlockRef
+	lockedMemory [1]*Buffer
+	pagesMemory  [1]registered
+	blocksMemory [1]wal.BlockRef
 }
 
 // NewClient returns a client that sums pages with a kernel of tamsim.page_checksum.

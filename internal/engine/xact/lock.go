@@ -89,8 +89,8 @@ func (tx *Tx) WaitFor(ctx context.Context, xid tam.XID, timeout time.Duration) e
 	tx.m.mu.Lock()
 	defer tx.m.mu.Unlock()
 	err := tx.wait(ctx, timeout, func() (holders, ahead []*Tx) {
-		if other := tx.m.running[xid]; other != nil {
-			holders = append(holders, other)
+		if i := slices.IndexFunc(tx.m.running, hasXID(xid)); i >= 0 {
+			holders = append(holders, tx.m.running[i])
 		}
 		return holders, nil
 	})

@@ -10,7 +10,7 @@ import (
 )
 
 func newManager() *Manager {
-	m := &Manager{running: map[tam.XID]*Tx{}, locks: map[string]*tableLock{}}
+	m := &Manager{locks: map[string]*tableLock{}}
 	m.changed.L = &m.mu
 	return m
 }

@@ -2,7 +2,6 @@ package xact
 
 import (
 	"encoding/binary"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -48,7 +47,7 @@ type Manager struct {
 	mu       sync.Mutex
 	next     tam.XID
 	reserved tam.XID
-	running  map[tam.XID]*Tx
+	running  []*Tx // those with an id; never changed in place, so that snapshots can share it
 	locks    map[string]*tableLock
 	changed  sync.Cond // a waiter may be able to go on
 }
@@ -56,10 +55,7 @@ type Manager struct {
 // Open loads the commit log in dir. Recovery then calls Redo for each record,
 // and EndRecovery.
 func Open(fs vfs.FS, dir string, log tam.WAL, state State) (*Manager, error) {
-	m := &Manager{
-		log: log, clog: commitLog{fs: fs, dir: dir}, saved: state.Settled, reserved: state.Reserved,
-		running: map[tam.XID]*Tx{}, locks: map[string]*tableLock{},
-	}
+	m := &Manager{log: log, clog: commitLog{fs: fs, dir: dir}, saved: state.Settled, reserved: state.Reserved, locks: map[string]*tableLock{}}
 	m.changed.L = &m.mu
 	return m, m.clog.load(state)
 }
@@ -103,8 +99,8 @@ func (m *Manager) State(last bool) State {
 		m.reserved = m.next
 	}
 	state := State{Settled: m.next, Reserved: m.reserved}
-	for xid := range m.running {
-		state.Settled = min(state.Settled, xid)
+	for _, tx := range m.running {
+		state.Settled = min(state.Settled, tx.xid)
 	}
 	state.Sum = m.clog.sum(state.Settled)
 	state.Recent = m.clog.between(state.Settled, m.next)
@@ -134,7 +130,7 @@ func (tx *Tx) AssignXID() (tam.XID, error) {
 		}
 	}
 	tx.xid = m.next
-	m.running[tx.xid] = tx
+	m.running = append(slices.Clip(m.running), tx)
 	m.next++
 	return tx.xid, nil
 }
@@ -170,6 +166,8 @@ type Tx struct {
 	locked    []string
 	blockedBy blockers // nil unless it is waiting
 }
+
+func hasXID(xid tam.XID) func(*Tx) bool { return func(tx *Tx) bool { return tx.xid == xid } }
 
 // Begin starts a transaction.
 func (m *Manager) Begin() *Tx { return &Tx{m: m} }
@@ -211,7 +209,7 @@ func (tx *Tx) End(fate tam.Status) {
 	defer m.mu.Unlock()
 	if tx.xid != 0 {
 		m.clog.set(tx.xid, fate)
-		delete(m.running, tx.xid)
+		m.running = slices.DeleteFunc(slices.Clone(m.running), hasXID(tx.xid))
 	}
 	for _, name := range tx.locked {
 		m.unlock(name, tx)
@@ -224,15 +222,15 @@ func (tx *Tx) Snapshot() tam.Snapshot {
 	m := tx.m
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return &snapshot{m: m, own: tx.xid, cid: tx.cid, next: m.next, running: slices.Collect(maps.Keys(m.running))}
+	return &snapshot{m: m, own: tx.xid, cid: tx.cid, next: m.next, running: m.running}
 }
 
 type snapshot struct {
 	m       *Manager
 	own     tam.XID
 	cid     uint32
-	next    tam.XID   // had not begun, like all after it
-	running []tam.XID // had not ended
+	next    tam.XID // had not begun, like all after it
+	running []*Tx   // had not ended
 
 	lastSeen atomic.Uint32 // neighbouring rows mostly share a transaction
 }
@@ -245,7 +243,7 @@ func (s *snapshot) Visible(xid tam.XID, cid uint32) bool {
 		return cid < s.cid
 	case uint32(xid) == s.lastSeen.Load():
 		return true
-	case xid >= s.next || slices.Contains(s.running, xid) || s.m.Status(xid) != tam.Committed:
+	case xid >= s.next || slices.ContainsFunc(s.running, hasXID(xid)) || s.m.Status(xid) != tam.Committed:
 		return false
 	}
 	s.lastSeen.Store(uint32(xid))
