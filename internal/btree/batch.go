@@ -102,7 +102,7 @@ func (b *batch) add(t *Tree, row *slot.Slot) error {
 func (b *batch) sort() {
 	if b.shuffled {
 		b.spare = slices.Grow(b.spare[:0], b.len())
-		b.radixSort(b.handles, b.spare[:b.len()], 0)
+		b.radixSort(b.handles, b.spare[:b.len()], depth{})
 	}
 }
 
@@ -131,12 +131,12 @@ func (b *batch) drain(emit func(Tuple) error) (err error) {
 func (b *batch) compareTies(x, y handle) int { return b.key.compare(b.entry(x), b.entry(y)) }
 
 // radixSort deals handles into 256 piles by the first bits in which their
-// abbreviations differ, and sorts each pile. The abbreviations leave out the
-// first skip bytes, which all these keys share. Spare is as long as handles.
-func (b *batch) radixSort(handles, spare []handle, skip int) {
+// abbreviations differ, and sorts each pile. The abbreviations start at a
+// depth before which all these keys are the same. Spare is as long as handles.
+func (b *batch) radixSort(handles, spare []handle, from depth) {
 	const few = 48
 	if len(handles) <= few {
-		b.insertionSort(handles)
+		b.sortFew(handles, spare, from)
 		return
 	}
 	var differing uint64
@@ -144,7 +144,7 @@ func (b *batch) radixSort(handles, spare []handle, skip int) {
 		differing |= h.abbreviation ^ handles[0].abbreviation
 	}
 	if differing == 0 {
-		b.sortTies(handles, spare, skip)
+		b.sortTies(handles, spare, from)
 		return
 	}
 	shift := max(bits.Len64(differing)-8, 0) & 63
@@ -162,63 +162,78 @@ func (b *batch) radixSort(handles, spare []handle, skip int) {
 		place := &next[byte(h.abbreviation>>shift)]
 		handles[*place], *place = h, *place+1
 	}
-	b.sortPiles(handles, spare, &next, skip)
+	b.sortPiles(handles, spare, &next, from)
 }
 
 // sortPiles sorts the piles that end at these places. A large one gets a goroutine,
 // as a large sort gets parallel workers in PostgreSQL. The topmost are sorted in turn if
 // [batch.drain] waits for them.
-func (b *batch) sortPiles(handles, spare []handle, ends *[256]int, skip int) {
+func (b *batch) sortPiles(handles, spare []handle, ends *[256]int, from depth) {
 	const large = 8192
 	var workers sync.WaitGroup
-	start, inTurn := 0, b.sortedTo != nil && len(handles) == b.len() && skip == 0
+	start, inTurn := 0, b.sortedTo != nil && len(handles) == b.len() && from == depth{}
 	for _, end := range ends {
-		switch from := start; {
-		case end-from <= 1:
+		switch first := start; {
+		case end-first <= 1:
 		case inTurn:
-			b.radixSort(handles[from:end], spare[from:end], skip)
+			b.radixSort(handles[first:end], spare[first:end], from)
 			b.sortedTo <- end
-		case end-from >= large:
-			workers.Go(func() { b.radixSort(handles[from:end], spare[from:end], skip) })
+		case end-first >= large:
+			workers.Go(func() { b.radixSort(handles[first:end], spare[first:end], from) })
 		default:
-			b.radixSort(handles[from:end], spare[from:end], skip)
+			b.radixSort(handles[first:end], spare[first:end], from)
 		}
 		start = end
 	}
 	workers.Wait()
 }
 
-func (b *batch) insertionSort(handles []handle) {
+// sortFew is an insertion sort by abbreviation, and then a sort of each run of ties.
+func (b *batch) sortFew(handles, spare []handle, from depth) {
 	for i := 1; i < len(handles); i++ {
 		h, j := handles[i], i
-		for ; j > 0 && h.abbreviation <= handles[j-1].abbreviation; j-- {
-			if h.abbreviation == handles[j-1].abbreviation && b.compareTies(h, handles[j-1]) >= 0 {
-				break
-			}
+		for ; j > 0 && h.abbreviation < handles[j-1].abbreviation; j-- {
 			handles[j] = handles[j-1]
 		}
 		handles[j] = h
 	}
+	for start, end := 0, 1; start < len(handles); end++ {
+		if end == len(handles) || handles[end].abbreviation != handles[start].abbreviation {
+			if end-start > 1 {
+				b.sortTies(handles[start:end], spare[start:end], from)
+			}
+			start = end
+		}
+	}
 }
 
 // sortTies sorts handles that have one abbreviation. Duplicates are mostly in
-// order already, since TIDs ascend. Strings get another, from further in.
-func (b *batch) sortTies(handles, spare []handle, skip int) {
+// order already, since TIDs ascend. The others get another, from deeper in the key.
+func (b *batch) sortTies(handles, spare []handle, from depth) {
 	const deepest = 64
 	b.prefetch(handles, 0)
 	if slices.IsSortedFunc(handles, b.compareTies) {
 		return
 	}
-	if kind := b.key.columns[0].kind; kind < kindUUID || skip == deepest {
+	columnDiffers := slices.ContainsFunc(handles, func(h handle) bool {
+		same, _ := b.key.compareColumns(b.entry(handles[0]), b.entry(h), false)
+		return same <= from.column
+	})
+	switch {
+	case columnDiffers && b.key.columns[from.column].kind >= kindUUID && from.skip < deepest:
+		from.skip += 8
+	case !columnDiffers && from.column+1 < len(b.key.columns):
+		from = depth{column: from.column + 1}
+	default:
 		slices.SortFunc(handles, b.compareTies)
 		return
 	}
 	shared := handles[0].abbreviation
 	for i, h := range handles {
 		b.prefetch(handles, i)
-		handles[i].abbreviation = b.key.abbreviateFrom(b.entry(h), skip+8)
+		handles[i].abbreviation = b.key.abbreviateFrom(b.entry(h), from)
 	}
-	b.radixSort(handles, spare, skip+8)
+	b.radixSort(handles, spare, from)
 	for i := range handles {
 		handles[i].abbreviation = shared
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -131,27 +130,31 @@ func (k *Key) abbreviate(t Tuple) uint64 {
 			}
 		}
 	}
-	return k.abbreviateFrom(t, 0)
+	return k.abbreviateFrom(t, depth{})
 }
 
-// abbreviateFrom is abbreviate for any tuple. It leaves out the first bytes of
-// a string, which tells apart those that start alike.
-func (k *Key) abbreviateFrom(t Tuple, skip int) uint64 {
-	v, _ := k.next(t, 0, t.keyStart())
-	var word [8]byte
-	switch c := &k.columns[0]; {
+// depth is a place in a key: a column, and how many of its bytes to leave out.
+type depth struct{ column, skip int }
+
+// abbreviateFrom is abbreviate for any tuple, from any depth. That tells apart
+// keys that start alike.
+func (k *Key) abbreviateFrom(t Tuple, from depth) uint64 {
+	v, at := slot.Datum{}, t.keyStart()
+	for i := range from.column + 1 {
+		v, at = k.next(t, i, at)
+	}
+	var ordered []byte // a form of v that sorts bytewise
+	switch c := &k.columns[from.column]; {
 	case v.IsNull():
 		return math.MaxUint64
 	case c.kind <= kindBool:
 		return uint64(v.Int()) ^ signBit
-	case c.kind == kindFloat4, c.kind == kindFloat8:
-		pgtype.AppendFloatKey(word[:0], v.Float())
-	case c.Type.Base() == slot.Char:
-		b := pgtype.TrimPadding(v.Bytes())
-		copy(word[:], b[min(skip, len(b)):])
-	case c.kind != kindOther:
-		b := v.Bytes()
-		copy(word[:], b[min(skip, len(b)):])
+	case c.kind == kindUUID, c.kind == kindBytes:
+		ordered = v.Bytes()
+	default:
+		ordered = c.Type.AppendKey(make([]byte, 0, 64), v)
 	}
+	var word [8]byte
+	copy(word[:], ordered[min(from.skip, len(ordered)):])
 	return binary.BigEndian.Uint64(word[:])
 }

@@ -2,6 +2,7 @@ package btree
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -91,7 +92,12 @@ func (s *sorter) merge(buffer int, emit func(Tuple) error) (err error) {
 			return err
 		}
 		p := s.key.probe(entry)
-		place, _ := slices.BinarySearchFunc(heads, p, func(other head, p probe) int { return s.key.compareProbe(p, other.Tuple) })
+		place, _ := slices.BinarySearchFunc(heads, p, func(other head, p probe) int {
+			if p.abbreviation != other.abbreviation {
+				return cmp.Compare(p.abbreviation, other.abbreviation)
+			}
+			return s.key.compare(p.Tuple, other.Tuple)
+		})
 		heads = slices.Insert(heads, place, head{p, tape})
 		return nil
 	}
