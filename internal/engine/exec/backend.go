@@ -9,6 +9,7 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/sequence"
 	"github.com/tamsim/tamsim/internal/engine/settings"
+	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -23,13 +24,14 @@ type Backend struct {
 	temp         *catalog.Schema
 	targetBlocks map[tam.FileNumber]uint32
 	sequences    map[tam.FileNumber]*sequence.Memory // by ID
+	parsed       map[string]sql.Expr                 // defaults and checks, by their text
 }
 
 // NewBackend returns the state of a new session.
 func (e *Engine) NewBackend() *Backend {
 	return &Backend{
 		Engine: e, Settings: e.Settings, Portals: map[*State]bool{}, temp: new(catalog.Schema),
-		targetBlocks: map[tam.FileNumber]uint32{}, sequences: map[tam.FileNumber]*sequence.Memory{},
+		targetBlocks: map[tam.FileNumber]uint32{}, sequences: map[tam.FileNumber]*sequence.Memory{}, parsed: map[string]sql.Expr{},
 	}
 }
 

@@ -33,6 +33,15 @@ func (h host) Err() error           { return h.Context.Err() }
 func (h host) Now() time.Time       { return h.Backend.Now() }
 func (h host) WALInsertLSN() uint64 { return uint64(h.Engine.WAL.InsertLSN()) }
 
+// Parsed reads each text once for the session, as PostgreSQL's relcache does.
+func (h host) Parsed(stored string) (e sql.Expr, err error) {
+	if e = h.Backend.parsed[stored]; e == nil {
+		e, err = sql.ParseExpr(stored)
+		h.Backend.parsed[stored] = e
+	}
+	return e, err
+}
+
 func (h host) TemporaryName(name sql.Name) string {
 	if t := h.Peek(name); t != nil && t.Temporary {
 		return Spell(t.QualifiedName())

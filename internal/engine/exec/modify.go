@@ -10,7 +10,6 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/index"
 	"github.com/tamsim/tamsim/internal/engine/modify"
 	"github.com/tamsim/tamsim/internal/engine/query"
-	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 	"github.com/tamsim/tamsim/tam"
 )
@@ -135,7 +134,7 @@ func IndexOf(t *catalog.Table, ix catalog.Index) index.Def {
 func (st *State) BindChecks(t *catalog.Table, checks []catalog.Check) ([]*query.Condition, error) {
 	bound := make([]*query.Condition, len(checks))
 	for i, c := range checks {
-		e, err := sql.ParseExpr(c.Expr)
+		e, err := host{State: st}.Parsed(c.Expr)
 		if err != nil {
 			return nil, err
 		}

@@ -85,6 +85,7 @@ func (st *State) Commit() error {
 	for _, storage := range tx.created {
 		// As in PostgreSQL, where DDL invalidates what a session has cached.
 		delete(b.targetBlocks, storage.File)
+		clear(b.parsed)
 	}
 	if err := b.removeStrays(append(released, tx.unclaimed()...)); err != nil {
 		st.Warn(pgerr.Warning, "could not remove storage that is no longer used: %v", err)

@@ -18,6 +18,8 @@ type Host interface {
 	Now() time.Time
 	WALInsertLSN() uint64
 
+	// Parsed returns the tree of an expression in the catalog.
+	Parsed(stored string) (sql.Expr, error)
 	Table(name sql.Name) (Table, error)
 	// Function returns a user's function, or nil if there is none.
 	Function(name string) (*Function, error)
@@ -181,7 +183,7 @@ func (c *Condition) Holds(row *slot.Slot) (bool, error) {
 }
 
 func (b *binder) bindDefault(text string, c slot.Column) expr {
-	e, err := sql.ParseExpr(text)
+	e, err := b.env.Parsed(text)
 	b.check(0, err)
 	outer := b.clause
 	b.clause = inDefault

@@ -35,6 +35,7 @@ func (host) Now() time.Time                                               { retu
 func (host) WALInsertLSN() uint64                                         { return 1 }
 func (host) Function(string) (*Function, error)                           { return nil, nil }
 func (host) TemporaryName(sql.Name) string                                { return "" }
+func (host) Parsed(stored string) (sql.Expr, error)                       { return sql.ParseExpr(stored) }
 func (host) Sequence(sql.Name, bool) (Sequence, error)                    { return nil, pgerr.Unsupported("a sequence") }
 func (host) RelationSize(sql.Name, ...slot.Datum) (slot.Datum, error)     { return null, nil }
 func (host) RelationFilePath(sql.Name, ...slot.Datum) (slot.Datum, error) { return null, nil }
