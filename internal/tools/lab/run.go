@@ -194,17 +194,12 @@ func (s *session) profile(ctx context.Context, r trial.Runner, cpuSeconds float6
 		_, err := r.Load(ctx)
 		return err
 	}
-	cpu, err := profile.CPU(s.ProfileSamples, cpuSeconds, func() (raw []byte, err error) {
-		err = r.Around(ctx, func() (err error) {
-			if r.CPUProfile != nil {
-				raw, err = r.CPUProfile(ctx)
-			} else {
-				raw, err = profile.Record(load, func() error { return r.Reset(ctx) })
-			}
-			return err
-		})
-		return raw, err
-	})
+	reset := func() error { return r.Reset(ctx) }
+	record := r.CPUProfile
+	if record == nil {
+		record = func(context.Context) ([]byte, error) { return profile.Record(load, reset) }
+	}
+	cpu, err := profile.CPU(s.ProfileSamples, cpuSeconds, func() ([]byte, error) { return trial.Call(ctx, r, record) })
 	if err != nil {
 		return nil, err
 	}

@@ -109,14 +109,17 @@ func (r Runner) Reset(ctx context.Context) error {
 	return r.Around(ctx, ctx.Err)
 }
 
-// Once runs one load outside the clock.
-func (r Runner) Once(ctx context.Context) (cost Cost, err error) {
+// Call is [Runner.Around] for a function that has a result.
+func Call[T any](ctx context.Context, r Runner, f func(context.Context) (T, error)) (result T, err error) {
 	err = r.Around(ctx, func() (err error) {
-		cost, err = r.Load(ctx)
+		result, err = f(ctx)
 		return err
 	})
-	return cost, err
+	return result, err
 }
+
+// Once runs one load outside the clock.
+func (r Runner) Once(ctx context.Context) (Cost, error) { return Call(ctx, r, r.Load) }
 
 // Within says where an error happened, if there is one. An error of the
 // engine's, which is printed by its fields, says so in its context.
@@ -167,16 +170,14 @@ func (t Trial) warmUp(ctx context.Context) (out Outcome, err error) {
 }
 
 // digest runs one load and returns its rows, or nil if it makes none.
-func (r Runner) digest(ctx context.Context) (rows *Digest, err error) {
-	err = r.Around(ctx, func() error {
+func (r Runner) digest(ctx context.Context) (*Digest, error) {
+	return Call(ctx, r, func(ctx context.Context) (*Digest, error) {
 		if _, err := r.Load(ctx); err != nil || r.Rows == nil {
-			return err
+			return nil, err
 		}
-		d, err := r.Rows(ctx)
-		rows = &d
-		return err
+		rows, err := r.Rows(ctx)
+		return &rows, err
 	})
-	return rows, err
 }
 
 // Cost is what only a load itself can tell.
