@@ -36,7 +36,7 @@ func Write(w io.Writer, r *report.Report) error {
 	// Browsers hash a script after turning its line ends into LF.
 	source := strings.ReplaceAll(script, "\r\n", "\n")
 	hash := sha256.Sum256([]byte(source))
-	t, err := template.New("page").Funcs(template.FuncMap{
+	t := template.Must(template.New("page").Funcs(template.FuncMap{
 		"style":      func() template.CSS { return template.CSS(style) },
 		"script":     func() template.JS { return template.JS(source) },
 		"scriptHash": func() string { return base64.StdEncoding.EncodeToString(hash[:]) },
@@ -62,10 +62,7 @@ func Write(w io.Writer, r *report.Report) error {
 		"profiled":   profiled,
 		"mostCPU":    mostCPU,
 		"typeset":    strings.NewReplacer("+/-", "±", " ... ", " … ", "`", "").Replace,
-	}).Parse(markup)
-	if err != nil {
-		return err
-	}
+	}).Parse(markup))
 	return t.Execute(w, r)
 }
 

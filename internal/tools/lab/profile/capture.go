@@ -129,9 +129,7 @@ func Allocations(load func() error) (Profile, error) {
 func allocationsSoFar() (*profile.Profile, error) {
 	runtime.GC() // publishes what was allocated up to here
 	var raw bytes.Buffer
-	if err := pprof.Lookup("allocs").WriteTo(&raw, 0); err != nil {
-		return nil, err
-	}
+	_ = pprof.Lookup("allocs").WriteTo(&raw, 0) // a Buffer does not fail
 	p, err := profile.Parse(&raw)
 	if err != nil {
 		return nil, err
@@ -156,9 +154,7 @@ func (p Profile) WriteFile(path string) error {
 	one.Scale(p.scale)
 	one.DurationNanos = 0 // that of the recordings includes the profiler's own waits
 	var raw bytes.Buffer
-	if err := one.Write(&raw); err != nil {
-		return err
-	}
+	_ = one.Write(&raw) // a Buffer does not fail
 	return os.WriteFile(path, raw.Bytes(), 0o666)
 }
 

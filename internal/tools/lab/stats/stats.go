@@ -146,11 +146,8 @@ func pairedTest(logs []float64) Comparison {
 	student := moremath.TDist{V: h - 1}
 	margin := standardError * moremath.InvCDF(student)((1+Confidence)/2)
 	c.Low, c.High = math.Exp(mean-margin), math.Exp(mean+margin)
-	switch {
-	case standardError > 0:
+	if mean != 0 { // with no error at all, t is infinite and P is 0
 		c.P = 2 * student.CDF(-math.Abs(mean)/standardError)
-	case mean != 0:
-		c.P = 0
 	}
 	return c
 }

@@ -59,9 +59,8 @@ func threads(pids []int) (ids []int) {
 	for _, pid := range pids {
 		tasks, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
 		for _, task := range tasks {
-			if id, err := strconv.Atoi(task.Name()); err == nil {
-				ids = append(ids, id)
-			}
+			id, _ := strconv.Atoi(task.Name()) // the kernel wrote it
+			ids = append(ids, id)
 		}
 	}
 	return ids
@@ -72,9 +71,8 @@ func family(pid int) []int {
 	pids := []int{pid}
 	children, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
 	for child := range strings.FieldsSeq(string(children)) {
-		if id, err := strconv.Atoi(child); err == nil {
-			pids = append(pids, id)
-		}
+		id, _ := strconv.Atoi(child) // the kernel wrote it
+		pids = append(pids, id)
 	}
 	return pids
 }
