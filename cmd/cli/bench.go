@@ -44,9 +44,7 @@ func (a *app) benchVerb() *cobra.Command {
 	b := &bench{app: a, config: a.added}
 	cmd := newVerb("bench", nil)
 	cmd.RunE = b.run
-	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return b.names(), cobra.ShellCompDirectiveNoFileComp
-	}
+	cmd.ValidArgsFunction = cobra.FixedCompletions(b.names(), cobra.ShellCompDirectiveNoFileComp)
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.BoolVar(&b.list, "list", false, "list the experiments")

@@ -54,7 +54,8 @@ func Extract(ctx context.Context, path, name, dir string, db *tamsim.DB) (*Copy,
 	}
 	b.addTable(source, t, dir)
 	for _, key := range t.keys {
-		if parent := b.parentOf(key); parent != nil && parent.standIn == "" {
+		_, referenced, _ := key.text.cut("REFERENCES") // a table that the dump may lack
+		if parent := s.tables[referenced.qualifiedName()]; parent != nil && parent.standIn == "" {
 			b.addTable(fmt.Sprint("parent", len(b.extracts)), parent, dir)
 		}
 	}

@@ -113,12 +113,6 @@ func (b *builder) addIndex(r rule) (changes []string, err error) {
 	return changes, b.try(&b.Indexes, "CREATE "+on)
 }
 
-// parentOf returns the table that a foreign key refers to, if the dump has it.
-func (b *builder) parentOf(key rule) *table {
-	_, p, _ := key.text.cut("REFERENCES")
-	return b.schema.tables[p.qualifiedName()]
-}
-
 func (b *builder) addKey(r rule) (_ []string, err error) {
 	_, p, _ := r.text.cut("REFERENCES")
 	name := p.qualifiedName()

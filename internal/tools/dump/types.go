@@ -38,8 +38,13 @@ func (s *schema) likenessOf(typ string) likeness {
 	if ours := new(slot.Type); ours.UnmarshalText([]byte(typ)) == nil {
 		return likeness{typ: typ}
 	}
-	if labels := s.enums[typ]; labels != nil {
-		return numbered(labels)
+	if labels := s.enums[typ]; labels != nil { // each new label gets the next number
+		return likeness{"integer", func(dst, v []byte) []byte {
+			if labels[string(v)] == 0 {
+				labels[string(v)] = len(labels) + 1
+			}
+			return strconv.AppendInt(dst, int64(labels[string(v)]), 10)
+		}}
 	}
 	if element, _, isArray := strings.Cut(typ, "["); isArray {
 		return s.arrayOf(element)
@@ -73,16 +78,6 @@ func (s *schema) likenessOf(typ string) likeness {
 
 // baseName finds a type's first word after its schema.
 var baseName = regexp.MustCompile(`^(?:[^.(]*\.)?(\w*)`)
-
-// numbered gives each new value the next number.
-func numbered(numbers map[string]int) likeness {
-	return likeness{"integer", func(dst, v []byte) []byte {
-		if numbers[string(v)] == 0 {
-			numbers[string(v)] = len(numbers) + 1
-		}
-		return strconv.AppendInt(dst, int64(numbers[string(v)]), 10)
-	}}
-}
 
 // arrayOf counts an array's header, and its elements as they are stored.
 func (s *schema) arrayOf(element string) likeness {

@@ -84,10 +84,9 @@ type remark struct {
 func (p *plan) remark(start, name, end string) {
 	i := slices.IndexFunc(p.remarks, func(r remark) bool { return r.start == start && r.end == end })
 	if i < 0 {
-		p.remarks = append(p.remarks, remark{start, end, []string{name}})
-	} else {
-		p.remarks[i].names = appendNew(p.remarks[i].names, name)
+		i, p.remarks = len(p.remarks), append(p.remarks, remark{start: start, end: end})
 	}
+	p.remarks[i].names = appendNew(p.remarks[i].names, name)
 }
 
 // onSweep is what --sweep does to a plan's contenders.

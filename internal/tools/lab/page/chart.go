@@ -56,7 +56,7 @@ type level struct{ Speedup, Y float64 }
 type curve struct {
 	Name   string
 	Points []point
-	End    point   // the last
+	End    *point  // the last
 	Label  float64 // the y of its name, beside the plot
 }
 
@@ -86,15 +86,14 @@ func curves(e report.Experiment) plot {
 	for i, contender := range e.Contenders[1:] {
 		across := 0.3 + 0.4*(float64(i)+0.5)/float64(len(e.Contenders)-1) // of a step, so that intervals do not hide each other
 		line := &curve{Name: contender.Name}
-		var before *point
 		for step, c := range e.Cases {
 			r := c.Result(contender.Name)
 			x := (float64(step) + across) / float64(len(e.Cases))
-			at := point{Result: r, Step: c.Name, X: x, Y: y(r.Ratio), Low: y(r.Low), High: y(r.High), Before: before}
+			at := point{Result: r, Step: c.Name, X: x, Y: y(r.Ratio), Low: y(r.Low), High: y(r.High), Before: line.End}
 			if r.Server != nil {
 				at.Twin = y(r.Server.Ratio)
 			}
-			line.Points, line.End, before = append(line.Points, at), at, &at
+			line.Points, line.End = append(line.Points, at), &at
 		}
 		p.Curves = append(p.Curves, line)
 	}

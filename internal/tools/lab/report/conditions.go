@@ -25,7 +25,7 @@ type Build struct {
 // ThisBuild describes the running program.
 func ThisBuild() Build {
 	info, _ := debug.ReadBuildInfo() // every build of a module has it
-	return describeBuild(cmp.Or(info, new(debug.BuildInfo)))
+	return describeBuild("", cmp.Or(info, new(debug.BuildInfo)))
 }
 
 // ReadBuild describes the Go program at path.
@@ -34,13 +34,11 @@ func ReadBuild(path string) (Build, error) {
 	if err != nil {
 		return Build{}, err
 	}
-	b := describeBuild(info)
-	b.Path = path
-	return b, nil
+	return describeBuild(path, info), nil
 }
 
-func describeBuild(info *debug.BuildInfo) Build {
-	b := Build{Version: info.Main.Version}
+func describeBuild(path string, info *debug.BuildInfo) Build {
+	b := Build{Path: path, Version: info.Main.Version}
 	for _, s := range info.Settings {
 		switch s.Key {
 		case "vcs.revision":

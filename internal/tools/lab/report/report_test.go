@@ -186,7 +186,7 @@ func TestABuildNamesItsCommit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := describeBuild(info).String(); got != want {
+		if got := describeBuild("", info).String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

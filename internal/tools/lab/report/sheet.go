@@ -85,15 +85,12 @@ func (s Sheet) table(t Table) string {
 		lines = append(lines, s.Wrap("", t.Caption+":"))
 	}
 	l := s.layOut(t)
-	for _, row := range l.headings() {
-		lines = append(lines, l.line(row))
-	}
-	for _, g := range t.Groups {
+	for _, g := range append([]Group{{Rows: l.headings()}}, t.Groups...) {
 		if g.Heading != "" {
 			lines = append(lines, s.Wrap("", g.Heading))
 		}
 		for _, row := range g.Rows {
-			lines = append(lines, l.line(row))
+			lines = append(lines, strings.TrimRight(l.padded(row), " "))
 		}
 	}
 	return strings.Join(lines, "\n") + "\n\n"
@@ -153,8 +150,6 @@ func (l layout) headings() (rows [][]string) {
 	}
 	return rows
 }
-
-func (l layout) line(row []string) string { return strings.TrimRight(l.padded(row), " ") }
 
 func (l layout) padded(row []string) string {
 	cells := make([]string, len(row))

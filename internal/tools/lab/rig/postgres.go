@@ -115,7 +115,7 @@ var buffersSource string
 var ErrNoExtension = errors.New("the server's buffers cannot be built")
 
 // AddBuffers compiles the extension, with $CC or cc, for all later sessions.
-func (p *Postgres) AddBuffers(ctx context.Context) (err error) {
+func (p *Postgres) AddBuffers(ctx context.Context) error {
 	compiler := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("CC")), "cc"))
 	if _, err := exec.LookPath(compiler[0]); err != nil {
 		return fmt.Errorf("%w: there is no C compiler %q", ErrNoExtension, compiler[0])
@@ -125,13 +125,10 @@ func (p *Postgres) AddBuffers(ctx context.Context) (err error) {
 		return err
 	}
 	// A RAM disk often forbids programs, and the server's user may not reach TMPDIR.
-	for _, parent := range []string{p.Dir(), os.TempDir()} {
-		err = p.addBuffersIn(ctx, parent, append(compiler, flags...))
-		if !errors.Is(err, errNotLoaded) {
-			break
-		}
+	if err := p.addBuffersIn(ctx, p.Dir(), append(compiler, flags...)); !errors.Is(err, errNotLoaded) {
+		return err
 	}
-	return err
+	return p.addBuffersIn(ctx, os.TempDir(), append(compiler, flags...))
 }
 
 var errNotLoaded = fmt.Errorf("%w where the server may run them, in --dir or TMPDIR", ErrNoExtension)

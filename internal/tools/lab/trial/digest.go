@@ -42,8 +42,8 @@ type digester struct {
 func (d *digester) Write(p []byte) (int, error) {
 	for line := range bytes.Lines(p) {
 		_, _ = d.line.Write(line) // a Hash does not fail
-		d.open = true
-		if line[len(line)-1] == '\n' {
+		d.open = line[len(line)-1] != '\n'
+		if !d.open {
 			d.endLine()
 		}
 	}
@@ -54,5 +54,4 @@ func (d *digester) endLine() {
 	d.Rows++
 	d.Sum += d.line.Sum64()
 	d.line.Reset()
-	d.open = false
 }
