@@ -101,13 +101,12 @@ func (d *drawer) step(m *moment, earlier []*moment, p pairing) *step {
 		s.Page, s.Changed = d.page(m.page, m.aborted), changed(m.page, earlier, p.folded > 0)
 	}
 	for _, c := range m.copies {
-		if c.memory == nil && c.disk == nil {
-			continue
+		if either := cmp.Or(c.memory, c.disk); either != nil {
+			s.Copies = append(s.Copies, share(d.r, copiesView{
+				either.name(), c.memory != nil && c.memory.state == dirty,
+				summarize(c.memory, m.aborted), summarize(c.disk, m.aborted),
+			}))
 		}
-		s.Copies = append(s.Copies, share(d.r, copiesView{
-			cmp.Or(c.memory, c.disk).name(), c.memory != nil && c.memory.state == dirty,
-			summarize(c.memory, m.aborted), summarize(c.disk, m.aborted),
-		}))
 	}
 	if m.tree != nil {
 		s.Tree = share(d.r, *m.tree)
@@ -125,18 +124,16 @@ type drawnPart struct {
 func (d *drawer) parts(parts []decode.Part, of *relation) (refs []ref[partView]) {
 	for _, p := range parts {
 		key := drawnPart{of, p.Name, string(p.Bytes), p.At}
-		if of != nil && d.cut[key] != 0 {
-			refs = append(refs, d.cut[key])
-			continue
+		if of == nil || d.cut[key] == 0 {
+			view := partView{Name: p.Name, At: p.At}
+			if p.Fields[0].Role != decode.Free || bytes.Count(p.Bytes, []byte{0}) < len(p.Bytes) {
+				view.Hex = hex.EncodeToString(p.Bytes)
+			}
+			for _, f := range p.Fields {
+				view.Fields = append(view.Fields, share(d.r, fieldView{share(d.r, f.Meaning), f.Size, f.Value}))
+			}
+			d.cut[key] = share(d.r, view)
 		}
-		view := partView{Name: p.Name, At: p.At}
-		if p.Fields[0].Role != decode.Free || bytes.Count(p.Bytes, []byte{0}) < len(p.Bytes) {
-			view.Hex = hex.EncodeToString(p.Bytes)
-		}
-		for _, f := range p.Fields {
-			view.Fields = append(view.Fields, share(d.r, fieldView{share(d.r, f.Meaning), f.Size, f.Value}))
-		}
-		d.cut[key] = share(d.r, view)
 		refs = append(refs, d.cut[key])
 	}
 	return refs

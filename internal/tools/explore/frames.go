@@ -58,16 +58,6 @@ const (
 	fewestFolded   = 8 // pairings
 )
 
-// fold replaces the later repeats of a pattern with one pairing, of the last
-// moment that each design has among them. Rows repeat within a page, and once
-// they are folded, so do pages. A failure ends its script, so none is folded.
-func fold(pairings []pairing, moments [2][]*moment) []pairing {
-	if kept := foldOnce(pairings, moments); len(kept) < len(pairings) {
-		return fold(kept, moments)
-	}
-	return pairings
-}
-
 // likeness is what two pairings share if one repeats the other.
 type likeness struct {
 	kinds    [2]kind
@@ -75,7 +65,10 @@ type likeness struct {
 	folded   bool
 }
 
-func foldOnce(pairings []pairing, moments [2][]*moment) (kept []pairing) {
+// fold replaces the later repeats of a pattern with one pairing, of the last
+// moment that each design has among them. Rows repeat within a page, and once
+// they are folded, so do pages. A failure ends its script, so none is folded.
+func fold(pairings []pairing, moments [2][]*moment) (kept []pairing) {
 	likes := make([]likeness, len(pairings))
 	for i, p := range pairings {
 		likes[i].folded = p.folded > 0
@@ -100,6 +93,9 @@ func foldOnce(pairings []pairing, moments [2][]*moment) (kept []pairing) {
 		}
 		kept = append(append(kept, pairings[i:shown]...), last)
 		i = end
+	}
+	if len(kept) < len(pairings) {
+		return fold(kept, moments)
 	}
 	return kept
 }

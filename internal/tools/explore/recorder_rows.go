@@ -2,10 +2,8 @@ package explore
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tamsim/tamsim/internal/base/event"
-	"github.com/tamsim/tamsim/internal/tools/inspect"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -40,13 +38,12 @@ func (r *recorder) insertBegan(e event.InsertBegan) {
 
 // describe returns nil if it does not know a type, and rows are then plain bytes.
 func describe(names, types []string) *slot.Desc {
-	desc, err := inspect.ParseTypes(strings.Join(types, ","))
-	if err != nil {
-		return nil
-	}
-	columns := desc.Columns()
+	columns := make([]slot.Column, len(names))
 	for i := range columns {
 		columns[i].Name = names[i]
+		if err := columns[i].Type.UnmarshalText([]byte(types[i])); err != nil {
+			return nil
+		}
 	}
 	return slot.NewDesc(columns...)
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/tamsim/tamsim/heap/page"
@@ -94,10 +95,7 @@ func (r *recorder) crash(running, disk vfs.FS) {
 	for _, c := range r.copies {
 		r.changeCopies(c.pageID, func(c *copies) { c.memory, c.disk = r.pages[c.pageID], onDisk[c.pageID] })
 	}
-	durable := len(r.log)
-	for durable > 0 && r.log[durable-1].end > r.flushed {
-		durable--
-	}
+	durable := sort.Search(len(r.log), func(i int) bool { return r.log[i].end > r.flushed })
 	r.statementBegins(crashMark)
 	r.down, r.page, r.tree, r.path, r.counters = true, nil, nil, nil, nil
 	r.tell("crash: power", plural(dirtyPages, "dirty page"), plural(len(r.log)-durable, "record"))
