@@ -70,10 +70,9 @@ func widen(a, b slot.Type) slot.Type {
 // start readies the column for its first value. A given type starts as wide as
 // its family goes, and leaves range and precision to COPY.
 func (c *column) start(styles [2]style) {
-	var typ slot.Type
-	switch base := c.given.Base(); base {
-	case 0, slot.Bool, slot.UUID:
-		typ = base
+	typ := c.given.Base()
+	switch typ {
+	case 0, slot.Bool, slot.UUID: // these have no family
 	case slot.Int2, slot.Int4, slot.Int8:
 		typ = slot.Int8
 	case slot.Float4, slot.Float8, slot.Numeric:

@@ -50,7 +50,7 @@ type File struct {
 
 // Detect judges a stream by its first megabyte.
 func Detect(r io.Reader, options Options) (*File, error) {
-	return open((&replay{src: r}).rewind, options, sampleBytes)
+	return open(replay(r), options, sampleBytes)
 }
 
 // Survey judges a file by all of it, so that no later value breaks a guess.

@@ -120,7 +120,7 @@ func (f *File) matchTarget() error {
 				e = pgerr.New(pgerr.DuplicateColumn, "the file has two columns for %q", target.Column(i).Name)
 			}
 			return e.WithDetail("The table's columns are %s.", listNames(target)).
-				WithHint("Use --columns=%s, where each - leaves a column out or stands for a name to fill in. For a new table, use --table.", f.matchedNames())
+				WithHint("Use --columns=%s, where each - leaves a column out or stands for a name to fill in. For a new table, use --table.", f.matchedNames(match))
 		}
 		c.name, c.given, used[i] = target.Column(i).Name, target.Column(i).Type, true
 	}
@@ -133,9 +133,8 @@ func (f *File) matchTarget() error {
 }
 
 // matchedNames returns a value for --columns that keeps what matches the target.
-func (f *File) matchedNames() string {
+func (f *File) matchedNames(match func(name string) int) string {
 	var names []string
-	match := columnMatcher(f.options.Target)
 	for _, c := range f.fields {
 		if c == nil {
 			continue

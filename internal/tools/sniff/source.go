@@ -18,19 +18,18 @@ import (
 
 // replay lets a stream be read from its start several times, by keeping what
 // has been read.
-type replay struct {
-	src  io.Reader
-	kept bytes.Buffer
-}
-
+//
 // rewind returns the stream from its start. After the last time, nothing more
 // is kept.
-func (r *replay) rewind(last bool) (io.Reader, error) {
-	rest := r.src
-	if !last {
-		rest = io.TeeReader(rest, &r.kept)
+func replay(src io.Reader) (rewind func(last bool) (io.Reader, error)) {
+	var kept bytes.Buffer
+	return func(last bool) (io.Reader, error) {
+		rest := src
+		if !last {
+			rest = io.TeeReader(src, &kept)
+		}
+		return io.MultiReader(bytes.NewReader(kept.Bytes()), rest), nil
 	}
-	return io.MultiReader(bytes.NewReader(r.kept.Bytes()), rest), nil
 }
 
 // source is a file as UTF-8 text, which can be read again and again.
