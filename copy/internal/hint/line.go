@@ -172,13 +172,12 @@ func (s *Scene) headerInOtherOrder(fields []string) string {
 
 func (s *Scene) extraField() string {
 	fields := s.fields(s.Line)
-	if !s.is(scan.ErrExtraField) || len(fields) <= len(s.Columns) {
+	switch {
+	case !s.is(scan.ErrExtraField) || len(fields) <= len(s.Columns):
 		return ""
-	}
-	if strings.Join(fields[len(s.Columns):], "") == "" {
+	case strings.Join(fields[len(s.Columns):], "") == "":
 		return "The line ends in a delimiter, which starts one more field. Remove it, or use tamsim load."
-	}
-	if len(fields) > len(s.Columns)+1 {
+	case len(fields) > len(s.Columns)+1:
 		return ""
 	}
 	joined := func(i int, with string) []string {

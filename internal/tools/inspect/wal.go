@@ -127,27 +127,25 @@ func forkSuffix(fork wal.Fork) string {
 
 type total struct{ records, bytes, images, imageBytes int }
 
-func (t *total) add(r *wal.Record) {
+func (t total) plus(r *wal.Record) total {
 	t.records++
 	t.bytes += r.Length
 	for _, b := range r.Blocks {
 		t.images += min(b.ImageLength, 1)
 		t.imageBytes += b.ImageLength
 	}
+	return t
 }
 
 // PrintTotals writes a line for each kind of record, the bulkiest first. If the
 // log is damaged, the totals are those of the records before the damage.
 func (l Log) PrintTotals(ctx context.Context, w io.Writer) error {
 	var all total
-	byKind := map[string]*total{}
+	byKind := map[string]total{}
 	err := l.each(ctx, func(r *wal.Record) error {
 		name := l.Records.Kind(r)
-		if byKind[name] == nil {
-			byKind[name] = new(total)
-		}
-		byKind[name].add(r)
-		all.add(r)
+		byKind[name] = byKind[name].plus(r)
+		all = all.plus(r)
 		return nil
 	})
 	if err != nil && all.records == 0 {
@@ -156,7 +154,7 @@ func (l Log) PrintTotals(ctx context.Context, w io.Writer) error {
 	names := slices.SortedFunc(maps.Keys(byKind), func(a, b string) int {
 		return cmp.Or(byKind[b].bytes-byKind[a].bytes, strings.Compare(a, b))
 	})
-	byKind["total"] = &all
+	byKind["total"] = all
 
 	const layout = "%-28s %9v %11v %7v %7v %12v\n"
 	out := bufio.NewWriter(w)
