@@ -78,11 +78,10 @@ func (st *statement) setAM(t *catalog.Table, using string) error {
 // PostgreSQL's storage parameters, besides fillfactor and those that govern VACUUM.
 var otherParameters = []string{"deduplicate_items", "oids", "parallel_workers", "toast_tuple_target", "user_catalog_table"}
 
-// fillfactorIn returns the fillfactor that storage parameters set, or else old.
+// fillfactorIn returns the fillfactor that storage parameters set, or else the one given.
 // Those that govern VACUUM are accepted, since there is none to govern.
-func fillfactorIn(parameters []sql.Option, old int) (int, error) {
+func fillfactorIn(parameters []sql.Option, fillfactor int) (int, error) {
 	const least, most = 10, 100
-	fillfactor := old
 	for i, p := range parameters {
 		name := strings.TrimPrefix(p.Name, "toast.")
 		switch {
@@ -185,13 +184,13 @@ func checkColumns(t *catalog.Table) error {
 	return nil
 }
 
-func (c *creation) addDefaults() error {
-	return each(c.n.Columns, func(def sql.ColumnDef) error {
-		if def.Default == nil {
-			return nil
-		}
-		return c.setDefault(c.next.Column(def.Name.Text), def.Default)
-	})
+func (c *creation) addDefaults() error { return each(c.n.Columns, c.addDefault) }
+
+func (c *creation) addDefault(def sql.ColumnDef) error {
+	if def.Default == nil {
+		return nil
+	}
+	return c.setDefault(c.next.Column(def.Name.Text), def.Default)
 }
 
 // setDefault gives a column a default, once that is known to bind. Nil or NULL is none.

@@ -8,10 +8,8 @@ import (
 	"github.com/tamsim/tamsim/internal/engine/catalog"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/partition"
-	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/engine/xact"
 	"github.com/tamsim/tamsim/internal/sql"
-	"github.com/tamsim/tamsim/slot"
 )
 
 // How a partitioned table is made. Whoever adds or removes a partition locks its
@@ -73,10 +71,7 @@ func (c *creation) amendColumn(def sql.ColumnDef) error {
 		return defaultUnderIdentity()
 	}
 	column.NotNullName = cmp.Or(def.NotNullName, column.NotNullName)
-	if def.Default == nil {
-		return nil
-	}
-	return c.setDefault(column, def.Default)
+	return c.addDefault(def)
 }
 
 // inheritChecks adds to a new partition's own checks those of its parent.
@@ -111,10 +106,7 @@ func mixedPersistence(verb string, parent *catalog.Table) error {
 }
 
 func (a *alteration) setBound(parent *catalog.Table, bound sql.Bound) (err error) {
-	evaluate := func(e *sql.StoredExpr, c slot.Column) (slot.Datum, error) {
-		return query.BoundValue(e.Expr, c, a.Env())
-	}
-	a.next.PartitionOf, err = partition.New(a.Schema(parent.Temporary), parent, a.next.Name, bound, evaluate)
+	a.next.PartitionOf, err = partition.New(a.Schema(parent.Temporary), parent, a.next.Name, bound, a.Env())
 	return err
 }
 

@@ -8,25 +8,23 @@ import (
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/internal/engine/catalog"
+	"github.com/tamsim/tamsim/internal/engine/query"
 	"github.com/tamsim/tamsim/internal/sql"
 	"github.com/tamsim/tamsim/slot"
 )
 
-// Evaluate computes one value of a bound, as a value of the column.
-type Evaluate func(e *sql.StoredExpr, c slot.Column) (slot.Datum, error)
-
 // bounder makes the bound of one new partition.
 type bounder struct {
-	schema   *catalog.Schema
-	parent   *catalog.Table
-	name     string
-	evaluate Evaluate
+	schema *catalog.Schema
+	parent *catalog.Table
+	name   string
+	env    *query.Env // in which its values are computed
 }
 
 // New is transformPartitionBound and check_new_partition_bound: it returns what
 // would make the named table a partition of parent, if the bound is free.
-func New(schema *catalog.Schema, parent *catalog.Table, name string, written sql.Bound, evaluate Evaluate) (*catalog.Partition, error) {
-	b := bounder{schema, parent, name, evaluate}
+func New(schema *catalog.Schema, parent *catalog.Table, name string, written sql.Bound, env *query.Env) (*catalog.Partition, error) {
+	b := bounder{schema, parent, name, env}
 	switch strategy := parent.PartitionKey.Strategy; {
 	case written.Strategy == "":
 		if other := schema.DefaultPartition(parent.Name); other != nil {
@@ -137,7 +135,7 @@ func (b bounder) edge(clause string, values []*sql.StoredExpr) (result edge, err
 // value returns a value for the ith column of the key, as a key and as SQL.
 func (b bounder) value(e *sql.StoredExpr, i int) (key []byte, text string, err error) {
 	column := b.parent.Desc().Column(b.parent.PartitionKey.Columns[i])
-	d, err := b.evaluate(e, column)
+	d, err := query.BoundValue(e.Expr, column, b.env)
 	if err != nil || d.IsNull() {
 		return []byte{null}, "NULL", err
 	}
