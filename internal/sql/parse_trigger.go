@@ -221,10 +221,6 @@ func (p *parser) createTrigger() *CreateTrigger {
 	return t
 }
 
-func (p *parser) dropFunction() *DropFunction {
-	return &DropFunction{IfExists: p.accept("if", "exists"), Functions: list(p, p.signature), Cascade: p.cascade()}
-}
-
 func (p *parser) dropTrigger() *DropTrigger {
 	d := &DropTrigger{IfExists: p.accept("if", "exists"), Name: p.name().Text}
 	p.expect("on")

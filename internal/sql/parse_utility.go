@@ -37,7 +37,7 @@ func (p *parser) statement() Statement {
 		p.refuse(features{"concurrently": "REFRESH MATERIALIZED VIEW CONCURRENTLY"})
 		return &Refresh{Name: p.tableName(), NoData: p.withNoData()}
 	case p.accept("drop", "function"):
-		return p.dropFunction()
+		return &DropFunction{IfExists: p.accept("if", "exists"), Functions: list(p, p.signature), Cascade: p.cascade()}
 	case p.accept("drop", "trigger"):
 		return p.dropTrigger()
 	case p.accept("drop"):

@@ -130,12 +130,11 @@ func checkManifest(fs *fuse, dir string, names []string) error {
 // endOfRecords returns where the unbroken run of records at the start of data ends.
 func endOfRecords(data []byte) int {
 	r := record.NewReader(bytes.NewReader(data), 0)
-	for {
-		end := r.Offset()
-		if !skipRecord(r) {
-			return int(end)
-		}
+	end := r.Offset()
+	for skipRecord(r) {
+		end = r.Offset()
 	}
+	return int(end)
 }
 
 func skipRecord(r *record.Reader) bool {
