@@ -36,15 +36,14 @@ func form(a *Arena, d *Desc, values []Datum, prefix int) ([]byte, error) {
 	t := a.Alloc(prefix + hoff - heapPrefix + size)
 	clear(t) // padding must be zero, or equal rows would make unequal pages
 
-	b := body(t[prefix:])
-	infomask := fillData(b[hoff-heapPrefix:], d.attrs, values)
+	infomask := fillData(t[len(t)-size:], d.attrs, values)
 	if hasNull {
 		infomask |= HasNulls
-		fillNulls(b[bodyNullsAt:], values)
+		fillNulls(t[prefix+bodyNullsAt:], values)
 	}
-	le.PutUint16(b, uint16(len(values)))
-	le.PutUint16(b[bodyInfomaskAt:], infomask)
-	b[bodyHoffAt] = byte(hoff)
+	header := (*[bodyNullsAt]byte)(t[prefix:])
+	le.PutUint32(header[:], uint32(len(values))|uint32(infomask)<<(8*bodyInfomaskAt))
+	header[bodyHoffAt] = byte(hoff)
 	return t, nil
 }
 

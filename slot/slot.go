@@ -116,7 +116,7 @@ func (s *Slot) ValueUpTo(i int, form Toast) (Datum, error) {
 // Leading returns the first n columns, or nil if [Slot.Value] would have more to do
 // than to deform them. The caller must not change them.
 func (s *Slot) Leading(n int) []Datum {
-	if s.deform(n) != nil || s.toasted {
+	if s.valid < n && s.deformMore(n) != nil || s.toasted {
 		return nil
 	}
 	return s.values[:n]

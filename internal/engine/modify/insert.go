@@ -143,7 +143,9 @@ func (in *Inserter) Insert(row *slot.Slot, size int) (err error) {
 			return RowError{err}
 		}
 	}
-	event.Report(in.st.Observer, event.HandedOver{Table: in.target.Name, Rows: 1, Row: row})
+	if observer := in.st.Observer; observer != nil {
+		observer(event.HandedOver{Table: in.target.Name, Rows: 1, Row: row})
+	}
 	in.handed++
 	if in.after != nil {
 		in.after.rowHandedOver()

@@ -43,9 +43,14 @@ func (f *frame) advance(row *slot.Slot) {
 func (f *frame) poll(work int) {
 	f.work += work
 	if f.work >= pollWork {
-		f.work = 0
-		f.fail(f.env.Err())
+		f.checkCanceled()
 	}
+}
+
+//go:noinline // so that poll is inlined
+func (f *frame) checkCanceled() {
+	f.work = 0
+	f.fail(f.env.Err())
 }
 
 // keepConstants leaves the bytes that binding computed to the constants that
