@@ -166,8 +166,10 @@ func LoadZone(name string) (*time.Location, error) {
 		}
 		return time.FixedZone("<"+offset+">"+west+offset[1:], east), nil
 	}
-	if location, err := time.LoadLocation(name); err == nil && strings.Contains(name, "/") && loadLocation(name) == nil {
-		return location, nil // newer than our list of places
+	if strings.Contains(name, "/") && loadLocation(name) == nil {
+		if location, err := time.LoadLocation(name); err == nil {
+			return location, nil // newer than our list of places
+		}
 	}
 	var m moment
 	m.readZoneName(strings.ToUpper(name))
