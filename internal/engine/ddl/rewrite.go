@@ -74,7 +74,7 @@ func (st *statement) planCreateTableAs(n *sql.CreateTableAs) (exec.Plan, error) 
 	}
 	if n.MatView {
 		t.View = &catalog.View{Query: sql.ReplaceStrings(n.QueryText, n.QueryPos, env.Fixed), Populated: !n.NoData}
-		for read := range st.Reads {
+		for _, read := range st.Reads {
 			if read.Temporary {
 				return exec.Plan{}, pgerr.New(pgerr.FeatureNotSupported, "materialized views must not use temporary tables or views")
 			}

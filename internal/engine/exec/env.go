@@ -76,10 +76,9 @@ func (h host) Table(name sql.Name) (query.Table, error) {
 }
 
 func (st *State) noteRead(t *catalog.Table) {
-	if st.Reads == nil {
-		st.Reads = map[*catalog.Table]bool{}
+	if !slices.Contains(st.Reads, t) {
+		st.Reads = append(st.Reads, t)
 	}
-	st.Reads[t] = true
 }
 
 const refreshHint = "Use the REFRESH MATERIALIZED VIEW command."

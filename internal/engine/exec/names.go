@@ -119,7 +119,7 @@ func (st *State) readByPortal(name string, temporary bool) bool {
 		return false
 	}
 	for portal := range st.Backend.Portals {
-		for read := range portal.Reads {
+		for _, read := range portal.Reads {
 			if read.Ref() == t.Ref() {
 				return true
 			}

@@ -26,9 +26,9 @@ type State struct {
 	Params   *query.Params // of its portal, if it has one
 	Binary   []bool        // likewise, the formats of its columns
 
-	Verb            string                  // of DDL that must not change a table under an open portal, or ""
-	Reads           map[*catalog.Table]bool // the relations that its query names
-	RunsStoredQuery bool                    // that of a view
+	Verb            string           // of DDL that must not change a table under an open portal, or ""
+	Reads           []*catalog.Table // the relations that its query names
+	RunsStoredQuery bool             // that of a view
 
 	events    trigger.Queue // of its AFTER ROW triggers
 	caller    *State        // of a function's statement; otherwise nil

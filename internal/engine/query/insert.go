@@ -18,7 +18,7 @@ type insertion struct {
 	now             time.Time    // for literals
 	columns         []int        // of the table, in the order that the source fills them
 	rules           []ColumnRule // by column of the table
-	defaults        map[int]expr // bound when first used
+	defaults        []expr       // by column too; each is bound when first used
 	volatileDefault bool
 }
 
@@ -32,7 +32,7 @@ type ColumnRule struct {
 // Insert plans the source of an INSERT, with the columns of its table, each of which has a rule.
 func Insert(ins *sql.Insert, desc *slot.Desc, rules []ColumnRule, env *Env) (_ *Plan, err error) {
 	defer catch(&err)
-	in := &insertion{binder: newBinder(env), ins: ins, desc: desc, rules: rules, defaults: map[int]expr{}}
+	in := &insertion{binder: newBinder(env), ins: ins, desc: desc, rules: rules}
 	in.now = in.literalTime()
 	in.resolveColumns()
 	source := ins.Source
@@ -42,6 +42,7 @@ func Insert(ins *sql.Insert, desc *slot.Desc, rules []ColumnRule, env *Env) (_ *
 	if p := in.literalRow(source); p != nil {
 		return p, nil
 	}
+	in.defaults = make([]expr, desc.Len())
 	q := newSelection()
 	switch {
 	case source.Values == nil || source.Limited():
@@ -225,11 +226,11 @@ func (in *insertion) spread(given []expr) []expr {
 }
 
 func (in *insertion) defaultOf(i int) expr {
-	x, bound := in.defaults[i]
+	x := in.defaults[i]
 	switch text := in.rules[i].Default; {
 	case text == "":
 		return constant(in.desc.Column(i).Type, null)
-	case !bound:
+	case x.eval == nil:
 		x = in.bindDefault(text, in.desc.Column(i))
 		in.defaults[i], in.volatileDefault = x, in.volatileDefault || x.volatile
 	}
