@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/tamsim/tamsim/internal/pg/pgtype"
 	"github.com/tamsim/tamsim/slot"
 )
 
@@ -151,6 +152,8 @@ func (k *Key) abbreviateFrom(t Tuple, from depth) uint64 {
 		return uint64(v.Int()) ^ signBit
 	case c.kind == kindUUID, c.kind == kindBytes:
 		ordered = v.Bytes()
+	case c.Type.Base() == slot.Char:
+		ordered = pgtype.TrimPadding(v.Bytes())
 	default:
 		ordered = c.Type.AppendKey(make([]byte, 0, 64), v)
 	}
