@@ -2,6 +2,7 @@ package bufmgr
 
 import (
 	"errors"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tamsim/tamsim/heap/page"
@@ -182,5 +183,51 @@ func TestTheStatementChoosesTheChecksumKernel(t *testing.T) {
 	f.fill(0, 1, nil)  // one more, and reads one
 	if calls != 6 {
 		t.Errorf("the kernel summed %d pages, want 6", calls)
+	}
+}
+
+func TestALoadThatGoesBackLosesNoChange(t *testing.T) {
+	var stuck atomic.Bool
+	errStuck := errors.New("the log cannot be flushed")
+	f := newFixture(t, 4096, func(wal.LSN) error {
+		if stuck.Load() {
+			return errStuck
+		}
+		return nil
+	})
+	f.WritesBehind = true
+	ring := f.NewLoadRing(ringBehind * page.Size)
+	const changed = 5000
+	goBack := func(block uint32) error {
+		b, err := f.Pin(f.fork, block, ring)
+		if err == nil {
+			f.Lock(b)
+			b.Page.SetLSN(changed)
+			b.MarkDirty()
+			f.Release(b)
+		}
+		return err
+	}
+	f.fill(0, 700, ring)
+	for block := uint32(700); block < 2000; block++ {
+		f.fill(block, block+1, ring)
+		f.must(goBack(block - 700))
+	}
+	f.must(f.Sync())
+	for block := range uint32(1300) {
+		var stored page.Page
+		if f.must(f.fork.file.Read(block, stored[:])); stored.LSN() != changed {
+			t.Fatalf("block %d has LSN %d on disk", block, stored.LSN())
+		}
+	}
+
+	// A ring whose every page is changed again and cannot be written must say so, and not turn for ever.
+	stuck.Store(true)
+	var err error
+	for block := uint32(0); block < 1300 && err == nil; block++ {
+		err = goBack(block)
+	}
+	if !errors.Is(err, errStuck) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/tamsim/tamsim/tam/vfs"
@@ -125,4 +126,27 @@ func TestForksOutnumberDescriptors(t *testing.T) {
 	if open != 0 || len(d.Inventory().Lengths) != 0 {
 		t.Errorf("%d descriptors and %d lengths are left", open, len(d.Inventory().Lengths))
 	}
+}
+
+func TestSpaceReservedAheadOutlastsAFullDisk(t *testing.T) {
+	full := false
+	f, err := NewDir(vfs.NewMem().Watch(func(op vfs.Op) error {
+		if full && op.Kind == vfs.OpAllocate {
+			return syscall.ENOSPC
+		}
+		return nil
+	}), "", Inventory{}).Create(ID{Number: 1})
+	must(t, err)
+	must(t, f.Reach(4*maxStride))
+	must(t, f.Reach(5*maxStride-1)) // which uses up that stride
+	f.ReserveAhead()
+
+	full = true
+	_, err = f.Extend(maxStride)
+	must(t, err)
+	f.ReserveAhead()
+	if _, err := f.Extend(1); !errors.Is(err, syscall.ENOSPC) {
+		t.Errorf("a block without space was handed out: %v", err)
+	}
+	must(t, f.Write(f.Blocks()-1, make([]byte, blockSize)))
 }
