@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tamsim/tamsim/internal/base/disk"
 	"github.com/tamsim/tamsim/internal/engine/control"
 	"github.com/tamsim/tamsim/internal/engine/exec"
 	"github.com/tamsim/tamsim/internal/engine/settings"
@@ -111,7 +112,8 @@ func (c *checkpointer) run(st *tam.Statement, shutdown bool) error {
 		}
 		next.HasPebble = true
 	}
-	if err := e.Transactions.Save(next.Transactions); err != nil {
+	save := func() error { return e.Transactions.Save(next.Transactions) }
+	if err := disk.WithReserve(e.FS, filepath.Join(c.dir, reserveFile), save); err != nil {
 		return err
 	}
 
@@ -140,5 +142,5 @@ func finishCheckpoint(fs vfs.FS, dir string, log *wal.Log, next *control.File, s
 	if err := log.Flush(next.End); err != nil {
 		return err
 	}
-	return control.Write(fs, dir, *next)
+	return disk.WithReserve(fs, filepath.Join(dir, reserveFile), func() error { return control.Write(fs, dir, *next) })
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/tamsim/tamsim/internal/base/pgerr"
 	"github.com/tamsim/tamsim/tam/vfs"
@@ -126,11 +127,27 @@ func KeepReserve(fs vfs.FS, name string) {
 	case free < reserveSize:
 		_ = fs.Remove(name)
 	case free >= 2*reserveSize:
-		if f, err := fs.OpenReadWrite(name); err == nil {
-			_ = f.Allocate(0, reserveSize)
-			_ = f.Close()
-		}
+		setAside(fs, name, reserveSize)
 	}
+}
+
+func setAside(fs vfs.FS, name string, bytes int64) {
+	if f, err := fs.OpenReadWrite(name); err == nil {
+		_ = f.Allocate(0, bytes)
+		_ = f.Close()
+	}
+}
+
+// WithReserve makes a small write that a checkpoint needs. If the disk is full, it
+// gives up the reserve for a second try, and then takes back what is left of it.
+func WithReserve(fs vfs.FS, name string, write func() error) error {
+	if err := write(); !errors.Is(err, syscall.ENOSPC) || fs.Remove(name) != nil {
+		return err
+	}
+	err := write()
+	free, _ := fs.Free(filepath.Dir(name))
+	setAside(fs, name, min(free, reserveSize))
+	return err
 }
 
 // Discard removes a scratch file, even if fs is a [Guard] that has stopped
