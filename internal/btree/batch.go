@@ -1,6 +1,7 @@
 package btree
 
 import (
+	"bytes"
 	"math/bits"
 	"runtime"
 	"slices"
@@ -134,17 +135,17 @@ func (b *batch) compareTies(x, y handle) int { return b.key.compare(b.entry(x), 
 // abbreviations differ, and sorts each pile. The abbreviations start at a
 // depth before which all these keys are the same. Spare is as long as handles.
 func (b *batch) radixSort(handles, spare []handle, from depth) {
-	const few = 48
-	if len(handles) <= few {
-		b.sortFew(handles, spare, from)
-		return
-	}
+	const few, fewTies = 48, 6
 	var differing uint64
 	for _, h := range handles {
 		differing |= h.abbreviation ^ handles[0].abbreviation
 	}
-	if differing == 0 {
+	switch {
+	case differing == 0 && len(handles) > fewTies:
 		b.sortTies(handles, spare, from)
+		return
+	case len(handles) <= few:
+		b.insertionSort(handles)
 		return
 	}
 	shift := max(bits.Len64(differing)-8, 0) & 63
@@ -188,43 +189,28 @@ func (b *batch) sortPiles(handles, spare []handle, ends *[256]int, from depth) {
 	workers.Wait()
 }
 
-// sortFew is an insertion sort by abbreviation, and then a sort of each run of ties.
-func (b *batch) sortFew(handles, spare []handle, from depth) {
+func (b *batch) insertionSort(handles []handle) {
 	for i := 1; i < len(handles); i++ {
 		h, j := handles[i], i
-		for ; j > 0 && h.abbreviation < handles[j-1].abbreviation; j-- {
+		for ; j > 0 && h.abbreviation <= handles[j-1].abbreviation; j-- {
+			if h.abbreviation == handles[j-1].abbreviation && b.compareTies(h, handles[j-1]) >= 0 {
+				break
+			}
 			handles[j] = handles[j-1]
 		}
 		handles[j] = h
-	}
-	for start, end := 0, 1; start < len(handles); end++ {
-		if end == len(handles) || handles[end].abbreviation != handles[start].abbreviation {
-			if end-start > 1 {
-				b.sortTies(handles[start:end], spare[start:end], from)
-			}
-			start = end
-		}
 	}
 }
 
 // sortTies sorts handles that have one abbreviation. Duplicates are mostly in
 // order already, since TIDs ascend. The others get another, from deeper in the key.
 func (b *batch) sortTies(handles, spare []handle, from depth) {
-	const deepest = 64
 	b.prefetch(handles, 0)
 	if slices.IsSortedFunc(handles, b.compareTies) {
 		return
 	}
-	columnDiffers := slices.ContainsFunc(handles, func(h handle) bool {
-		same, _ := b.key.compareColumns(b.entry(handles[0]), b.entry(h), false)
-		return same <= from.column
-	})
-	switch {
-	case columnDiffers && b.key.columns[from.column].kind >= kindUUID && from.skip < deepest:
-		from.skip += 8
-	case !columnDiffers && from.column+1 < len(b.key.columns):
-		from = depth{column: from.column + 1}
-	default:
+	from, ok := b.deeper(handles, from)
+	if !ok {
 		slices.SortFunc(handles, b.compareTies)
 		return
 	}
@@ -237,4 +223,22 @@ func (b *batch) sortTies(handles, spare []handle, from depth) {
 	for i := range handles {
 		handles[i].abbreviation = shared
 	}
+}
+
+// deeper returns where keys that tie at from may differ: past the bytes that they share,
+// which in a URL may be many, or else in the next column. It is false if there is no such place.
+func (b *batch) deeper(handles []handle, from depth) (depth, bool) {
+	first, firstIsNull := b.key.ordered(make([]byte, 0, usualOrdered), b.entry(handles[0]), from.column)
+	shared, differs, next := first, false, from.skip+8
+	for i := 1; i < len(handles) && (!differs || len(shared) > next); i++ {
+		other, isNull := b.key.ordered(make([]byte, 0, usualOrdered), b.entry(handles[i]), from.column)
+		differs = differs || isNull != firstIsNull || !bytes.Equal(other, first)
+		for len(shared) > next && !bytes.HasPrefix(other, shared) {
+			shared = shared[:len(shared)-1]
+		}
+	}
+	if differs {
+		return depth{from.column, max(next, len(shared))}, len(first) >= next
+	}
+	return depth{column: from.column + 1}, from.column+1 < len(b.key.columns)
 }

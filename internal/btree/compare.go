@@ -140,24 +140,33 @@ type depth struct{ column, skip int }
 // abbreviateFrom is abbreviate for any tuple, from any depth. That tells apart
 // keys that start alike.
 func (k *Key) abbreviateFrom(t Tuple, from depth) uint64 {
-	v, at := slot.Datum{}, t.keyStart()
-	for i := range from.column + 1 {
-		v, at = k.next(t, i, at)
-	}
-	var ordered []byte // a form of v that sorts bytewise
-	switch c := &k.columns[from.column]; {
-	case v.IsNull():
+	value, isNull := k.ordered(make([]byte, 0, usualOrdered), t, from.column)
+	if isNull {
 		return math.MaxUint64
-	case c.kind <= kindBool:
-		return uint64(v.Int()) ^ signBit
-	case c.kind == kindUUID, c.kind == kindBytes:
-		ordered = v.Bytes()
-	case c.Type.Base() == slot.Char:
-		ordered = pgtype.TrimPadding(v.Bytes())
-	default:
-		ordered = c.Type.AppendKey(make([]byte, 0, 64), v)
 	}
 	var word [8]byte
-	copy(word[:], ordered[min(from.skip, len(ordered)):])
+	copy(word[:], value[min(from.skip, len(value)):])
 	return binary.BigEndian.Uint64(word[:])
+}
+
+const usualOrdered = 64
+
+// ordered returns a column's value in a form that sorts bytewise. That of a number is made in buf.
+func (k *Key) ordered(buf []byte, t Tuple, column int) (value []byte, isNull bool) {
+	v, at := slot.Datum{}, t.keyStart()
+	for i := range column + 1 {
+		v, at = k.next(t, i, at)
+	}
+	switch c := &k.columns[column]; {
+	case v.IsNull():
+		return nil, true
+	case c.kind <= kindBool:
+		return pgtype.AppendIntKey(buf, v.Int(), 8), false
+	case c.kind == kindUUID, c.kind == kindBytes:
+		return v.Bytes(), false
+	case c.Type.Base() == slot.Char:
+		return pgtype.TrimPadding(v.Bytes()), false
+	default:
+		return c.Type.AppendKey(buf, v), false
+	}
 }
