@@ -165,6 +165,11 @@ func quotientScale(x, y *decimal) int {
 
 // Mod returns the remainder of a ÷ b, with a's sign and the larger scale.
 func Mod(a, b Numeric, alloc pgtype.Allocator) (Numeric, error) {
+	if x, y, ok := words(a, b); ok {
+		if left, right, last, ok := align(x, y); ok && right != 0 {
+			return word{left % right, last, max(x.scale, y.scale)}.pack(alloc), nil
+		}
+	}
 	x, y := a.unpack(nil), b.unpack(nil)
 	switch err := checkDivisor(&x, &y); {
 	case err != nil:
