@@ -68,8 +68,6 @@ func (m *memchr) SkipField(input []byte) int {
 
 // before returns text up to its first c.
 func before(text []byte, c byte) []byte {
-	if i := bytes.IndexByte(text, c); i >= 0 {
-		return text[:i]
-	}
+	text, _, _ = bytes.Cut(text, []byte{c})
 	return text
 }

@@ -110,10 +110,12 @@ func (c *Converter) gather(s *span) []scan.Field {
 		return c.fields
 	}
 	c.gathered = sized(c.gathered, c.rows*s.width)
-	from, to, step := c.fields[s.field:], c.gathered, c.width
-	if s.width == 1 {
-		for row := range to {
-			to[row] = from[row*step]
+	from, to, step, width := c.fields[s.field:], c.gathered, c.width, uint(s.width)
+	if width < 6 { // too few to be worth a call for each row
+		for k := range width {
+			for i, at := k, k; i < uint(len(to)); i, at = i+width, at+uint(step) {
+				to[i] = from[at]
+			}
 		}
 		return to
 	}

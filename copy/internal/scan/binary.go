@@ -35,7 +35,7 @@ func (s *Scanner) scanBinary(out *Rows, limit int) error {
 	}
 	for ; limit > 0 && s.Broken == nil; limit-- {
 		row := Row{Line: s.line + 1}
-		if err := s.checkCount(); errors.Is(err, ErrStarved) || errors.Is(err, io.EOF) {
+		if err := s.checkCount(); err != nil && (errors.Is(err, ErrStarved) || errors.Is(err, io.EOF)) {
 			return err
 		} else if err != nil {
 			return &Fault{Err: err, Row: row}
