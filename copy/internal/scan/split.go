@@ -1,8 +1,6 @@
 package scan
 
 import (
-	"cmp"
-
 	"github.com/tamsim/tamsim/copy/internal/kernel"
 	"github.com/tamsim/tamsim/internal/pg/pgtype"
 )
@@ -91,7 +89,10 @@ func (s *Scanner) decode(line []byte, start, pos, column int) (f Field, end int,
 // unquote decodes the CSV field from line[pos:] to dst[n:], and returns where it
 // has got to in both.
 func (s *Scanner) unquote(dst []byte, n int, line []byte, pos int) (int, int) {
-	delimiter, quote, escape := s.Delimiter, s.Quote, cmp.Or(s.Escape, s.Quote)
+	delimiter, quote, escape := s.Delimiter, s.Quote, s.Escape
+	if escape == 0 {
+		escape = quote
+	}
 	for {
 		for { // outside quotes
 			if uint(pos) >= uint(len(line)) || line[pos] == delimiter {

@@ -88,7 +88,7 @@ func ASCIIPrefix(b []byte) int {
 	n := 0
 	for ; n+8 <= len(b); n += 8 {
 		// Taking one from a zero sets its top bit. The borrow spoils only later bytes.
-		w := binary.LittleEndian.Uint64(b[n:])
+		w := binary.LittleEndian.Uint64(b[n : n+8])
 		if bad := (w | (w - eachByte)) & highBits; bad != 0 {
 			return n + bits.TrailingZeros64(bad)/8
 		}
