@@ -72,7 +72,7 @@ type Batch struct {
 	rows   []scan.Row
 	arena  slot.Arena
 
-	linesBefore int64 // the piece of input within which rows count their lines
+	linesBefore int64 // if the rows count their lines from the start of a piece of the input
 }
 
 // Line returns the number of the input line on which row i ends. In binary, it

@@ -36,7 +36,7 @@ type table struct {
 
 	// Memory that is used over and over.
 	arena      slot.Arena   // tuples on their way to a page
-	main, data []byte       // of a record
+	main, data []byte       // of a record; data is a scratch page, during a multi-insert
 	shrunk     []slot.Tuple // a batch, if any of it needed TOAST
 	fetched    slot.Tuple   // a copy of the last row fetched, so that no pin is kept
 	fetchedRow *slot.Slot
