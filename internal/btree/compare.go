@@ -92,12 +92,12 @@ type probe struct {
 
 func (k *Key) probe(t Tuple) probe { return probe{t, k.abbreviate(t)} }
 
-// compareProbe is compare for a tuple that has at least one column.
-func (k *Key) compareProbe(p probe, t Tuple) int {
-	if other := k.abbreviate(t); p.abbreviation != other {
-		return cmp.Compare(p.abbreviation, other)
+// compareProbes is compare for tuples that have at least one column.
+func (k *Key) compareProbes(a, b probe) int {
+	if a.abbreviation != b.abbreviation {
+		return cmp.Compare(a.abbreviation, b.abbreviation)
 	}
-	return k.compare(p.Tuple, t)
+	return k.compare(a.Tuple, b.Tuple)
 }
 
 // sameKey reports whether an entry's columns equal those of p.
@@ -149,6 +149,7 @@ func (k *Key) abbreviateFrom(t Tuple, from depth) uint64 {
 	return binary.BigEndian.Uint64(word[:])
 }
 
+// usualOrdered is room for most values that ordered makes, which keeps them on the stack.
 const usualOrdered = 64
 
 // ordered returns a column's value in a form that sorts bytewise. That of a number is made in buf.

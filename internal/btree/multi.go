@@ -74,7 +74,7 @@ func (k *Key) searchNear(n Node, p probe, low int) (item int, equal bool) {
 	end := n.Items() + 1
 	for stride := 1; low+stride <= end; stride *= 2 {
 		ahead := low + stride - 1
-		switch order := k.compareProbe(p, n.At(ahead)); {
+		switch order := k.compareProbes(p, k.probe(n.At(ahead))); {
 		case order == 0:
 			return ahead, true
 		case order < 0:

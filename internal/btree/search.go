@@ -19,7 +19,7 @@ type step struct {
 func (k *Key) search(n Node, p probe, low, end int) (item int, equal bool) {
 	for low < end {
 		middle := (low + end) / 2
-		switch order := k.compareProbe(p, n.At(middle)); {
+		switch order := k.compareProbes(p, k.probe(n.At(middle))); {
 		case order > 0:
 			low = middle + 1
 		case order < 0:
@@ -33,13 +33,13 @@ func (k *Key) search(n Node, p probe, low, end int) (item int, equal bool) {
 
 // covers reports whether p is not above the page's high key.
 func (k *Key) covers(n Node, p probe) bool {
-	return n.rightmost() || k.compareProbe(p, n.At(highKey)) <= 0
+	return n.rightmost() || k.compareProbes(p, k.probe(n.At(highKey))) <= 0
 }
 
 // surrounds reports whether p is above a leaf's first entry and covered by it, and so
 // can belong on no other.
 func (k *Key) surrounds(n Node, p probe) bool {
-	return n.First() <= n.Items() && k.compareProbe(p, n.At(n.First())) > 0 && k.covers(n, p)
+	return n.First() <= n.Items() && k.compareProbes(p, k.probe(n.At(n.First()))) > 0 && k.covers(n, p)
 }
 
 // descend is _bt_search, for an insert: it returns the leaf on which p belongs,

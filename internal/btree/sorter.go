@@ -2,7 +2,6 @@ package btree
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -92,12 +91,7 @@ func (s *sorter) merge(buffer int, emit func(Tuple) error) (err error) {
 			return err
 		}
 		p := s.key.probe(entry)
-		place, _ := slices.BinarySearchFunc(heads, p, func(other head, p probe) int {
-			if p.abbreviation != other.abbreviation {
-				return cmp.Compare(p.abbreviation, other.abbreviation)
-			}
-			return s.key.compare(p.Tuple, other.Tuple)
-		})
+		place, _ := slices.BinarySearchFunc(heads, p, func(other head, p probe) int { return s.key.compareProbes(p, other.probe) })
 		heads = slices.Insert(heads, place, head{p, tape})
 		return nil
 	}

@@ -35,9 +35,10 @@ func (s *Scanner) scanBinary(out *Rows, limit int) error {
 	}
 	for ; limit > 0 && s.Broken == nil; limit-- {
 		row := Row{Line: s.line + 1}
-		if err := s.checkCount(); err != nil && (errors.Is(err, ErrStarved) || errors.Is(err, io.EOF)) {
-			return err
-		} else if err != nil {
+		if err := s.checkCount(); err != nil {
+			if errors.Is(err, ErrStarved) || errors.Is(err, io.EOF) {
+				return err
+			}
 			return &Fault{Err: err, Row: row}
 		}
 		fields := slices.Grow(out.Fields, len(s.Columns))[:len(out.Fields)+len(s.Columns)]

@@ -85,6 +85,8 @@ func (st *State) Commit() error {
 	for _, storage := range tx.created {
 		// As in PostgreSQL, where DDL invalidates what a session has cached.
 		delete(b.targetBlocks, storage.File)
+	}
+	if len(tx.created) > 0 {
 		clear(b.parsed)
 	}
 	if err := b.removeStrays(append(released, tx.unclaimed()...)); err != nil {

@@ -143,9 +143,7 @@ func (in *Inserter) Insert(row *slot.Slot, size int) (err error) {
 			return RowError{err}
 		}
 	}
-	if observer := in.st.Observer; observer != nil {
-		observer(event.HandedOver{Table: in.target.Name, Rows: 1, Row: row})
-	}
+	event.Report(in.st.Observer, event.HandedOver{Table: in.target.Name, Rows: 1, Row: row})
 	in.handed++
 	if in.after != nil {
 		in.after.rowHandedOver()

@@ -80,13 +80,15 @@ func (c *comparison) compareContents(ours, theirs record) *Difference {
 	}
 	for i, ref := range ours.Blocks {
 		other := theirs.Blocks[i]
-		image := differ("present", ref.Page != nil, other.Page != nil)
-		if image == nil && ref.Page != nil {
-			image = c.comparePages(ours.fork(ref), ref.Block, (*page.Page)(ref.Page), (*page.Page)(other.Page))
+		d := differ("present", ref.Page != nil, other.Page != nil)
+		if d == nil && ref.Page != nil {
+			d = c.comparePages(ours.fork(ref), ref.Block, (*page.Page)(ref.Page), (*page.Page)(other.Page))
 		}
-		data := c.compareFields(ref.Data, other.Data, decode.FieldsOf(a, i), decode.FieldsOf(b, i))
-		if d := cmp.Or(within(fmt.Sprint("image ", i), image), within(fmt.Sprint("data ", i), data)); d != nil {
-			return d
+		if d != nil {
+			return within(fmt.Sprint("image ", i), d)
+		}
+		if d := c.compareFields(ref.Data, other.Data, decode.FieldsOf(a, i), decode.FieldsOf(b, i)); d != nil {
+			return within(fmt.Sprint("data ", i), d)
 		}
 	}
 	return differ("length", ours.Length, theirs.Length)
